@@ -1,0 +1,35 @@
+//! Finding text and splicing it, on a file's bytes in memory. No I/O.
+//!
+//! [`replace`] and [`patch`] decide what changes. Both search with `find` and change bytes only through `splice`, which
+//! is where "bytes outside the match never change" is kept.
+
+mod diff;
+mod endings;
+mod find;
+mod miss;
+pub mod patch;
+mod replace;
+mod splice;
+
+pub use diff::unified_diff;
+pub use find::occurs;
+pub use replace::{Edit, check_edits, replace};
+pub use splice::encode_whole;
+
+use crate::cancel::Cancel;
+use crate::text::Encoding;
+
+/// A text file to change.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// For messages.
+    pub path: &'a str,
+    pub bytes: &'a [u8],
+    pub encoding: Encoding,
+    /// The size that the result may not pass.
+    pub most_bytes: usize,
+    pub cancel: &'a Cancel,
+}
+
+#[cfg(test)]
+mod properties;

@@ -1,0 +1,48 @@
+//! The patch format that OpenAI's models write: `parse` reads it and `apply` applies one file's hunks.
+
+mod apply;
+mod parse;
+
+pub use apply::apply;
+pub use parse::parse;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct FilePatch<'a> {
+    pub path: &'a str,
+    pub action: Action<'a>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Action<'a> {
+    Add { content: String },
+    Delete,
+    Update { move_to: Option<&'a str>, hunks: Vec<Hunk<'a>> },
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Hunk<'a> {
+    /// Lines that come before the hunk in the file, outermost first.
+    pub anchors: Vec<&'a str>,
+    pub lines: Vec<Line<'a>>,
+    pub at_end: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Line<'a> {
+    Keep(&'a str),
+    Remove(&'a str),
+    Add(&'a str),
+}
+
+impl<'a> Hunk<'a> {
+    /// The lines that the hunk expects to find.
+    pub fn old_lines(&self) -> Vec<&'a str> {
+        let old = |line: &Line<'a>| if let Line::Keep(text) | Line::Remove(text) = *line { Some(text) } else { None };
+        self.lines.iter().filter_map(old).collect()
+    }
+
+    fn new_lines(&self) -> Vec<&'a str> {
+        let new = |line: &Line<'a>| if let Line::Keep(text) | Line::Add(text) = *line { Some(text) } else { None };
+        self.lines.iter().filter_map(new).collect()
+    }
+}

@@ -1,0 +1,151 @@
+//! The one error type. Its message states the facts and any advice that holds for every caller; advice that names a
+//! tool or an option is added by the face that was called, from [`Cause`].
+
+use std::io;
+
+use serde::Serialize;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// The stable part of an error, which programs switch on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Code {
+    UnknownTool,
+    MissingArgument,
+    InvalidArgument,
+    NotAllowed,
+    OutsideRoot,
+    NotFound,
+    AlreadyExists,
+    NotAFile,
+    NotADirectory,
+    NotEmpty,
+    BinaryFile,
+    TooLarge,
+    NotRead,
+    StaleRead,
+    PartialRead,
+    NoMatch,
+    AmbiguousMatch,
+    Unsupported,
+    Aborted,
+    Io,
+}
+
+impl Code {
+    pub fn error(self, message: impl Into<String>) -> Error {
+        Error { code: self, message: message.into(), cause: Cause::Other }
+    }
+}
+
+/// What a face needs to know, beyond the code, to say what to do next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Other,
+    /// The system refused; this is the name that Node gives the error number.
+    System(&'static str),
+    /// Nothing is at this path.
+    Missing(String),
+    /// A folder stands where a file was wanted.
+    Folder,
+    /// A path to write to ends in a separator.
+    NamesFolder,
+    /// A binary file that the document reader understands.
+    Document,
+    /// The file was last changed by the caller's own edit.
+    OwnEdit,
+    BadRegex,
+    LineBreakInPattern,
+    /// The text to replace occurs more than once.
+    Repeated,
+}
+
+#[derive(Clone, Debug, Serialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    #[serde(skip)]
+    pub cause: Cause,
+}
+
+impl Error {
+    pub fn because(self, cause: Cause) -> Self {
+        Self { cause, ..self }
+    }
+
+    /// Says where the error arose, in front of the message.
+    pub fn within(self, context: impl std::fmt::Display) -> Self {
+        Self { message: format!("{context}: {}", self.message), ..self }
+    }
+
+    /// Adds a sentence after the message.
+    pub fn and(self, sentence: impl std::fmt::Display) -> Self {
+        let gap = if self.message.contains('\n') { '\n' } else { ' ' };
+        Self { message: format!("{}{gap}{sentence}", self.message), ..self }
+    }
+
+    pub fn aborted() -> Self {
+        Code::Aborted.error("The call was aborted.")
+    }
+
+    pub fn missing(path: &str) -> Self {
+        Code::NotFound.error(format!("{path} does not exist.")).because(Cause::Missing(path.to_owned()))
+    }
+
+    pub fn folder(path: &str) -> Self {
+        Code::NotAFile.error(format!("{path} is a folder, not a file.")).because(Cause::Folder)
+    }
+
+    /// Words a refusal by the system, met while working on `path`.
+    pub fn io(error: &io::Error, path: &str) -> Self {
+        use io::ErrorKind as Kind;
+        let (code, name, problem) = match error.kind() {
+            Kind::NotFound => return Self::missing(path),
+            Kind::IsADirectory => return Self::folder(path),
+            Kind::NotADirectory => (Code::NotADirectory, "ENOTDIR", "a part of the path is a file, not a folder"),
+            Kind::AlreadyExists => (Code::AlreadyExists, "EEXIST", "it already exists. Choose another name"),
+            Kind::DirectoryNotEmpty => (Code::NotEmpty, "ENOTEMPTY", "the folder is not empty"),
+            Kind::PermissionDenied => (Code::NotAllowed, "EACCES", "permission denied by the system"),
+            Kind::ReadOnlyFilesystem => (Code::NotAllowed, "EROFS", "the file system is read-only"),
+            Kind::InvalidFilename => (Code::InvalidArgument, "ENAMETOOLONG", "the name is too long. Use a shorter one"),
+            Kind::StorageFull | Kind::QuotaExceeded => (Code::Io, "ENOSPC", "the disk is full. Free some space"),
+            Kind::FileTooLarge => (Code::Io, "EFBIG", "the system does not allow a file this large"),
+            Kind::CrossesDevices => (Code::Io, "EXDEV", "it cannot move to another file system. Copy it instead"),
+            _ => return Code::Io.error(format!("{path}: {error}.")).because(Cause::System("EIO")),
+        };
+        code.error(format!("{path}: {problem}.")).because(Cause::System(name))
+    }
+}
+
+/// Names the path that a system call was about.
+pub trait At<T> {
+    fn at(self, path: &str) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &str) -> Result<T> {
+        self.map_err(|error| Error::io(&error, path))
+    }
+}
+
+/// Runs `work`, turning a panic into an error. Every way in from the host goes through this.
+pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let reason = reason.and_then(|reason| reason.lines().next()).unwrap_or("unknown");
+        Err(Code::Io.error(format!("Internal error ({}).", &reason[..reason.floor_char_boundary(200)])))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        let error = contain::<()>(|| panic!("index {} is out of range", 7)).unwrap_err();
+        assert_eq!((error.code, error.message.as_str()), (Code::Io, "Internal error (index 7 is out of range)."));
+    }
+}

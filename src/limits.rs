@@ -1,0 +1,79 @@
+//! Every number that bounds a call, with its default. A `Toolkit` can change each one.
+
+use serde_json::{Map, Value};
+
+use crate::error::{Code, Result};
+use crate::text::{did_you_mean, fold_name, quote};
+
+pub const KIB: usize = 1024;
+pub const MIB: usize = 1024 * KIB;
+
+/// Keeps sums of limits, and deadlines made from them, far from overflow.
+const LARGEST: f64 = (1u64 << 40) as f64;
+
+macro_rules! limits {
+    ($($(#[$doc:meta])* $field:ident as $name:literal = $default:expr,)*) => {
+        #[derive(Clone, Debug)]
+        pub struct Limits {
+            $($(#[$doc])* pub $field: usize,)*
+        }
+
+        impl Default for Limits {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        impl Limits {
+            const NAMES: &[&str] = &[$($name,)*];
+
+            fn named(&mut self, name: &str) -> Option<&mut usize> {
+                $(if fold_name(name) == fold_name($name) {
+                    return Some(&mut self.$field);
+                })*
+                None
+            }
+        }
+    };
+}
+
+limits! {
+    read_bytes as "readBytes" = 300 * KIB,
+    image_bytes as "imageBytes" = 5 * MIB,
+    list_entries as "listEntries" = 1000,
+    glob_matches as "globMatches" = 500,
+    grep_matches as "grepMatches" = 200,
+    grep_line_chars as "grepLineChars" = 500,
+    grep_context_lines as "grepContextLines" = 50,
+    /// The largest file that can be edited, and the largest that a write or an edit may produce.
+    edit_bytes as "editBytes" = 64 * MIB,
+    diff_bytes as "diffBytes" = 256 * KIB,
+    new_file_diff_bytes as "newFileDiffBytes" = 50 * KIB,
+    checkpoint_bytes as "checkpointBytes" = 512 * MIB,
+    checkpoint_paths as "checkpointPaths" = 100_000,
+    wait_seconds as "waitSeconds" = 300,
+}
+
+impl Limits {
+    pub fn with(overrides: &Map<String, Value>) -> Result<Self> {
+        let mut limits = Self::default();
+        for (name, value) in overrides.iter().filter(|(_, value)| !value.is_null()) {
+            let Some(limit) = limits.named(name) else {
+                let hint = did_you_mean(name, Self::NAMES.iter().copied());
+                let known = Self::NAMES.join(", ");
+                return Err(
+                    Code::InvalidArgument.error(format!("Unknown limit {}.{hint} Limits: {known}.", quote(name)))
+                );
+            };
+            match value.as_f64() {
+                Some(number) if number >= 1.0 && number.fract() == 0.0 => *limit = number.min(LARGEST) as usize,
+                _ => {
+                    return Err(
+                        Code::InvalidArgument.error(format!("limits.{name} must be a whole number, 1 or more."))
+                    );
+                }
+            }
+        }
+        Ok(limits)
+    }
+}
