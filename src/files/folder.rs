@@ -1,0 +1,166 @@
+//! An open folder, and what can be done to one name inside it. Nothing here follows a link, so a path that was checked
+//! and is then swapped for a link fails to open.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
+use serde::Serialize;
+
+use super::sys;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    File,
+    #[serde(rename = "dir")]
+    Folder,
+    #[serde(rename = "symlink")]
+    Link,
+    /// A FIFO, socket or device, which a listing shows as a file.
+    #[serde(rename = "file")]
+    Special,
+}
+
+impl From<FileType> for Kind {
+    fn from(kind: FileType) -> Self {
+        match kind {
+            _ if kind.is_symlink() => Self::Link,
+            _ if kind.is_dir() => Self::Folder,
+            _ if kind.is_file() => Self::File,
+            _ => Self::Special,
+        }
+    }
+}
+
+/// Device and inode: the same for every name of one file.
+pub type Identity = (u64, u64);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stat {
+    pub kind: Kind,
+    pub size: u64,
+    pub mode: u32,
+    pub links: u64,
+    pub identity: Identity,
+    pub modified: Option<SystemTime>,
+}
+
+impl Stat {
+    pub fn of(file: &File) -> io::Result<Self> {
+        Metadata::from_file(file).map(|metadata| Self::new(&metadata))
+    }
+
+    fn new(metadata: &Metadata) -> Self {
+        Self {
+            kind: metadata.file_type().into(),
+            size: metadata.len(),
+            mode: sys::mode(metadata),
+            links: metadata.nlink(),
+            identity: (metadata.dev(), metadata.ino()),
+            modified: metadata.modified().ok().map(|time| time.into_std()),
+        }
+    }
+}
+
+/// A folder's names in byte order, packed into one buffer.
+#[derive(Default)]
+pub struct Listing {
+    names: Vec<u8>,
+    items: Vec<(u32, u16, Kind)>,
+}
+
+impl Listing {
+    pub(super) fn push(&mut self, name: &OsStr, kind: Kind) {
+        self.items.push((self.names.len() as u32, name.len() as u16, kind));
+        self.names.extend_from_slice(name.as_encoded_bytes());
+    }
+
+    fn sort(&mut self) {
+        let names = &self.names;
+        self.items.sort_unstable_by_key(|&(start, length, _)| &names[start as usize..][..length as usize]);
+    }
+
+    pub fn get(&self, index: usize) -> Option<(&OsStr, Kind)> {
+        let &(start, length, kind) = self.items.get(index)?;
+        // SAFETY: the range is exactly one name that `push` took from `as_encoded_bytes`.
+        Some((unsafe { OsStr::from_encoded_bytes_unchecked(&self.names[start as usize..][..length as usize]) }, kind))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&OsStr, Kind)> {
+        (0..).map_while(|index| self.get(index))
+    }
+
+    pub fn kind_of(&self, name: &str) -> Option<Kind> {
+        let name_of = |&(start, length, _): &(u32, u16, Kind)| &self.names[start as usize..][..length as usize];
+        self.items.binary_search_by_key(&name.as_bytes(), name_of).ok().map(|index| self.items[index].2)
+    }
+}
+
+pub struct Folder {
+    pub(super) dir: Dir,
+    pub(super) real: PathBuf,
+}
+
+impl Folder {
+    /// `real` is absolute and has no link in it; if it has one by now, this fails.
+    pub(super) fn open(real: &Path) -> io::Result<Self> {
+        let dir = sys::open_folder_at_once(real).unwrap_or_else(|| {
+            let top = real.ancestors().last().unwrap_or(real);
+            let mut below = real.strip_prefix(top).unwrap_or(real).iter();
+            below.try_fold(Dir::open_ambient_dir(top, cap_std::ambient_authority())?, |dir, name| {
+                dir.open_dir_nofollow(name)
+            })
+        })?;
+        Ok(Self { dir, real: real.to_owned() })
+    }
+
+    /// Opens and lists the folder `name`, or this one again when `name` is `.`.
+    pub fn enter(&self, name: &OsStr) -> io::Result<(Self, Listing)> {
+        let mut listing = Listing::default();
+        let dir = sys::open_and_list(&self.dir, name, &mut listing)?;
+        listing.sort();
+        Ok((Self { dir, real: if name == "." { self.real.clone() } else { self.real.join(name) } }, listing))
+    }
+
+    pub fn list(&self) -> io::Result<Listing> {
+        self.enter(".".as_ref()).map(|(_, listing)| listing)
+    }
+
+    pub(super) fn child(&self, name: &OsStr) -> io::Result<Self> {
+        Ok(Self { dir: self.dir.open_dir_nofollow(name)?, real: self.real.join(name) })
+    }
+
+    pub fn stat(&self, name: &OsStr) -> io::Result<Stat> {
+        self.dir.symlink_metadata(name).map(|metadata| Stat::new(&metadata))
+    }
+
+    /// Never waits, as opening a FIFO would.
+    pub fn open_file(&self, name: &OsStr) -> io::Result<File> {
+        sys::open_file(&self.dir, name)
+    }
+
+    /// Opens for reading and writing, and changes nothing.
+    pub(super) fn open_to_change(&self, name: &OsStr) -> io::Result<File> {
+        let mut options = OpenOptions::new();
+        options.read(true).write(true).follow(FollowSymlinks::No).nonblock(true);
+        self.dir.open_with(name, &options).map(|file| file.into_std())
+    }
+
+    /// Removes a file, a link or an empty folder.
+    pub(super) fn remove(&self, name: &OsStr, kind: Kind) -> io::Result<()> {
+        if kind == Kind::Folder { self.dir.remove_dir(name) } else { self.dir.remove_file_or_symlink(name) }
+    }
+
+    /// Renames without overwriting.
+    pub(super) fn rename_new(&self, name: &OsStr, to: &Self, new_name: &OsStr) -> io::Result<()> {
+        sys::rename_new(&self.dir, name, &to.dir, new_name).unwrap_or_else(|| match to.stat(new_name) {
+            Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
+            Err(_) => self.dir.rename(name, &to.dir, new_name),
+        })
+    }
+}

@@ -1,0 +1,32 @@
+//! Everything that touches the file system.
+//!
+//! A caller's path becomes a [`Place`] by passing the [`Root`]'s checks, and only a `Place` can be opened. Whatever
+//! changes files first makes a [`Plan`], which [`commit`] carries out.
+
+mod checkpoint;
+mod commit;
+mod folder;
+mod guard;
+mod lock;
+mod mode;
+pub mod plan;
+pub mod read;
+mod root;
+mod suggest;
+mod sys;
+pub mod walk;
+
+pub use checkpoint::Checkpoints;
+pub use commit::{Books, commit};
+pub use folder::{Kind, Stat};
+pub use guard::{GuardMode, ReadGuard};
+pub use plan::Plan;
+pub use root::{Aliases, Intent, Place, Policy, Root, expand_home, names_folder, normalize};
+pub use suggest::suggest;
+
+/// Stands for a file's content wherever two versions are compared.
+pub type Hash = u128;
+
+fn hash(bytes: &[u8]) -> Hash {
+    xxhash_rust::xxh3::xxh3_128(bytes)
+}

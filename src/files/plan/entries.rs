@@ -1,0 +1,125 @@
+//! Plans that make, delete, move or change the mode of an entry, without regard to its content.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{Before, Change, Plan, Planner, present};
+use crate::error::{Code, Error, Result};
+use crate::files::lock::Lock;
+use crate::files::{Intent, Kind, Place, mode, names_folder, read};
+
+/// A deleted file up to this size is shown in the diff.
+const SHOWN_BYTES: usize = 1024 * 1024;
+
+#[derive(Serialize)]
+pub struct Made {
+    pub path: String,
+    pub created: bool,
+}
+
+#[derive(Serialize)]
+pub struct Deleted {
+    pub path: String,
+    pub deleted: bool,
+}
+
+#[derive(Serialize)]
+pub struct Moved {
+    pub from: String,
+    pub to: String,
+}
+
+#[derive(Serialize)]
+pub struct ModeSet {
+    pub path: String,
+    pub mode: String,
+}
+
+impl Planner<'_> {
+    pub fn make_folder(&self, path: &str) -> Result<(Plan, Made)> {
+        let place = self.root.resolve(path, Intent::Change)?;
+        self.root.permit(&place.shown, true, Intent::Change)?;
+        let lock = Some(Lock::on([&place], self.cancel)?);
+        let created = match place.stat()? {
+            Some(stat) if stat.kind != Kind::Folder => {
+                return Err(Code::AlreadyExists
+                    .error(format!("{} is a file. Choose another name for the folder.", place.shown)));
+            }
+            found => found.is_none(),
+        };
+        let made = Made { path: place.shown.clone(), created };
+        Ok((Plan { changes: created.then_some(Change::MakeFolder(place)).into_iter().collect(), lock }, made))
+    }
+
+    pub fn delete(&self, path: &str, recursive: bool) -> Result<(Plan, Deleted)> {
+        let place = self.entry(path, "deleted")?;
+        let lock = Lock::on([&place], self.cancel)?;
+        let place = present(&place)?;
+        let before = read::whole(&place, SHOWN_BYTES).map_or(Before::Anything, Before::Content);
+        let deleted = Deleted { path: place.shown.clone(), deleted: true };
+        Ok((self.checked(Change::Delete { place, recursive, before }, lock)?, deleted))
+    }
+
+    pub fn rename(&self, from: &str, given: &str) -> Result<(Plan, Moved)> {
+        let (from, mut to) = (self.entry(from, "moved")?, self.root.resolve(given, Intent::Unlink)?);
+        if to.real == from.real
+            && let Some(name) = Path::new(given.trim()).file_name()
+        {
+            // Where case is ignored, `readme.md` resolves to the `README.md` that is being renamed to it.
+            to = self.root.place(to.real.with_file_name(name), None);
+        }
+        let lock = Lock::on([&from, &to], self.cancel)?;
+        let from = present(&from)?;
+        if to.real != from.real && to.real.starts_with(&from.real) {
+            return Err(Code::InvalidArgument
+                .error(format!("{} cannot be moved into itself. Choose a path outside it.", from.shown)));
+        }
+        if names_folder(given) && from.kind != Some(Kind::Folder) && to.kind.is_none() {
+            let whole = format!("{}/{}", to.shown, from.name().display());
+            return Err(Code::InvalidArgument.error(format!("Give the whole new path, with the file's name: {whole}.")));
+        }
+        let moved = Moved { from: from.shown.clone(), to: to.shown.clone() };
+        Ok((self.checked(Change::Move { from, to }, lock)?, moved))
+    }
+
+    pub fn set_mode(&self, path: &str, spec: &str) -> Result<(Plan, ModeSet)> {
+        let place = self.root.resolve(path, Intent::Change)?;
+        let lock = Lock::on([&place], self.cancel)?;
+        let mode = mode::apply(spec, place.stat()?.ok_or_else(|| Error::missing(&place.shown))?.mode)?;
+        let set = ModeSet { path: place.shown.clone(), mode: format!("{mode:03o}") };
+        Ok((self.checked(Change::SetMode { place, mode }, lock)?, set))
+    }
+
+    pub(super) fn entry(&self, path: &str, action: &str) -> Result<Place> {
+        let place = self.root.resolve(path, Intent::Unlink)?;
+        if place.real == self.root.path() {
+            return Err(
+                Code::NotAllowed.error(format!("The root itself cannot be {action}. Name something inside it."))
+            );
+        }
+        Ok(place)
+    }
+
+    /// Nobody should be asked to approve what cannot be done.
+    fn checked(&self, change: Change, lock: Lock) -> Result<Plan> {
+        change.check(self.root, self.cancel)?;
+        Ok(Plan { changes: vec![change], lock: Some(lock) })
+    }
+}
+
+pub(super) fn taken(place: &Place) -> Error {
+    let advice = match place.kind {
+        Some(Kind::Folder) => "To move into that folder, give the whole new path, ending in the name.",
+        _ => "Delete it first, or choose another name.",
+    };
+    Code::AlreadyExists.error(format!("{} already exists. {advice}", place.shown))
+}
+
+/// Whether `to` exists only because the file system takes it for another spelling of `from`.
+pub(in crate::files) fn is_respelling(from: &Place, to: &Place) -> bool {
+    let listed =
+        || to.parent().and_then(|parent| parent.list()).map(|all| all.iter().any(|(name, _)| name == to.name()));
+    let identity = |place: &Place| place.stat().ok().flatten().map(|stat| stat.identity);
+    from.real != to.real && identity(from) == identity(to) && listed().is_ok_and(|listed| !listed)
+}

@@ -1,0 +1,200 @@
+//! Plans: what will change, and what must still be true when it does. Making a plan changes nothing.
+//!
+//! A plan is made under the lock on its paths, so parallel edits of one file each see the last one's result.
+
+mod content;
+mod entries;
+mod patch;
+
+use std::path::PathBuf;
+
+pub(super) use entries::is_respelling;
+
+use super::lock::Lock;
+use super::walk::{Depth, Skip, Status, Walk};
+use super::{Hash, Intent, Kind, Place, ReadGuard, Root, read, sys};
+use crate::cancel::Cancel;
+use crate::edit::unified_diff;
+use crate::error::{At, Code, Error, Result};
+use crate::limits::Limits;
+use crate::text::{Content, Encoding, sniff};
+
+/// What making a plan needs. Each operation is a method on this.
+#[derive(Clone, Copy)]
+pub struct Planner<'a> {
+    pub root: &'a Root,
+    pub guard: Option<&'a ReadGuard>,
+    pub limits: &'a Limits,
+    pub cancel: &'a Cancel,
+}
+
+pub struct Plan {
+    pub(super) changes: Vec<Change>,
+    pub(super) lock: Option<Lock>,
+}
+
+pub(super) enum Change {
+    Write(Write),
+    Delete { place: Place, recursive: bool, before: Before },
+    MakeFolder(Place),
+    MakeLink { place: Place, target: PathBuf },
+    Move { from: Place, to: Place },
+    SetMode { place: Place, mode: u32 },
+}
+
+pub(super) struct Write {
+    pub place: Place,
+    pub bytes: Vec<u8>,
+    pub before: Before,
+    /// The mode to give the file, in place of the one it has or would get.
+    pub mode: Option<u32>,
+    /// The file whose content was edited to make this; `None` when the caller supplied all of it.
+    pub edit_of: Option<PathBuf>,
+}
+
+/// What a change expects to find.
+pub(super) enum Before {
+    Anything,
+    Nothing,
+    Content(Vec<u8>),
+    /// A file too large to hold.
+    Hash(Hash),
+}
+
+impl Before {
+    pub fn content(&self) -> Option<&[u8]> {
+        if let Self::Content(bytes) = self { Some(bytes) } else { None }
+    }
+
+    fn recheck(&self, place: &Place, cancel: &Cancel) -> Result<()> {
+        let is_file = || Ok::<_, Error>(place.stat()?.is_some_and(|stat| stat.kind == Kind::File));
+        let holds = match self {
+            Self::Anything => true,
+            Self::Nothing => place.stat()?.is_none(),
+            Self::Content(bytes) => is_file()? && read::hash_of(place, cancel)? == super::hash(bytes),
+            Self::Hash(hash) => is_file()? && read::hash_of(place, cancel)? == *hash,
+        };
+        if holds { Ok(()) } else { Err(changed_since(place, "this change was prepared")) }
+    }
+}
+
+pub(super) fn changed_since(place: &Place, moment: &str) -> Error {
+    Code::StaleRead.error(format!("{} has been changed by something else since {moment}.", place.shown))
+}
+
+impl Plan {
+    /// Lets others at the files while someone decides on this plan. Committing locks and checks them again.
+    pub fn unlock(&mut self) {
+        self.lock = None;
+    }
+
+    /// The unified diff of the content that would change.
+    pub fn diff(&self, limits: &Limits) -> String {
+        let mut diff = String::new();
+        for change in &self.changes {
+            let (place, before, after) = match change {
+                Change::Write(write) => (&write.place, &write.before, Some(&write.bytes[..])),
+                Change::Delete { place, before: before @ Before::Content(_), .. } => (place, before, None),
+                _ => continue,
+            };
+            match before {
+                Before::Anything | Before::Hash(_) => diff.push_str(&too_large_to_compare(&place.shown)),
+                before => diff.push_str(&diff_of(&place.shown, before.content(), after, limits, diff.len())),
+            }
+        }
+        diff
+    }
+}
+
+/// `used` is how much of the diff's limit earlier files have taken.
+pub(super) fn diff_of(path: &str, old: Option<&[u8]>, new: Option<&[u8]>, limits: &Limits, used: usize) -> String {
+    if [old, new].into_iter().flatten().any(|bytes| sniff(bytes) != Content::Text) {
+        return format!("Binary files a/{path} and b/{path} differ\n");
+    }
+    let most = if old.is_none() { limits.new_file_diff_bytes } else { limits.diff_bytes };
+    let [old, new] = [old, new].map(|bytes| bytes.map(|bytes| Encoding::of(bytes).decode(bytes)));
+    // Every file is at least named.
+    unified_diff(path, old.as_deref(), new.as_deref(), most.saturating_sub(used).max(2 * path.len() + 32))
+}
+
+pub(super) fn too_large_to_compare(path: &str) -> String {
+    format!("Files a/{path} and b/{path} differ, and are too large to compare\n")
+}
+
+impl Change {
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        let (first, second) = match self {
+            Self::Move { from, to } => (from, Some(to)),
+            Self::Write(Write { place, .. })
+            | Self::Delete { place, .. }
+            | Self::MakeFolder(place)
+            | Self::MakeLink { place, .. }
+            | Self::SetMode { place, .. } => (place, None),
+        };
+        std::iter::once(first).chain(second)
+    }
+
+    /// The place that this change may bring into being, along with its parents.
+    pub fn creates(&self) -> Option<&Place> {
+        self.places().last().filter(|_| !matches!(self, Self::Delete { .. } | Self::SetMode { .. }))
+    }
+
+    /// Whether the change can be made to the files as they are now.
+    pub fn check(&self, root: &Root, cancel: &Cancel) -> Result<()> {
+        match self {
+            Self::Write(write) => write.before.recheck(&write.place, cancel),
+            Self::Delete { place, recursive, before } => {
+                before.recheck(place, cancel)?;
+                check_delete(root, place, *recursive, cancel)
+            }
+            Self::Move { from, to } => check_move(root, from, to, cancel),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A delete that would stop halfway is refused whole.
+fn check_delete(root: &Root, place: &Place, recursive: bool, cancel: &Cancel) -> Result<()> {
+    let place = present(place)?;
+    place.parent().and_then(|parent| sys::check_writable(&parent.dir)).at(&place.shown)?;
+    for entry in Walk::new(root, &place, Skip::NOTHING, Depth::ANY, cancel)?.filter(|entry| entry.depth > 0) {
+        if !recursive {
+            return Err(Code::NotEmpty
+                .error(format!("{} is not empty. Set recursive to delete all that is in it.", place.shown)));
+        }
+        let refused = |error: Error| error.within(format!("{} cannot be deleted", place.shown));
+        root.permit(&entry.path, entry.kind == Kind::Folder, Intent::Unlink).map_err(refused)?;
+        sys::check_writable(&entry.folder.dir).at(&entry.path).map_err(refused)?;
+        if let Status::Unreadable(error) = entry.status {
+            return Err(refused(error));
+        }
+    }
+    cancel.check()
+}
+
+fn check_move(root: &Root, from: &Place, to: &Place, cancel: &Cancel) -> Result<()> {
+    let from = present(from)?;
+    if to.stat()?.is_some() && !is_respelling(&from, to) {
+        return Err(entries::taken(to));
+    }
+    if !root.has_rules() {
+        return Ok(());
+    }
+    root.permit(&to.shown, from.kind == Some(Kind::Folder), Intent::Unlink)?;
+    for entry in Walk::new(root, &from, Skip::NOTHING, Depth::ANY, cancel)? {
+        let refused = |error: Error| error.within(format!("{} cannot be moved", from.shown));
+        for path in [&entry.path, &format!("{}{}", to.shown, &entry.path[from.shown.len()..])] {
+            root.permit(path, entry.kind == Kind::Folder, Intent::Unlink).map_err(refused)?;
+        }
+        if let Status::Unreadable(error) = entry.status {
+            return Err(refused(error));
+        }
+    }
+    cancel.check()
+}
+
+/// The place as it is now, which must exist.
+pub(super) fn present(place: &Place) -> Result<Place> {
+    let stat = place.stat()?.ok_or_else(|| Error::missing(&place.shown))?;
+    Ok(Place { kind: Some(stat.kind), ..place.clone() })
+}

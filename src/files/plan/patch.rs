@@ -1,0 +1,184 @@
+//! The plan for a patch. Its sections are played against drafts in memory, so a later one sees an earlier one's result,
+//! and each file is then written once.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{Before, Change, Plan, Planner, Write, entries};
+use crate::edit::encode_whole;
+use crate::edit::patch::{self, Action, FilePatch, Hunk};
+use crate::error::{Code, Error, Result};
+use crate::files::lock::Lock;
+use crate::files::{Intent, Kind, Place, read};
+use crate::text::{Encoding, human_size};
+
+#[derive(Serialize)]
+pub struct Patched {
+    pub path: String,
+    pub kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+}
+
+struct Draft {
+    place: Place,
+    before: Before,
+    after: Option<Vec<u8>>,
+    mode: Option<u32>,
+    edit_of: Option<PathBuf>,
+}
+
+struct Drafts<'a> {
+    planner: &'a Planner<'a>,
+    files: Vec<Draft>,
+}
+
+impl Planner<'_> {
+    pub fn patch(&self, text: &str) -> Result<(Plan, Vec<Patched>)> {
+        let sections = patch::parse(text)?;
+        let places = sections.iter().map(|section| self.places(section)).collect::<Result<Vec<_>>>()?;
+        let lock = Lock::on(places.iter().flat_map(|(place, to)| std::iter::once(place).chain(to)), self.cancel)?;
+
+        let mut drafts = Drafts { planner: self, files: Vec::new() };
+        let mut patched = Vec::new();
+        for (section, (place, to)) in sections.iter().zip(&places) {
+            let kind = match &section.action {
+                Action::Add { content } => drafts.add(place, content).map(|()| "added"),
+                Action::Delete => drafts.delete(place).map(|()| "deleted"),
+                Action::Update { hunks, .. } => drafts.update(place, hunks, to.as_ref()).map(|()| "modified"),
+            }?;
+            drafts.check_size()?;
+            let from = to.as_ref().map(|_| place.shown.clone());
+            patched.push(Patched { path: to.as_ref().unwrap_or(place).shown.clone(), kind, from });
+        }
+        Ok((Plan { changes: drafts.into_changes()?, lock: Some(lock) }, patched))
+    }
+
+    /// The file that a section is about, and where it moves to.
+    fn places(&self, section: &FilePatch) -> Result<(Place, Option<Place>)> {
+        let path = section.path;
+        match section.action {
+            Action::Add { .. } => Ok((self.file_to_write(path)?, None)),
+            Action::Delete => Ok((self.entry(path, "deleted")?, None)),
+            Action::Update { move_to: Some(to), .. } if to != path => {
+                let from = self.entry(path, "moved")?;
+                if from.kind == Some(Kind::Link) {
+                    return Err(Code::NotAFile
+                        .error(format!("{} is a link. Move it and patch it in separate calls.", from.shown)));
+                }
+                Ok((from, Some(self.file_to_write(to)?)))
+            }
+            Action::Update { .. } => Ok((self.root.resolve(path, Intent::Change)?, None)),
+        }
+    }
+}
+
+impl Drafts<'_> {
+    /// The draft for `place`, which starts from what `load` finds on disk.
+    fn draft(&mut self, place: &Place, load: impl FnOnce() -> Result<Before>) -> Result<&mut Draft> {
+        let index = match self.files.iter().position(|draft| draft.place.real == place.real) {
+            Some(index) => index,
+            None => {
+                let before = load()?;
+                let after = (!matches!(before, Before::Nothing)).then(|| before.content().unwrap_or_default().to_vec());
+                self.files.push(Draft {
+                    place: place.clone(),
+                    before,
+                    after,
+                    mode: None,
+                    edit_of: Some(place.real.clone()),
+                });
+                self.files.len() - 1
+            }
+        };
+        Ok(&mut self.files[index])
+    }
+
+    fn vacant(&mut self, place: &Place) -> Result<&mut Draft> {
+        let nested = |a: &Place, b: &Place| a.real != b.real && a.real.starts_with(&b.real);
+        if let Some(other) = self.files.iter().find(|other| nested(place, &other.place) || nested(&other.place, place))
+        {
+            let (one, other) = (&place.shown, &other.place.shown);
+            return Err(Code::NotADirectory.error(format!("{one} and {other} cannot both be files. Rename one.")));
+        }
+        let taken =
+            || Code::AlreadyExists.error(format!("{} already exists. Update it, or delete it first.", place.shown));
+        let draft = self.draft(place, || place.stat()?.map_or(Ok(Before::Nothing), |_| Err(taken())))?;
+        if draft.after.is_some() || matches!(draft.before, Before::Anything) { Err(taken()) } else { Ok(draft) }
+    }
+
+    fn add(&mut self, place: &Place, content: &str) -> Result<()> {
+        let bytes = encode_whole(self.planner.source(place, b"", Encoding::UTF8), content)?;
+        let draft = self.vacant(place)?;
+        (draft.after, draft.edit_of) = (Some(bytes), None);
+        Ok(())
+    }
+
+    fn delete(&mut self, place: &Place) -> Result<()> {
+        let planner = self.planner;
+        let draft = self.draft(place, || {
+            if place.kind == Some(Kind::Link) {
+                return Ok(Before::Anything);
+            }
+            let bytes = read::whole(place, planner.limits.edit_bytes)?;
+            planner.check_guard(place, &bytes, false)?;
+            Ok(Before::Content(bytes))
+        })?;
+        draft.after.take().map(drop).ok_or_else(|| Error::missing(&place.shown))
+    }
+
+    fn update(&mut self, place: &Place, hunks: &[Hunk], to: Option<&Place>) -> Result<()> {
+        let planner = self.planner;
+        let draft = self.draft(place, || planner.load_to_edit(place).map(Before::Content))?;
+        let old = draft.after.take().ok_or_else(|| Error::missing(&place.shown))?;
+        let source = planner.text_source(place, &old)?;
+        let new =
+            patch::apply(source, hunks).map_err(|(index, miss)| match (hunks.get(index), draft.before.content()) {
+                (Some(hunk), Some(on_disk)) => planner.explain_miss(
+                    place,
+                    planner.source(place, on_disk, source.encoding),
+                    miss,
+                    &hunk.old_lines().join("\n"),
+                ),
+                _ => miss,
+            })?;
+        let Some(to) = to else {
+            draft.after = Some(new);
+            return Ok(());
+        };
+        let (mode, edit_of) = (draft.mode.or(place.stat()?.map(|stat| stat.mode & 0o777)), draft.edit_of.clone());
+        let target = self.vacant(to).map_err(|_| entries::taken(to))?;
+        (target.after, target.mode, target.edit_of) = (Some(new), mode, edit_of);
+        Ok(())
+    }
+
+    fn check_size(&self) -> Result<()> {
+        let limit = 2 * self.planner.limits.edit_bytes;
+        if self.files.iter().filter_map(|draft| draft.before.content()).map(<[u8]>::len).sum::<usize>() <= limit {
+            return Ok(());
+        }
+        Err(Code::TooLarge
+            .error(format!("The files of one patch may total {}. Split the patch.", human_size(limit as u64))))
+    }
+
+    fn into_changes(self) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        for Draft { place, before, after, mode, edit_of } in self.files {
+            changes.extend(match after {
+                None if matches!(before, Before::Nothing) => None,
+                None => Some(Change::Delete { place, recursive: false, before }),
+                Some(bytes) if before.content() == Some(&bytes) => None,
+                Some(bytes) => Some(Change::Write(Write { place, bytes, before, mode, edit_of })),
+            });
+        }
+        if changes.is_empty() {
+            return Err(
+                Code::InvalidArgument.error("The patch leaves every file as it is. Put the change in the + lines.")
+            );
+        }
+        // A moved file's record in the read guard must be carried over before the delete clears it.
+        changes.sort_by_key(|change| matches!(change, Change::Delete { .. }));
+        Ok(changes)
+    }
+}

@@ -1,0 +1,124 @@
+//! Confinement. A [`Root`] turns a caller's path into a [`Place`], or refuses it.
+
+mod aliases;
+mod place;
+mod resolve;
+mod spelling;
+
+use std::path::{Path, PathBuf};
+
+pub use aliases::Aliases;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+pub use place::Place;
+pub use spelling::{expand_home, names_folder, normalize};
+
+use super::Kind;
+use crate::error::{At, Code, Error, Result};
+use crate::text::quote;
+
+/// What a path is wanted for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    /// To change what the path leads to, through any link.
+    Change,
+    /// To delete or rename the name itself, link or not.
+    Unlink,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Policy {
+    /// Refuse absolute paths and `..` even when they stay inside.
+    pub relative_only: bool,
+    /// Change nothing under `.git`, where a hook would turn writing files into running commands.
+    pub protect_git: bool,
+    /// Take names exactly as given: no trimming, and no look-alikes.
+    pub verbatim: bool,
+}
+
+pub struct Root {
+    /// Absolute, with no link in it.
+    real: PathBuf,
+    confined: bool,
+    policy: Policy,
+    deny: Gitignore,
+}
+
+impl Root {
+    pub fn new(path: &str, policy: Policy, deny: &[String]) -> Result<Self> {
+        let named = format!("The root {}", quote(path));
+        let real = dunce::canonicalize(path).at(&named).map_err(|error| error.and("Give an existing folder."))?;
+        if !real.is_dir() {
+            return Err(Code::NotADirectory.error(format!("{named} is not a folder.")));
+        }
+        let invalid = |error: ignore::Error| Code::InvalidArgument.error(format!("Invalid deny pattern: {error}."));
+        let mut rules = GitignoreBuilder::new(".");
+        rules.case_insensitive(spelling::ignores_case(&real)).map_err(invalid)?.allow_unclosed_class(false);
+        for pattern in deny {
+            // `./secrets` would match nothing as a gitignore line, and a rule that protects nothing must not pass.
+            let pattern = pattern.strip_prefix("./").map_or_else(|| pattern.clone(), |rest| format!("/{rest}"));
+            for form in spelling::normal_forms(&pattern) {
+                rules.add_line(None, &form).map_err(invalid)?;
+            }
+        }
+        Ok(Self { real, confined: true, policy, deny: rules.build().map_err(invalid)? })
+    }
+
+    /// No confinement at all. Only absolute paths make sense with it.
+    pub fn ambient() -> Self {
+        let policy = Policy { verbatim: true, ..Policy::default() };
+        Self { real: PathBuf::new(), confined: false, policy, deny: Gitignore::empty() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.real
+    }
+
+    pub fn top(&self) -> Place {
+        self.place(self.real.clone(), Some(Kind::Folder))
+    }
+
+    pub(super) fn place(&self, real: PathBuf, kind: Option<Kind>) -> Place {
+        Place { shown: self.show(&real), real, kind }
+    }
+
+    /// Relative to the root, with `/`.
+    fn show(&self, real: &Path) -> String {
+        match real.strip_prefix(&self.real).unwrap_or(real).to_string_lossy() {
+            path if path.is_empty() => ".".into(),
+            path if cfg!(windows) => path.replace('\\', "/"),
+            path => path.into_owned(),
+        }
+    }
+
+    pub(super) fn contains(&self, real: &Path) -> bool {
+        !self.confined || real.starts_with(&self.real)
+    }
+
+    /// Whether a rule denies `path` itself. The caller has checked its parents.
+    pub(super) fn denies(&self, path: &str, is_folder: bool) -> bool {
+        !self.deny.is_empty() && path != "." && self.deny.matched(path, is_folder).is_ignore()
+    }
+
+    pub(super) fn has_rules(&self) -> bool {
+        !self.deny.is_empty() || self.policy.protect_git
+    }
+
+    /// Checks one name on the way to a place, as [`Self::denies`] does.
+    pub(super) fn permit(&self, path: &str, is_folder: bool, intent: Intent) -> Result<()> {
+        if self.denies(path, is_folder) {
+            return Err(denied(path));
+        }
+        let name = path.rsplit('/').next().unwrap_or(path);
+        if self.policy.protect_git && intent != Intent::Read && name.eq_ignore_ascii_case(".git") {
+            return Err(
+                Code::NotAllowed.error(format!("Nothing in {path} may be changed by a file tool. Use git itself."))
+            );
+        }
+        Ok(())
+    }
+}
+
+fn denied(path: &str) -> Error {
+    Code::NotAllowed.error(format!("Access to {path} is denied by the host (the deny option). Go on without it."))
+}

@@ -1,0 +1,76 @@
+//! A path that passed the root's checks. It holds no link, and opening it refuses any, so the check and the use agree.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::error::{At, Code, Error, Result};
+use crate::files::folder::{Folder, Kind, Stat};
+use crate::files::sys;
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub(in crate::files) real: PathBuf,
+    pub(in crate::files) shown: String,
+    pub(in crate::files) kind: Option<Kind>,
+}
+
+impl Place {
+    /// Relative to the root, with `/`.
+    pub fn shown(&self) -> &str {
+        &self.shown
+    }
+
+    pub fn real(&self) -> &Path {
+        &self.real
+    }
+
+    /// What was there when the path was resolved.
+    pub fn kind(&self) -> Option<Kind> {
+        self.kind
+    }
+
+    pub fn require_folder(&self) -> Result<()> {
+        match self.kind {
+            Some(Kind::Folder) => Ok(()),
+            Some(_) => Err(Code::NotADirectory.error(format!("{} is a file, not a folder.", self.shown))),
+            None => Err(Error::missing(&self.shown)),
+        }
+    }
+
+    pub(in crate::files) fn require_file(&self, kind: Kind) -> Result<()> {
+        match kind {
+            Kind::File => Ok(()),
+            Kind::Folder => Err(Error::folder(&self.shown)),
+            _ => Err(Code::NotAFile.error(format!("{} is a pipe, socket or device, not a file.", self.shown))),
+        }
+    }
+
+    /// Opens a regular file for reading.
+    pub fn open(&self) -> Result<(File, Stat)> {
+        // Merely opening a device can set it going, so what is known not to be a file is never opened.
+        self.kind.map_or(Ok(()), |kind| self.require_file(kind))?;
+        let file = sys::open_file_at_once(&self.real).unwrap_or_else(|| self.parent()?.open_file(self.name()));
+        let file = file.at(&self.shown)?;
+        let stat = Stat::of(&file).at(&self.shown)?;
+        self.require_file(stat.kind)?;
+        Ok((file, stat))
+    }
+
+    /// What is there now.
+    pub fn stat(&self) -> Result<Option<Stat>> {
+        match self.parent().and_then(|parent| parent.stat(self.name())) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            result => result.map(Some).at(&self.shown),
+        }
+    }
+
+    pub(in crate::files) fn parent(&self) -> io::Result<Folder> {
+        Folder::open(self.real.parent().unwrap_or(&self.real))
+    }
+
+    pub(in crate::files) fn name(&self) -> &OsStr {
+        self.real.file_name().unwrap_or(".".as_ref())
+    }
+}

@@ -1,0 +1,187 @@
+//! Follows a path one name at a time, links included, checking every name on the way.
+
+use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
+use std::path::{Component, Path, PathBuf};
+
+use super::{Aliases, Intent, Place, Root, spelling};
+use crate::error::{At, Code, Error, Result};
+use crate::files::folder::{Folder, Kind};
+use crate::text::{fold_spelling, quote};
+
+const MOST_LINKS: usize = 40;
+const MOST_PATH_BYTES: usize = 4096;
+
+impl Root {
+    /// The place need not exist.
+    pub fn resolve(&self, path: &str, intent: Intent) -> Result<Place> {
+        if path.len() > MOST_PATH_BYTES || path.contains('\0') {
+            let rule = format!("A path has at most {MOST_PATH_BYTES} bytes and no NUL character");
+            return Err(Code::InvalidArgument.error(format!("{} is not a path. {rule}.", quote(path))));
+        }
+        let trimmed = if self.policy.verbatim { path } else { path.trim() };
+        if trimmed.len() < path.len() && self.resolve_exact(path, Intent::Read).is_ok_and(|place| place.kind.is_some())
+        {
+            return self.resolve_exact(path, intent);
+        }
+        self.resolve_exact(trimmed, intent)
+    }
+
+    fn resolve_exact(&self, given: &str, intent: Intent) -> Result<Place> {
+        let path = spelling::expand_home(given, &self.real)?;
+        if self.policy.relative_only
+            && !path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        {
+            return Err(Code::OutsideRoot
+                .error(format!("{} is refused. Give a path relative to the root, without \"..\".", quote(given))));
+        }
+        let mut trail =
+            Trail { root: self, intent, at: self.real.clone(), kind: Some(Kind::Folder), todo: Vec::new(), links: 0 };
+        trail.queue(&path, None);
+        let followed = trail.follow();
+        // Whatever went wrong outside is not reported, so nothing can be learnt about what is there.
+        if !self.contains(&trail.at) {
+            let root = self.real.display();
+            return Err(
+                Code::OutsideRoot.error(format!("{} leads outside the root. Use a path inside {root}.", quote(given)))
+            );
+        }
+        followed?;
+
+        let place = self.place(trail.at, trail.kind);
+        if trail.links > 0 && !self.deny.is_empty() {
+            // A rule may spell the path through a link, as the caller did.
+            let spelt = spelling::normalize(&self.real.join(&path));
+            let mut names = spelt.ancestors().take_while(|name| self.contains(name));
+            if let Some(name) = names.find(|name| self.denies(&self.show(name), *name != spelt)) {
+                return Err(super::denied(&self.show(name)));
+            }
+        }
+        if place.kind == Some(Kind::File)
+            && !self.deny.is_empty()
+            && place.stat()?.is_some_and(|stat| Aliases::of(self).hides(&stat))
+        {
+            return Err(super::denied(&place.shown));
+        }
+        Ok(place)
+    }
+}
+
+struct Step {
+    name: OsString,
+    /// The link whose target this name is part of.
+    link: Option<String>,
+}
+
+struct Trail<'a> {
+    root: &'a Root,
+    intent: Intent,
+    at: PathBuf,
+    kind: Option<Kind>,
+    /// The next name is last.
+    todo: Vec<Step>,
+    links: usize,
+}
+
+impl Trail<'_> {
+    fn queue(&mut self, path: &Path, link: Option<String>) {
+        for part in path.components() {
+            if matches!(part, Component::Prefix(_) | Component::RootDir) {
+                self.at.push(part);
+            }
+        }
+        let names = path.components().rev().filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir));
+        self.todo.extend(names.map(|part| Step { name: part.as_os_str().to_owned(), link: link.clone() }));
+    }
+
+    fn follow(&mut self) -> Result<()> {
+        let mut dangling = None;
+        while let Some(Step { mut name, link }) = self.todo.pop() {
+            if self.kind.is_some_and(|kind| kind != Kind::Folder) {
+                return Err(Code::NotADirectory.error(format!("{} is a file, not a folder.", self.root.show(&self.at))));
+            }
+            if name == ".." {
+                self.at.pop();
+                self.kind = self.kind.or_else(|| self.at.is_dir().then_some(Kind::Folder));
+                continue;
+            }
+            spelling::check_name(&name)?;
+            let parent_exists = self.kind.is_some();
+            self.kind = if parent_exists { self.look_up(&mut name, link.is_none())? } else { None };
+            self.at.push(name);
+            dangling = dangling.or(link.filter(|_| self.kind.is_none() && self.root.confined));
+
+            let is_last = self.todo.is_empty();
+            if self.root.has_rules() && self.root.contains(&self.at) {
+                self.root.permit(
+                    &self.root.show(&self.at),
+                    !is_last || self.kind == Some(Kind::Folder),
+                    self.intent,
+                )?;
+            }
+            if self.kind == Some(Kind::Link) && !(is_last && self.intent == Intent::Unlink) {
+                self.enter_link()?;
+            }
+        }
+        dangling.map_or(Ok(()), |link| Err(leads_nowhere(&link)))
+    }
+
+    /// What `name` is in the current folder. It is corrected to the spelling on disk.
+    fn look_up(&self, name: &mut OsString, may_guess: bool) -> Result<Option<Kind>> {
+        let path = self.at.join(&name);
+        match std::fs::symlink_metadata(&path) {
+            Ok(metadata) => {
+                let kind = cap_std::fs::Metadata::from_just_metadata(metadata).file_type().into();
+                if let Some(real) = spelling::name_on_disk(&path, kind) {
+                    *name = real;
+                }
+                Ok(Some(kind))
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => match self.look_alike(name).filter(|_| may_guess) {
+                None => Ok(None),
+                Some((real, kind)) if self.intent == Intent::Read => {
+                    *name = real;
+                    Ok(Some(kind))
+                }
+                Some((real, _)) => Err(Code::NotFound.error(format!(
+                    "{} does not exist, but a name that only looks the same does. Did you mean {}? Copy that name exactly.",
+                    self.root.show(&path),
+                    self.root.show(&self.at.join(real))
+                ))),
+            },
+            Err(error) => Err(Error::io(&error, &self.root.show(&path))),
+        }
+    }
+
+    /// The one name here that differs from `name` only in how its accents and spaces are encoded.
+    fn look_alike(&self, name: &OsStr) -> Option<(OsString, Kind)> {
+        let name = name.to_str().filter(|name| !name.is_ascii() || name.contains(' '))?;
+        if self.root.policy.verbatim || !self.root.contains(&self.at) {
+            return None;
+        }
+        let (wanted, listing) = (fold_spelling(name), Folder::open(&self.at).ok()?.list().ok()?);
+        let allowed =
+            |name: &OsStr, kind| !self.root.denies(&self.root.show(&self.at.join(name)), kind == Kind::Folder);
+        let mut alike = listing
+            .iter()
+            .filter(|&(name, kind)| fold_spelling(&name.to_string_lossy()) == wanted && allowed(name, kind));
+        alike.next().filter(|_| alike.next().is_none()).map(|(name, kind)| (name.to_owned(), kind))
+    }
+
+    fn enter_link(&mut self) -> Result<()> {
+        let link = self.root.show(&self.at);
+        self.links += 1;
+        if self.links > MOST_LINKS {
+            return Err(leads_nowhere(&link));
+        }
+        let target = std::fs::read_link(&self.at).at(&link)?;
+        self.at.pop();
+        self.kind = Some(Kind::Folder);
+        self.queue(dunce::simplified(&target), Some(link));
+        Ok(())
+    }
+}
+
+fn leads_nowhere(link: &str) -> Error {
+    Code::NotFound.error(format!("{link} is a link that leads nowhere. Delete the link, or use another path."))
+}

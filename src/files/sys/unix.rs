@@ -1,0 +1,177 @@
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::Path;
+
+use cap_std::fs::{Dir, Metadata};
+use rustix::fs::{Access, AtFlags, FileType, Mode, OFlags, RenameFlags, XattrFlags};
+use rustix::io::Errno;
+
+use crate::files::folder::{Kind, Listing};
+
+const READ: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
+
+pub fn mode(metadata: &Metadata) -> u32 {
+    cap_std::fs::MetadataExt::mode(metadata) & 0o7777
+}
+
+/// One system call that refuses every link on the way.
+#[cfg(target_os = "linux")]
+fn open_at_once(real: &Path, flags: OFlags) -> Option<io::Result<OwnedFd>> {
+    match rustix::fs::openat2(rustix::fs::CWD, real, flags, Mode::empty(), rustix::fs::ResolveFlags::NO_SYMLINKS) {
+        // An old kernel, a container's system call filter, or a path longer than one call takes.
+        Err(Errno::NOSYS | Errno::PERM | Errno::NAMETOOLONG) => None,
+        result => Some(result.map_err(Into::into)),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn open_at_once(real: &Path, flags: OFlags) -> Option<io::Result<OwnedFd>> {
+    let flags = flags | OFlags::from_bits_retain(libc::O_NOFOLLOW_ANY as u32);
+    Some(rustix::fs::open(real, flags, Mode::empty()).map_err(Into::into))
+}
+
+pub fn open_folder_at_once(real: &Path) -> Option<io::Result<Dir>> {
+    #[cfg(target_os = "linux")]
+    let access = OFlags::PATH;
+    #[cfg(not(target_os = "linux"))]
+    let access = OFlags::RDONLY;
+    Some(open_at_once(real, access | OFlags::DIRECTORY | OFlags::CLOEXEC)?.map(Dir::from))
+}
+
+pub fn open_file_at_once(real: &Path) -> Option<io::Result<File>> {
+    Some(open_at_once(real, READ)?.map(File::from))
+}
+
+pub fn open_file(dir: &Dir, name: &OsStr) -> io::Result<File> {
+    Ok(rustix::fs::openat(dir, name, READ | OFlags::NOFOLLOW, Mode::empty())?.into())
+}
+
+pub fn open_and_list(parent: &Dir, name: &OsStr, listing: &mut Listing) -> io::Result<Dir> {
+    let dir = Dir::from(rustix::fs::openat(parent, name, READ | OFlags::NOFOLLOW | OFlags::DIRECTORY, Mode::empty())?);
+    #[cfg(target_os = "linux")]
+    let mut buffer = [std::mem::MaybeUninit::uninit(); 32 * 1024];
+    #[cfg(target_os = "linux")]
+    let mut entries = rustix::fs::RawDir::new(&dir, &mut buffer);
+    #[cfg(not(target_os = "linux"))]
+    let mut entries = rustix::fs::Dir::read_from(&dir)?;
+    while let Some(entry) = entries.next().transpose()? {
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        let kind = match entry.file_type() {
+            _ if name == "." || name == ".." => continue,
+            FileType::RegularFile => Kind::File,
+            FileType::Directory => Kind::Folder,
+            FileType::Symlink => Kind::Link,
+            FileType::Unknown => dir.symlink_metadata(name).map_or(Kind::Special, |found| found.file_type().into()),
+            _ => Kind::Special,
+        };
+        listing.push(name, kind);
+    }
+    Ok(dir)
+}
+
+pub fn rename_new(from: &Dir, name: &OsStr, to: &Dir, new_name: &OsStr) -> Option<io::Result<()>> {
+    match rustix::fs::renameat_with(from, name, to, new_name, RenameFlags::NOREPLACE) {
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => None,
+        result => Some(result.map_err(Into::into)),
+    }
+}
+
+/// `private` keeps others out until the file is given its real mode.
+pub fn create_named(dir: &Dir, name: &OsStr, private: bool) -> io::Result<File> {
+    let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+    Ok(rustix::fs::openat(dir, name, flags, creation_mode(private))?.into())
+}
+
+fn creation_mode(private: bool) -> Mode {
+    Mode::from_raw_mode(if private { 0o600 } else { 0o666 })
+}
+
+/// A file with no name, which vanishes if the process dies before [`give_name`].
+pub fn create_unnamed(dir: &Dir, private: bool) -> Option<File> {
+    #[cfg(target_os = "linux")]
+    if Path::new("/proc/self/fd").exists() {
+        let flags = OFlags::RDWR | OFlags::TMPFILE | OFlags::CLOEXEC;
+        return rustix::fs::openat(dir, ".", flags, creation_mode(private)).ok().map(File::from);
+    }
+    let _ = (dir, private);
+    None
+}
+
+pub fn give_name(file: &File, dir: &Dir, name: &OsStr) -> io::Result<()> {
+    let link = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
+    Ok(rustix::fs::linkat(rustix::fs::CWD, link, dir, name, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+/// Gives `new` the owner, mode and extended attributes (ACLs among them) of `old`.
+pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
+    let (wanted, present) = (old.metadata()?, new.metadata()?);
+    if (wanted.uid(), wanted.gid()) != (present.uid(), present.gid()) {
+        fchown(new, Some(wanted.uid()), Some(wanted.gid()))?;
+    }
+    let mut names = vec![0; rustix::fs::flistxattr(old, &mut [0u8; 0]).unwrap_or(0)];
+    let length = rustix::fs::flistxattr(old, &mut names[..]).unwrap_or(0).min(names.len());
+    for name in names[..length].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
+        let mut value = vec![0; rustix::fs::fgetxattr(old, name, &mut [0u8; 0]).unwrap_or(0)];
+        if let Ok(length) = rustix::fs::fgetxattr(old, name, &mut value[..]) {
+            // Some namespaces are the system's own to set.
+            let _ = rustix::fs::fsetxattr(new, name, &value[..length.min(value.len())], XattrFlags::empty());
+        }
+    }
+    if wanted.mode() == new.metadata()?.mode() { Ok(()) } else { set_file_mode(new, wanted.mode() & 0o7777) }
+}
+
+pub fn set_file_mode(file: &File, mode: u32) -> io::Result<()> {
+    file.set_permissions(PermissionsExt::from_mode(mode))
+}
+
+pub fn set_mode(dir: &Dir, name: &OsStr, mode: u32) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        // Opening a path does not need the permissions that this call may be about to grant.
+        let handle = rustix::fs::openat(dir, name, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?;
+        if FileType::from_raw_mode(rustix::fs::fstat(&handle)?.st_mode) == FileType::Symlink {
+            return Err(Errno::LOOP.into());
+        }
+        let link = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&handle));
+        std::fs::set_permissions(link, PermissionsExt::from_mode(mode))
+            .or_else(|_| set_file_mode(&open_file(dir, name)?, mode))
+    }
+    #[cfg(not(target_os = "linux"))]
+    Ok(rustix::fs::chmodat(dir, name, Mode::from_raw_mode(mode as _), AtFlags::SYMLINK_NOFOLLOW)?)
+}
+
+/// Fails now, with the file unchanged, if writing `size` bytes to it would fail for lack of room.
+pub fn reserve(file: &File, size: u64) -> io::Result<()> {
+    if rustix::process::getrlimit(rustix::process::Resource::Fsize).current.is_some_and(|limit| size > limit) {
+        return Err(Errno::FBIG.into());
+    }
+    #[cfg(target_os = "linux")]
+    if let Err(full @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) =
+        rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, size)
+    {
+        return Err(full.into());
+    }
+    let _ = file;
+    Ok(())
+}
+
+/// Whether names in `dir` may be added and removed.
+pub fn check_writable(dir: &Dir) -> io::Result<()> {
+    Ok(rustix::fs::accessat(dir, ".", Access::WRITE_OK | Access::EXEC_OK, AtFlags::EACCESS)?)
+}
+
+/// Whether `name` is a bind mount, which a rename cannot replace, is learnt only by trying.
+pub fn is_busy(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::ResourceBusy | io::ErrorKind::CrossesDevices | io::ErrorKind::PermissionDenied
+    )
+}
+
+pub fn make_link(dir: &Dir, name: &OsStr, target: &Path) -> io::Result<()> {
+    dir.symlink_contents(target, name)
+}

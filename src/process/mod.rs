@@ -1,0 +1,75 @@
+//! The one owner of child processes. `sys` starts and signals them; [`Running`] watches one to its end.
+
+mod browser;
+mod capture;
+mod running;
+mod shell;
+
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod sys;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use browser::{is_web_url, open_in_browser};
+pub use capture::Capture;
+pub use running::{Ending, Leftovers, Running};
+use serde::Serialize;
+pub use shell::Shell;
+
+/// A child's whole environment.
+pub type Environment = BTreeMap<String, String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Exit {
+    pub code: Option<i64>,
+    pub signal: Option<&'static str>,
+}
+
+/// What to start. The child leads a new process group, and has no terminal.
+pub struct Launch<'a> {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    /// Added to the command line as it stands. Only `cmd.exe` needs it, having quoting rules of its own.
+    #[cfg_attr(unix, expect(dead_code))]
+    pub raw_tail: Option<String>,
+    pub cwd: &'a Path,
+    pub env: &'a Environment,
+    /// Give it a pipe to read from, where it would otherwise find its input empty.
+    pub takes_input: bool,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(program: impl Into<PathBuf>, args: &[&str], cwd: &'a Path, env: &'a Environment) -> Self {
+        Self {
+            program: program.into(),
+            args: args.iter().map(|&arg| arg.into()).collect(),
+            raw_tail: None,
+            cwd,
+            env,
+            takes_input: false,
+        }
+    }
+}
+
+/// Windows ignores the case of a variable's name.
+pub fn variable<'a>(env: &'a Environment, name: &str) -> Option<&'a str> {
+    let folded = || env.iter().find(|(key, _)| cfg!(windows) && key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
+    env.get(name).or_else(folded).map(String::as_str).filter(|value| !value.is_empty())
+}
+
+/// Finds a program by path, or by name on the `PATH` that the child will get.
+pub fn find_program(name: &str, env: &Environment) -> Option<PathBuf> {
+    // A relative folder on the PATH would let the files being worked on supply the program.
+    let folders =
+        std::env::split_paths(variable(env, "PATH").unwrap_or(sys::DEFAULT_PATH)).filter(|folder| folder.is_absolute());
+    which::which_in(name, std::env::join_paths(folders).ok(), std::env::current_dir().unwrap_or_default()).ok()
+}

@@ -1,0 +1,50 @@
+//! Which shell runs a command, and how the command is handed to it.
+
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use serde::Serialize;
+
+use super::{Environment, Launch, variable};
+
+#[derive(Clone, Serialize)]
+pub struct Shell {
+    pub path: PathBuf,
+    /// `bash`, `zsh`, `pwsh`, `cmd` and so on.
+    pub name: String,
+}
+
+impl Shell {
+    fn at(path: impl Into<PathBuf>) -> Self {
+        let path: PathBuf = path.into();
+        Self { name: path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase(), path }
+    }
+
+    /// The one that Node's `child_process` uses.
+    pub fn system(env: &Environment) -> Self {
+        Self::at(if cfg!(windows) { variable(env, "ComSpec").unwrap_or("cmd.exe") } else { "/bin/sh" })
+    }
+
+    pub fn launch<'a>(&self, command: &str, cwd: &'a Path, env: &'a Environment) -> Launch<'a> {
+        let with = |args: &[&str]| Launch::new(&self.path, args, cwd, env);
+        match self.name.as_str() {
+            // With /s, cmd removes the outer quotes and takes the rest as typed.
+            "cmd" => Launch { raw_tail: Some(format!("\"{command}\"")), ..with(&["/d", "/s", "/c"]) },
+            "pwsh" | "powershell" => {
+                with(&["-NoLogo", "-NoProfile", "-NonInteractive", "-Command", &for_powershell(command)])
+            }
+            _ => with(&["-c", command]),
+        }
+    }
+}
+
+/// PowerShell re-parses its arguments and loses quotes on the way, so the command travels as base64. Its own
+/// `-EncodedCommand` would turn stderr into XML. Left alone, it also reports every failing exit code as 1.
+fn for_powershell(command: &str) -> String {
+    let script = format!("{command}\nif (-not $?) {{ if ($LASTEXITCODE) {{ exit $LASTEXITCODE }} else {{ exit 1 }} }}");
+    let encoded = base64::engine::general_purpose::STANDARD.encode(script);
+    format!(
+        "$ProgressPreference='SilentlyContinue';[Console]::OutputEncoding=[Text.UTF8Encoding]::new($false);\
+         Invoke-Expression ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{encoded}')))"
+    )
+}

@@ -1,0 +1,118 @@
+//! Finds lines by content: `pattern` says what matches, `scan` searches one file, and `parallel` keeps them in order.
+
+mod parallel;
+mod pattern;
+mod scan;
+
+use pattern::Pattern;
+pub use pattern::Syntax;
+
+use scan::{Hit, Matches, Scanner, Wanted};
+
+use super::glob::{Glob, rebase};
+use super::{Results, Scope, Skipped};
+use crate::error::{At, Code, Result};
+use crate::files::walk::{Entry, Status, Walk};
+use crate::files::{Aliases, Intent, Kind, Stat};
+
+pub struct GrepQuery<'a> {
+    pub pattern: &'a str,
+    pub syntax: Syntax,
+    /// A folder or one file.
+    pub path: &'a str,
+    pub glob: Option<&'a str>,
+    /// Give one item for each file, with a count, instead of one for each match.
+    pub by_file: bool,
+    pub context: usize,
+    pub line_chars: usize,
+    pub offset: usize,
+    pub most: usize,
+}
+
+/// A match, or with [`GrepQuery::by_file`] a file that has some.
+#[derive(serde::Serialize)]
+pub struct Found {
+    pub path: String,
+    #[serde(flatten)]
+    pub hit: Option<Hit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<usize>,
+}
+
+pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
+    let pattern = Pattern::new(query.pattern, query.syntax)?;
+    let mut start = scope.root.resolve(query.path, Intent::Read)?;
+    let mut filter = Glob::everything();
+    if let Some(glob) = query.glob.filter(|_| start.kind() == Some(Kind::Folder)) {
+        let (folder, rest) = rebase(scope.root, start, glob)?;
+        filter = if rest.len() < glob.len() { Glob::new(rest) } else { Glob::filter(glob, folder.shown()) }?;
+        start = folder;
+    }
+
+    let mut skipped = Skipped::default();
+    let files = Walk::new(scope.root, &start, scope.skip, &filter, scope.cancel)?.filter(|entry| {
+        skipped.note(entry);
+        matches!((&entry.status, entry.kind), (Status::Included, Kind::File) | (Status::Unreadable(_), _))
+    });
+    let enough = query.offset + query.most + 1;
+    let wanted =
+        Wanted { hits: if query.by_file { 0 } else { enough }, context: query.context, line_chars: query.line_chars };
+    let aliases = Aliases::of(scope.root);
+    let searched = parallel::in_order(
+        files,
+        enough,
+        || Scanner::new(&pattern, wanted),
+        |scanner, entry, matters| {
+            let found = search(scanner, &entry, &aliases, &|| matters() && !scope.cancel.is_cancelled());
+            let weight = match &found {
+                Ok(Matches { count: 0, .. }) => return None,
+                Ok(matches) => matches.hits.len().max(1),
+                Err(error) if scan::is_fatal(error) => enough,
+                Err(_) => 0,
+            };
+            Some(((entry.path, found), weight))
+        },
+    );
+    scope.cancel.check()?;
+
+    let mut results = Results { skipped, ..Results::default() };
+    for (path, found) in searched {
+        match found {
+            _ if results.items.len() >= enough => break,
+            Ok(matches) if query.by_file => results.items.push(Found { path, hit: None, count: Some(matches.count) }),
+            Ok(matches) => results.items.extend(matches.hits.into_iter().map(|hit| Found {
+                path: path.clone(),
+                hit: Some(hit),
+                count: None,
+            })),
+            Err(error) if scan::is_fatal(&error) => return Err(error),
+            Err(error) => results.problem(error.message),
+        }
+    }
+    results.items.drain(..query.offset.min(results.items.len()));
+    Ok(results.cut(query.most))
+}
+
+fn search(scanner: &mut Scanner, entry: &Entry, aliases: &Aliases, go_on: &dyn Fn() -> bool) -> Result<Matches> {
+    if let Status::Unreadable(error) = &entry.status {
+        return Err(error.clone());
+    }
+    if is_database(entry.name()) {
+        let refusal =
+            || Code::BinaryFile.error(format!("{} is named like a database, so it is never searched.", entry.path));
+        return if entry.depth == 0 { Err(refusal()) } else { Ok(Matches::default()) };
+    }
+    let mut file = match entry.open().at(&entry.path) {
+        Err(error) if error.code == Code::NotFound => return Ok(Matches::default()),
+        opened => opened?,
+    };
+    let matches = scanner.scan(&mut file, &entry.path, go_on)?;
+    Ok(if matches.count > 0 && aliases.hides(&Stat::of(&file).at(&entry.path)?) { Matches::default() } else { matches })
+}
+
+/// Closing any descriptor on a SQLite file drops every lock that this process holds on it, the host's own included.
+pub fn is_database(name: &str) -> bool {
+    let name = name.strip_suffix("-wal").or(name.strip_suffix("-shm")).unwrap_or(name);
+    name.rsplit_once('.')
+        .is_some_and(|(_, ending)| ["sqlite", "sqlite3", "db"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}

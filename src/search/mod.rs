@@ -1,0 +1,121 @@
+//! Finding files by name and lines by content, in path order, stopping as soon as there are enough.
+
+mod glob;
+mod grep;
+mod list;
+
+pub use glob::{GlobQuery, glob};
+pub use grep::{Found, GrepQuery, Syntax, grep};
+pub use list::{Listed, list};
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use crate::cancel::Cancel;
+use crate::files::walk::{Entry, Skip, Status};
+use crate::files::{Kind, Root};
+
+/// Where a search runs.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub root: &'a Root,
+    pub skip: Skip,
+    pub cancel: &'a Cancel,
+}
+
+pub struct Results<T> {
+    pub items: Vec<T>,
+    /// Something that matched was left out.
+    pub truncated: bool,
+    /// Why some of what comes before the cut could not be searched.
+    pub problems: Vec<String>,
+    /// Complete only when the search ran to its end.
+    pub skipped: Skipped,
+}
+
+impl<T> Default for Results<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), truncated: false, problems: Vec::new(), skipped: Skipped::default() }
+    }
+}
+
+/// Results as every face reports them: what was asked, the items, and only the marks that apply.
+pub struct Report<'a, T> {
+    results: &'a Results<T>,
+    subject: (&'static str, &'a str),
+    items_name: &'static str,
+    pub next_offset: Option<usize>,
+}
+
+impl<T: Serialize> Serialize for Report<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry(self.subject.0, self.subject.1)?;
+        map.serialize_entry(self.items_name, &self.results.items)?;
+        if self.results.truncated {
+            map.serialize_entry("truncated", &true)?;
+        }
+        if let Some(offset) = self.next_offset {
+            map.serialize_entry("nextOffset", &offset)?;
+        }
+        if !self.results.problems.is_empty() {
+            map.serialize_entry("problems", &self.results.problems)?;
+        }
+        map.end()
+    }
+}
+
+impl<T> Results<T> {
+    pub fn report<'a>(&'a self, subject: (&'static str, &'a str), items_name: &'static str) -> Report<'a, T> {
+        Report { results: self, subject, items_name, next_offset: None }
+    }
+
+    fn problem(&mut self, message: String) {
+        const KEPT: usize = 20;
+        match self.problems.len() {
+            ..KEPT => self.problems.push(message),
+            KEPT => self.problems.push("There are more.".into()),
+            _ => {}
+        }
+    }
+
+    /// Takes note of an entry that cannot be used, or gives it back.
+    fn admit(&mut self, entry: Entry) -> Option<Entry> {
+        match &entry.status {
+            Status::Included => return Some(entry),
+            Status::Unreadable(error) => self.problem(error.message.clone()),
+            _ => self.skipped.note(&entry),
+        }
+        None
+    }
+
+    fn cut(mut self, most: usize) -> Self {
+        self.truncated = self.items.len() > most;
+        self.items.truncate(most);
+        self
+    }
+}
+
+/// What the skip rules kept a search from looking at.
+#[derive(Default)]
+pub struct Skipped {
+    /// The first few.
+    pub folders: Vec<String>,
+    pub folder_count: usize,
+    pub file_count: usize,
+}
+
+impl Skipped {
+    fn note(&mut self, entry: &Entry) {
+        if !matches!(entry.status, Status::Heavy | Status::Ignored) || entry.name() == ".git" {
+            return;
+        }
+        if entry.kind != Kind::Folder {
+            self.file_count += 1;
+            return;
+        }
+        self.folder_count += 1;
+        if self.folders.len() < 8 {
+            self.folders.push(entry.path.clone());
+        }
+    }
+}
