@@ -1,0 +1,156 @@
+import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import * as fs from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { fileURLToPath } from 'node:url'
+import { Toolkit, Workspace } from '../index.js'
+
+export const top = fileURLToPath(new URL('..', import.meta.url))
+export const unixOnly = { skip: process.platform === 'win32' && 'needs Unix' }
+export const linuxOnly = { skip: process.platform !== 'linux' && 'needs Linux' }
+export const rootOnly = { skip: process.getuid?.() !== 0 && 'needs root' }
+
+/** A file's bytes, one for each character. */
+export const bytes = (text) => Buffer.from(text, 'latin1')
+export const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le')
+export const link = (target) => ({ link: target })
+
+/** Adds to a folder. A name that ends in / is a folder, and `link(target)` is a symbolic link. */
+export function plant(root, files) {
+  for (const [name, content] of Object.entries(files)) {
+    const path = join(root, name)
+    fs.mkdirSync(name.endsWith('/') ? path : dirname(path), { recursive: true })
+    if (typeof content?.link === 'string') fs.symlinkSync(content.link, path)
+    else if (!name.endsWith('/')) fs.writeFileSync(path, content)
+  }
+  return root
+}
+
+export function remove(path) {
+  if (fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    fs.chmodSync(path, 0o700)
+    for (const entry of fs.readdirSync(path, { withFileTypes: true })) {
+      if (entry.isDirectory()) remove(join(path, entry.name))
+    }
+  }
+  fs.rmSync(path, { recursive: true, force: true, maxRetries: 5 })
+}
+
+/** A scratch folder that lasts as long as the test. */
+export function tree(t, files = {}) {
+  const root = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), 'toolcrib-test-')))
+  t.after(() => remove(root))
+  return plant(root, files)
+}
+
+/** Everything in a folder, in the form that `plant` takes. Each character of a file is one byte. */
+export function snapshot(root, { modes = false } = {}, prefix = '') {
+  const found = {}
+  for (const name of fs.readdirSync(join(root, prefix)).sort()) {
+    const path = join(root, prefix, name)
+    const stat = fs.lstatSync(path)
+    const mode = modes ? `${(stat.mode & 0o7777).toString(8)}:` : ''
+    if (stat.isSymbolicLink()) found[prefix + name] = link(fs.readlinkSync(path))
+    else if (stat.isFile()) found[prefix + name] = mode + fs.readFileSync(path, 'latin1')
+    else if (stat.isDirectory()) {
+      const inside = snapshot(root, { modes }, `${prefix}${name}/`)
+      Object.assign(found, modes || Object.keys(inside).length === 0 ? { [`${prefix}${name}/`]: mode } : {}, inside)
+    }
+  }
+  return found
+}
+
+/** A writable toolkit on a scratch folder, with calls that assert how they end. */
+export function kit(t, files = {}, options = {}) {
+  let toolkit
+  t.after(() => toolkit?.close())
+  const root = options.root ?? tree(t, files)
+  toolkit = new Toolkit({ write: true, ...options, root })
+  return {
+    root,
+    toolkit,
+    disk: (name) => fs.readFileSync(join(root, name), 'latin1'),
+    async ok(name, args, callOptions) {
+      const result = await toolkit.call(name, args, callOptions)
+      assert.ok(result.ok, `${name} failed: ${result.text}`)
+      return result
+    },
+    /** Also asserts that nothing on disk changed. */
+    async fails(name, args, code, message = /./) {
+      const before = snapshot(root, { modes: true })
+      const result = await toolkit.call(name, args)
+      assert.equal(result.error?.code, code, `${String(name)}: ${result.text.slice(0, 500)}`)
+      assert.match(result.text, message)
+      assert.deepEqual(snapshot(root, { modes: true }), before)
+      return result
+    },
+  }
+}
+
+export function workspace(t, files = {}, options = {}) {
+  const root = tree(t, files)
+  const ws = new Workspace(root, { write: true, ...options })
+  t.after(() => ws.close())
+  return { root, ws, disk: (name) => fs.readFileSync(join(root, name), 'latin1') }
+}
+
+/** A seeded generator (mulberry32). */
+export function random(seed) {
+  let state = seed
+  const int = (below) => {
+    state = (state + 0x6d2b79f5) | 0
+    let mixed = Math.imul(state ^ (state >>> 15), 1 | state)
+    mixed = (mixed + Math.imul(mixed ^ (mixed >>> 7), 61 | mixed)) ^ mixed
+    return ((mixed ^ (mixed >>> 14)) >>> 0) % below
+  }
+  const pick = (items) => items[int(items.length)]
+  return { int, pick, some: (least, most, make) => Array.from({ length: least + int(most - least + 1) }, make) }
+}
+
+/**
+ * Runs code in a new Node process, where the package's exports and `fs` are in scope. `before` is shell code to run
+ * first. With `unprivileged`, root becomes the user nobody once the addon is loaded.
+ */
+export function host(code, { before, unprivileged, flags = [], ...options } = {}) {
+  const drop = 'if (process.getuid() === 0) { process.setgroups([]); process.setgid(65534); process.setuid(65534) }'
+  const script = `const fs = require('node:fs'); Object.assign(globalThis, require(${JSON.stringify(top)}))
+    ${unprivileged ? drop : ''};(async () => { ${code} })()`
+  const command = [process.execPath, ...flags, '-e', script]
+  const [program, ...args] = before ? ['/bin/sh', '-c', `${before}; exec "$@"`, 'sh', ...command] : command
+  const child = spawn(program, args, { timeout: 120_000, killSignal: 'SIGKILL', ...options })
+  const output = { stdout: '', stderr: '' }
+  for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text))
+  const ended = once(child, 'close').then(([code, signal]) => ({ ...output, code, signal }))
+  return { child, output, ended }
+}
+
+/** What `code` returns in a new process, which must exit by itself and print nothing else. */
+export async function inHost(code, options) {
+  const printed = `console.log(JSON.stringify(await (async () => { ${code} })() ?? null))`
+  const { stdout, ...rest } = await host(printed, options).ended
+  assert.deepEqual(rest, { stderr: '', code: 0, signal: null })
+  return JSON.parse(stdout)
+}
+
+/** Waits for something that is bound to happen. */
+export async function eventually(test, what = String(test)) {
+  for (let tries = 0; tries < 3000; tries++) {
+    const value = await test()
+    if (value) return value
+    await sleep(10)
+  }
+  assert.fail(`Never happened: ${what}`)
+}
+
+/** A process that has ended but has not been reaped is not alive. */
+export function isAlive(pid) {
+  try {
+    process.kill(Number(pid), 0)
+    return process.platform !== 'linux' || !/\) Z /.test(fs.readFileSync(`/proc/${Number(pid)}/stat`, 'utf8'))
+  } catch {
+    return false
+  }
+}

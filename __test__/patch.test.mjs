@@ -1,0 +1,137 @@
+import assert from 'node:assert/strict'
+import * as fs from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { bytes, inHost, kit, snapshot, tree, unixOnly } from './helpers.mjs'
+
+const patcher = (t, files, options) => kit(t, files, { editStyle: 'patch', readGuard: 'off', ...options })
+const patch = (...lines) => ({ patch: ['*** Begin Patch', ...lines, '*** End Patch'].join('\n') })
+
+test('editStyle chooses between edit_file and apply_patch', async (t) => {
+  const { toolkit, fails } = patcher(t)
+  assert.deepEqual(
+    toolkit
+      .tools()
+      .map((tool) => tool.name)
+      .filter((name) => /edit|patch/.test(name)),
+    ['apply_patch'],
+  )
+  await fails('edit_file', {}, 'NOT_ALLOWED', /editStyle.*apply_patch/)
+  await kit(t).fails('apply_patch', {}, 'NOT_ALLOWED', /editStyle/)
+})
+
+test('one patch adds, deletes, updates and moves', unixOnly, async (t) => {
+  const { ok, root } = patcher(t, { gone: 'x\n', 'run.sh': 'a\nb\n', same: 'old\n' })
+  fs.chmodSync(join(root, 'run.sh'), 0o750)
+  const { data } = await ok(
+    'apply_patch',
+    patch(
+      '*** Add File: new/f',
+      '+one',
+      '+',
+      '*** Delete File: gone',
+      '*** Update File: run.sh',
+      '*** Move to: bin/run',
+      '@@',
+      ' a',
+      '-b',
+      '+c',
+      '*** Delete File: same',
+      '*** Add File: same',
+      '+new',
+      '*** Update File: same',
+      '-new',
+      '+newer',
+    ),
+  )
+  assert.deepEqual(snapshot(root), { 'bin/run': 'a\nc\n', 'new/f': 'one\n\n', same: 'newer\n' })
+  assert.equal(fs.statSync(join(root, 'bin/run')).mode & 0o777, 0o750)
+  assert.deepEqual(data.files[2], { path: 'bin/run', kind: 'modified', from: 'run.sh' })
+  assert.match(data.diff, /--- \/dev\/null\n\+\+\+ b\/new\/f\n.*--- a\/gone\n\+\+\+ \/dev\/null\n/s)
+})
+
+for (const [behaviour, before, lines, after] of [
+  [
+    'an anchor picks among equal lines',
+    'def a():\n  x\ndef b():\n  x\n',
+    ['@@ def b', '-  x', '+  y'],
+    'def a():\n  x\ndef b():\n  y\n',
+  ],
+  ['anchors nest', 'A\nf\nx\nB\nf\nx\n', ['@@ B', '@@ f', '-x', '+y'], 'A\nf\nx\nB\nf\ny\n'],
+  ['End of File picks the last lines', 'x\nx\n', ['-x', '+y', '*** End of File'], 'x\ny\n'],
+  ['a hunk follows the one before it', 'x\na\nx\n', ['@@', '-a', '+b', '@@', '-x', '+y'], 'x\nb\ny\n'],
+  ['hunks may be out of order', 'a\nb\n', ['@@', '-b', '+B', '@@', '-a', '+A'], 'A\nB\n'],
+  ['context may differ in trailing space, and is not rewritten', 'a \t\nb\n', [' a', '-b ', '+c'], 'a \t\nc\n'],
+  [
+    'encoding and line endings survive',
+    'caf\xe9\r\nb\r\nc\n',
+    [' café', '-b', '+é', '+x', ' c'],
+    'caf\xe9\r\n\xe9\r\nx\r\nc\n',
+  ],
+  ['lines with no context go at the end', 'a\n', ['+b'], 'a\nb\n'],
+  ['a missing final newline survives a change', 'a\nb', ['-b', '+c'], 'a\nc'],
+  ['a missing final newline survives an addition', 'a\r\nb', [' b', '+c'], 'a\r\nb\r\nc'],
+  ['a missing final newline survives a removal', 'a\r\nb', ['-b'], 'a'],
+]) {
+  test(behaviour, async (t) => {
+    const { ok, disk } = patcher(t, { a: bytes(before) })
+    await ok('apply_patch', patch('*** Update File: a', ...lines))
+    assert.equal(disk('a'), after)
+  })
+}
+
+test('a patch in a heredoc, or with CRLF, is unwrapped', async (t) => {
+  const { ok, root } = patcher(t)
+  await ok('apply_patch', { patch: `apply_patch <<'EOF'\n${patch('*** Add File: a', '+a').patch}\nEOF\n` })
+  await ok('apply_patch', { patch: patch('*** Add File: b', '+b').patch.replaceAll('\n', '\r\n') })
+  assert.deepEqual(snapshot(root), { a: 'a\n', b: 'b\n' })
+})
+
+test('when any part fails, no file changes', async (t) => {
+  const { fails } = patcher(t, { a: 'a\n', b: 'x\n\tgo\nx\n', 'd/f': '' }, { deny: ['secret'] })
+  for (const [lines, code, message] of [
+    [['*** Update File: b', '-  go', '+stop'], 'NO_MATCH', /Hunk 1 of 1.*tabs/],
+    [['*** Update File: b', '-g', '+stop'], 'NO_MATCH', /whole/],
+    [['*** Update File: b', '-x', '+y'], 'AMBIGUOUS_MATCH', /lines 1, 3/],
+    [['*** Update File: b', '@@ nowhere', '-x', '+y'], 'NO_MATCH', /nowhere/],
+    [['*** Update File: b', '*** Move to: d/f'], 'ALREADY_EXISTS'],
+    [['*** Update File: b', 'x'], 'INVALID_ARGUMENT', /Line 8/],
+    [['*** Add File: b', '+y'], 'ALREADY_EXISTS'],
+    [['*** Add File: new/f/g', '+y'], 'NOT_A_DIRECTORY'],
+    [['*** Delete File: nothing'], 'NOT_FOUND'],
+    [['*** Delete File: d'], 'NOT_A_FILE'],
+    [['*** Add File: ../out', '+y'], 'OUTSIDE_ROOT'],
+    [['*** Add File: secret', '+y'], 'NOT_ALLOWED'],
+    [['*** Add File: .git/hooks/x', '+y'], 'NOT_ALLOWED'],
+  ]) {
+    const first = ['*** Update File: a', '-a', '+A', '*** Add File: new/f', '+f']
+    await fails('apply_patch', patch(...first, ...lines), code, message)
+  }
+  await fails('apply_patch', { patch: '--- a/a\n+++ b/a\n' }, 'INVALID_ARGUMENT', /Begin Patch/)
+  await fails('apply_patch', { patch: '*** Begin Patch\n*** Add File: c\n+c' }, 'INVALID_ARGUMENT', /End Patch/)
+})
+
+test('a file that cannot be written leaves the others unchanged', unixOnly, async (t) => {
+  const cwd = tree(t, { a: 'a\n', gone: '' })
+  const args = patch(
+    '*** Update File: a',
+    '-a',
+    '+A',
+    '*** Delete File: gone',
+    '*** Add File: d/big',
+    `+${'x'.repeat(9000)}`,
+  )
+  const code = `return new Toolkit({ write: true, editStyle: 'patch', readGuard: 'off' }).call('apply_patch', ${JSON.stringify(args)})`
+  assert.equal((await inHost(code, { cwd, before: 'ulimit -f 4' })).error.code, 'IO')
+  assert.deepEqual(snapshot(cwd), { a: 'a\n', gone: '' })
+})
+
+test('a patch is under the read guard', async (t) => {
+  const { ok, fails } = patcher(t, { a: 'a\n' }, { readGuard: 'strict' })
+  const move = patch('*** Update File: a', '*** Move to: b', '-a', '+b')
+  await fails('apply_patch', move, 'NOT_READ')
+  await fails('apply_patch', patch('*** Delete File: a'), 'NOT_READ')
+  await ok('read_file', { path: 'a' })
+  await ok('apply_patch', move)
+  await fails('apply_patch', patch('*** Update File: b', '-b', '+c'), 'STALE_READ', /one patch/)
+})

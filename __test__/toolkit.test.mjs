@@ -1,0 +1,118 @@
+import assert from 'node:assert/strict'
+import { createRequire } from 'node:module'
+import { test } from 'node:test'
+import * as imported from 'toolcrib'
+import { inHost, kit, plant, remove, tree } from './helpers.mjs'
+
+const { Toolkit, createSkill } = imported
+const names = (toolkit) => toolkit.tools().map((tool) => tool.name)
+
+test('import and require give the same exports', () => {
+  const required = createRequire(import.meta.url)('toolcrib')
+  assert.ok(Object.keys(required).length >= 7)
+  for (const [name, value] of Object.entries(required)) assert.equal(imported[name], value, name)
+})
+
+test('a tool that is switched off is not listed, and setAccess keeps all state', async (t) => {
+  const { toolkit, ok, fails } = kit(t, { a: 'one' }, { write: undefined })
+  const readers = names(toolkit)
+  assert.ok(toolkit.tools().every((tool) => ['read', 'meta'].includes(tool.effect)))
+  await ok('read_file', { path: 'a' })
+  await fails('write_file', { path: 'a', content: '' }, 'NOT_ALLOWED', /write: true/)
+  toolkit.setAccess({ write: true })
+  const added = names(toolkit).filter((name) => !readers.includes(name))
+  assert.deepEqual(added, ['write_file', 'edit_file', 'make_directory', 'delete_path', 'move_path', 'set_permissions'])
+  await ok('write_file', { path: 'a', content: '' })
+  assert.throws(() => toolkit.setAccess({ wirte: false }), { code: 'INVALID_ARGUMENT' })
+})
+
+test('a result is plain data, with the id of its call', async (t) => {
+  const { toolkit } = kit(t, { a: 'A' })
+  const result = await toolkit.call('read_file', { path: 'a' }, { id: 'toolu_1' })
+  const data = { path: 'a', content: 'A', lines: 1 }
+  assert.deepEqual(structuredClone(result), { id: 'toolu_1', name: 'read_file', ok: true, text: 'A', data })
+  const [one, two] = await Promise.all([toolkit.call('read_file'), toolkit.call('read_file')])
+  assert.notEqual(one.id, two.id)
+  assert.deepEqual(structuredClone(one).error, { code: 'MISSING_ARGUMENT', message: one.text })
+})
+
+test('a misspelt or wrong option throws', () => {
+  for (const options of [
+    { wirte: true },
+    { readGuard: 'loose' },
+    { limits: { readByte: 1 } },
+    { limits: { readBytes: 0 } },
+    { deny: [1] },
+    { root: '' },
+    'root',
+  ]) {
+    assert.throws(() => new Toolkit(options), { name: 'ToolError', code: 'INVALID_ARGUMENT' })
+  }
+})
+
+test('limits change the caps', async (t) => {
+  const { ok } = kit(
+    t,
+    { a: 'xxxx', b: 'x', c: 'x' },
+    { limits: { listEntries: 1, globMatches: 2, grepMatches: 1, grepLineChars: 3, waitSeconds: 1 } },
+  )
+  assert.equal((await ok('list_directory')).data.entries.length, 1)
+  assert.equal((await ok('glob', { pattern: '*', limit: 99 })).data.matches.length, 2)
+  assert.deepEqual((await ok('grep', { pattern: 'x', limit: 99 })).data.matches, [{ path: 'a', line: 1, text: 'xx…' }])
+  assert.equal((await ok('wait', { seconds: 99 })).data.waited, 1)
+})
+
+test('an abort, or closing, ends a wait', async (t) => {
+  const { toolkit, fails } = kit(t)
+  const signal = { aborted: false }
+  const polled = toolkit.call('wait', { seconds: 300 }, { signal })
+  signal.aborted = true
+  assert.equal((await polled).error.code, 'ABORTED')
+  const pending = toolkit.call('wait', { seconds: 300 })
+  await toolkit.close()
+  assert.equal((await pending).error.code, 'ABORTED')
+  await fails('list_directory', {}, 'NOT_ALLOWED', /closed/)
+})
+
+test('a root that is removed and made again still works', async (t) => {
+  const { toolkit, ok, root } = kit(t, { a: 'old' })
+  remove(root)
+  assert.equal((await toolkit.call('write_file', { path: 'a', content: '' })).error.code, 'NOT_FOUND')
+  plant(root, { a: 'new' })
+  assert.equal((await ok('read_file', { path: 'a' })).text, 'new')
+})
+
+test('an unclosed toolkit lets the host exit, and many calls on one signal print nothing', async (t) => {
+  const code = `const toolkit = new Toolkit(), { signal } = new AbortController()
+    const results = await Promise.all(Array.from({ length: 300 }, () => toolkit.call('grep', { pattern: 'x' }, { signal })))
+    return [results.every((result) => result.ok), require('node:events').getEventListeners(signal, 'abort').length]`
+  assert.deepEqual(await inHost(code, { cwd: tree(t, { a: 'x' }) }), [true, 0])
+})
+
+test('createSkill keeps a read guard for each workspace, session and node', async (t) => {
+  const skill = createSkill({ write: true })
+  t.after(() => skill.close())
+  const { id, envKeys, tools, resolve, handleToolCall } = Object.freeze({ ...skill })
+  assert.deepEqual([id, envKeys, resolve()], ['toolcrib', [], null])
+  assert.deepEqual(Object.keys(tools[0]), ['name', 'description', 'input_schema'])
+  const options = { workspace: tree(t, { a: 'one' }), sessionPath: 's', nodeName: 'n' }
+  const edit = (other) =>
+    handleToolCall('edit_file', { path: 'a', old: 'one', new: 'two' }, { options: { ...options, ...other } })
+  assert.equal(await handleToolCall('read_file', { path: 'a' }, { options }), 'one')
+  for (const other of [{ sessionPath: 't' }, { nodeName: 'm' }, { workspace: tree(t, { a: 'one' }) }]) {
+    assert.match(await edit(other), /^\{"error":"[^"]+","code":"NOT_READ"\}$/)
+  }
+  assert.match(await edit(), /^Edited a/)
+  assert.match(await edit({ workspace: `${options.workspace}/missing` }), /"code":"NOT_FOUND"/)
+  assert.throws(() => createSkill({ root: '.' }), { code: 'INVALID_ARGUMENT' })
+  assert.throws(() => createSkill({ wirte: true }), { code: 'INVALID_ARGUMENT' })
+})
+
+test('createSkill describes an image, and closes a toolkit that is long unused', async (t) => {
+  t.mock.timers.enable({ apis: ['setTimeout'] })
+  const { handleToolCall } = createSkill({ write: true })
+  const context = { options: { workspace: tree(t, { a: Buffer.from('89504e470d0a1a0a00', 'hex') }) } }
+  assert.equal(await handleToolCall('read_file', { path: 'a' }, context), 'a is an image (image/png, 9 bytes).')
+  t.mock.timers.tick(31 * 60 * 1000)
+  assert.match(await handleToolCall('write_file', { path: 'a', content: '' }, context), /NOT_READ/)
+})
