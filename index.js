@@ -1,0 +1,13 @@
+'use strict'
+
+const { createCoreToolsSkill } = require('./js/core-tools.js')
+const { ToolError } = require('./js/error.js')
+const { createSkill } = require('./js/skill.js')
+const { Toolkit } = require('./js/toolkit.js')
+const { Workspace } = require('./js/workspace.js')
+
+const coreToolsSkill = createCoreToolsSkill()
+const { handleToolCall } = coreToolsSkill
+
+// Node finds the names for `import` by reading this line, so it must stay a plain list.
+module.exports = { ToolError, Toolkit, Workspace, coreToolsSkill, createCoreToolsSkill, createSkill, handleToolCall }

@@ -1,0 +1,92 @@
+'use strict'
+
+// A toolkit as a skill. Each conversation gets a toolkit of its own, since what one model has read says nothing about
+// another.
+
+const { workspaceOf } = require('./core-tools.js')
+const { ToolError, checkOptions, toToolError } = require('./error.js')
+const { Toolkit } = require('./toolkit.js')
+
+/** @import { SkillContext, SkillOptions, ToolkitSkill } from '../index.js' */
+/** @typedef {{ toolkit: Toolkit, calls: number, timer: NodeJS.Timeout }} Conversation */
+
+const IDLE_MS = 30 * 60 * 1000
+
+/**
+ * @param {SkillOptions} [options]
+ * @returns {ToolkitSkill}
+ */
+function createSkill(options) {
+  const { id = 'toolcrib', ...shared } = checkOptions(options, 'createSkill')
+  if (typeof id !== 'string' || id === '') throw new ToolError('INVALID_ARGUMENT', 'id must be a name.')
+  if ('root' in shared)
+    throw new ToolError('INVALID_ARGUMENT', "A skill has no root option. It works in each call's workspace.")
+  const tools = new Toolkit(shared)
+    .tools()
+    .map(({ name, description, input_schema }) => ({ name, description, input_schema }))
+
+  /** @type {Map<string, Conversation>} */
+  const conversations = new Map()
+
+  /** @param {SkillContext | null} [context] */
+  function conversationOf(context) {
+    const root = workspaceOf(context)
+    const key = JSON.stringify([root, context?.options?.sessionPath, context?.options?.nodeName ?? context?.nodeName])
+    const conversation = conversations.get(key) ?? {
+      toolkit: new Toolkit({ ...shared, root }),
+      calls: 0,
+      timer: closeWhenIdle(key),
+    }
+    conversations.set(key, conversation)
+    return conversation
+  }
+
+  /** @param {string} key */
+  function closeWhenIdle(key) {
+    const look = () => {
+      const conversation = conversations.get(key)
+      if (conversation && conversation.calls > 0) conversation.timer = closeWhenIdle(key)
+      else end(key).catch(() => {})
+    }
+    return setTimeout(look, IDLE_MS).unref()
+  }
+
+  /** @param {string} key */
+  async function end(key) {
+    const conversation = conversations.get(key)
+    conversations.delete(key)
+    clearTimeout(conversation?.timer)
+    await conversation?.toolkit.close()
+  }
+
+  return {
+    id,
+    description: `Local tools: ${tools.map((tool) => tool.name).join(', ')}.`,
+    envKeys: [],
+    tools,
+    resolve: () => null,
+    async handleToolCall(name, args, context) {
+      try {
+        const conversation = conversationOf(context)
+        const options = { signal: context?.options?.signal }
+        conversation.calls++
+        const result = await conversation.toolkit.call(name, args ?? undefined, options)
+        conversation.calls--
+        conversation.timer.refresh()
+        return result.ok ? result.text : failure(result.error)
+      } catch (error) {
+        return failure(toToolError(error))
+      }
+    },
+    async close() {
+      await Promise.all([...conversations.keys()].map(end))
+    },
+  }
+}
+
+/** @param {{ code: string, message: string }} error */
+function failure({ code, message }) {
+  return JSON.stringify({ error: message, code })
+}
+
+module.exports = { createSkill }

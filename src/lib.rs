@@ -1,0 +1,31 @@
+//! toolcrib's native core. Imports run down this list and never back up; `docs/architecture.md` explains the layers.
+
+// `cargo test` leaves out `node`, the only caller of much of the rest.
+#![cfg_attr(test, allow(dead_code, unused_imports))]
+
+#[cfg(not(test))]
+mod node;
+
+mod api;
+mod skill;
+mod toolkit;
+
+mod tools;
+
+mod args;
+mod face;
+mod job;
+
+mod search;
+
+mod process;
+
+mod files;
+
+mod edit;
+
+mod limits;
+mod text;
+
+mod cancel;
+mod error;

@@ -1,0 +1,36 @@
+//! Ends an error with what a model should do next, in the names of its tools.
+
+use super::{EditStyle, Equipment, Tool};
+use crate::cancel::Cancel;
+use crate::error::{Cause, Code, Error};
+use crate::files::suggest;
+
+pub fn advise(error: Error, tool: &Tool, kit: &Equipment, cancel: &Cancel) -> Error {
+    let (editor, batch) = match kit.edit_style {
+        EditStyle::Replace => ("edit_file", "send them together in edits"),
+        EditStyle::Patch => ("apply_patch", "put them in one patch"),
+    };
+    let advice = match (error.code, &error.cause) {
+        (Code::NotRead, _) => "Call read_file on it first, then make the change.".into(),
+        (Code::StaleRead, Cause::OwnEdit) => {
+            format!("Call read_file on it again first. To make several changes at once, {batch}.")
+        }
+        (Code::StaleRead, _) => "Call read_file on it again, then make the change to what is there now.".into(),
+        (Code::PartialRead, _) => format!("Read the rest with read_file, or change only a part with {editor}."),
+        (_, Cause::Missing(path)) => match suggest(&kit.root, path, cancel) {
+            Some(found) => format!("Did you mean {found}?"),
+            None if tool.name == "edit_file" => "To create it, use write_file; to find it, use glob.".into(),
+            None => "Use glob or list_directory to find the right path.".into(),
+        },
+        (_, Cause::Folder) if tool.name == "write_file" => {
+            "Add a file name to the path. Folders are made by make_directory.".into()
+        }
+        (_, Cause::Folder) => "Use list_directory to see the files in it.".into(),
+        (_, Cause::NamesFolder) => "To make the folder, use make_directory; to write a file, add its name.".into(),
+        (_, Cause::BadRegex) => "To search for this exact text, set literal: true.".into(),
+        (_, Cause::LineBreakInPattern) => "Set multiline: true to match across lines.".into(),
+        (_, Cause::Repeated) => "Or set replace_all: true to change every one.".into(),
+        _ => return error,
+    };
+    error.and(advice)
+}

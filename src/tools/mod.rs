@@ -1,0 +1,96 @@
+//! The tools that a model sees: one file each, with its name, description, arguments, handler and wording.
+
+mod advice;
+mod call;
+mod wording;
+
+pub use advice::advise;
+pub use call::{Call, Equipment, Gate, Outcome};
+use serde::Serialize;
+
+use crate::args::Arg;
+use crate::error::Result;
+use crate::face::Lane;
+
+macro_rules! catalogue {
+    ($($tool:ident)*) => {
+        $(pub mod $tool;)*
+        /// In the order in which a model sees them.
+        pub const TOOLS: &[Tool] = &[$($tool::TOOL),*];
+    };
+}
+
+catalogue! {
+    read_file list_directory write_file edit_file apply_patch make_directory delete_path move_path set_permissions
+    glob grep
+    wait
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub category: Category,
+    pub effect: Effect,
+    pub needs: Need,
+    pub lane: Lane,
+    pub description: &'static str,
+    pub arguments: &'static [Arg],
+    pub run: fn(&mut Call) -> Result<Outcome>,
+}
+
+impl Tool {
+    /// A tool that reads files. Others start from this and say how they differ.
+    const fn reader(
+        name: &'static str,
+        description: &'static str,
+        arguments: &'static [Arg],
+        run: fn(&mut Call) -> Result<Outcome>,
+    ) -> Self {
+        let (category, effect, needs, lane) = (Category::Files, Effect::Read, Need::Nothing, Lane::Files);
+        Self { name, aliases: &[], category, effect, needs, lane, description, arguments, run }
+    }
+
+    const fn writer(
+        name: &'static str,
+        description: &'static str,
+        arguments: &'static [Arg],
+        run: fn(&mut Call) -> Result<Outcome>,
+    ) -> Self {
+        Self { effect: Effect::Write, needs: Need::Write, ..Self::reader(name, description, arguments, run) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Category {
+    Files,
+    Search,
+    Meta,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    Read,
+    Write,
+    Meta,
+}
+
+/// The option that switches a tool on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Nothing,
+    Write,
+    /// `write`, and this way of editing.
+    Editing(EditStyle),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EditStyle {
+    #[default]
+    Replace,
+    Patch,
+}
+
+const FILE: Arg = Arg::PATH.or(&["file_path", "file", "filename"]);
+const FOLDER: Arg = Arg::PATH.or(&["dir_path", "directory", "dir", "file_path"]);
