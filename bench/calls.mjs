@@ -1,0 +1,27 @@
+// What one small call costs, and loading the package.
+
+import assert from 'node:assert/strict'
+import { writeFileSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { handleToolCall, Toolkit } from '../index.js'
+import { compare, figure, isolated, median, race, scratch } from './measure.mjs'
+
+const root = scratch()
+const [path, content] = ['file.txt', `${'x'.repeat(63)}\n`.repeat(64)]
+writeFileSync(join(root, path), content)
+const toolkit = new Toolkit({ root })
+const readers = {
+  toolcrib: async () => (await toolkit.call('read_file', { path })).text,
+  'fs.promises': () => readFile(join(root, path), 'utf8'),
+  'the drop-in': () => handleToolCall('read_file', { path }, { options: { workspace: root } }),
+}
+for (const read of Object.values(readers)) assert.equal(await read(), content)
+compare('read_file, 4 KB', await race(readers, { rounds: 41, repeat: 300 }), { 'fs.promises': 2 })
+
+const load =
+  'const before = rss(), start = performance.now(); load(); return [performance.now() - start, rss() - before]'
+/** @type {number[][]} */
+const loads = Array.from({ length: 15 }, () => isolated(load))
+figure('Loading the package', median(loads.map(([time]) => time)), 'ms', 15)
+figure('Loading the package', median(loads.map(([, size]) => size)), 'MB', 15)
