@@ -3,9 +3,10 @@
 mod glob;
 mod grep;
 mod list;
+mod parallel;
 
 pub use glob::{GlobQuery, glob};
-pub use grep::{Found, GrepQuery, Syntax, grep};
+pub use grep::{Found, GrepQuery, Pattern, Syntax, grep};
 pub use list::{Listed, list};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -88,6 +89,20 @@ impl<T> Results<T> {
         None
     }
 
+    fn is_blank(&self) -> bool {
+        self.items.is_empty() && self.problems.is_empty() && self.skipped.folder_count + self.skipped.file_count == 0
+    }
+
+    /// Takes over what a later part of the search noted, and gives that part's items.
+    fn absorb_notes<U>(&mut self, part: Results<U>) -> Vec<U> {
+        part.problems.into_iter().for_each(|problem| self.problem(problem));
+        self.skipped.folders.extend(part.skipped.folders);
+        self.skipped.folders.truncate(Skipped::NAMED);
+        self.skipped.folder_count += part.skipped.folder_count;
+        self.skipped.file_count += part.skipped.file_count;
+        part.items
+    }
+
     fn cut(mut self, most: usize) -> Self {
         self.truncated = self.items.len() > most;
         self.items.truncate(most);
@@ -105,6 +120,8 @@ pub struct Skipped {
 }
 
 impl Skipped {
+    const NAMED: usize = 8;
+
     fn note(&mut self, entry: &Entry) {
         if !matches!(entry.status, Status::Heavy | Status::Ignored) || entry.name() == ".git" {
             return;
@@ -114,7 +131,7 @@ impl Skipped {
             return;
         }
         self.folder_count += 1;
-        if self.folders.len() < 8 {
+        if self.folders.len() < Self::NAMED {
             self.folders.push(entry.path.clone());
         }
     }

@@ -147,11 +147,13 @@ pub struct Walk<'a, S: Select> {
     stack: Vec<Frame<S::State>>,
     /// The start, when that is not a folder.
     single: Option<Entry>,
+    /// The depth of the folder that this walk is inside of, when it was split off from another.
+    base: usize,
 }
 
 impl<'a, S: Select> Walk<'a, S> {
     pub fn new(root: &'a Root, start: &Place, skip: Skip, select: S, cancel: &'a Cancel) -> Result<Self> {
-        let mut walk = Self { root, select, cancel, stack: Vec::new(), single: None };
+        let mut walk = Self { root, select, cancel, stack: Vec::new(), single: None, base: 0 };
         let (path, kind) = (start.shown.clone(), start.kind.ok_or_else(|| Error::missing(&start.shown))?);
         if kind != Kind::Folder {
             let (folder, name) = (Arc::new(start.parent().at(&path)?), start.name().to_owned());
@@ -186,19 +188,28 @@ impl<'a, S: Select> Walk<'a, S> {
     }
 }
 
+impl<S: Select + Clone> Walk<'_, S> {
+    /// Takes the content of the folder just entered out of this walk, as a walk of its own for another thread.
+    pub fn split_off(&mut self, folder: &Entry) -> Option<Self> {
+        let frame = (self.base + self.stack.len() > folder.depth).then(|| self.stack.pop()).flatten()?;
+        Some(Self { select: self.select.clone(), stack: vec![frame], single: None, base: folder.depth, ..*self })
+    }
+}
+
 impl<S: Select> Iterator for Walk<'_, S> {
     type Item = Entry;
 
     fn next(&mut self) -> Option<Entry> {
         while !self.cancel.is_cancelled() {
-            let depth = self.stack.len();
+            let depth = self.base + self.stack.len();
             let Some(frame) = self.stack.last_mut() else { return self.single.take() };
             let Some((name, kind)) = frame.listing.get(frame.next) else {
                 self.stack.pop();
                 continue;
             };
             frame.next += 1;
-            let shown = name.to_string_lossy();
+            // Checking is far quicker than converting, and nearly every name passes.
+            let shown = name.to_str().map_or_else(|| name.to_string_lossy(), Into::into);
             let Some(choice) = self.select.choose(&frame.state, &shown, kind) else { continue };
 
             let path = [&frame.prefix, &*shown].concat();

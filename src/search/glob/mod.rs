@@ -6,13 +6,17 @@ mod segment;
 
 use std::cmp::Reverse;
 use std::path::Path;
+use std::time::SystemTime;
 
 pub use pattern::Glob;
 
-use super::{Results, Scope};
+use super::{Results, Scope, parallel};
 use crate::error::Result;
 use crate::files::walk::{Entry, Walk};
 use crate::files::{Intent, Kind, Place, Root};
+
+const SPLIT_DEPTH: usize = 2;
+const BATCH: usize = 8;
 
 pub struct GlobQuery<'a> {
     pub pattern: &'a str,
@@ -28,27 +32,56 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
     let (folder, pattern) = rebase(scope.root, folder, query.pattern)?;
     let glob = Glob::new(pattern)?;
 
-    let mut results = Results::default();
-    let mut found = Vec::new();
-    for entry in Walk::new(scope.root, &folder, scope.skip, &glob, scope.cancel)? {
-        let Some(entry) = results.admit(entry).filter(|entry| entry.depth > 0 && is_file(scope.root, entry)) else {
-            continue;
-        };
-        let modified = query.newest_first.then(|| entry.stat().ok()).flatten().and_then(|stat| stat.modified);
-        found.push((Reverse(modified), entry.path));
-        if found.len() > query.most && !query.newest_first {
-            break;
-        }
-        if found.len() > 2 * query.most + 1000 {
-            found.sort_by_key(|(age, _)| *age);
-            found.truncate(query.most + 1);
+    // Most of the time goes to the system's listing of folders, so the subtrees at one depth are shared among threads.
+    let mut walk = Walk::new(scope.root, &folder, scope.skip, &glob, scope.cancel)?;
+    let parts = std::iter::from_fn(|| {
+        let entry = walk.next()?;
+        let inside = (entry.depth == SPLIT_DEPTH).then(|| walk.split_off(&entry)).flatten();
+        Some(std::iter::once(entry).chain(inside.into_iter().flatten()))
+    });
+    let enough = if query.newest_first { usize::MAX } else { query.most + 1 };
+    let parts = parallel::in_order(
+        parts,
+        BATCH,
+        enough,
+        || (),
+        |(), part, matters| {
+            let mut found = Results::default();
+            for entry in part.take_while(|_| matters()) {
+                let Some(entry) = found.admit(entry).filter(|entry| entry.depth > 0 && is_file(scope.root, entry))
+                else {
+                    continue;
+                };
+                let modified = query.newest_first.then(|| entry.stat().ok()).flatten().and_then(|stat| stat.modified);
+                found.items.push((Reverse(modified), entry.path));
+                if found.items.len() >= enough {
+                    break;
+                }
+                if found.items.len() > 2 * query.most + 1000 {
+                    keep_newest(&mut found.items, query.most + 1);
+                }
+            }
+            let weight = found.items.len();
+            (!found.is_blank()).then_some((found, weight))
+        },
+    );
+    scope.cancel.check()?;
+
+    let (mut results, mut files) = (Results::default(), Vec::new());
+    for part in parts {
+        if files.len() < enough {
+            files.extend(results.absorb_notes(part));
         }
     }
-    scope.cancel.check()?;
-    // The sort is stable, so files of one age stay in path order.
-    found.sort_by_key(|(age, _)| *age);
-    results.items = found.into_iter().map(|(_, path)| path).collect();
+    keep_newest(&mut files, query.most + 1);
+    results.items = files.into_iter().map(|(_, path)| path).collect();
     Ok(results.cut(query.most))
+}
+
+/// The sort is stable, so files of one age, or of none, stay in path order.
+fn keep_newest(files: &mut Vec<(Reverse<Option<SystemTime>>, String)>, most: usize) {
+    files.sort_by_key(|(age, _)| *age);
+    files.truncate(most);
 }
 
 /// A link counts when it leads to a file that could be read through it.

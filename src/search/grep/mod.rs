@@ -1,19 +1,19 @@
-//! Finds lines by content: `pattern` says what matches, `scan` searches one file, and `parallel` keeps them in order.
+//! Finds lines by content: `pattern` says what matches and `scan` searches one file.
 
-mod parallel;
 mod pattern;
 mod scan;
 
-use pattern::Pattern;
-pub use pattern::Syntax;
+pub use pattern::{Pattern, Syntax};
 
 use scan::{Hit, Matches, Scanner, Wanted};
 
 use super::glob::{Glob, rebase};
-use super::{Results, Scope, Skipped};
+use super::{Results, Scope, Skipped, parallel};
 use crate::error::{At, Code, Result};
 use crate::files::walk::{Entry, Status, Walk};
 use crate::files::{Aliases, Intent, Kind, Stat};
+
+const BATCH: usize = 32;
 
 pub struct GrepQuery<'a> {
     pub pattern: &'a str,
@@ -60,6 +60,7 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
     let aliases = Aliases::of(scope.root);
     let searched = parallel::in_order(
         files,
+        BATCH,
         enough,
         || Scanner::new(&pattern, wanted),
         |scanner, entry, matters| {

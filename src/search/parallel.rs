@@ -6,9 +6,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-/// Enough to make taking turns at the source cheap, and few enough to stop soon.
-const BATCH: usize = 32;
-
 static THREADS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(8));
 
 /// Its number, and its results.
@@ -22,11 +19,14 @@ struct Shared<I, R> {
     last_needed: AtomicUsize,
 }
 
+/// A thread takes `batch` items at a time: enough to make taking turns cheap, and few enough to stop soon.
+///
 /// `work` gives a result and its weight for an item, with the state that `start` made for its thread and a way to ask
 /// whether the item still matters. Every result up to the one that brings the total weight to `enough` is there; some
 /// after it may be there too, and may be incomplete.
 pub fn in_order<T, S, R: Send>(
     source: impl Iterator<Item = T> + Send,
+    batch: usize,
     enough: usize,
     start: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, T, &dyn Fn() -> bool) -> Option<(R, usize)> + Sync,
@@ -41,9 +41,9 @@ pub fn in_order<T, S, R: Send>(
                 return false;
             }
             *next += 1;
-            (source.take(BATCH).collect::<Vec<T>>(), *next - 1)
+            (source.take(batch).collect::<Vec<T>>(), *next - 1)
         };
-        let (more, matters) = (items.len() == BATCH, || number <= shared.last_needed.load(Relaxed));
+        let (more, matters) = (items.len() == batch, || number <= shared.last_needed.load(Relaxed));
         let (mut results, mut weight) = (Vec::new(), 0);
         for item in items {
             if weight >= enough || !matters() {
@@ -71,7 +71,7 @@ pub fn in_order<T, S, R: Send>(
         std::thread::scope(|scope| {
             for _ in 1..*THREADS {
                 // With no thread to be had, this one does it all.
-                let _ = std::thread::Builder::new().name("toolcrib-grep".into()).spawn_scoped(scope, || {
+                let _ = std::thread::Builder::new().name("toolcrib-search".into()).spawn_scoped(scope, || {
                     let mut state = start();
                     while one_batch(&mut state) {}
                 });
@@ -91,7 +91,7 @@ mod tests {
     #[test]
     fn results_keep_their_order_and_an_endless_source_is_left_early() {
         let sevens = |(): &mut (), number: usize, _: &dyn Fn() -> bool| number.is_multiple_of(7).then_some((number, 1));
-        let found = in_order(0.., 500, || (), sevens);
+        let found = in_order(0.., 32, 500, || (), sevens);
         assert_eq!(found[..500], (0..500).map(|n| n * 7).collect::<Vec<_>>());
     }
 }
