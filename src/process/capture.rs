@@ -4,38 +4,53 @@ pub const MARKER: &str = "\n... [truncated]\n";
 
 pub struct Capture {
     most_bytes: usize,
-    head: String,
-    tail: String,
-    total: usize,
+    text: String,
+    /// Where text has been dropped from.
+    gap: Option<usize>,
 }
 
 impl Capture {
     /// `most_bytes` includes the marker.
     pub fn new(most_bytes: usize) -> Self {
-        Self { most_bytes, head: String::new(), tail: String::new(), total: 0 }
+        Self { most_bytes, text: String::new(), gap: None }
     }
 
     pub fn push(&mut self, text: &str) {
-        self.total += text.len();
-        let room = if self.tail.is_empty() { self.half().saturating_sub(self.head.len()) } else { 0 };
-        let (head, tail) = text.split_at(text.floor_char_boundary(room));
-        self.head.push_str(head);
-        self.tail.push_str(&tail[tail.floor_char_boundary(tail.len().saturating_sub(self.most_bytes))..]);
-        if self.tail.len() > 2 * self.most_bytes {
-            self.tail.drain(..self.tail.floor_char_boundary(self.tail.len() - self.most_bytes));
+        self.text.push_str(text);
+        if self.text.len() > 3 * self.most_bytes {
+            self.shrink(self.most_bytes);
         }
+    }
+
+    /// Takes back the unfinished last line, which is about to be drawn again.
+    pub fn retract_line(&mut self) {
+        let from = self.gap.unwrap_or(0);
+        self.text.truncate(self.text[from..].rfind('\n').map_or(from, |at| from + at + 1));
+    }
+
+    /// All that is held, which may be more than will be kept.
+    pub fn held(&self) -> &str {
+        &self.text
     }
 
     pub fn is_truncated(&self) -> bool {
-        self.total > self.most_bytes
+        self.gap.is_some() || self.text.len() > self.most_bytes
     }
 
-    pub fn finish(self) -> String {
-        if !self.is_truncated() {
-            return self.head + &self.tail;
+    /// Gives the text, and starts again.
+    pub fn take(&mut self) -> String {
+        if self.is_truncated() {
+            let gap = self.shrink(self.half());
+            self.text.insert_str(gap, MARKER);
         }
-        let from = self.tail.ceil_char_boundary(self.tail.len().saturating_sub(self.half()));
-        [&self.head, MARKER, &self.tail[from..]].concat()
+        self.gap = None;
+        std::mem::take(&mut self.text)
+    }
+
+    fn shrink(&mut self, tail_bytes: usize) -> usize {
+        let gap = self.gap.unwrap_or_else(|| self.text.floor_char_boundary(self.half()));
+        self.text.drain(gap..self.text.ceil_char_boundary(self.text.len().saturating_sub(tail_bytes)).max(gap));
+        *self.gap.insert(gap)
     }
 
     fn half(&self) -> usize {
@@ -55,7 +70,7 @@ mod tests {
                 (0..random.usize(..12)).map(|n| format!("{n}{}", "語".repeat(random.usize(..40)))).collect();
             let (all, mut capture) = (pieces.concat(), Capture::new(100));
             pieces.iter().for_each(|piece| capture.push(piece));
-            let kept = capture.finish();
+            let kept = capture.take();
             match kept.split_once(MARKER) {
                 None => assert_eq!(kept, all),
                 Some((head, tail)) => {

@@ -1,9 +1,14 @@
 //! The one owner of child processes. `sys` starts and signals them; [`Running`] watches one to its end.
 
+pub mod background;
 mod browser;
 mod capture;
+mod clean;
+mod runner;
 mod running;
+pub mod safe;
 mod shell;
+pub mod snippet;
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
@@ -13,10 +18,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use browser::{is_web_url, open_in_browser};
-pub use capture::Capture;
-pub use running::{Ending, Leftovers, Running};
+pub use capture::{Capture, MARKER};
+pub use runner::{Finished, Runner, Settings, Setup};
+pub use running::{Ending, Running};
 use serde::Serialize;
 pub use shell::Shell;
+pub use sys::sandbox_supported;
 
 /// A child's whole environment.
 pub type Environment = BTreeMap<String, String>;
@@ -45,6 +52,14 @@ pub struct Launch<'a> {
     pub env: &'a Environment,
     /// Give it a pipe to read from, where it would otherwise find its input empty.
     pub takes_input: bool,
+    pub sandbox: Option<&'a Sandbox>,
+}
+
+/// All that a child may write to, and whether it may use TCP.
+#[derive(Clone, Default)]
+pub struct Sandbox {
+    pub writable: Vec<PathBuf>,
+    pub network: bool,
 }
 
 impl<'a> Launch<'a> {
@@ -56,6 +71,7 @@ impl<'a> Launch<'a> {
             cwd,
             env,
             takes_input: false,
+            sandbox: None,
         }
     }
 }
@@ -64,6 +80,13 @@ impl<'a> Launch<'a> {
 pub fn variable<'a>(env: &'a Environment, name: &str) -> Option<&'a str> {
     let folded = || env.iter().find(|(key, _)| cfg!(windows) && key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
     env.get(name).or_else(folded).map(String::as_str).filter(|value| !value.is_empty())
+}
+
+/// Only what a program needs to start.
+fn essentials(env: &Environment) -> Environment {
+    let names: &[&str] =
+        if cfg!(windows) { &["PATH", "PATHEXT", "SystemRoot", "SystemDrive", "ComSpec", "windir"] } else { &["PATH"] };
+    names.iter().filter_map(|&name| Some((name.to_owned(), variable(env, name)?.to_owned()))).collect()
 }
 
 /// Finds a program by path, or by name on the `PATH` that the child will get.

@@ -79,6 +79,36 @@ impl Running {
         (ending, self.child.exit().unwrap_or_default())
     }
 
+    pub fn take_input(&mut self) -> Option<std::fs::File> {
+        self.child.stdin.take()
+    }
+
+    /// Whether the child, or anything that it started, is still there.
+    pub fn has_group(&self) -> bool {
+        self.child.has_group()
+    }
+
+    /// Stays with what the ended child left in the background, until that ends too or `cancel` ends it.
+    pub fn linger(mut self, cancel: &Cancel, on_text: &mut dyn FnMut(Stream, &str)) {
+        let mut pass = |stream, bytes: &[u8]| on_text(stream, &String::from_utf8_lossy(bytes));
+        let mut looked = Instant::now();
+        while self.child.has_group() {
+            if cancel.is_cancelled() {
+                self.stop(&mut pass);
+                break;
+            }
+            self.child.pump(4 * TICK, &mut pass);
+            // In a container with no init, the dead stay in their group for good.
+            if looked.elapsed() > 5 * GRACE {
+                if !self.child.has_survivors() {
+                    break;
+                }
+                looked = Instant::now();
+            }
+        }
+        self.abandon();
+    }
+
     /// Waits a while for the child to end, and leaves it running if it does not.
     pub fn glance(&mut self, patience: Duration, cancel: &Cancel) -> Option<Exit> {
         let end = Instant::now() + patience;
@@ -124,20 +154,14 @@ pub struct Leftovers {
 }
 
 impl Leftovers {
-    pub fn adopt(self: &Arc<Self>, mut running: Running) {
-        if !running.child.has_group() {
+    pub fn adopt(self: &Arc<Self>, running: Running) {
+        if !running.has_group() {
             return running.abandon();
         }
         let counted = Counted::new(self);
         in_background(move || {
-            while running.child.has_group() && !counted.0.cancel.is_cancelled() {
-                running.child.pump(4 * TICK, &mut |_, _| {});
-            }
-            if running.child.has_group() {
-                running.stop(&mut |_, _| {});
-            }
+            running.linger(&counted.0.cancel, &mut |_, _| {});
             drop(counted);
-            running.abandon();
         });
     }
 
@@ -169,5 +193,5 @@ impl Drop for Counted {
 
 /// If no thread can be had, `work` is dropped, and with it the child that it holds.
 pub(super) fn in_background(work: impl FnOnce() + Send + 'static) {
-    let _ = std::thread::Builder::new().name("toolcrib-child".into()).stack_size(512 * 1024).spawn(work);
+    let _ = std::thread::Builder::new().name("toolcrib-child".into()).spawn(work);
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use serde::Serialize;
 
-use super::{Environment, Launch, variable};
+use super::{Environment, Launch, find_program, variable};
 
 #[derive(Clone, Serialize)]
 pub struct Shell {
@@ -23,6 +23,25 @@ impl Shell {
     /// The one that Node's `child_process` uses.
     pub fn system(env: &Environment) -> Self {
         Self::at(if cfg!(windows) { variable(env, "ComSpec").unwrap_or("cmd.exe") } else { "/bin/sh" })
+    }
+
+    /// The user's own, or the platform's usual one.
+    pub fn detect(env: &Environment) -> Self {
+        let own = variable(env, "SHELL").filter(|shell| !shell.ends_with("/nologin") && !shell.ends_with("/false"));
+        let candidates: Vec<&str> = match std::env::consts::OS {
+            "windows" => vec!["pwsh", "powershell"],
+            "macos" => own.into_iter().chain(["/bin/zsh"]).collect(),
+            _ => own.into_iter().chain(["/bin/bash"]).collect(),
+        };
+        candidates.into_iter().find_map(|name| Self::find(name, env)).unwrap_or_else(|| Self::system(env))
+    }
+
+    pub fn find(name: &str, env: &Environment) -> Option<Self> {
+        find_program(name, env).map(Self::at)
+    }
+
+    pub fn is_posix(&self) -> bool {
+        matches!(self.name.as_str(), "sh" | "bash" | "zsh" | "dash" | "ash" | "ksh")
     }
 
     pub fn launch<'a>(&self, command: &str, cwd: &'a Path, env: &'a Environment) -> Launch<'a> {

@@ -1,6 +1,7 @@
 //! A child on Linux and macOS. It is reaped by its pid, because Node owns SIGCHLD.
 
 mod family;
+mod sandbox;
 mod spawn;
 mod watchdog;
 
@@ -12,6 +13,8 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpid};
+
+pub use sandbox::sandbox_supported;
 
 use super::{Exit, Launch, Stream};
 
@@ -36,7 +39,8 @@ impl Child {
         watchdog::ready();
         let (stdin, feed) = launch.takes_input.then(io::pipe).transpose()?.unzip();
         let ((stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?);
-        let pid = spawn::spawn(launch, [stdin.as_ref().map(AsFd::as_fd), Some(out.as_fd()), Some(err.as_fd())])?;
+        let spawn = || spawn::spawn(launch, [stdin.as_ref().map(AsFd::as_fd), Some(out.as_fd()), Some(err.as_fd())]);
+        let pid = launch.sandbox.map_or_else(spawn, |sandbox| sandbox::inside(sandbox, spawn))?;
         watchdog::watch(pid);
         let outputs = [stdout, stderr].map(|pipe| Some(File::from(OwnedFd::from(pipe))));
         let stdin = feed.map(|pipe| File::from(OwnedFd::from(pipe)));
