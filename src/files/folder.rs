@@ -11,7 +11,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
 use serde::Serialize;
 
-use super::sys;
+use super::{reserved, sys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -141,6 +141,9 @@ impl Folder {
 
     /// Never waits, as opening a FIFO would.
     pub fn open_file(&self, name: &OsStr) -> io::Result<File> {
+        if reserved::holds(&self.real, name) {
+            return Err(io::Error::other("it is a key-value store that is in use"));
+        }
         sys::open_file(&self.dir, name)
     }
 

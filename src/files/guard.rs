@@ -28,7 +28,7 @@ pub enum GuardMode {
 }
 
 pub struct ReadGuard {
-    mode: GuardMode,
+    pub mode: GuardMode,
     records: Mutex<HashMap<PathBuf, Record>>,
 }
 

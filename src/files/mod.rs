@@ -11,6 +11,7 @@ mod lock;
 mod mode;
 pub mod plan;
 pub mod read;
+mod reserved;
 mod root;
 mod suggest;
 mod sys;
@@ -21,6 +22,7 @@ pub use commit::{Books, commit};
 pub use folder::{Kind, Stat};
 pub use guard::{GuardMode, ReadGuard};
 pub use plan::Plan;
+pub use reserved::Reservation;
 pub use root::{Aliases, Intent, Place, Policy, Root, expand_home, names_folder, normalize};
 pub use suggest::suggest;
 

@@ -11,7 +11,7 @@ use replace::Replacement;
 use super::checkpoint::Checkpoints;
 use super::lock::Lock;
 use super::plan::{Before, Change, Plan, is_respelling, present};
-use super::{Kind, Place, ReadGuard, Root, sys};
+use super::{Kind, Place, ReadGuard, Root, reserved, sys};
 use crate::cancel::Cancel;
 use crate::error::{At, Error, Result};
 
@@ -38,6 +38,7 @@ pub fn commit(root: &Root, plan: Plan, books: Books, cancel: &Cancel) -> Result<
 
 /// The caller holds the lock.
 pub(super) fn apply(root: &Root, changes: &[Change], cancel: &Cancel) -> Result<()> {
+    changes.iter().flat_map(Change::places).try_for_each(|place| reserved::check(place, true))?;
     let mut done = Done::default();
     // The slow part, which is also the part that runs out of room, comes first and is not yet visible.
     let mut replacements = Vec::new();

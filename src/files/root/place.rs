@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{At, Code, Error, Result};
 use crate::files::folder::{Folder, Kind, Stat};
-use crate::files::sys;
+use crate::files::{reserved, sys};
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -20,6 +20,11 @@ impl Place {
     /// Relative to the root, with `/`.
     pub fn shown(&self) -> &str {
         &self.shown
+    }
+
+    /// For a place that is not under the caller's own root.
+    pub fn shown_in_full(self) -> Self {
+        Self { shown: self.real.to_string_lossy().into_owned(), ..self }
     }
 
     pub fn real(&self) -> &Path {
@@ -49,6 +54,7 @@ impl Place {
 
     /// Opens a regular file for reading.
     pub fn open(&self) -> Result<(File, Stat)> {
+        reserved::check(self, false)?;
         // Merely opening a device can set it going, so what is known not to be a file is never opened.
         self.kind.map_or(Ok(()), |kind| self.require_file(kind))?;
         let file = sys::open_file_at_once(&self.real).unwrap_or_else(|| self.parent()?.open_file(self.name()));

@@ -1,0 +1,120 @@
+//! Opens a store's file. A file that is not ours to use is refused before anything is written to it.
+
+use std::time::{Duration, Instant};
+
+use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use crate::cancel::Cancel;
+use crate::error::{At, Code, Error, Result};
+use crate::files::{Kind, Place, Reservation};
+
+const VERSION: i64 = 0;
+const COLUMNS: &str = "expires_at,key,ns,updated_at,value";
+const SCHEMA: &str = "
+    CREATE TABLE IF NOT EXISTS kv (
+        ns TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, expires_at INTEGER, updated_at INTEGER NOT NULL,
+        PRIMARY KEY (ns, key)
+    );
+    CREATE INDEX IF NOT EXISTS kv_expiry ON kv (expires_at) WHERE expires_at IS NOT NULL;";
+
+/// A larger file is not checked whole on opening; damage in it is reported when it is met.
+const CHECKED_BYTES: u64 = 16 * 1024 * 1024;
+/// How long a call waits for other processes to let go of the file.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct Database {
+    connection: Connection,
+    path: String,
+    /// After the connection, so that it is released last.
+    _reservation: Reservation,
+}
+
+impl Database {
+    pub fn open(place: &Place, cancel: &Cancel) -> Result<Self> {
+        let path = place.shown().to_owned();
+        if place.kind().is_some_and(|kind| kind != Kind::File) {
+            return Err(Code::NotAFile.error(format!("{path} is not a file. Give the store a file's path.")));
+        }
+        let reservation = Reservation::new(place);
+        place.real().parent().map_or(Ok(()), std::fs::create_dir_all).at(&path)?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
+            | OpenFlags::SQLITE_OPEN_CREATE
+            | OpenFlags::SQLITE_OPEN_NO_MUTEX
+            | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+        let connection = Connection::open_with_flags(place.real(), flags).map_err(|error| word(&error, &path))?;
+        let mut database = Self { connection, path, _reservation: reservation };
+
+        let is_small = place.stat()?.is_none_or(|stat| stat.size <= CHECKED_BYTES);
+        let (version, columns, verdict): (i64, Option<String>, String) = database.run(cancel, |connection| {
+            connection.busy_timeout(Duration::from_millis(50))?;
+            // Closing would otherwise fold the write-ahead log into a file that we are refusing.
+            connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+            let verdict = if is_small { "(SELECT * FROM pragma_quick_check(1))" } else { "'ok'" };
+            let columns = "(SELECT group_concat(name, ',' ORDER BY name) FROM pragma_table_info('kv'))";
+            connection.query_row(
+                &format!("SELECT user_version, {columns}, {verdict} FROM pragma_user_version"),
+                [],
+                |row| row.try_into(),
+            )
+        })?;
+        let path = &database.path;
+        if version != VERSION {
+            return Err(Code::Unsupported.error(format!(
+                "{path} has format version {version}, which is newer than this toolcrib reads. Upgrade toolcrib."
+            )));
+        }
+        if columns.is_some_and(|columns| columns != COLUMNS) {
+            return Err(Code::Unsupported.error(format!("{path} has a kv table of another kind. Use another file.")));
+        }
+        if verdict != "ok" {
+            return Err(damaged(path));
+        }
+        database.run(cancel, |connection| {
+            connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
+            connection.execute_batch(SCHEMA)?;
+            connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)
+        })?;
+        Ok(database)
+    }
+
+    /// Runs `work`, again and again while another process has the file locked. SQLite's own waiting cannot be
+    /// cancelled, and does not cover the switch to WAL.
+    pub fn run<T>(
+        &mut self,
+        cancel: &Cancel,
+        mut work: impl FnMut(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let start = Instant::now();
+        loop {
+            match work(&mut self.connection) {
+                Err(error) if is_busy(&error) && start.elapsed() < PATIENCE => {
+                    cancel.sleep(Duration::from_micros(fastrand::u64(100..2000)))?
+                }
+                result => return result.map_err(|error| word(&error, &self.path)),
+            }
+        }
+    }
+
+    pub fn damaged(&self) -> Error {
+        damaged(&self.path)
+    }
+}
+
+fn is_busy(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed))
+}
+
+fn word(error: &rusqlite::Error, path: &str) -> Error {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => damaged(path),
+        _ if is_busy(error) => Code::Io
+            .error(format!("Another process has kept {path} locked for {} s. Try again later.", PATIENCE.as_secs())),
+        _ => Code::Io.error(format!("The store {path} failed: {error}.")),
+    }
+}
+
+fn damaged(path: &str) -> Error {
+    Code::Io
+        .error(format!("{path} is damaged or is not a store, and was left as it is. Restore it, or use another file."))
+}
