@@ -6,7 +6,7 @@ export type ErrorCode =
   | 'UNKNOWN_TOOL'
   | 'MISSING_ARGUMENT'
   | 'INVALID_ARGUMENT'
-  /** A switched-off tool, a denied path, a read-only file or a closed instance. */
+  /** A switched-off tool, a denied path, a refused approval, a read-only file or a closed instance. */
   | 'NOT_ALLOWED'
   | 'OUTSIDE_ROOT'
   | 'NOT_FOUND'
@@ -23,6 +23,8 @@ export type ErrorCode =
   | 'NO_MATCH'
   | 'AMBIGUOUS_MATCH'
   | 'UNSUPPORTED'
+  /** The third identical failing call in a row. The message has the real error. */
+  | 'RUNAWAY'
   | 'ABORTED'
   | 'IO'
 
@@ -155,6 +157,116 @@ export class Workspace {
   [Symbol.asyncDispose](): Promise<void>
 }
 
+// KV
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json | undefined }
+
+/** Seconds, or a number with a unit: `'30s'`, `'5m'`, `'1h'`, `'2d'`. */
+export type Ttl = number | string
+
+export interface KVOptions {
+  name?: string
+  /** Stores on one file share keys only within a namespace. Default: `name`, else `'default'`. */
+  namespace?: string
+}
+
+export interface SetResult {
+  key: string
+  set: true
+  /** ISO 8601. */
+  expires_at?: string
+}
+
+/** JSON values in a SQLite file, safe across processes. Calls apply in the order in which they were made. */
+export class KV {
+  /** The file, `.halo/kv.sqlite` by default, is made on first use. */
+  constructor(path?: string, options?: KVOptions)
+  /** `default`, or `null`, for a key that is missing or has expired. */
+  get(args: { key: string; default?: Json }, options?: CallOptions): Promise<Json>
+  /** The value may be 1 MB as JSON. What JSON cannot hold is an error. */
+  set(args: { key: string; value: unknown; ttl?: Ttl }, options?: CallOptions): Promise<SetResult>
+  delete(args: { key: string }, options?: CallOptions): Promise<{ key: string; deleted: boolean }>
+  /** In key order: 100 by default, and at most 1000. */
+  list(args?: { prefix?: string; limit?: number }, options?: CallOptions): Promise<{ key: string; value: Json }[]>
+  /** Adds `by` (1) atomically. A missing key starts from 0 and takes `ttl`; an existing one keeps its expiry. */
+  incr(args: { key: string; by?: number; ttl?: Ttl }, options?: CallOptions): Promise<number>
+  /** Waits for calls under way, and refuses later ones. */
+  close(): Promise<void>
+  [Symbol.asyncDispose](): Promise<void>
+}
+
+// Commands and snippets
+
+export type Language = 'js' | 'ts' | 'python'
+
+/** The programs that run snippets, in place of `bun`, `node` and `python3`. */
+export type Runtimes = Partial<Record<Language, { path: string; env?: Record<string, string> }>>
+
+export interface CodeOptions {
+  /** Default 10,000. */
+  timeoutMs?: number
+  runtimes?: Runtimes
+}
+
+export interface CodeResult {
+  stdout: string
+  stderr: string
+  /** `null` when the process was killed. */
+  exitCode: number | null
+  /** What the snippet returned, or `null`. */
+  result: Json
+  timedOut: boolean
+}
+
+/** Runs each snippet in a new process and a new temporary folder. This is not a security sandbox. */
+export class Code {
+  constructor(language?: Language, options?: CodeOptions)
+  /** `code` is the body of a function of `input`. One that throws still resolves: see `exitCode` and `stderr`. */
+  run(args: { code: string; input?: unknown }, options?: CallOptions): Promise<CodeResult>
+}
+
+export interface CommandResult {
+  stdout: string
+  stderr: string
+  exitCode: number | null
+  /** Such as `'SIGTERM'`. */
+  signal: string | null
+  timedOut: boolean
+  truncated: boolean
+}
+
+export interface ProcessInfo {
+  id: string
+  command: string
+  running: boolean
+  exitCode: number | null
+}
+
+export interface ProcessOutput {
+  /** Both streams, new since the last read. */
+  output: string
+  running: boolean
+  exitCode: number | null
+  signal?: string
+  /** Whether `until` matched. */
+  matched?: boolean
+  truncated?: true
+}
+
+export interface Output {
+  stream: 'stdout' | 'stderr'
+  text: string
+}
+
+/** Keeps `grep -r`, `rg` and `find` out of folders such as `node_modules`. Anything else comes back unchanged. */
+export function safeCommand(command: string): string
+
+/** The shell that a `Toolkit` uses by default. */
+export function detectShell(): { path: string; name: string }
+
+/** Whether the `sandbox` option can be enforced here. */
+export function sandboxSupported(): boolean
+
 // Toolkit
 
 /** Sizes are in bytes; KB and MB below are 1024 and 1024². */
@@ -183,6 +295,34 @@ export interface Limits {
   checkpointBytes?: number
   /** The paths that all checkpoints keep track of. Default 100,000. */
   checkpointPaths?: number
+  /** Default 90,000. */
+  commandTimeoutMs?: number
+  /** The most that a call's `timeout_ms` can ask for. Default 30 minutes. */
+  maxTimeoutMs?: number
+  /** Default 200 KB. */
+  stdoutBytes?: number
+  /** Default 80 KB. */
+  stderrBytes?: number
+  /** Background processes running at once. Default 16. */
+  processes?: number
+  /** Unread output of one background process. Default 200 KB. */
+  processOutputBytes?: number
+  /** How long `read_process` waits for `until`. Default 30,000. */
+  processWaitMs?: number
+  /** Default 10,000. */
+  codeTimeoutMs?: number
+  /** Each stream of a snippet. Default 200,000. */
+  codeOutputChars?: number
+  /** A snippet's returned value. Default 4 MB. */
+  codeResultBytes?: number
+  /** Default 1 MB. */
+  kvValueBytes?: number
+  /** Default 100. */
+  kvListDefaultKeys?: number
+  /** Default 1000. */
+  kvListKeys?: number
+  /** Which identical failing call in a row first gets `RUNAWAY`. `run` stops two later. Default 3. */
+  runawayCalls?: number
   /** The longest `wait`. Default 300. */
   waitSeconds?: number
 }
@@ -192,6 +332,12 @@ export interface ToolkitOptions {
   root?: string
   /** Offer the tools that change files. Default `false`. */
   write?: boolean
+  /** Offer commands, background processes, snippets and `open_url`. Without `sandbox` they can do all that you can. */
+  exec?: boolean
+  /** Let `extract_document` fetch URLs: public addresses only, unless `allowPrivate`. Default `false`. */
+  network?: boolean | { allowPrivate: boolean }
+  /** Offer the `kv_*` tools. `path` is relative to the root. */
+  kv?: boolean | { path?: string; namespace?: string }
   /** Gitignore-style patterns for what no file tool may touch. */
   deny?: string[]
   /**
@@ -203,10 +349,92 @@ export interface ToolkitOptions {
   editStyle?: 'replace' | 'patch'
   /** Accepted, and without effect: every search reads the files. */
   index?: boolean
+  /** A name or a path. Default: `detectShell()`. */
+  shell?: string
+  /** Merged over `process.env` for commands; `undefined` removes a name. */
+  env?: Record<string, string | undefined>
+  /** With `false`, commands get only `PATH` from `process.env`. */
+  inheritEnv?: boolean
+  /** Pass commands through `safeCommand`. Default `true`. */
+  safeCommands?: boolean
+  runtimes?: Runtimes
+  /**
+   * Commands and snippets write only under the root (with `write`), a private temporary folder and `writable`, and use
+   * TCP only with `network`. Throws `UNSUPPORTED` unless `sandboxSupported()`.
+   */
+  sandbox?: boolean | { network?: boolean; writable?: string[] }
+  /** Folders of `<id>/SKILL.md`, for `load_skill`. `read_file` may read inside them. */
+  skills?: string[]
+  /** Start with the basic read tools and `load_tools`. */
+  lazyTools?: boolean
   limits?: Limits
+  /**
+   * Asked before each call that changes files, runs something or fetches a URL. Only `true` allows it; a string is the
+   * reason that the model reads.
+   */
+  approve?(call: Approval): boolean | string | Promise<boolean | string>
+  /** Every `start` gets exactly one `end`. What this throws is ignored. */
+  onEvent?(event: ToolEvent): void
+  /** Offers `spawn_task`. Run an agent with the task's toolkit, and give its final answer. */
+  spawnTask?(task: Task): Promise<string>
+  /** Default 3. */
+  maxConcurrentTasks?: number
 }
 
-export type Effect = 'read' | 'write' | 'meta'
+export interface ToolCall {
+  id?: string
+  name: string
+  args?: object | string
+}
+
+export interface Approval extends ToolCall {
+  id: string
+  /** In a sub-task, the id of its `spawn_task` call. */
+  parentId?: string
+  /** Under their declared names, with a command as it will run. */
+  args: Record<string, unknown>
+  effect: Effect
+  diff?: string
+  /** Fires if the call ends before you answer. */
+  signal: AbortSignal
+}
+
+export type ToolEvent = { id: string; parentId?: string; name: string } & (
+  | { type: 'start'; args: unknown }
+  | ({ type: 'output' } & Output)
+  | { type: 'end'; result: ToolResult }
+)
+
+export interface Task {
+  prompt: string
+  description: string
+  /** `general` has the parent's rights; `explore` only reads. */
+  type: 'general' | 'explore'
+  /** Has its own read guard and no `spawn_task`, and is closed when the task ends. */
+  toolkit: Toolkit
+  signal: AbortSignal
+}
+
+/** Sends the last step's results to the model, and gives its answer. The first step gets none. */
+export type Step = (
+  results: ToolResult[],
+  options: { signal: AbortSignal },
+) => Promise<{ text?: string; calls?: ToolCall[] }>
+
+export interface RunOptions extends CallOptions {
+  /** Default 25. */
+  maxToolSteps?: number
+}
+
+export interface RunResult {
+  /** The model's final answer, or the last text that it gave. */
+  text: string
+  /** How many batches of calls ran. */
+  steps: number
+  stopped: 'done' | 'max_steps' | 'aborted' | 'runaway'
+}
+
+export type Effect = 'read' | 'write' | 'exec' | 'network' | 'meta'
 
 export type Dialect = 'json-schema' | 'openai-strict' | 'gemini'
 
@@ -239,7 +467,23 @@ export interface ToolData {
   set_permissions: { path: string; mode: string }
   glob: GlobResult
   grep: GrepResult
+  run_command: CommandResult
+  run_code: CodeResult
+  open_url: { opened: string }
+  start_process: { id: string }
+  read_process: ProcessOutput
+  write_process: { id: string; bytes: number }
+  stop_process: ProcessOutput
+  list_processes: ProcessInfo[]
+  kv_get: Json
+  kv_set: SetResult
+  kv_delete: { key: string; deleted: boolean }
+  kv_list: { key: string; value: Json }[]
+  kv_incr: number
   wait: { waited: number; reason: string }
+  load_skill: { id: string; folder: string; content: string }
+  spawn_task: { answer: string }
+  load_tools: { loaded: string[] }
 }
 
 /** `text` is what the model reads. */
@@ -248,9 +492,13 @@ export type ToolResult<Data = unknown> = { id: string; name: string; text: strin
   | { ok: false; error: { code: ErrorCode; message: string } }
 )
 
+export type ToolResultOf<Name extends string> = ToolResult<Name extends keyof ToolData ? ToolData[Name] : unknown>
+
 export interface ToolCallOptions extends CallOptions {
   /** The model's id for the call, which the result repeats. */
   id?: string
+  /** Gets a command's or a snippet's output as it is printed, all of it before the result. */
+  onOutput?(chunk: Output): void
 }
 
 export interface Change {
@@ -262,24 +510,29 @@ export interface Change {
 /** Tools for one model in one conversation. */
 export class Toolkit {
   constructor(options?: ToolkitOptions)
-  /** The tools that are switched on. */
-  tools(options?: { dialect?: Dialect }): ToolDefinition[]
+  /** The tools that are switched on. With `lazyTools`, those loaded so far, unless `all` is set. */
+  tools(options?: { dialect?: Dialect; all?: boolean }): ToolDefinition[]
   /** Runs a model's call. `args` may be JSON text. Never rejects. */
-  call<Name extends string>(
-    name: Name,
-    args?: object | string,
-    options?: ToolCallOptions,
-  ): Promise<ToolResult<Name extends keyof ToolData ? ToolData[Name] : unknown>>
-  /** Aborts calls under way and drops the checkpoints. */
+  call<Name extends string>(name: Name, args?: object | string, options?: ToolCallOptions): Promise<ToolResultOf<Name>>
+  /** One result for each call, in order. Calls run one at a time, except that sub-tasks run together. */
+  callBatch(calls: ToolCall[], options?: CallOptions): Promise<ToolResult[]>
+  /** Repeats `step` and `callBatch` until the model answers with text only. Rejects only if `step` does. */
+  run(step: Step, options?: RunOptions): Promise<RunResult>
+  /** With `lazyTools`, the tools not yet loaded, by category. */
+  menu(): string
+  /** Aborts calls under way, stops every process and drops the checkpoints. */
   close(): Promise<void>
   [Symbol.asyncDispose](): Promise<void>
 
   /** Switches tools on or off, keeping all state. */
-  setAccess(access: { write?: boolean }): void
+  setAccess(access: { write?: boolean; exec?: boolean }): void
   /** Tells the read guard that the host showed this whole file to the model. */
   markRead(path: string, options?: CallOptions): Promise<void>
   /** Tells the read guard that the model's context was compacted. */
   forgetReads(): void
+  /** The background processes, running or lately ended. */
+  processes(): ProcessInfo[]
+  stopProcess(id: string, options?: CallOptions): Promise<void>
 
   /** From now on, file tools keep what they overwrite or delete. Gives the checkpoint's id. */
   checkpoint(options?: CallOptions): Promise<string>
@@ -324,7 +577,7 @@ export interface ToolkitSkill extends Skill {
   close(): Promise<void>
 }
 
-export interface SkillOptions extends Omit<ToolkitOptions, 'root'> {
+export interface SkillOptions extends Omit<ToolkitOptions, 'root' | 'lazyTools'> {
   /** Default `'toolcrib'`. */
   id?: string
 }

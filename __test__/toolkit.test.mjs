@@ -10,7 +10,8 @@ const names = (toolkit) => toolkit.tools().map((tool) => tool.name)
 test('import and require give the same exports', () => {
   const required = createRequire(import.meta.url)('toolcrib')
   assert.ok(Object.keys(required).length >= 7)
-  for (const [name, value] of Object.entries(required)) assert.equal(imported[name], value, name)
+  const named = { ...imported }
+  for (const [name, value] of Object.entries(required)) assert.equal(named[name], value, name)
 })
 
 test('a tool that is switched off is not listed, and setAccess keeps all state', async (t) => {

@@ -5,21 +5,21 @@
 const { NativeFace } = require('../binding.js')
 const { encode } = require('./encode.js')
 const { ToolError, checkOptions, describe, toToolError } = require('./error.js')
+const { open } = require('./message.js')
 const { isAborted, onAbort } = require('./signal.js')
 
 /** @import { NativeJob } from '../binding.js' */
-/** @import { CallOptions, ErrorCode, SignalLike } from '../index.js' */
+/** @import { CallOptions, Output, SignalLike } from '../index.js' */
+/** @import { Message, Piece, Question } from './message.js' */
 
 /**
- * @typedef {object} Message
- * @property {unknown} [value]
- * @property {string[]} [slots] the dotted paths in `value` whose strings the body goes in front of
- * @property {{ code: ErrorCode, message: string }} [error]
- *
  * @typedef {object} Extras
  * @property {SignalLike | null} [signal]
  * @property {boolean} [isJson] the arguments are JSON text already
  * @property {Record<string, unknown>} [context]
+ * @property {(chunk: Output) => void} [onOutput] must not throw
+ * @property {(question: Question, signal: AbortSignal) => Promise<object>} [onAsk] must not reject; the signal fires
+ *   if the call ends before the answer
  */
 
 class Bridge {
@@ -33,20 +33,29 @@ class Bridge {
   /**
    * @param {string} kind
    * @param {unknown} options
+   * @param {{ approves?: boolean, spawns?: boolean, parent?: Bridge }} [hooks]
    */
-  constructor(kind, options) {
+  constructor(kind, options, { parent, ...hooks } = {}) {
     const json = encode(options)
+    const { SHELL, PATH, ComSpec } = process.env
+    // Electron's executable would start the app again.
+    const node = process.versions.electron ? undefined : process.execPath
     this.#kind = kind
     try {
-      this.#face = new NativeFace(kind, json)
+      const host = JSON.stringify({ ...hooks, node, env: { SHELL, PATH, ComSpec } })
+      this.#face = parent ? parent.#child(json) : new NativeFace(kind, json, host)
     } catch (error) {
       open(JSON.parse(describe(error)))
       throw error
     }
   }
 
-  get isBusy() {
-    return this.#running.size > 0
+  /**
+   * @param {string} options
+   * @returns {NativeFace}
+   */
+  #child(options) {
+    return this.#face.child(options)
   }
 
   /**
@@ -86,12 +95,13 @@ class Bridge {
 
   /**
    * Refuses new calls, and waits for those under way.
-   * @param {{ abort: boolean }} how
+   * @param {{ abort: boolean, before?: () => Promise<void> }} how `before` is what else must end first
    */
-  close({ abort }) {
+  close({ abort, before }) {
     const finish = async () => {
       if (abort) for (const job of this.#running.keys()) job.cancel()
       await Promise.allSettled(this.#running.values())
+      await before?.()
       await this.#start('close', undefined, {})
     }
     this.#closing ??= finish()
@@ -104,19 +114,20 @@ class Bridge {
    * @param {Extras} extras
    */
   #start(method, args, extras) {
-    /** @type {Record<string, unknown>} */
-    const context = { ...extras.context }
+    let context = extras.context
     let input = ''
     try {
       input = extras.isJson ? String(args) : encode(args)
     } catch (error) {
       // The addon decides whether this is the first thing to tell the caller.
       const { code, message } = toToolError(error)
-      context.refusal = { code, message }
+      context = { ...context, refusal: { code, message } }
     }
-    if (isAborted(extras.signal)) context.aborted = true
-    if (this.#face.needsEnvironment(method)) context.env = { ...process.env }
-    const job = this.#face.start(method, input, JSON.stringify(context))
+    if (isAborted(extras.signal)) context = { ...context, aborted: true }
+    if (this.#face.needsEnvironment(method)) {
+      context = { ...context, env: { ...process.env }, streaming: extras.onOutput !== undefined }
+    }
+    const job = this.#face.start(method, input, context ? JSON.stringify(context) : '')
     const result = this.#follow(job, extras)
     this.#running.set(job, result)
     return result
@@ -126,48 +137,34 @@ class Bridge {
    * @param {NativeJob} job
    * @param {Extras} extras
    */
-  async #follow(job, extras) {
-    const next = job.next()
-    let unwatch = () => {}
+  async #follow(job, { signal, onOutput, onAsk }) {
+    const unwatch = onAbort(signal, () => job.cancel())
+    /** @type {Piece[]} */
+    const pieces = []
+    /** @type {AbortController | undefined} */
+    let asking
     try {
-      unwatch = onAbort(extras.signal, () => job.cancel())
-    } catch {
-      // Whatever this is, it cannot be listened to; the call is already under way and must still be seen to its end.
-    }
-    try {
-      const [json, body] = await next
-      return open(JSON.parse(json), body)
+      for (;;) {
+        const [json, body = ''] = await job.next()
+        /** @type {Message} */
+        const message = JSON.parse(json)
+        if (message.output) onOutput?.({ stream: message.output, text: body })
+        else if (message.piece !== undefined) pieces.push({ slot: message.piece, part: JSON.parse(body) })
+        else if (message.ask) {
+          asking = new AbortController()
+          // Not awaited: the call must be able to end while the host is still thinking.
+          onAsk?.(message.ask, asking.signal).then((answer) => {
+            asking = undefined
+            job.answer(JSON.stringify(answer))
+          })
+        } else return open(message, body, pieces)
+      }
     } finally {
       this.#running.delete(job)
       unwatch()
+      asking?.abort()
     }
   }
 }
 
-/**
- * @param {Message} message
- * @param {string} [body]
- */
-function open(message, body) {
-  if (message.error) throw new ToolError(message.error.code, message.error.message)
-  for (const slot of message.slots ?? []) {
-    const keys = `value.${slot}`.split('.').filter(Boolean)
-    const last = keys.pop() ?? ''
-    /** @type {Record<string, unknown>} */
-    let owner = message
-    for (const key of keys) owner = /** @type {Record<string, unknown>} */ (owner[key])
-    owner[last] = `${body}${owner[last]}`
-  }
-  return message.value
-}
-
-/**
- * Lets `await using` close instances of a class. Node has had the symbol since 20.4.
- * @param {{ prototype: { close(): Promise<void> } }} type
- */
-function closeOnDispose({ prototype }) {
-  const symbol = Symbol.asyncDispose ?? Symbol.for('nodejs.asyncDispose')
-  Object.defineProperty(prototype, symbol, { value: prototype.close, writable: true, configurable: true })
-}
-
-module.exports = { Bridge, closeOnDispose }
+module.exports = { Bridge }

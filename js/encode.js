@@ -9,13 +9,14 @@ const MOST_CHARACTERS = 128 * 1024 * 1024
 
 /**
  * @param {unknown} input
+ * @param {{ exact?: boolean }} [options] `exact` also refuses what `toJSON` would change, such as a Date
  * @returns {string} empty for `undefined`
  */
-function encode(input) {
+function encode(input, options) {
   let values = 0
   let characters = 0
   /**
-   * @this {unknown}
+   * @this {Record<string, unknown>}
    * @param {string} key
    * @param {unknown} value
    */
@@ -25,7 +26,8 @@ function encode(input) {
     if (values > MOST_VALUES || characters > MOST_CHARACTERS) {
       throw new ToolError('TOO_LARGE', 'The arguments hold over a million values or 128 MB of text. Send less.')
     }
-    const unfit = value === undefined && Array.isArray(this) ? 'undefined' : unfitKind(value)
+    const unfit =
+      value === undefined && Array.isArray(this) ? 'undefined' : unfitKind(options?.exact ? this[key] : value)
     if (unfit) {
       const name = key === '' ? 'The value' : key.slice(0, 60)
       throw new ToolError('INVALID_ARGUMENT', `${name} is ${unfit}, which JSON cannot hold. Send plain data.`)

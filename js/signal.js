@@ -32,16 +32,25 @@ function startWatching(signal) {
   const look = () => {
     if (isAborted(signal)) for (const callback of callbacks) callback()
   }
-  signal.addEventListener?.('abort', look)
+  attempt(() => signal.addEventListener?.('abort', look))
   const timer = setInterval(look, POLL_MS).unref()
   const stop = () => {
     watched.delete(signal)
     clearInterval(timer)
-    signal.removeEventListener?.('abort', look)
+    attempt(() => signal.removeEventListener?.('abort', look))
   }
   const watch = { callbacks, stop }
   watched.set(signal, watch)
   return watch
+}
+
+/** @param {() => void} listen */
+function attempt(listen) {
+  try {
+    listen()
+  } catch {
+    // What cannot be listened to is still polled.
+  }
 }
 
 /**

@@ -21,6 +21,12 @@ function createSkill(options) {
   if (typeof id !== 'string' || id === '') throw new ToolError('INVALID_ARGUMENT', 'id must be a name.')
   if ('root' in shared)
     throw new ToolError('INVALID_ARGUMENT', "A skill has no root option. It works in each call's workspace.")
+  if ('lazyTools' in shared)
+    throw new ToolError('INVALID_ARGUMENT', "A skill's tools are fixed, so it has no lazyTools.")
+  if (shared.kv === true || (shared.kv && typeof shared.kv === 'object')) {
+    const given = shared.kv === true ? {} : shared.kv
+    shared.kv = { ...given, namespace: given.namespace ?? id }
+  }
   const tools = new Toolkit(shared)
     .tools()
     .map(({ name, description, input_schema }) => ({ name, description, input_schema }))
@@ -45,7 +51,8 @@ function createSkill(options) {
   function closeWhenIdle(key) {
     const look = () => {
       const conversation = conversations.get(key)
-      if (conversation && conversation.calls > 0) conversation.timer = closeWhenIdle(key)
+      const isBusy = conversation?.calls || conversation?.toolkit.processes().some((process) => process.running)
+      if (conversation && isBusy) conversation.timer = closeWhenIdle(key)
       else end(key).catch(() => {})
     }
     return setTimeout(look, IDLE_MS).unref()

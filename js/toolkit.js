@@ -1,18 +1,60 @@
 'use strict'
 
-const { Bridge, closeOnDispose } = require('./bridge.js')
+const { Bridge } = require('./bridge.js')
 const { ToolError, checkOptions, toToolError } = require('./error.js')
+const flow = require('./flow.js')
+const { Tasks, notify, verdict } = require('./hooks.js')
 
 /** @import * as api from '../index.js' */
+/** @import { Question } from './message.js' */
 
 let calls = 0
 
+/** What a sub-task's toolkit is made from. Only this module can make one. */
+class Lineage {
+  /**
+   * @param {Bridge} parent
+   * @param {string} parentId
+   * @param {api.Task['type']} type
+   */
+  constructor(parent, parentId, type) {
+    this.parent = parent
+    this.parentId = parentId
+    this.type = type
+  }
+}
+
 class Toolkit {
   #bridge
+  #approve
+  #onEvent
+  #tasks
+  /** @type {{ parentId?: string }} */
+  #origin = {}
 
-  /** @param {api.ToolkitOptions} [options] */
-  constructor(options) {
-    this.#bridge = new Bridge('Toolkit', checkOptions(options, 'Toolkit'))
+  /**
+   * @param {api.ToolkitOptions} [options]
+   * @param {unknown} [lineage]
+   */
+  constructor(options, lineage) {
+    const { approve, onEvent, spawnTask, maxConcurrentTasks, env, ...rest } = checkOptions(options, 'Toolkit')
+    for (const [name, hook] of Object.entries({ approve, onEvent, spawnTask })) {
+      if (hook !== undefined && typeof hook !== 'function') {
+        throw new ToolError('INVALID_ARGUMENT', `${name} must be a function.`)
+      }
+    }
+    this.#approve = approve
+    this.#onEvent = onEvent
+    this.#tasks = new Tasks(spawnTask, maxConcurrentTasks ?? 3)
+    if (lineage instanceof Lineage) {
+      this.#origin = { parentId: lineage.parentId }
+      this.#bridge = new Bridge('Toolkit', lineage.type, { parent: lineage.parent })
+    } else {
+      // JSON would drop the names that are to be removed.
+      const variables = Object.entries(checkOptions(env, 'env')).map(([name, value]) => [name, value ?? null])
+      const hooks = { approves: approve !== undefined, spawns: spawnTask !== undefined }
+      this.#bridge = new Bridge('Toolkit', { ...rest, env: Object.fromEntries(variables) }, hooks)
+    }
   }
 
   /** @type {api.Toolkit['tools']} */
@@ -20,24 +62,79 @@ class Toolkit {
     return this.#bridge.query('tools', options)
   }
 
+  /** @type {api.Toolkit['menu']} */
+  menu() {
+    return this.#bridge.query('menu')
+  }
+
   /**
-   * @param {string} name
+   * @template {string} Name
+   * @param {Name} toolName
    * @param {object | string} [args]
    * @param {api.ToolCallOptions} [options]
-   * @returns {Promise<api.ToolResult>}
+   * @returns {Promise<api.ToolResultOf<Name>>}
    */
-  async call(name, args, options) {
-    const call = { id: `call_${++calls}`, name: typeof name === 'string' ? name : '' }
+  async call(toolName, args, options) {
+    const id = typeof options?.id === 'string' || typeof options?.id === 'number' ? `${options.id}` : `call_${++calls}`
+    const name = typeof toolName === 'string' ? toolName : ''
+    const onEvent = this.#onEvent
+    const about = onEvent && { id, ...this.#origin, name }
+    if (about) notify(onEvent, { ...about, type: 'start', args })
+
+    /** @type {api.ToolResultOf<Name>} */
+    let result
     try {
-      call.id = String(options?.id ?? call.id)
-      const { signal } = checkOptions(options, 'call', ['id', 'signal', 'onOutput'])
-      const extras = { signal, isJson: typeof args === 'string' }
-      const outcome = await this.#bridge.call(`tool:${call.name.slice(0, 200)}`, args, extras)
-      return { ...call, ok: true, .../** @type {{ text: string, data: unknown }} */ (outcome) }
+      const { signal, onOutput: listener } = checkOptions(options, 'call', ['id', 'signal', 'onOutput'])
+      const onOutput = (/** @type {api.Output} */ chunk) => {
+        if (about) notify(onEvent, { ...about, type: 'output', ...chunk })
+        notify(listener, chunk)
+      }
+      const outcome = await this.#bridge.call(`tool:${name.slice(0, 200)}`, args, {
+        signal,
+        isJson: typeof args === 'string',
+        onOutput: listener || about ? onOutput : undefined,
+        onAsk: (question, signal) => this.#answer(id, question, signal),
+      })
+      result = /** @type {api.ToolResultOf<Name>} */ (Object.assign({ id, name, ok: true }, outcome))
     } catch (thrown) {
       const { code, message } = toToolError(thrown)
-      return { ...call, ok: false, text: message, error: { code, message } }
+      result = { id, name, ok: false, text: message, error: { code, message } }
     }
+    if (about) notify(onEvent, { ...about, type: 'end', result })
+    return result
+  }
+
+  /**
+   * @param {string} id
+   * @param {Question} question
+   * @param {AbortSignal} signal
+   * @returns {Promise<object>}
+   */
+  async #answer(id, { approve, task }, signal) {
+    if (approve) return verdict(this.#approve, { id, ...this.#origin, ...approve, signal })
+    if (!task) return {}
+    const hooks = { approve: this.#approve, onEvent: this.#onEvent }
+    return this.#tasks.run({ ...task, signal }, () => new Toolkit(hooks, new Lineage(this.#bridge, id, task.type)))
+  }
+
+  /** @type {api.Toolkit['callBatch']} */
+  callBatch(calls, options) {
+    return flow.callBatch(this, calls, options)
+  }
+
+  /** @type {api.Toolkit['run']} */
+  run(step, options) {
+    return flow.run(this, step, options)
+  }
+
+  /** @type {api.Toolkit['processes']} */
+  processes() {
+    return this.#bridge.query('processes')
+  }
+
+  /** @type {api.Toolkit['stopProcess']} */
+  async stopProcess(id, options) {
+    await this.#bridge.method('stopProcess', { id }, options)
   }
 
   /** @type {api.Toolkit['setAccess']} */
@@ -83,10 +180,13 @@ class Toolkit {
     await this.#bridge.method('dropCheckpoint', { checkpoint }, options)
   }
 
-  close() {
-    return this.#bridge.close({ abort: true })
+  async close() {
+    await this.#bridge.close({ abort: true, before: () => this.#tasks.settled() })
+  }
+
+  [Symbol.asyncDispose]() {
+    return this.close()
   }
 }
-closeOnDispose(Toolkit)
 
 module.exports = { Toolkit }

@@ -1,6 +1,6 @@
 'use strict'
 
-const { Bridge, closeOnDispose } = require('./bridge.js')
+const { Bridge } = require('./bridge.js')
 const { checkOptions } = require('./error.js')
 
 /** @import * as api from '../index.js' */
@@ -69,7 +69,10 @@ class Workspace {
   close() {
     return this.#bridge.close({ abort: false })
   }
+
+  [Symbol.asyncDispose]() {
+    return this.close()
+  }
 }
-closeOnDispose(Workspace)
 
 module.exports = { Workspace }

@@ -29,6 +29,7 @@ pub enum Code {
     NoMatch,
     AmbiguousMatch,
     Unsupported,
+    Runaway,
     Aborted,
     Io,
 }

@@ -1,5 +1,7 @@
 //! What the binding needs from each thing that JavaScript can call: the drop-in, the toolkit and the typed classes.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -7,7 +9,7 @@ use crate::args::{self, Arguments};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
 use crate::job::{Job, Reply};
-use crate::process::Environment;
+use crate::process::{Environment, Stream};
 
 /// Which threads a call runs on. Slow work has its own, so that it cannot hold up a read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,6 +19,8 @@ pub enum Lane {
     Compute,
     /// Work that mostly waits, for a process or a person.
     Waiting,
+    /// One call at a time, in the order in which they were made.
+    Ordered,
 }
 
 pub trait Face: Send + Sync {
@@ -34,6 +38,23 @@ pub trait Face: Send + Sync {
     fn query(&self, method: &str, _input: Value) -> Result<Reply> {
         Err(no_such_method(method))
     }
+
+    /// The face for a sub-task.
+    fn child(&self, _options: Value) -> Result<Arc<dyn Face>> {
+        Err(no_such_method("child"))
+    }
+}
+
+/// What a face is told about the host when it is made.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Host {
+    /// Only what finding a shell needs.
+    pub env: Environment,
+    /// The host's executable, if that is Node.
+    pub node: Option<String>,
+    pub approves: bool,
+    pub spawns: bool,
 }
 
 pub fn no_such_method(method: &str) -> Error {
@@ -45,6 +66,8 @@ pub fn no_such_method(method: &str) -> Error {
 #[serde(default)]
 pub struct Context {
     pub env: Environment,
+    /// Someone is listening for output.
+    pub streaming: bool,
     /// The signal had fired before the call.
     pub aborted: bool,
     /// Why the arguments could not be sent.
@@ -69,6 +92,12 @@ pub struct Request<'a> {
 impl Request<'_> {
     pub fn cancel(&self) -> &Cancel {
         &self.job.cancel
+    }
+
+    pub fn output(&self, stream: Stream, text: &str) {
+        if self.context.streaming {
+            self.job.send_output(stream, text);
+        }
     }
 
     pub fn value(&self) -> Result<Value> {

@@ -16,6 +16,7 @@ mod args;
 mod face;
 mod job;
 
+mod kv;
 mod search;
 
 mod process;

@@ -51,6 +51,22 @@ limits! {
     new_file_diff_bytes as "newFileDiffBytes" = 50 * KIB,
     checkpoint_bytes as "checkpointBytes" = 512 * MIB,
     checkpoint_paths as "checkpointPaths" = 100_000,
+    command_timeout_ms as "commandTimeoutMs" = 90_000,
+    /// The most that a call's own `timeout_ms` can ask for.
+    max_timeout_ms as "maxTimeoutMs" = 30 * 60_000,
+    stdout_bytes as "stdoutBytes" = 200 * KIB,
+    stderr_bytes as "stderrBytes" = 80 * KIB,
+    processes as "processes" = 16,
+    process_output_bytes as "processOutputBytes" = 200 * KIB,
+    process_wait_ms as "processWaitMs" = 30_000,
+    code_timeout_ms as "codeTimeoutMs" = 10_000,
+    code_output_chars as "codeOutputChars" = 200_000,
+    code_result_bytes as "codeResultBytes" = 4 * MIB,
+    kv_value_bytes as "kvValueBytes" = MIB,
+    kv_list_default_keys as "kvListDefaultKeys" = 100,
+    kv_list_keys as "kvListKeys" = 1000,
+    /// The identical failing call in a row that is first told so.
+    runaway_calls as "runawayCalls" = 3,
     wait_seconds as "waitSeconds" = 300,
 }
 

@@ -12,6 +12,7 @@ use crate::text::{clip_around, fold_name};
 pub fn coerce(arg: &Arg, given: &str, value: Value, unknown: &mut Vec<String>) -> Result<Option<Value>> {
     let is_blank = value.as_str().is_some_and(|text| text.trim().is_empty());
     match arg.kind {
+        Type::Json => return Ok(Some(value)),
         _ if value.is_null() => return Ok(None),
         Type::Payload { may_be_empty } if may_be_empty || value != "" => {}
         Type::Payload { .. } => return Err(empty(given)),
@@ -23,7 +24,15 @@ pub fn coerce(arg: &Arg, given: &str, value: Value, unknown: &mut Vec<String>) -
     let coerced: Option<Value> = match arg.kind {
         Type::Path | Type::Payload { .. } if value.is_string() => return Ok(Some(value)),
         Type::Object if value.is_object() => return Ok(Some(value)),
-        Type::Path | Type::Payload { .. } | Type::Object => None,
+        Type::Path | Type::Payload { .. } | Type::Object | Type::Json => None,
+        Type::TextOrNumber => word.map(Into::into).or_else(|| Some(value.as_number()?.to_string().into())),
+        Type::Switch(_) if value == false => return Ok(None),
+        Type::Switch(_) if value == true => Some(serde_json::json!({})),
+        Type::Switch(declared) if value.is_object() => {
+            let reading = read_object(declared, value, given, false)?;
+            return reading.refuse_unknown(declared, given).map(|()| Some(reading.values.into()));
+        }
+        Type::Switch(_) => None,
         Type::Word => word.map(Into::into),
         Type::Flag => value.as_bool().or_else(|| word?.to_ascii_lowercase().parse().ok()).map(Into::into),
         Type::Number => number().map(Into::into),
@@ -88,7 +97,9 @@ fn wrong(kind: Type, given: &str, value: &Value) -> Error {
         Type::Mode => "a string such as \"755\" or \"+x\"".into(),
         Type::List(_) => "a list of objects".into(),
         Type::Strings => "a list of strings".into(),
-        Type::Object => "an object".into(),
+        Type::Object | Type::Json => "an object".into(),
+        Type::TextOrNumber => "a string or a number".into(),
+        Type::Switch(_) => "true, false or an object".into(),
     };
     Code::InvalidArgument.error(format!("{given} must be {expected}, not {}.", describe(value)))
 }

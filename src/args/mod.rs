@@ -34,11 +34,17 @@ pub enum Type {
     Choice(&'static [&'static str], &'static [(&'static str, &'static str)]),
     /// A permission mode, as text or as its digits.
     Mode,
+    /// Text, or a number taken as its digits.
+    TextOrNumber,
+    /// Any JSON, `null` included. A dialect that cannot say so offers `<name>_json`, a string, instead.
+    Json,
     /// Objects with these arguments.
     List(&'static [Arg]),
     Strings,
     /// An object that the handler reads for itself.
     Object,
+    /// An object of these options, or `true` for none of them.
+    Switch(&'static [Arg]),
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +63,7 @@ impl Arg {
     pub const PAYLOAD: Self = Self::of(Type::Payload { may_be_empty: false });
     pub const ANY_TEXT: Self = Self::of(Type::Payload { may_be_empty: true });
     pub const FLAG: Self = Self::of(Type::Flag);
+    pub const JSON: Self = Self::of(Type::Json);
     pub const POSITIVE: Self = Self::count(1, UNBOUNDED);
 
     pub const fn of(kind: Type) -> Self {

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::coerce::{coerce, describe};
 use super::json::unwrap_text;
-use super::{Arg, Arguments};
+use super::{Arg, Arguments, Type};
 use crate::error::{Code, Error, Result};
 use crate::text::{clip_around, did_you_mean, fold_name};
 
@@ -46,7 +46,22 @@ pub(super) fn read_object(declared: &[Arg], input: Value, owner: &str, from_mode
     };
     let mut reading = Reading { values: Map::new(), unknown: Vec::new() };
     let mut spellings: Vec<(&str, String)> = Vec::new();
-    for (key, value) in given {
+    for (mut key, mut value) in given {
+        if let Some(arg) =
+            key.strip_suffix("_json").and_then(|name| find(declared, name)).filter(|arg| matches!(arg.kind, Type::Json))
+        {
+            let invalid = || {
+                Code::InvalidArgument
+                    .error(format!("{key} must be a string of JSON. Put quotes around text: \"\\\"text\\\"\"."))
+            };
+            value = match value {
+                Value::Null => continue,
+                Value::String(text) if text.trim().is_empty() => continue,
+                Value::String(text) => super::parse(&text).map_err(|_| invalid())?,
+                _ => return Err(invalid()),
+            };
+            key = arg.name.to_owned();
+        }
         let Some(arg) = find(declared, &key) else {
             if key == "timeout" && !value.is_null() && find(declared, "timeout_ms").is_some() {
                 return Err(

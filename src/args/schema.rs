@@ -13,7 +13,7 @@ pub enum Dialect {
     JsonSchema,
     /// Every property is required, the optional ones are nullable, and objects are closed.
     OpenaiStrict,
-    /// The plain dialect already keeps to Gemini's subset.
+    /// As the plain one, except that every property has a type.
     Gemini,
 }
 
@@ -22,6 +22,11 @@ pub fn schema(declared: &[Arg], dialect: Dialect) -> Value {
     let (mut properties, mut required) = (Map::new(), Vec::new());
     for arg in declared.iter().filter(|arg| !arg.about.is_empty()) {
         let mut property = property(arg.kind, dialect);
+        let (mut name, mut about) = (arg.name.to_owned(), arg.about.to_owned());
+        if matches!(arg.kind, Type::Json) && dialect != Dialect::JsonSchema {
+            (name, about) = (name + "_json", about + " Written as JSON text.");
+            property["type"] = "string".into();
+        }
         if is_strict && !arg.required {
             property["type"] = json!([property["type"], "null"]);
             property
@@ -30,9 +35,9 @@ pub fn schema(declared: &[Arg], dialect: Dialect) -> Value {
                 .into_iter()
                 .for_each(|values| values.push(Value::Null));
         }
-        property["description"] = arg.about.into();
-        required.extend((arg.required || is_strict).then_some(arg.name));
-        properties.insert(arg.name.into(), property);
+        property["description"] = about.into();
+        required.extend((arg.required || is_strict).then(|| name.clone()));
+        properties.insert(name, property);
     }
     let mut object = json!({ "type": "object", "properties": properties });
     if is_strict || !required.is_empty() {
@@ -46,7 +51,7 @@ pub fn schema(declared: &[Arg], dialect: Dialect) -> Value {
 
 fn property(kind: Type, dialect: Dialect) -> Value {
     match kind {
-        Type::Path | Type::Word | Type::Payload { .. } | Type::Mode => json!({ "type": "string" }),
+        Type::Path | Type::Word | Type::Payload { .. } | Type::Mode | Type::TextOrNumber => json!({ "type": "string" }),
         Type::Flag => json!({ "type": "boolean" }),
         Type::Count { min, max: UNBOUNDED } => json!({ "type": "integer", "minimum": min }),
         Type::Count { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
@@ -54,6 +59,7 @@ fn property(kind: Type, dialect: Dialect) -> Value {
         Type::Choice(values, _) => json!({ "type": "string", "enum": values }),
         Type::List(items) => json!({ "type": "array", "items": schema(items, dialect) }),
         Type::Strings => json!({ "type": "array", "items": { "type": "string" } }),
-        Type::Object => json!({ "type": "object" }),
+        Type::Object | Type::Switch(_) => json!({ "type": "object" }),
+        Type::Json => json!({}),
     }
 }

@@ -7,6 +7,7 @@ mod lanes;
 
 use std::sync::{Arc, Once};
 
+use lanes::Queue;
 use napi::Env;
 use napi::bindgen_prelude::Object;
 use napi_derive::napi;
@@ -16,12 +17,15 @@ use crate::error::{Error, Result, contain};
 use crate::face::{Context, Face, Request, no_such_method};
 use crate::job::{Job, Message};
 
-fn open(kind: &str, options: &str) -> Result<Arc<dyn Face>> {
-    let options = args::parse(options)?;
+fn open(kind: &str, options: &str, host: &str) -> Result<Arc<dyn Face>> {
+    let (options, host) = (args::parse(options)?, args::parse(host)?);
     Ok(match kind {
         "CoreTools" => Arc::new(crate::skill::CoreTools::new(options)?),
-        "Toolkit" => Arc::new(crate::toolkit::Toolkit::new(options)?),
+        "Toolkit" => Arc::new(crate::toolkit::Toolkit::new(options, host)?),
         "Workspace" => Arc::new(crate::api::Workspace::new(options)?),
+        "KV" => Arc::new(crate::api::Kv::new(options)?),
+        "Code" => Arc::new(crate::api::CodeRunner::new(options, host)?),
+        "System" => Arc::new(crate::api::System(host)),
         other => return Err(no_such_method(other)),
     })
 }
@@ -34,16 +38,26 @@ fn throw(error: Error) -> napi::Error {
 #[napi]
 pub struct NativeFace {
     face: Arc<dyn Face>,
+    queue: Queue,
 }
 
 #[napi]
 impl NativeFace {
     #[napi(constructor, catch_unwind)]
-    pub fn new(kind: String, options: String) -> napi::Result<Self> {
+    pub fn new(kind: String, options: String, host: String) -> napi::Result<Self> {
         // A panic is reported as an error; the default hook would also print it on the host's stderr.
         static QUIET: Once = Once::new();
         QUIET.call_once(|| std::panic::set_hook(Box::new(|_| {})));
-        contain(|| open(&kind, &options)).map(|face| Self { face }).map_err(throw)
+        Self::made_by(|| open(&kind, &options, &host))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn child(&self, options: String) -> napi::Result<Self> {
+        Self::made_by(|| self.face.child(args::parse(&options)?))
+    }
+
+    fn made_by(make: impl FnOnce() -> Result<Arc<dyn Face>>) -> napi::Result<Self> {
+        contain(make).map(|face| Self { face, queue: Queue::default() }).map_err(throw)
     }
 
     /// Answers at once, with the JSON of a message.
@@ -71,7 +85,7 @@ impl NativeFace {
                 face.call(&Request { method: &method, input: &input, context, job })
             }));
         };
-        if let Err(error) = contain(|| lanes::spawn(lane, work)) {
+        if let Err(error) = lanes::spawn(lane, &self.queue, Box::new(work)) {
             job.cancel.cancel();
             job.finish(Err(error));
         }
@@ -99,13 +113,18 @@ impl NativeJob {
 
     #[napi(catch_unwind)]
     pub fn cancel(&self) {
-        self.job.cancel.cancel();
+        self.job.abort();
+    }
+
+    #[napi(catch_unwind)]
+    pub fn answer(&self, json: String) {
+        self.job.answer(json);
     }
 }
 
 /// JavaScript holds a job until it ends, so a running one is dropped only when its worker thread is torn down.
 impl Drop for NativeJob {
     fn drop(&mut self) {
-        self.job.cancel.cancel();
+        self.job.abort();
     }
 }

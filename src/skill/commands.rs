@@ -44,7 +44,7 @@ pub fn run(request: &Request) -> Result<String> {
         running.watch(Some(TIMEOUT), request.cancel(), &mut |stream, text| output[stream as usize].push(text));
     running.abandon();
 
-    let [stdout, stderr] = output.map(Capture::finish);
+    let [stdout, stderr] = output.map(|mut capture| capture.take());
     let problem = match ending {
         Ending::Exited if exit.code == Some(0) => {
             return Ok(if stdout.is_empty() { "(no output)".into() } else { stdout });

@@ -2,20 +2,25 @@
 
 mod access;
 mod dispatch;
+mod menu;
 mod options;
+mod runaway;
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use access::Access;
 use options::Options;
-use serde_json::{Value, json};
+use parking_lot::Mutex;
+use runaway::Runaway;
+use serde_json::Value;
 
 use crate::args::{self, Arg, Dialect, Type, arguments};
 use crate::error::Result;
-use crate::face::{Face, Lane, Request, no_such_method};
+use crate::face::{Face, Host, Lane, Request, no_such_method};
 use crate::files::{Intent, read};
 use crate::job::Reply;
-use crate::tools::{Equipment, TOOLS, Tool};
+use crate::tools::{Effect, Equipment, stop_process};
 
 /// The start of a method that is a model's call. The tool's name follows.
 const TOOL_PREFIX: &str = "tool:";
@@ -23,17 +28,23 @@ const TOOL_PREFIX: &str = "tool:";
 pub struct Toolkit {
     kit: Equipment,
     access: Access,
+    /// Whether the host has an `approve` hook.
+    approves: bool,
+    loaded: Mutex<HashSet<&'static str>>,
+    runaway: Runaway,
 }
 
 arguments! {
     struct ToolsArgs {
         dialect: Option<Dialect> = Arg::choice(&["json-schema", "openai-strict", "gemini"]),
+        all: Option<bool> = Arg::FLAG,
     }
 }
 
 arguments! {
     struct AccessArgs {
         write: Option<bool> = Arg::FLAG,
+        exec: Option<bool> = Arg::FLAG,
     }
 }
 
@@ -65,34 +76,59 @@ arguments! {
 }
 
 impl Toolkit {
-    pub fn new(options: Value) -> Result<Self> {
+    pub fn new(options: Value, host: Host) -> Result<Self> {
         let options: Options = args::exactly(options, "Toolkit")?;
-        Ok(Self { kit: options.equipment()?, access: Access { write: (options.write == Some(true)).into() } })
+        let mut access = Access::new(options.write == Some(true), options.exec == Some(true));
+        (access.spawns, access.is_lazy) = (host.spawns, options.lazy_tools == Some(true));
+        access.has_skills = options.skills.as_ref().is_some_and(|folders| !folders.is_empty());
+        Ok(Self::with(options.equipment(&host)?, access, host.approves))
     }
 
-    fn offered(&self) -> impl Iterator<Item = &'static Tool> {
-        TOOLS.iter().filter(|tool| self.access.check(tool, &self.kit).is_ok())
+    fn with(kit: Equipment, access: Access, approves: bool) -> Self {
+        Self { kit, access, approves, loaded: Mutex::default(), runaway: Runaway::default() }
     }
 
-    fn definition(tool: &Tool, dialect: Dialect) -> Value {
-        json!({
-            "name": tool.name,
-            "description": tool.description,
-            "input_schema": args::schema(tool.arguments, dialect),
-            "category": tool.category,
-            "effect": tool.effect,
-        })
+    fn close(&self) {
+        let Equipment { processes, runner, guard, checkpoints, store, .. } = &self.kit;
+        processes.stop_all();
+        runner.close();
+        guard.forget();
+        if !self.access.is_sub_task() {
+            checkpoints.clear();
+            store.iter().for_each(|store| store.close());
+        }
     }
 }
 
 impl Face for Toolkit {
     fn lane(&self, method: &str) -> Lane {
-        method.strip_prefix(TOOL_PREFIX).and_then(dispatch::find).map_or(Lane::Files, |tool| tool.lane)
+        match method.strip_prefix(TOOL_PREFIX).and_then(dispatch::find) {
+            // A call that may wait for a person must not hold one of the few threads that others need.
+            Some(tool)
+                if self.approves && tool.lane != Lane::Ordered && (tool.effect != Effect::Read || tool.environment) =>
+            {
+                Lane::Waiting
+            }
+            Some(tool) => tool.lane,
+            None => Lane::Waiting,
+        }
+    }
+
+    fn needs_environment(&self, method: &str) -> bool {
+        method.strip_prefix(TOOL_PREFIX).and_then(dispatch::find).is_some_and(|tool| tool.environment)
+    }
+
+    fn child(&self, task_type: Value) -> Result<Arc<dyn Face>> {
+        Ok(Arc::new(Self::with(
+            self.kit.for_sub_task(),
+            self.access.for_sub_task(task_type != "general"),
+            self.approves,
+        )))
     }
 
     fn call(&self, request: &Request) -> Result<Reply> {
         if let Some(name) = request.method.strip_prefix(TOOL_PREFIX) {
-            return self.dispatch(name, request);
+            return self.runaway.watch(request, self.kit.limits.runaway_calls, self.dispatch(name, request));
         }
         let (Equipment { root, guard, checkpoints, .. }, cancel) = (&self.kit, request.cancel());
         cancel.check()?;
@@ -115,9 +151,11 @@ impl Face for Toolkit {
                 Reply::of(checkpoints.restore(root, &checkpoint, paths.as_deref(), force == Some(true), cancel)?)
             }
             "dropCheckpoint" => Reply::of(checkpoints.remove(&request.arguments::<CheckpointArgs>()?.checkpoint)?),
+            "stopProcess" => Reply::of(
+                self.kit.processes.get(&request.arguments::<stop_process::Args>()?.id).map(|process| process.stop())?,
+            ),
             "close" => {
-                checkpoints.clear();
-                guard.forget();
+                self.close();
                 Reply::of(())
             }
             other => Err(no_such_method(other)),
@@ -127,12 +165,13 @@ impl Face for Toolkit {
     fn query(&self, method: &str, input: Value) -> Result<Reply> {
         match method {
             "tools" => {
-                let dialect = args::exactly::<ToolsArgs>(input, method)?.dialect.unwrap_or_default();
-                return Reply::of(self.offered().map(|tool| Self::definition(tool, dialect)).collect::<Vec<_>>());
+                let ToolsArgs { dialect, all } = args::exactly(input, method)?;
+                return Reply::of(self.definitions(dialect.unwrap_or_default(), all == Some(true)));
             }
+            "menu" => return Reply::of(self.unloaded()),
+            "processes" => return Reply::of(self.kit.processes.list()),
             "setAccess" => {
-                let AccessArgs { write } = args::exactly(input, method)?;
-                write.into_iter().for_each(|write| self.access.write.store(write, Relaxed));
+                args::exactly(input, method).map(|AccessArgs { write, exec }| self.access.set(write, exec))?
             }
             "forgetReads" => self.kit.guard.forget(),
             other => return Err(no_such_method(other)),

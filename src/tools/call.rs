@@ -4,42 +4,49 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::EditStyle;
+use super::{Effect, Equipment, Tool};
 use crate::args::{self, Arguments};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::face::Request;
 use crate::files::plan::Planner;
 use crate::files::walk::{HEAVY_FOLDERS, Skip};
-use crate::files::{Books, Checkpoints, Plan, ReadGuard, Root, commit};
+use crate::files::{Books, Plan, commit};
 use crate::job::{Reply, to_json};
-use crate::limits::Limits;
+use crate::process::Setup;
 use crate::search::Scope;
 
-/// The state that one toolkit's tools share.
-pub struct Equipment {
-    pub root: Root,
-    pub limits: Limits,
-    pub guard: ReadGuard,
-    pub checkpoints: Checkpoints,
-    pub edit_style: EditStyle,
+/// What a tool needs from its toolkit.
+pub trait Session {
+    fn kit(&self) -> &Equipment;
+    fn may_write(&self) -> bool;
+    /// Whether [`Self::permit`] waits for the host's approval.
+    fn asks(&self) -> bool;
+    /// The last word before a call has its effect.
+    fn permit(&self, proposal: Proposal) -> Result<()>;
+    fn menu(&self) -> String;
+    /// Takes names of tools or of categories, and gives the tools' names.
+    fn load(&self, names: &[String]) -> Result<Vec<&'static str>>;
 }
 
-/// The toolkit's last word before a call has an effect.
-pub trait Gate {
-    fn pass(&self, plan: &mut Plan, diff: &str) -> Result<()>;
+pub struct Proposal<'a> {
+    pub call: &'a Call<'a>,
+    pub effect: Effect,
+    pub diff: &'a str,
 }
 
 pub struct Call<'a> {
+    pub tool: &'static Tool,
+    pub session: &'a dyn Session,
     pub kit: &'a Equipment,
     pub request: &'a Request<'a>,
-    pub gate: &'a dyn Gate,
+    /// The normalised arguments. They outlast [`Call::arguments`] only if the host will be asked about them.
     pub values: Map<String, Value>,
 }
 
 impl<'a> Call<'a> {
     pub fn arguments<T: Arguments>(&mut self) -> Result<T> {
-        args::typed(std::mem::take(&mut self.values))
+        args::typed(if self.session.asks() { self.values.clone() } else { std::mem::take(&mut self.values) })
     }
 
     pub fn cancel(&self) -> &'a Cancel {
@@ -53,9 +60,24 @@ impl<'a> Call<'a> {
     /// Gives the diff of what it changed.
     pub fn commit(&self, mut plan: Plan) -> Result<String> {
         let diff = plan.diff(&self.kit.limits);
-        self.gate.pass(&mut plan, &diff)?;
+        if self.session.asks() {
+            plan.unlock();
+        }
+        self.session.permit(Proposal { call: self, effect: Effect::Write, diff: &diff })?;
         let books = Books { guard: Some(&self.kit.guard), checkpoints: Some(&self.kit.checkpoints) };
         commit(&self.kit.root, plan, books, self.cancel()).map(|()| diff)
+    }
+
+    pub fn approve_exec(&self) -> Result<()> {
+        self.session.permit(Proposal { call: self, effect: Effect::Exec, diff: "" })
+    }
+
+    pub fn approve_fetch(&self) -> Result<()> {
+        self.session.permit(Proposal { call: self, effect: Effect::Network, diff: "" })
+    }
+
+    pub fn setup(&self) -> Result<Setup> {
+        self.kit.runner.setup(&self.request.context.env, self.session.may_write().then(|| self.kit.root.path()))
     }
 
     pub fn scope(&self, include_ignored: Option<bool>) -> Scope<'a> {

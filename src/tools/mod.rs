@@ -2,11 +2,15 @@
 
 mod advice;
 mod call;
+mod equipment;
+mod skills;
 mod wording;
 
 pub use advice::advise;
-pub use call::{Call, Equipment, Gate, Outcome};
+pub use call::{Call, Outcome, Proposal, Session};
+pub use equipment::{Equipment, Network};
 use serde::Serialize;
+pub use skills::Skills;
 
 use crate::args::Arg;
 use crate::error::Result;
@@ -23,7 +27,9 @@ macro_rules! catalogue {
 catalogue! {
     read_file list_directory write_file edit_file apply_patch make_directory delete_path move_path set_permissions
     glob grep
-    wait
+    run_command run_code open_url start_process read_process write_process stop_process list_processes
+    kv_get kv_set kv_delete kv_list kv_incr
+    wait load_skill spawn_task load_tools
 }
 
 pub struct Tool {
@@ -33,7 +39,11 @@ pub struct Tool {
     pub effect: Effect,
     pub needs: Need,
     pub lane: Lane,
+    /// Whether the handler needs the host's `process.env`.
+    pub environment: bool,
     pub description: &'static str,
+    /// What the description goes on to say about this toolkit.
+    pub details: Option<fn(&dyn Session) -> String>,
     pub arguments: &'static [Arg],
     pub run: fn(&mut Call) -> Result<Outcome>,
 }
@@ -47,7 +57,19 @@ impl Tool {
         run: fn(&mut Call) -> Result<Outcome>,
     ) -> Self {
         let (category, effect, needs, lane) = (Category::Files, Effect::Read, Need::Nothing, Lane::Files);
-        Self { name, aliases: &[], category, effect, needs, lane, description, arguments, run }
+        Self {
+            name,
+            aliases: &[],
+            category,
+            effect,
+            needs,
+            lane,
+            environment: false,
+            description,
+            details: None,
+            arguments,
+            run,
+        }
     }
 
     const fn writer(
@@ -58,12 +80,48 @@ impl Tool {
     ) -> Self {
         Self { effect: Effect::Write, needs: Need::Write, ..Self::reader(name, description, arguments, run) }
     }
+
+    const fn command(
+        name: &'static str,
+        description: &'static str,
+        arguments: &'static [Arg],
+        run: fn(&mut Call) -> Result<Outcome>,
+    ) -> Self {
+        let (category, effect, needs, lane) = (Category::Commands, Effect::Exec, Need::Exec, Lane::Waiting);
+        Self { category, effect, needs, lane, environment: true, ..Self::reader(name, description, arguments, run) }
+    }
+
+    const fn memory(
+        name: &'static str,
+        description: &'static str,
+        arguments: &'static [Arg],
+        run: fn(&mut Call) -> Result<Outcome>,
+    ) -> Self {
+        Self {
+            category: Category::Memory,
+            needs: Need::Store,
+            lane: Lane::Ordered,
+            ..Self::reader(name, description, arguments, run)
+        }
+    }
+
+    const fn meta(
+        name: &'static str,
+        description: &'static str,
+        arguments: &'static [Arg],
+        run: fn(&mut Call) -> Result<Outcome>,
+    ) -> Self {
+        Self { category: Category::Meta, effect: Effect::Meta, ..Self::reader(name, description, arguments, run) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Category {
     Files,
     Search,
+    Commands,
+    Documents,
+    Memory,
     Meta,
 }
 
@@ -72,6 +130,8 @@ pub enum Category {
 pub enum Effect {
     Read,
     Write,
+    Exec,
+    Network,
     Meta,
 }
 
@@ -82,6 +142,11 @@ pub enum Need {
     Write,
     /// `write`, and this way of editing.
     Editing(EditStyle),
+    Exec,
+    Store,
+    Skills,
+    Tasks,
+    LazyTools,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
@@ -94,3 +159,4 @@ pub enum EditStyle {
 
 const FILE: Arg = Arg::PATH.or(&["file_path", "file", "filename"]);
 const FOLDER: Arg = Arg::PATH.or(&["dir_path", "directory", "dir", "file_path"]);
+const PROCESS: Arg = Arg::of(crate::args::Type::TextOrNumber).or(&["process_id"]);

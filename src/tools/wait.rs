@@ -2,17 +2,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Call, Category, Effect, Outcome, Tool};
+use super::{Call, Outcome, Tool};
 use crate::args::{Arg, Arguments, Type, arguments};
 use crate::error::Result;
 use crate::face::Lane;
 
-pub const TOOL: Tool = Tool {
-    category: Category::Meta,
-    effect: Effect::Meta,
-    lane: Lane::Waiting,
-    ..Tool::reader("wait", "Pause, to give something else time to finish.", Args::DECLARED, run)
-};
+pub const TOOL: Tool = Tool { lane: Lane::Waiting, ..Tool::meta("wait", "Pause, to give something else time to finish.", Args::DECLARED, run) };
 
 arguments! {
     pub struct Args {

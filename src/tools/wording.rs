@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::search::Skipped;
-use crate::text::{counted, line_start};
+use crate::text::{counted, human_size, line_start};
 
 /// The model wrote the change, so it needs only enough of the diff to see where it landed.
 const SHOWN_DIFF_BYTES: usize = 6 * 1024;
@@ -34,4 +34,29 @@ pub fn skipped(skipped: &Skipped) -> Option<String> {
 
 pub fn problems(problems: &[String]) -> Option<String> {
     (!problems.is_empty()).then(|| format!("Not searched: {}", problems.join(" ")))
+}
+
+/// `Exit code 1`, or the signal that ended it.
+pub fn exit(code: Option<i64>, signal: Option<&str>) -> String {
+    match (code, signal) {
+        (Some(code), _) => format!("Exit code {code}"),
+        (None, Some(signal)) => format!("Ended by {signal}"),
+        (None, None) => "Killed".into(),
+    }
+}
+
+/// What a process printed, with stderr under a heading.
+pub fn streams(stdout: &str, stderr: &str) -> String {
+    let gap = if stdout.is_empty() || stdout.ends_with('\n') { "" } else { "\n" };
+    if stderr.is_empty() { stdout.to_owned() } else { format!("{stdout}{gap}[stderr]\n{stderr}") }
+}
+
+/// A JSON value for a model to read, cut at `most_bytes`.
+pub fn clipped(json: &str, most_bytes: usize) -> String {
+    let kept = &json[..json.floor_char_boundary(most_bytes)];
+    if kept.len() < json.len() {
+        format!("{kept}\n[Cut at {}.]", human_size(most_bytes as u64))
+    } else {
+        json.to_owned()
+    }
 }

@@ -1,0 +1,57 @@
+//! The state that one toolkit's tools work on.
+
+use std::sync::Arc;
+
+use super::{EditStyle, Skills};
+use crate::error::{Code, Result};
+use crate::files::{Checkpoints, ReadGuard, Root};
+use crate::kv::Store;
+use crate::limits::Limits;
+use crate::process::Runner;
+use crate::process::background::Processes;
+use crate::process::snippet::Runtimes;
+
+/// Which URLs may be fetched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Network {
+    Off,
+    Public,
+    AllowPrivate,
+}
+
+/// What is in an `Arc` is shared with sub-tasks.
+pub struct Equipment {
+    pub root: Arc<Root>,
+    pub checkpoints: Arc<Checkpoints>,
+    pub store: Option<Arc<Store>>,
+    pub skills: Arc<Skills>,
+    pub runtimes: Arc<Runtimes>,
+    pub limits: Limits,
+    pub edit_style: EditStyle,
+    pub network: Network,
+    pub guard: ReadGuard,
+    pub runner: Runner,
+    pub processes: Processes,
+}
+
+impl Equipment {
+    pub fn for_sub_task(&self) -> Self {
+        Self {
+            root: self.root.clone(),
+            checkpoints: self.checkpoints.clone(),
+            store: self.store.clone(),
+            skills: self.skills.clone(),
+            runtimes: self.runtimes.clone(),
+            limits: self.limits.clone(),
+            edit_style: self.edit_style,
+            network: self.network,
+            guard: ReadGuard::new(self.guard.mode),
+            runner: Runner::new(self.runner.settings.clone()),
+            processes: Processes::default(),
+        }
+    }
+
+    pub fn store(&self) -> Result<&Store> {
+        self.store.as_deref().ok_or_else(|| Code::NotAllowed.error("The store is switched off."))
+    }
+}
