@@ -112,7 +112,9 @@ test('values that are not data get an error, never a crash', async (t) => {
   await fails('write_file', `${'{"a":'.repeat(100_000)}1`, 'INVALID_ARGUMENT')
   await fails('write_file', '{"__proto__":{"path":"a","content":""}}', 'MISSING_ARGUMENT')
   for (const args of [5, true, ['a']]) await fails('read_file', args, 'INVALID_ARGUMENT')
-  for (const name of [undefined, null, 5, {}, Symbol(), '', 'constructor']) await fails(name, {}, 'UNKNOWN_TOOL')
+  for (const [index, name] of [undefined, null, 5, {}, Symbol(), '', 'constructor'].entries()) {
+    await fails(name, { index }, 'UNKNOWN_TOOL')
+  }
   for (const path of ['a\0b', 'x'.repeat(1e6), 'y'.repeat(300)]) {
     const result = await toolkit.call('write_file', { path, content: '' })
     assert.equal(result.error.code, 'INVALID_ARGUMENT')

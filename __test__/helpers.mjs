@@ -154,3 +154,12 @@ export function isAlive(pid) {
     return false
   }
 }
+
+/** The binary of the `bun` dev dependency, which its install script, if that is run, moves. */
+export function bunPath() {
+  const builds = join(top, 'node_modules/@oven')
+  const unmoved = fs
+    .readdirSync(builds)
+    .map((build) => join(builds, build, 'bin', process.platform === 'win32' ? 'bun.exe' : 'bun'))
+  return unmoved.find(fs.existsSync) ?? join(top, 'node_modules/bun/bin/bun.exe')
+}

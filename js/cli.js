@@ -1,17 +1,24 @@
 #!/usr/bin/env node
 'use strict'
 
+const { join } = require('node:path')
 const { text } = require('node:stream/consumers')
+const { pathToFileURL } = require('node:url')
 const { parseArgs } = require('node:util')
 const { describe } = require('./error.js')
 
 const HELP = `Usage:
   toolcrib tools                    List the tools
   toolcrib call <tool> ['<json>']   Call one; with - for the JSON, read it from standard input
+  toolcrib mcp                      Serve the tools over MCP, on standard input and output
 
 Options:
   --root <folder>   The folder to work in (default: the current one)
   --write           Allow tools that change files
+  --exec            Allow commands and snippets
+  --network         Allow fetching documents from public URLs
+  --kv              Allow the key-value store
+  --options <json>  Any other Toolkit options, such as '{"deny":[".env"]}'
   --json            Print the definitions, or the whole result, as JSON
   --help            Show this
 
@@ -27,6 +34,10 @@ async function main() {
     options: {
       root: { type: 'string' },
       write: { type: 'boolean' },
+      exec: { type: 'boolean' },
+      network: { type: 'boolean' },
+      kv: { type: 'boolean' },
+      options: { type: 'string' },
       json: { type: 'boolean' },
       help: { type: 'boolean', short: 'h' },
     },
@@ -37,26 +48,33 @@ async function main() {
     return 0
   }
   const isCall = command === 'call' && name !== undefined && extra.length === 0
-  if (!isCall && (command !== 'tools' || name !== undefined)) {
+  if (!isCall && (!['tools', 'mcp'].includes(command) || name !== undefined)) {
     console.error(HELP)
     return 2
   }
 
   const { Toolkit } = require('./toolkit.js')
-  // One call is one process, so there is no earlier read for a guard to know of.
-  const editStyle = name === 'apply_patch' ? 'patch' : 'replace'
-  const toolkit = new Toolkit({ root: values.root, write: values.write, readGuard: 'off', editStyle, index: false })
+  const { options: more = '{}', json, help: _, ...flags } = values
+  // One call is one process, so there is no earlier read for a guard to know of, and no later search for an index.
+  const oneCall = { readGuard: 'off', index: false, editStyle: name === 'apply_patch' ? 'patch' : 'replace' }
+  const options = { ...(command === 'mcp' ? {} : oneCall), ...JSON.parse(more), ...flags }
+  const toolkit = new Toolkit(options)
   try {
+    if (command === 'mcp') {
+      const { serve } = await loadServer()
+      await serve(toolkit, Boolean(options.network))
+      return 0
+    }
     if (!isCall) {
       const tools = toolkit.tools()
       const lines = tools.map(
         (tool) => `${tool.name}(${Object.keys(tool.input_schema.properties).join(', ')})\n    ${tool.description}`,
       )
-      console.log(values.json ? JSON.stringify(tools, null, 2) : lines.join('\n'))
+      console.log(json ? JSON.stringify(tools, null, 2) : lines.join('\n'))
       return 0
     }
     const result = await toolkit.call(name, args === '-' ? await text(process.stdin) : args)
-    if (values.json) console.log(JSON.stringify(result, null, 2))
+    if (json) console.log(JSON.stringify(result, null, 2))
     else if (result.ok) console.log(result.text.replace(/\n$/, ''))
     else
       console.error(
@@ -66,6 +84,14 @@ async function main() {
   } finally {
     await toolkit.close()
   }
+}
+
+/** @returns {Promise<{ serve(toolkit: unknown, fetches: boolean): Promise<void> }>} */
+function loadServer() {
+  return import(pathToFileURL(join(__dirname, '../adapters/mcp.mjs')).href).catch((error) => {
+    if (error?.code !== 'ERR_MODULE_NOT_FOUND') throw error
+    throw new Error('toolcrib mcp needs the MCP SDK beside it. Run: npm install @modelcontextprotocol/server')
+  })
 }
 
 main().then(

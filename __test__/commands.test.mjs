@@ -1,0 +1,227 @@
+import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
+import * as fs from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { Toolkit } from '../index.js'
+import { eventually, host, inHost, isAlive, kit, linuxOnly, snapshot, top, tree, unixOnly } from './helpers.mjs'
+
+function shell(t, files, options) {
+  const made = kit(t, files, { exec: true, shell: 'sh', ...options })
+  return { ...made, run: (command, more, call) => made.ok('run_command', { command, ...more }, call) }
+}
+
+test('commands need exec', (t) => kit(t).fails('run_command', { command: 'touch x' }, 'NOT_ALLOWED', /exec: true/))
+
+test('a non-zero exit is a result that says so', unixOnly, async (t) => {
+  const { text, data } = await shell(t).run('printf out; echo err >&2; exit 3')
+  assert.equal(text, 'out\n[stderr]\nerr\n[Exit code 3]')
+  assert.deepEqual(data, {
+    stdout: 'out',
+    stderr: 'err\n',
+    exitCode: 3,
+    signal: null,
+    timedOut: false,
+    truncated: false,
+  })
+})
+
+test('it runs in the root, or a folder inside it', unixOnly, async (t) => {
+  const { ok, fails, run, root } = shell(t, { 'd/': '', f: '' })
+  assert.equal((await run('pwd')).text, `${root}\n`)
+  assert.equal((await ok('run_command', { cmd: 'pwd', workdir: 'd' })).text, `${root}/d\n`)
+  for (const [cwd, code] of [
+    ['..', 'OUTSIDE_ROOT'],
+    ['x', 'NOT_FOUND'],
+    ['f', 'NOT_A_DIRECTORY'],
+  ]) {
+    await fails('run_command', { command: 'true', cwd }, code)
+  }
+  await fails('run_command', { command: 'touch x', timeout: 5 }, 'INVALID_ARGUMENT', /timeout_ms/)
+  await fails('run_command', { command: 'touch x', dry_run: true }, 'INVALID_ARGUMENT', /dry_run/)
+  await fails('run_command', { command: 'touch x\0' }, 'INVALID_ARGUMENT', /NUL/)
+  await fails('run_command', { command: `: ${'x'.repeat(3e6)}` }, 'TOO_LARGE', /script/)
+})
+
+test('the shell is $SHELL, else bash, and the description names it', linuxOnly, async () => {
+  const code = `const toolkit = new Toolkit({ exec: true })
+    return [detectShell(), toolkit.tools().find((tool) => tool.name === 'run_command').description.match(/shell is (\\w+)/)[1],
+      (await toolkit.call('run_command', { command: 'echo $0' })).text]`
+  const bash = [{ path: '/bin/bash', name: 'bash' }, 'bash', '/bin/bash\n']
+  assert.deepEqual(await inHost(code, { env: { SHELL: '/bin/sh' } }), [
+    { path: '/bin/sh', name: 'sh' },
+    'sh',
+    '/bin/sh\n',
+  ])
+  for (const env of [{}, { SHELL: '/no/such' }, { SHELL: '/bin/false' }])
+    assert.deepEqual(await inHost(code, { env }), bash)
+  assert.throws(() => new Toolkit({ shell: 'no-such-shell' }), { code: 'NOT_FOUND' })
+})
+
+test('env is merged over the environment of the moment, which inheritEnv leaves out', unixOnly, async (t) => {
+  const env = { ADDED: 'a', HOME: undefined, PAGER: 'mine' }
+  const [merged, bare] = [shell(t, {}, { env }), shell(t, {}, { env, inheritEnv: false })]
+  process.env.LATE = 'late'
+  t.after(() => delete process.env.LATE)
+  const command = 'echo "$ADDED|$HOME|$PAGER|$LATE" | cat'
+  assert.equal((await merged.run(command)).text, 'a||mine|late\n')
+  assert.equal((await bare.run(command)).text, 'a||mine|\n')
+  for (const bad of [{ 'A=B': '' }, { A: 1 }])
+    assert.throws(() => new Toolkit({ env: bad }), { code: 'INVALID_ARGUMENT' })
+})
+
+test('nothing waits for an editor, a pager, input or a terminal', unixOnly, async (t) => {
+  const { run } = shell(t, { a: '' }, { env: { GIT_CONFIG_GLOBAL: '/dev/null' } })
+  await run(
+    'git init -q . && git config user.name n && git config user.email e && git config core.editor "sleep 99" && git add a',
+  )
+  for (const command of ['git commit', 'read line < /dev/tty', 'read line']) {
+    const { data } = await run(command, { timeout_ms: 30_000 })
+    assert.ok(data.exitCode > 0 && !data.timedOut, command)
+  }
+  assert.equal((await run('cat')).text, '(no output)')
+})
+
+test('it returns when the shell exits, and close stops what that left behind', unixOnly, async (t) => {
+  const { run, toolkit } = shell(t)
+  const pid = (await run('sleep 99 & echo $!')).text
+  assert.equal((await run('yes >&2 & echo up')).data.stdout, 'up\n')
+  assert.ok(isAlive(pid))
+  await toolkit.close()
+  assert.ok(!isAlive(pid))
+})
+
+test('a timeout keeps the output so far and leaves no orphan, even one that ignores TERM', linuxOnly, async (t) => {
+  const starts = [
+    'sleep 99',
+    `sh -c 'trap "" TERM; while :; do sleep 1; done'`,
+    'timeout 99 sleep 99',
+    'setsid sleep 99',
+  ]
+  const command = `${starts.map((start) => `${start} & echo $!`).join('; ')}; echo one; sleep 99`
+  const { text, data } = await shell(t).run(command, { timeout_ms: 1500 })
+  assert.match(text, /one\n.*Timed out/s)
+  assert.equal(data.timedOut, true)
+  assert.deepEqual(data.stdout.split('\n').slice(0, 4).map(isAlive), [false, false, false, false])
+})
+
+test('an abort stops the command and is ABORTED', unixOnly, async (t) => {
+  const controller = new AbortController()
+  let pid
+  const onOutput = ({ text }) => {
+    pid = text
+    controller.abort()
+  }
+  const result = await shell(t).toolkit.call(
+    'run_command',
+    { command: 'sleep 99 & echo $!; wait' },
+    { signal: controller.signal, onOutput },
+  )
+  assert.equal(result.error.code, 'ABORTED')
+  assert.ok(pid > 0 && !isAlive(pid))
+})
+
+test('a signal is named, and a child has the default ones', unixOnly, async (t) => {
+  const { run } = shell(t)
+  const { text, data } = await run('kill -TERM $$')
+  assert.deepEqual([data.exitCode, data.signal], [null, 'SIGTERM'])
+  assert.match(text, /SIGTERM/)
+  assert.equal((await run('yes | head -1')).text, 'y\n')
+})
+
+test('long output keeps both ends, and no cut splits a character', unixOnly, async (t) => {
+  const { run } = shell(t)
+  const { text, data } = await run('echo FIRST; seq 900000; echo LAST; yes 語語 | head -90000 | tr -d "\\n" >&2')
+  assert.match(data.stdout, /^FIRST\n1\n.*\n\.\.\. \[truncated\]\n.*900000\nLAST\n$/s)
+  assert.match(data.stderr, /^語+\n\.\.\. \[truncated\]\n語+$/)
+  assert.deepEqual(
+    [data.stdout, data.stderr].map((kept) => Math.ceil(Buffer.byteLength(kept) / 1024)),
+    [200, 80],
+  )
+  assert.ok(data.truncated && /middle of the output was cut/.test(text))
+})
+
+test('output is cleaned of colours and redraws', unixOnly, async (t) => {
+  const command = String.raw`printf '\033[31mred\033[0m\n10%%'; sleep 0.1; printf '\r50%%\r100%%\n\377'`
+  assert.equal((await shell(t).run(command)).text, 'red\n100%\n\ufffd')
+})
+
+test('output streams while the command runs, whole and before the result', unixOnly, async (t) => {
+  const { run, root } = shell(t)
+  const streamed = { stdout: '', stderr: '' }
+  const onOutput = ({ stream, text }) => {
+    streamed[stream] += text
+    fs.writeFileSync(join(root, 'heard'), '')
+    throw new Error('a listener that fails')
+  }
+  const { data } = await run('echo ready >&2; until [ -e heard ]; do sleep 0.01; done; seq 30000', {}, { onOutput })
+  assert.deepEqual(streamed, { stdout: data.stdout, stderr: 'ready\n' })
+  assert.ok(data.stdout.endsWith('30000\n'))
+})
+
+test('endless output takes bounded memory, with a slow listener too', unixOnly, async () => {
+  const code = `const toolkit = new Toolkit({ exec: true }), pause = new Int32Array(new SharedArrayBuffer(4))
+    await toolkit.call('run_command', { command: 'true' })
+    const before = process.resourceUsage().maxRSS
+    let last
+    const onOutput = ({ text }) => { last = text; Atomics.wait(pause, 0, 0, 20) }
+    const { data } = await toolkit.call('run_command', { command: 'yes | head -c 300000000; echo END' }, { onOutput })
+    return [data.truncated, last.endsWith('END\\n'), (process.resourceUsage().maxRSS - before) / 1024]`
+  const [truncated, heardEnd, megabytes] = await inHost(code)
+  assert.ok(truncated && heardEnd)
+  assert.ok(megabytes < 20, `grew by ${megabytes} MB`)
+})
+
+for (const ending of ['SIGINT', 'SIGKILL', 'exit']) {
+  test(`no command outlives a host that ends by ${ending}`, unixOnly, async (t) => {
+    const cwd = tree(t)
+    const code = `const toolkit = new Toolkit({ exec: true }), stay = (name) => ({ command: 'trap "" TERM; sleep 99 & echo $! > ' + name + '; wait' })
+      await toolkit.call('run_command', { command: 'sleep 99 & echo $! > left' })
+      await toolkit.call('start_process', stay('process'))
+      toolkit.call('run_command', stay('command'))
+      handleToolCall('run_command', stay('drop-in'))
+      process.stdin.on('data', () => process.exit())`
+    const { child, ended } = host(code, { cwd })
+    const pids = await eventually(() => {
+      const written = Object.values(snapshot(cwd)).filter(Boolean)
+      return written.length === 4 && written
+    })
+    assert.ok(pids.every(isAlive))
+    if (ending === 'exit') child.stdin.write('x')
+    else child.kill(ending)
+    await ended
+    await eventually(() => !pids.some(isAlive))
+  })
+}
+
+test("commands leak no descriptor or zombie, and leave Node's own children alone", linuxOnly, async () => {
+  const code = `const toolkit = new Toolkit({ exec: true, shell: 'sh' }), exec = require('node:util').promisify(require('node:child_process').exec)
+    const round = () => Promise.all([toolkit.call('run_command', { command: 'exit 7' }).then((result) => result.data.exitCode), exec('exit 9').catch((error) => error.code)])
+    const children = () => fs.readdirSync('/proc/self/task').flatMap((task) => fs.readFileSync('/proc/self/task/' + task + '/children', 'utf8').split(' ').filter(Boolean)).length
+    const count = () => [fs.readdirSync('/proc/self/fd').length, children()]
+    await round()
+    const before = count(), codes = new Set()
+    for (let index = 0; index < 200; index++) codes.add(String(await round()))
+    return [[...codes], before, count()]`
+  const [codes, before, after] = await inHost(code)
+  assert.deepEqual([codes, after], [['7,9'], before])
+})
+
+test('open_url opens only web pages, and passes the URL as it is', linuxOnly, async (t) => {
+  const bin = tree(t, { 'xdg-open': '#!/bin/sh\nprintf %s "$1" > "$0.url"' })
+  fs.chmodSync(join(bin, 'xdg-open'), 0o755)
+  const { ok, fails } = shell(t, {}, { env: { PATH: bin } })
+  await ok('open_url', { url: ' https://example.test/?a&b=$(x) ' })
+  assert.equal(snapshot(bin)['xdg-open.url'], 'https://example.test/?a&b=$(x)')
+  await fails('open_url', { url: 'file:///x' }, 'INVALID_ARGUMENT')
+  await shell(t, {}, { env: { PATH: join(bin, 'none') } }).fails(
+    'open_url',
+    { url: 'https://example.test' },
+    'UNSUPPORTED',
+  )
+})
+
+test('the CLI runs commands with --exec', unixOnly, () => {
+  const args = [join(top, 'js/cli.js'), 'call', 'run_command', '{"command":"echo hi"}', '--exec']
+  assert.equal(execFileSync(process.execPath, args, { encoding: 'utf8' }), 'hi\n')
+})

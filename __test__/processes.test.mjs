@@ -1,0 +1,99 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { createSkill } from '../index.js'
+import { eventually, inHost, isAlive, kit, tree, unixOnly } from './helpers.mjs'
+
+function agent(t, files, options) {
+  const made = kit(t, files, { exec: true, ...options })
+  return { ...made, start: async (command) => (await made.ok('start_process', { command })).data.id }
+}
+
+test('an agent starts a dev server, waits until it is ready, calls it and stops it', unixOnly, async (t) => {
+  const server = `const server = require('node:http').createServer((request, response) => { console.error('GET', request.url); response.end('hello') })
+    setTimeout(() => server.listen(0, '127.0.0.1', () => console.log('\\x1b[32mready\\x1b[0m on', server.address().port)), 200)`
+  const { ok, start, toolkit } = agent(t, { 'server.js': server })
+  const command = `"${process.execPath}" server.js`
+  const id = await start(command)
+  const { data } = await ok('read_process', { id, until: '^ready on \\d+$' })
+  assert.deepEqual([data.running, data.exitCode, data.matched], [true, null, true])
+  const url = `http://127.0.0.1:${/\d+/.exec(data.output)}/page`
+  assert.equal(await (await fetch(url)).text(), 'hello')
+  assert.equal((await ok('read_process', { id, timeout_ms: 30_000 })).text, `GET /page\n[${id} is still running.]`)
+  assert.equal((await ok('read_process', { id })).data.output, '')
+  assert.deepEqual(toolkit.processes(), [{ id, command, running: true, exitCode: null }])
+  assert.equal((await ok('stop_process', { id })).data.running, false)
+  await assert.rejects(fetch(url))
+  assert.match((await ok('list_processes')).text, /^p1 \(killed\): /)
+})
+
+test('input reaches a process, and a prompt with no line break can be awaited', unixOnly, async (t) => {
+  const { ok, fails, start } = agent(t)
+  const id = await start('printf "Name? "; read name; echo "hi $name"; wc -c | tr -d " "; exit 4')
+  await ok('read_process', { id, until: 'Name\\? $' })
+  await ok('write_process', { id, input: 'Ada\nrest', close: true })
+  const { data, text } = await ok('read_process', { id, until: 'never' })
+  assert.deepEqual(data, { output: 'hi Ada\n4\n', running: false, exitCode: 4, matched: false })
+  assert.match(text, /has ended. Exit code 4/)
+  await fails('write_process', { id, input: 'x' }, 'IO', /has ended/)
+})
+
+test('a process that does not read cannot block the writer', unixOnly, async (t) => {
+  const { toolkit, start } = agent(t)
+  const id = await start('sleep 99')
+  const write = () => toolkit.call('write_process', { id, input: 'x'.repeat(200_000) })
+  assert.match((await eventually(async () => (await write()).error)).message, /not reading/)
+})
+
+test('a wait that times out or is aborted loses no output', unixOnly, async (t) => {
+  const { ok, fails, start, toolkit } = agent(t)
+  const id = await start('echo kept; sleep 99')
+  const aborted = await toolkit.call('read_process', { id, until: 'never' }, { signal: AbortSignal.timeout(500) })
+  assert.equal(aborted.error.code, 'ABORTED')
+  assert.match((await ok('read_process', { id, until: 'never', timeout_ms: 500 })).text, /^kept\n.*not matched/)
+  await fails('read_process', { id, until: '(' }, 'INVALID_ARGUMENT', /backslash/)
+  await fails('read_process', { id: 'p9' }, 'NOT_FOUND', /p1/)
+})
+
+test('unread output is bounded, and a flood does not hide the awaited line', unixOnly, async (t) => {
+  const { ok, start } = agent(t, {}, { limits: { processOutputBytes: 1000 } })
+  const id = await start('read go; echo first; seq 200000; echo READY; yes')
+  const pending = ok('read_process', { id, until: 'READY' })
+  await ok('wait', { seconds: 1 })
+  await ok('write_process', { id, input: '\n' })
+  const { data } = await pending
+  assert.ok(data.matched && data.truncated && data.output.length <= 1000 && data.output.startsWith('first\n'))
+})
+
+test('the number of processes is bounded, and close stops them all', unixOnly, async (t) => {
+  const { ok, fails, start, toolkit } = agent(t, {}, { limits: { processes: 2 } })
+  for (let count = 0; count < 12; count++) await ok('read_process', { id: await start('true'), until: 'never' })
+  assert.equal(toolkit.processes().length, 8)
+  const pidOf = async (id) => (await ok('read_process', { id, until: '\\d\\n' })).data.output
+  const ids = [await start('sleep 99 & echo $!'), await start('trap "" TERM; sleep 99 & echo $!; wait')]
+  const pids = [await pidOf(ids[0]), await pidOf(ids[1])]
+  await fails('start_process', { command: 'true' }, 'TOO_LARGE', /Stop one/)
+  await toolkit.stopProcess(ids[0])
+  pids.push(await pidOf(await start('echo $$; sleep 99')))
+  assert.deepEqual(pids.map(isAlive), [false, true, true])
+  await toolkit.close()
+  assert.deepEqual(pids.map(isAlive), [false, false, false])
+})
+
+test('a background process does not hold the host open', unixOnly, async () => {
+  const code = `const toolkit = new Toolkit({ exec: true }), { data } = await toolkit.call('start_process', { command: 'echo $$; sleep 999' })
+    return (await toolkit.call('read_process', { ...data, until: '\\n' })).data.output`
+  const pid = await inHost(code)
+  await eventually(() => !isAlive(pid))
+})
+
+test('a skill never closes a toolkit with a running process, until it is closed itself', unixOnly, async (t) => {
+  t.mock.timers.enable({ apis: ['setTimeout'] })
+  const skill = createSkill({ exec: true })
+  const context = { options: { workspace: tree(t) } }
+  await skill.handleToolCall('start_process', { command: 'echo $$; sleep 99' }, context)
+  t.mock.timers.tick(3 * 60 * 60 * 1000)
+  const [pid, status] = (await skill.handleToolCall('read_process', { id: 'p1', until: '\n' }, context)).split('\n')
+  assert.match(status, /still running/)
+  await skill.close()
+  assert.ok(!isAlive(pid))
+})
