@@ -569,7 +569,8 @@ export interface Skill {
   tools: Pick<ToolDefinition, 'name' | 'description' | 'input_schema'>[]
   /** Never rejects. A failure is JSON text with `error`. */
   handleToolCall(name: string, args?: object | null, context?: SkillContext | null): Promise<string>
-  resolve(): null
+  /** How to start the skill's MCP server, if it has one. */
+  resolve(context?: SkillContext | null): { command: string; args: string[]; env?: Record<string, string> } | null
 }
 
 export interface ToolkitSkill extends Skill {
@@ -578,8 +579,10 @@ export interface ToolkitSkill extends Skill {
 }
 
 export interface SkillOptions extends Omit<ToolkitOptions, 'root' | 'lazyTools'> {
-  /** Default `'toolcrib'`. */
+  /** Default `'toolcrib'`. Also the default namespace of the store. */
   id?: string
+  /** Have `resolve()` name `toolcrib mcp` with these options. Hooks do not reach it, so `approve` is refused. */
+  mcp?: boolean
 }
 
 /** The drop-in for `SKILLS.CORE_TOOLS`. Like the original, it is not confined to the workspace. */

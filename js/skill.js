@@ -3,12 +3,13 @@
 // A toolkit as a skill. Each conversation gets a toolkit of its own, since what one model has read says nothing about
 // another.
 
+const { join } = require('node:path')
 const { workspaceOf } = require('./core-tools.js')
 const { ToolError, checkOptions, toToolError } = require('./error.js')
 const { Toolkit } = require('./toolkit.js')
 
 /** @import { SkillContext, SkillOptions, ToolkitSkill } from '../index.js' */
-/** @typedef {{ toolkit: Toolkit, calls: number, timer: NodeJS.Timeout }} Conversation */
+/** @typedef {{ toolkit: InstanceType<typeof Toolkit>, calls: number, timer: NodeJS.Timeout }} Conversation */
 
 const IDLE_MS = 30 * 60 * 1000
 
@@ -17,7 +18,7 @@ const IDLE_MS = 30 * 60 * 1000
  * @returns {ToolkitSkill}
  */
 function createSkill(options) {
-  const { id = 'toolcrib', ...shared } = checkOptions(options, 'createSkill')
+  const { id = 'toolcrib', mcp, ...shared } = checkOptions(options, 'createSkill')
   if (typeof id !== 'string' || id === '') throw new ToolError('INVALID_ARGUMENT', 'id must be a name.')
   if ('root' in shared)
     throw new ToolError('INVALID_ARGUMENT', "A skill has no root option. It works in each call's workspace.")
@@ -26,6 +27,12 @@ function createSkill(options) {
   if (shared.kv === true || (shared.kv && typeof shared.kv === 'object')) {
     const given = shared.kv === true ? {} : shared.kv
     shared.kv = { ...given, namespace: given.namespace ?? id }
+  }
+  if (mcp && shared.approve) {
+    throw new ToolError(
+      'INVALID_ARGUMENT',
+      'An MCP server is another process, where approve cannot be asked. Drop one of them.',
+    )
   }
   const tools = new Toolkit(shared)
     .tools()
@@ -71,7 +78,7 @@ function createSkill(options) {
     description: `Local tools: ${tools.map((tool) => tool.name).join(', ')}.`,
     envKeys: [],
     tools,
-    resolve: () => null,
+    resolve: (context) => (mcp ? server(shared, context) : null),
     async handleToolCall(name, args, context) {
       try {
         const conversation = conversationOf(context)
@@ -89,6 +96,19 @@ function createSkill(options) {
       await Promise.all([...conversations.keys()].map(end))
     },
   }
+}
+
+/**
+ * How to start `toolcrib mcp` with the same options.
+ * @param {SkillOptions} options
+ * @param {SkillContext | null} [context]
+ */
+function server(options, context) {
+  const keepRemovals = (/** @type {string} */ _key, /** @type {unknown} */ value) => value ?? null
+  const { onEvent: _event, spawnTask: _task, approve: _approve, ...data } = options
+  const root = context?.options?.workspace ? ['--root', workspaceOf(context)] : []
+  const args = [join(__dirname, 'cli.js'), 'mcp', '--options', JSON.stringify(data, keepRemovals), ...root]
+  return { command: process.execPath, args, ...(process.versions.electron && { env: { ELECTRON_RUN_AS_NODE: '1' } }) }
 }
 
 /** @param {{ code: string, message: string }} error */

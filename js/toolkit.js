@@ -13,7 +13,7 @@ let calls = 0
 /** What a sub-task's toolkit is made from. Only this module can make one. */
 class Lineage {
   /**
-   * @param {Bridge} parent
+   * @param {InstanceType<typeof Bridge>} parent
    * @param {string} parentId
    * @param {api.Task['type']} type
    */

@@ -1,17 +1,16 @@
 'use strict'
 
-// Runs the Rust tests, then the Node tests against the addon as built.
+// Runs the Rust tests, then the Node tests against the addon as built. With --node, only the Node tests.
 
 const { readdirSync } = require('node:fs')
 const { join } = require('node:path')
-const { hostTarget, run, top } = require('./run.js')
+const { hostTarget, install, run, top } = require('./run.js')
 
-run('cargo', ['test', '--release', '--locked', '--quiet', '--target', hostTarget()])
+if (!process.argv.includes('--node'))
+  run('cargo', ['test', '--release', '--locked', '--quiet', '--target', hostTarget()])
 
-const tests = readdirSync(join(top, '__test__')).filter((name) => name.endsWith('.test.mjs'))
-run(process.execPath, [
-  '--test',
-  '--test-reporter=spec',
-  '--test-concurrency=2',
-  ...tests.map((name) => join('__test__', name)),
-])
+install(join(top, 'adapters'))
+const tests = ['__test__', 'adapters/__test__'].flatMap((folder) =>
+  readdirSync(join(top, folder)).flatMap((name) => (name.endsWith('.test.mjs') ? join(folder, name) : [])),
+)
+run(process.execPath, ['--test', '--test-reporter=spec', '--test-concurrency=2', ...tests])

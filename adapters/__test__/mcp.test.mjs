@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { Client } from '@modelcontextprotocol/client'
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
+import { createSkill } from 'toolcrib'
+import { eventually, isAlive, top, tree } from '../../__test__/helpers.mjs'
+import { testAdapter } from './job.mjs'
+
+async function connect(t, server) {
+  const client = new Client({ name: 'test', version: '1.0.0' })
+  await client.connect(new StdioClientTransport(server))
+  t.after(() => client.close())
+  return client
+}
+
+testAdapter(
+  'MCP',
+  async ({ t, root, turns, signal }) => {
+    const client = await connect(t, {
+      command: process.execPath,
+      args: [join(top, 'js/cli.js'), 'mcp', '--root', root, '--write', '--exec'],
+    })
+    const results = []
+    for (const [name, args] of turns.flat())
+      results.push(JSON.stringify(await client.callTool({ name, arguments: args }, { signal })))
+    const { tools } = await client.listTools()
+    return { text: 'Done', results, schemas: Object.fromEntries(tools.map((tool) => [tool.name, tool.inputSchema])) }
+  },
+  { errorMark: /"isError":true/, inOrder: false },
+)
+
+test("a skill's server has the skill's options, annotates its tools, and stops its processes at the end", async (t) => {
+  const options = { write: true, exec: true, deny: ['secret'], env: { HOME: undefined } }
+  const client = await connect(t, { ...createSkill({ ...options, mcp: true }).resolve(), cwd: tree(t, { secret: '' }) })
+  const call = async (name, args) => (await client.callTool({ name, arguments: args })).content[0].text
+  const hints = Object.fromEntries(
+    (await client.listTools()).tools.map(({ name, annotations }) => [
+      name,
+      [annotations.readOnlyHint, annotations.destructiveHint],
+    ]),
+  )
+  assert.deepEqual(
+    [hints.grep, hints.make_directory, hints.delete_path, hints.run_command],
+    [
+      [true, false],
+      [false, false],
+      [false, true],
+      [false, true],
+    ],
+  )
+  assert.match(await call('read_file', { path: 'secret' }), /denied/)
+  await call('start_process', { command: 'echo "$$ [$HOME]"; sleep 99' })
+  const [, pid] = /^(\d+) \[\]/.exec(await call('read_process', { id: 'p1', until: '\n' }))
+  await client.close()
+  await eventually(() => !isAlive(pid))
+  assert.throws(() => createSkill({ mcp: true, approve: () => true }), { code: 'INVALID_ARGUMENT' })
+})
+
+test('the example runs', (t) => {
+  const output = execFileSync(process.execPath, [join(top, 'adapters/examples/mcp.mjs')], {
+    cwd: tree(t, { a: 'TODO' }),
+    encoding: 'utf8',
+  })
+  assert.match(output, /^read_file, .*a:1:TODO/s)
+})

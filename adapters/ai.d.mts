@@ -1,0 +1,9 @@
+import type { Tool } from 'ai'
+import type { Toolkit, ToolResult } from '../index.js'
+import type { AdapterOptions } from './types.mjs'
+
+/** The `tools` of `generateText`, `streamText` or an agent, in the Vercel AI SDK 6 or 7. */
+export function tools(
+  toolkit: Toolkit,
+  options?: AdapterOptions,
+): Record<string, Tool<Record<string, unknown>, ToolResult>>

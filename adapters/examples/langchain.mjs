@@ -1,0 +1,12 @@
+import { createAgent } from 'langchain'
+import { tools } from 'toolcrib/langchain'
+import { main } from './main.mjs'
+
+/** @param {{ toolkit: import('toolcrib').Toolkit, model: string, prompt: string, signal?: AbortSignal }} job */
+export async function ask({ toolkit, model, prompt, signal }) {
+  const agent = createAgent({ model, tools: tools(toolkit) })
+  const { messages } = await agent.invoke({ messages: prompt }, { signal, recursionLimit: 50 })
+  return messages.at(-1)?.text
+}
+
+await main(import.meta.url, ask)

@@ -1,0 +1,6 @@
+import type { Tool } from '@openai/agents'
+import type { Toolkit } from '../index.js'
+import type { AdapterOptions } from './types.mjs'
+
+/** The `tools` of an `Agent` in the OpenAI Agents SDK. The default dialect is `openai-strict`. */
+export function tools(toolkit: Toolkit, options?: AdapterOptions): Tool[]

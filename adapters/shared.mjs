@@ -1,0 +1,70 @@
+// What every adapter needs: the toolkit's tools, each with a schema that frameworks accept and a way to call it.
+
+/** @import { Dialect, SignalLike, ToolDefinition, Toolkit, ToolResult } from '../index.js' */
+/** @import { AdapterOptions, OpenSchema } from './types.d.mts' */
+
+/**
+ * A Standard Schema that shows ours and passes everything. A framework that validated first would reject the aliases
+ * and coercions that the toolkit accepts, with errors that say less.
+ * @param {ToolDefinition['input_schema']} schema
+ * @returns {OpenSchema}
+ */
+export function openSchema(schema) {
+  // Some frameworks change the schema that they are given.
+  const copy = () => structuredClone(schema)
+  const validate = (/** @type {unknown} */ value) => ({ value: /** @type {Record<string, unknown>} */ (value) })
+  return { '~standard': { version: 1, vendor: 'toolcrib', validate, jsonSchema: { input: copy, output: copy } } }
+}
+
+/**
+ * Frameworks start all of a turn's calls at once, so a test could run before the edit that precedes it. These calls
+ * take turns, as in `callBatch`.
+ * @param {Toolkit} toolkit
+ * @param {AdapterOptions} [options]
+ * @param {Dialect} [dialect] unless the options name one
+ */
+export function bind(toolkit, options, dialect) {
+  /** @type {Promise<unknown>} */
+  let turn = Promise.resolve()
+  return toolkit.tools({ ...options, dialect: options?.dialect ?? dialect, all: true }).map((tool) => ({
+    ...tool,
+    /**
+     * @param {unknown} args
+     * @param {string | undefined} id
+     * @param {SignalLike | null | undefined} signal
+     * @returns {Promise<ToolResult>}
+     */
+    call(args, id, signal) {
+      const start = () => toolkit.call(tool.name, /** @type {object} */ (args), { id, signal: signal ?? undefined })
+      const result = turn.then(start)
+      if (tool.name !== 'spawn_task') turn = result
+      return result
+    },
+  }))
+}
+
+/**
+ * The text for a framework that has no mark for a failed call.
+ * @param {ToolResult} result
+ */
+export const markedText = (result) => (result.ok ? result.text : `Error (${result.error.code}): ${result.text}`)
+
+/** @param {ToolResult} result */
+export const imagesOf = (result) => (result.ok && result.images) || []
+
+/**
+ * A result as the AI SDK, and Mastra on top of it, hand it to a model.
+ * @param {ToolResult} result
+ * @param {boolean} [asFiles] give images in the form of the AI SDK 7
+ */
+export function modelOutput(result, asFiles) {
+  if (!result.ok) return /** @type {const} */ ({ type: 'error-text', value: result.text })
+  if (!result.images) return /** @type {const} */ ({ type: 'text', value: result.text })
+  const images = result.images.map(({ mediaType, data }) =>
+    asFiles
+      ? /** @type {const} */ ({ type: 'file', mediaType, data: { type: 'data', data } })
+      : /** @type {const} */ ({ type: 'image-data', mediaType, data }),
+  )
+  const text = /** @type {const} */ ({ type: 'text', text: result.text })
+  return { type: /** @type {const} */ ('content'), value: [text, ...images] }
+}
