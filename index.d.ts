@@ -108,6 +108,19 @@ export interface GrepResult extends Partiality {
   nextOffset?: number
 }
 
+/**
+ * The search index, which changes how long an answer takes and never the answer. It is on by default, and is built in
+ * the background from the second wide search on.
+ */
+export type IndexOption =
+  | boolean
+  | {
+      /** With `false`, changes are found by checking every file's times, as on macOS and Windows. */
+      watch?: boolean
+      /** Files that do not fit are simply read. Default 100 MB. */
+      memoryBytes?: number
+    }
+
 // Workspace
 
 export interface WorkspaceOptions {
@@ -115,8 +128,7 @@ export interface WorkspaceOptions {
   write?: boolean
   /** Gitignore-style patterns for what no method may touch. */
   deny?: string[]
-  /** Accepted, and without effect: every search reads the files. */
-  index?: boolean
+  index?: IndexOption
 }
 
 /** Files and search under one folder, for programs. Paths are relative, without `..`. Methods reject with `ToolError`. */
@@ -152,6 +164,8 @@ export class Workspace {
     args: { path: string; mode: string | number },
     options?: CallOptions,
   ): Promise<{ path: string; mode: string }>
+  /** Builds the search index now. */
+  warm(options?: CallOptions): Promise<void>
   /** Waits for calls under way, and refuses later ones. */
   close(): Promise<void>
   [Symbol.asyncDispose](): Promise<void>
@@ -347,8 +361,7 @@ export interface ToolkitOptions {
   readGuard?: 'strict' | 'changed' | 'off'
   /** Offer `edit_file` (the default) or `apply_patch`. */
   editStyle?: 'replace' | 'patch'
-  /** Accepted, and without effect: every search reads the files. */
-  index?: boolean
+  index?: IndexOption
   /** A name or a path. Default: `detectShell()`. */
   shell?: string
   /** Merged over `process.env` for commands; `undefined` removes a name. */
@@ -520,6 +533,8 @@ export class Toolkit {
   run(step: Step, options?: RunOptions): Promise<RunResult>
   /** With `lazyTools`, the tools not yet loaded, by category. */
   menu(): string
+  /** Builds the search index now. */
+  warm(options?: CallOptions): Promise<void>
   /** Aborts calls under way, stops every process and drops the checkpoints. */
   close(): Promise<void>
   [Symbol.asyncDispose](): Promise<void>

@@ -1,7 +1,8 @@
 // The searchers, each behind one function that gives `path:line` for every match, or paths.
 
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
+import { createRequire } from 'node:module'
 import { createInterface } from 'node:readline'
 import { peer } from './measure.mjs'
 
@@ -49,3 +50,44 @@ export async function ripgrep(cwd, { pattern, ignore_case }, flags = []) {
   child.kill('SIGKILL')
   return found
 }
+
+/**
+ * pi-natives' own loader needs Bun, so its binary is loaded directly. It is published for Linux x64 under this name.
+ * @param {string} root
+ */
+export function piNatives(root) {
+  const native = createRequire(import.meta.url)('@oh-my-pi/pi-natives-linux-x64/pi_natives.linux-x64-modern.node')
+  return async (/** @type {Query} */ { pattern }) => {
+    /** @type {{ matches: { path: string, lineNumber: number }[] }} */
+    const { matches } = await native.grep({ pattern, path: root, hidden: true, gitignore: true, maxCount: CAP })
+    return matches.map((match) => `${match.path}:${match.lineNumber}`)
+  }
+}
+
+/**
+ * fff, with its index built.
+ * @param {string} root
+ */
+export async function fff(root) {
+  const { FileFinder } = await peer('@ff-labs/fff-node')
+  const finder = FileFinder.create({ basePath: root, aiMode: true }).value
+  await finder.waitForIndexReady(120_000)
+  return {
+    /** @returns {string[]} */
+    grep: (/** @type {Query} */ { pattern }) =>
+      finder
+        .grep(pattern, { mode: 'plain', smartCase: false, pageSize: CAP, maxMatchesPerFile: CAP })
+        .value.items.map((/** @type {{ relativePath: string, lineNumber: number }} */ item) => `${item.relativePath}:${item.lineNumber}`),
+    /** @returns {string[]} */
+    glob: (/** @type {string} */ pattern) =>
+      finder.glob(pattern, { pageSize: 500 }).value.items.map((/** @type {{ relativePath: string }} */ item) => item.relativePath),
+    close: () => finder.destroy(),
+  }
+}
+
+/**
+ * @param {string} cwd
+ * @returns {string[]} every file that a search looks at, in path order
+ */
+export const filesOf = (cwd) =>
+  execFileSync(rgPath, ['--files', '--sort=path', '--no-require-git'], { cwd, encoding: 'utf8', maxBuffer: 2 ** 28 }).trim().split('\n')

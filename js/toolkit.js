@@ -180,6 +180,11 @@ class Toolkit {
     await this.#bridge.method('dropCheckpoint', { checkpoint }, options)
   }
 
+  /** @type {api.Toolkit['warm']} */
+  async warm(options) {
+    await this.#bridge.method('warm', undefined, options)
+  }
+
   async close() {
     await this.#bridge.close({ abort: true, before: () => this.#tasks.settled() })
   }

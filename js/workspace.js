@@ -66,6 +66,11 @@ class Workspace {
     return this.#bridge.method('setPermissions', args, options)
   }
 
+  /** @type {api.Workspace['warm']} */
+  async warm(options) {
+    await this.#bridge.method('warm', undefined, options)
+  }
+
   close() {
     return this.#bridge.close({ abort: false })
   }

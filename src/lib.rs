@@ -26,6 +26,7 @@ mod files;
 mod edit;
 
 mod limits;
+mod memory;
 mod text;
 
 mod cancel;

@@ -13,12 +13,13 @@ use crate::files::walk::Skip;
 use crate::files::{Books, Intent, Plan, Policy, Root, commit};
 use crate::job::Reply;
 use crate::limits::{Limits, MIB};
-use crate::search::{self, GlobQuery, GrepQuery, Scope, Syntax};
+use crate::search::{self, GlobQuery, GrepQuery, Lease, Scope, Syntax};
 use crate::tools::edit_file::{ALL, NEW, OLD};
-use crate::tools::{move_path, set_permissions};
+use crate::tools::{lease, move_path, set_permissions};
 
 pub struct Workspace {
     root: Root,
+    index: Lease,
     write: bool,
     limits: Limits,
 }
@@ -28,7 +29,7 @@ arguments! {
         root: Option<String> = Arg::PAYLOAD,
         write: Option<bool> = Arg::FLAG,
         deny: Option<Vec<String>> = Arg::of(Type::Strings),
-        index: Option<bool> = Arg::FLAG,
+        index: Option<Value> = Arg::JSON,
     }
 }
 
@@ -98,8 +99,10 @@ impl Workspace {
     pub fn new(options: Value) -> Result<Self> {
         let options: Options = args::exactly(options, "Workspace")?;
         let policy = Policy { relative_only: true, ..Policy::default() };
+        let root = Root::new(options.root.as_deref().unwrap_or("."), policy, &options.deny.unwrap_or_default())?;
         Ok(Self {
-            root: Root::new(options.root.as_deref().unwrap_or("."), policy, &options.deny.unwrap_or_default())?,
+            index: lease(&root, options.index)?,
+            root,
             write: options.write == Some(true),
             limits: Limits { read_bytes: MIB, glob_matches: 1000, ..Limits::default() },
         })
@@ -108,6 +111,7 @@ impl Workspace {
     fn run(&self, request: &Request) -> Result<Reply> {
         let scope = Scope {
             root: &self.root,
+            index: Some(&self.index),
             skip: Skip { folders: &["node_modules", ".git"], ignored: false },
             cancel: request.cancel(),
         };
@@ -137,7 +141,11 @@ impl Workspace {
             "setPermissions" => {
                 self.change(request, |planner, set_permissions::Args { path, mode }| planner.set_mode(&path, &mode))
             }
-            "close" => Reply::of(()),
+            "warm" => Reply::of(self.index.warm(request.cancel())?),
+            "close" => {
+                self.index.release();
+                Reply::of(())
+            }
             other => Err(no_such_method(other)),
         }
     }
@@ -205,7 +213,11 @@ impl Workspace {
 
 impl Face for Workspace {
     fn lane(&self, method: &str) -> Lane {
-        if matches!(method, "glob" | "search") { Lane::Compute } else { Lane::Files }
+        match method {
+            "glob" | "search" => Lane::Compute,
+            "warm" => Lane::Waiting,
+            _ => Lane::Files,
+        }
     }
 
     fn call(&self, request: &Request) -> Result<Reply> {

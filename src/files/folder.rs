@@ -68,7 +68,7 @@ impl Stat {
 }
 
 /// A folder's names in byte order, packed into one buffer.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Listing {
     names: Vec<u8>,
     items: Vec<(u32, u16, Kind)>,
@@ -95,9 +95,24 @@ impl Listing {
         (0..).map_while(|index| self.get(index))
     }
 
-    pub fn kind_of(&self, name: &str) -> Option<Kind> {
+    pub fn position(&self, name: &OsStr) -> Option<usize> {
         let name_of = |&(start, length, _): &(u32, u16, Kind)| &self.names[start as usize..][..length as usize];
-        self.items.binary_search_by_key(&name.as_bytes(), name_of).ok().map(|index| self.items[index].2)
+        self.items.binary_search_by_key(&name.as_encoded_bytes(), name_of).ok()
+    }
+
+    pub fn kind_of(&self, name: &str) -> Option<Kind> {
+        self.position(name.as_ref()).map(|index| self.items[index].2)
+    }
+
+    /// For a listing that will be kept.
+    pub fn compact(mut self) -> Self {
+        self.names.shrink_to_fit();
+        self.items.shrink_to_fit();
+        self
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.names.len() + size_of_val(&self.items[..])
     }
 }
 
@@ -108,7 +123,7 @@ pub struct Folder {
 
 impl Folder {
     /// `real` is absolute and has no link in it; if it has one by now, this fails.
-    pub(super) fn open(real: &Path) -> io::Result<Self> {
+    pub fn open(real: &Path) -> io::Result<Self> {
         let dir = sys::open_folder_at_once(real).unwrap_or_else(|| {
             let top = real.ancestors().last().unwrap_or(real);
             let mut below = real.strip_prefix(top).unwrap_or(real).iter();
@@ -124,7 +139,19 @@ impl Folder {
         let mut listing = Listing::default();
         let dir = sys::open_and_list(&self.dir, name, &mut listing)?;
         listing.sort();
-        Ok((Self { dir, real: if name == "." { self.real.clone() } else { self.real.join(name) } }, listing))
+        Ok((Self { dir, real: Self::path_of(&self.real, name) }, listing))
+    }
+
+    pub(super) fn path_of(parent: &Path, name: &OsStr) -> PathBuf {
+        let mut path = PathBuf::with_capacity(parent.as_os_str().len() + name.len() + 1);
+        path.push(parent);
+        path.extend((name != ".").then_some(name));
+        path
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn descriptor(&self) -> std::os::fd::BorrowedFd<'_> {
+        std::os::fd::AsFd::as_fd(&self.dir)
     }
 
     pub fn list(&self) -> io::Result<Listing> {
@@ -132,7 +159,7 @@ impl Folder {
     }
 
     pub(super) fn child(&self, name: &OsStr) -> io::Result<Self> {
-        Ok(Self { dir: self.dir.open_dir_nofollow(name)?, real: self.real.join(name) })
+        Ok(Self { dir: self.dir.open_dir_nofollow(name)?, real: Self::path_of(&self.real, name) })
     }
 
     pub fn stat(&self, name: &OsStr) -> io::Result<Stat> {

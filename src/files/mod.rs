@@ -13,17 +13,19 @@ pub mod plan;
 pub mod read;
 mod reserved;
 mod root;
+mod stamp;
 mod suggest;
 mod sys;
 pub mod walk;
 
 pub use checkpoint::Checkpoints;
 pub use commit::{Books, commit};
-pub use folder::{Kind, Stat};
+pub use folder::{Folder, Identity, Kind, Listing, Stat};
 pub use guard::{GuardMode, ReadGuard};
 pub use plan::Plan;
 pub use reserved::Reservation;
 pub use root::{Aliases, Intent, Place, Policy, Root, expand_home, names_folder, normalize};
+pub use stamp::{Stamp, TICK as STAMP_TICK};
 pub use suggest::suggest;
 
 /// Stands for a file's content wherever two versions are compared.

@@ -1,6 +1,6 @@
 //! What a path that does not exist was probably meant to be.
 
-use super::walk::{Depth, HEAVY_FOLDERS, Skip, Status, Walk};
+use super::walk::{Depth, Skip, Status, Walk};
 use super::{Intent, Kind, Root};
 use crate::cancel::Cancel;
 use crate::text::closest;
@@ -28,8 +28,7 @@ fn misspelt(root: &Root, missing: &str, cancel: &Cancel) -> Option<String> {
 
 /// The same name in another folder: of several, the one whose path ends most like the missing one.
 fn misplaced(root: &Root, missing: &str, cancel: &Cancel) -> Option<String> {
-    let skip = Skip { folders: HEAVY_FOLDERS, ignored: true };
-    let entries = Walk::new(root, &root.top(), skip, Depth::ANY, cancel).ok()?.take(MOST_ENTRIES);
+    let entries = Walk::new(root, &root.top(), Skip::CLUTTER, Depth::ANY, cancel).ok()?.take(MOST_ENTRIES);
     let shared = |path: &str| path.rsplit('/').zip(missing.rsplit('/')).take_while(|(a, b)| a == b).count();
     let entries = entries.filter(|entry| matches!(entry.status, Status::Included) && entry.kind != Kind::Link);
     entries.map(|entry| entry.path).filter(|path| shared(path) > 0).min_by_key(|path| std::cmp::Reverse(shared(path)))

@@ -57,7 +57,7 @@ fn on_pool(lane: Lane, work: Work) -> Result<()> {
             .thread_keep_alive(IDLE)
             .thread_name("toolcrib")
             .thread_stack_size(STACK_BYTES);
-        builder.on_thread_stop(return_memory).build().ok()
+        builder.on_thread_stop(crate::memory::give_back).build().ok()
     };
     // tokio panics when the system refuses it a thread.
     contain(|| {
@@ -65,13 +65,4 @@ fn on_pool(lane: Lane, work: Work) -> Result<()> {
         drop(pool.spawn_blocking(work));
         Ok(())
     })
-}
-
-/// glibc keeps freed memory until it is asked for it.
-fn return_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes no pointer and may be called from any thread.
-    unsafe {
-        libc::malloc_trim(0);
-    }
 }

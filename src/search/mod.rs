@@ -2,11 +2,13 @@
 
 mod glob;
 mod grep;
+mod index;
 mod list;
 mod parallel;
 
 pub use glob::{GlobQuery, glob};
 pub use grep::{Found, GrepQuery, Pattern, Syntax, grep};
+pub use index::Lease;
 pub use list::{Listed, list};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -19,6 +21,7 @@ use crate::files::{Kind, Root};
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub root: &'a Root,
+    pub index: Option<&'a Lease>,
     pub skip: Skip,
     pub cancel: &'a Cancel,
 }

@@ -71,7 +71,7 @@ pub fn write(request: &Request, confine: bool) -> Result<String> {
 pub fn list(request: &Request, confine: bool) -> Result<String> {
     let args: ListArgs = read_arguments(request)?;
     at(request, confine, args.path.as_deref().unwrap_or("."), "scandir", |root, path| {
-        let scope = Scope { root, skip: Skip::NOTHING, cancel: request.cancel() };
+        let scope = Scope { root, index: None, skip: Skip::NOTHING, cancel: request.cancel() };
         let found = search::list(scope, &root.resolve(path, Intent::Read)?, 1, usize::MAX, false)?;
         let leads_to_folder =
             |link: &str| root.resolve(link, Intent::Read).is_ok_and(|place| place.kind() == Some(Kind::Folder));

@@ -89,12 +89,13 @@ impl Toolkit {
     }
 
     fn close(&self) {
-        let Equipment { processes, runner, guard, checkpoints, store, .. } = &self.kit;
+        let Equipment { processes, runner, guard, checkpoints, store, index, .. } = &self.kit;
         processes.stop_all();
         runner.close();
         guard.forget();
         if !self.access.is_sub_task() {
             checkpoints.clear();
+            index.release();
             store.iter().for_each(|store| store.close());
         }
     }
@@ -138,6 +139,7 @@ impl Face for Toolkit {
                 guard.saw(&place, read::hash_of(&place, cancel)?, None);
                 Reply::of(())
             }
+            "warm" => Reply::of(self.kit.index.warm(cancel)?),
             "checkpoint" => Reply::of(checkpoints.create()?),
             "changes" => {
                 Reply::of(checkpoints.changes(root, &request.arguments::<CheckpointArgs>()?.checkpoint, cancel)?)

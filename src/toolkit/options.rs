@@ -15,7 +15,7 @@ use crate::process::background::Processes;
 use crate::process::snippet::{Language, Named, Runtimes};
 use crate::process::{Runner, Sandbox, Settings, Shell, sandbox_supported};
 use crate::text::quote;
-use crate::tools::{EditStyle, Equipment, Network, Skills};
+use crate::tools::{EditStyle, Equipment, Network, Skills, lease};
 
 arguments! {
     pub struct Options {
@@ -27,7 +27,7 @@ arguments! {
         deny: Option<Vec<String>> = Arg::of(Type::Strings),
         read_guard: Option<GuardMode> = Arg::choice(&["strict", "changed", "off"]),
         edit_style: Option<EditStyle> = Arg::choice(&["replace", "patch"]),
-        index: Option<bool> = Arg::FLAG,
+        index: Option<Value> = Arg::JSON,
         shell: Option<String> = Arg::WORD,
         env: Option<BTreeMap<String, Option<String>>> = Arg::of(Type::Object),
         inherit_env: Option<bool> = Arg::FLAG,
@@ -71,6 +71,7 @@ impl Options {
         )?);
         Ok(Equipment {
             runner: Runner::new(self.settings(&root, host)?),
+            index: Arc::new(lease(&root, self.index)?),
             processes: Processes::default(),
             checkpoints: Arc::new(Checkpoints::new(&limits)),
             store: self.kv.map(|options| Arc::new(options.store(&root, &limits))),

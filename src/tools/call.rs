@@ -10,7 +10,7 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::face::Request;
 use crate::files::plan::Planner;
-use crate::files::walk::{HEAVY_FOLDERS, Skip};
+use crate::files::walk::Skip;
 use crate::files::{Books, Plan, commit};
 use crate::job::{Reply, to_json};
 use crate::process::Setup;
@@ -81,9 +81,10 @@ impl<'a> Call<'a> {
     }
 
     pub fn scope(&self, include_ignored: Option<bool>) -> Scope<'a> {
-        let skip = Skip { folders: HEAVY_FOLDERS, ignored: true };
+        let skip = Skip::CLUTTER;
         Scope {
             root: &self.kit.root,
+            index: Some(&self.kit.index),
             skip: if include_ignored == Some(true) { skip.lifted() } else { skip },
             cancel: self.cancel(),
         }

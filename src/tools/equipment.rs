@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::{EditStyle, Skills};
+use crate::args::{self, Arg, arguments};
 use crate::error::{Code, Result};
 use crate::files::{Checkpoints, ReadGuard, Root};
 use crate::kv::Store;
@@ -10,6 +13,7 @@ use crate::limits::Limits;
 use crate::process::Runner;
 use crate::process::background::Processes;
 use crate::process::snippet::Runtimes;
+use crate::search::Lease;
 
 /// Which URLs may be fetched.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +26,7 @@ pub enum Network {
 /// What is in an `Arc` is shared with sub-tasks.
 pub struct Equipment {
     pub root: Arc<Root>,
+    pub index: Arc<Lease>,
     pub checkpoints: Arc<Checkpoints>,
     pub store: Option<Arc<Store>>,
     pub skills: Arc<Skills>,
@@ -38,6 +43,7 @@ impl Equipment {
     pub fn for_sub_task(&self) -> Self {
         Self {
             root: self.root.clone(),
+            index: self.index.clone(),
             checkpoints: self.checkpoints.clone(),
             store: self.store.clone(),
             skills: self.skills.clone(),
@@ -54,4 +60,20 @@ impl Equipment {
     pub fn store(&self) -> Result<&Store> {
         self.store.as_deref().ok_or_else(|| Code::NotAllowed.error("The store is switched off."))
     }
+}
+
+arguments! {
+    struct IndexOptions {
+        watch: Option<bool> = Arg::FLAG,
+        memory_bytes: Option<usize> = Arg::POSITIVE,
+    }
+}
+
+/// Reads the `index` option, which unlike other switches is on by default.
+pub fn lease(root: &Root, option: Option<Value>) -> Result<Lease> {
+    let IndexOptions { watch, memory_bytes } = match option.unwrap_or_default() {
+        Value::Bool(false) => return Ok(Lease::default()),
+        option => args::exactly(if option == true { Value::Null } else { option }, "index")?,
+    };
+    Ok(Lease::new(root, watch != Some(false), memory_bytes))
 }

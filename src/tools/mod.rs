@@ -8,7 +8,7 @@ mod wording;
 
 pub use advice::advise;
 pub use call::{Call, Outcome, Proposal, Session};
-pub use equipment::{Equipment, Network};
+pub use equipment::{Equipment, Network, lease};
 use serde::Serialize;
 pub use skills::Skills;
 

@@ -7,7 +7,8 @@ use crate::files::{Kind, Place, Root};
 
 pub fn remove(root: &Root, place: &Place) -> Result<()> {
     if place.kind == Some(Kind::Folder) {
-        let unlink = |entry: &Entry| entry.folder.remove(&entry.name, entry.kind).at(&entry.path);
+        let unlink =
+            |entry: &Entry| entry.folder().and_then(|folder| folder.remove(&entry.name, entry.kind)).at(&entry.path);
         // Half a delete helps nobody, so once begun it is not cancelled.
         let never = Cancel::default();
         let mut emptying: Vec<Entry> = Vec::new();

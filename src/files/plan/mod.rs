@@ -164,7 +164,7 @@ fn check_delete(root: &Root, place: &Place, recursive: bool, cancel: &Cancel) ->
         }
         let refused = |error: Error| error.within(format!("{} cannot be deleted", place.shown));
         root.permit(&entry.path, entry.kind == Kind::Folder, Intent::Unlink).map_err(refused)?;
-        sys::check_writable(&entry.folder.dir).at(&entry.path).map_err(refused)?;
+        entry.folder().and_then(|folder| sys::check_writable(&folder.dir)).at(&entry.path).map_err(refused)?;
         if let Status::Unreadable(error) = entry.status {
             return Err(refused(error));
         }

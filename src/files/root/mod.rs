@@ -70,6 +70,11 @@ impl Root {
         Self { real: PathBuf::new(), confined: false, policy, deny: Gitignore::empty() }
     }
 
+    /// The same folder, with nothing denied or protected.
+    pub fn without_rules(&self) -> Self {
+        Self { real: self.real.clone(), confined: true, ..Self::ambient() }
+    }
+
     pub fn path(&self) -> &Path {
         &self.real
     }

@@ -1,17 +1,18 @@
 //! The one walker. It goes depth first with names in byte order, opens each folder relative to its open parent, never
 //! enters a link, and does no more work than is taken from it.
 
-mod rules;
+pub mod memory;
+pub mod rules;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
+use memory::{Note, Recall, Site, View};
 use rules::Rules;
 
-use super::folder::{Folder, Kind, Listing, Stat};
-use super::{Place, Root};
+use super::{Folder, Kind, Place, Root, Stamp, Stat};
 use crate::cancel::Cancel;
 use crate::error::{At, Error, Result};
 
@@ -37,7 +38,7 @@ pub const HEAVY_FOLDERS: &[&str] = &[
 ];
 
 /// Each open folder holds a descriptor.
-const DEEPEST: usize = 512;
+pub const DEEPEST: usize = 512;
 
 #[derive(Clone, Copy)]
 pub struct Skip {
@@ -48,6 +49,14 @@ pub struct Skip {
 
 impl Skip {
     pub const NOTHING: Self = Self { folders: &[], ignored: false };
+
+    /// What a model's searches skip.
+    pub const CLUTTER: Self = Self { folders: HEAVY_FOLDERS, ignored: true };
+
+    pub fn is_heavy(self, name: &OsStr, kind: Kind) -> bool {
+        // In a worktree or a submodule, `.git` is a file.
+        (kind == Kind::Folder || name == ".git") && self.folders.iter().any(|heavy| name == *heavy)
+    }
 
     /// What is still skipped inside a skipped folder that the caller asked for by name.
     pub fn lifted(self) -> Self {
@@ -99,7 +108,7 @@ pub enum Status {
 }
 
 pub struct Entry {
-    pub(super) folder: Arc<Folder>,
+    site: Arc<Site>,
     pub(super) name: OsString,
     /// Relative to the root, with `/`.
     pub path: String,
@@ -107,6 +116,8 @@ pub struct Entry {
     /// 1 for a child of the starting folder.
     pub depth: usize,
     pub status: Status,
+    /// The index rules this file out, provided that it still has this stamp.
+    ruled_out_if: Option<Stamp>,
 }
 
 impl Entry {
@@ -114,28 +125,44 @@ impl Entry {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
+    /// The folder that it is in.
+    pub(super) fn folder(&self) -> io::Result<&Folder> {
+        self.site.folder()
+    }
+
     pub fn stat(&self) -> io::Result<Stat> {
-        self.folder.stat(&self.name)
+        self.folder()?.stat(&self.name)
     }
 
     pub fn open(&self) -> io::Result<File> {
-        self.folder.open_file(&self.name)
+        self.folder()?.open_file(&self.name)
+    }
+
+    /// This may cost a system call, so it is left to the thread that would otherwise read the file.
+    pub fn is_ruled_out(&self, recall: &Recall) -> bool {
+        let Some(stamp) = self.ruled_out_if else { return false };
+        let holds = self.folder().is_ok_and(|folder| stamp.holds_for(folder, &self.name));
+        if !holds {
+            recall.note_change();
+        }
+        holds
     }
 
     pub(super) fn place(&self) -> Place {
-        Place { real: self.folder.real.join(&self.name), shown: self.path.clone(), kind: Some(self.kind) }
+        Place { real: self.site.real.join(&self.name), shown: self.path.clone(), kind: Some(self.kind) }
     }
 }
 
 struct Frame<State> {
-    folder: Arc<Folder>,
-    listing: Listing,
+    view: View,
     next: usize,
     /// Empty, or ending in `/`.
     prefix: String,
     state: State,
     skip: Skip,
     rules: Rules,
+    /// The view's notes on what is ignored were made under these rules, or do not matter.
+    trusts_notes: bool,
 }
 
 /// Yields every entry that its [`Select`] chooses, a folder before its content. Only [`Status::Included`] folders are
@@ -143,6 +170,7 @@ struct Frame<State> {
 pub struct Walk<'a, S: Select> {
     root: &'a Root,
     select: S,
+    recall: Option<&'a Recall>,
     cancel: &'a Cancel,
     stack: Vec<Frame<S::State>>,
     /// The start, when that is not a folder.
@@ -153,38 +181,43 @@ pub struct Walk<'a, S: Select> {
 
 impl<'a, S: Select> Walk<'a, S> {
     pub fn new(root: &'a Root, start: &Place, skip: Skip, select: S, cancel: &'a Cancel) -> Result<Self> {
-        let mut walk = Self { root, select, cancel, stack: Vec::new(), single: None, base: 0 };
+        Self::recalling(None, root, start, skip, select, cancel)
+    }
+
+    /// The same walk with less I/O, and without the files that `recall` is sure cannot match.
+    pub fn recalling(
+        recall: Option<&'a Recall>,
+        root: &'a Root,
+        start: &Place,
+        skip: Skip,
+        select: S,
+        cancel: &'a Cancel,
+    ) -> Result<Self> {
+        let mut walk = Self { root, select, recall, cancel, stack: Vec::new(), single: None, base: 0 };
         let (path, kind) = (start.shown.clone(), start.kind.ok_or_else(|| Error::missing(&start.shown))?);
         if kind != Kind::Folder {
-            let (folder, name) = (Arc::new(start.parent().at(&path)?), start.name().to_owned());
-            walk.single = Some(Entry { folder, name, path, kind, depth: 0, status: Status::Included });
+            let (site, name) = (Arc::new(Site::opened(start.parent().at(&path)?)), start.name().to_owned());
+            walk.single =
+                Some(Entry { site, name, path, kind, depth: 0, status: Status::Included, ruled_out_if: None });
             return Ok(walk);
         }
         let (skip, rules) = rules_above(root, start, skip).at(&path)?;
-        let opened = Folder::open(&start.real).and_then(|folder| folder.enter(".".as_ref())).at(&path)?;
+        let known = recall.and_then(|recall| {
+            start.real.strip_prefix(root.path()).ok()?.iter().try_fold(&recall.top, |folder, name| folder.child(name))
+        });
+        let view = View::of(&Site::unopened(start.real.clone()), ".".as_ref(), known.cloned(), recall).at(&path)?;
         let prefix = if path == "." { String::new() } else { format!("{}/", path.trim_end_matches('/')) };
-        walk.push(opened, prefix, walk.select.start(), skip, &rules);
+        walk.stack.push(Frame::new(view, prefix, walk.select.start(), skip, &rules, recall));
         Ok(walk)
     }
+}
 
-    fn push(
-        &mut self,
-        (folder, listing): (Folder, Listing),
-        prefix: String,
-        state: S::State,
-        skip: Skip,
-        above: &Rules,
-    ) {
-        let rules = if skip.ignored { above.with(&folder, &listing, prefix.len()) } else { Rules::default() };
-        self.stack.push(Frame { folder: Arc::new(folder), listing, next: 0, prefix, state, skip, rules });
-    }
-
-    fn enter(&mut self, entry: &Entry, state: S::State, skip: Skip, above: &Rules) -> io::Result<()> {
-        if entry.depth >= DEEPEST {
-            return Err(io::Error::other(format!("it is more than {DEEPEST} folders deep")));
-        }
-        self.push(entry.folder.enter(&entry.name)?, format!("{}/", entry.path), state, skip, above);
-        Ok(())
+impl<State> Frame<State> {
+    fn new(view: View, prefix: String, state: State, skip: Skip, above: &Rules, recall: Option<&Recall>) -> Self {
+        let rules = if skip.ignored { view.rules(above, prefix.len()) } else { Rules::default() };
+        let trusts_notes = !skip.ignored || view.known.as_ref().is_none_or(|known| known.rules_id == rules.id());
+        recall.filter(|_| !trusts_notes).into_iter().for_each(Recall::note_change);
+        Self { view, next: 0, prefix, state, skip, rules, trusts_notes }
     }
 }
 
@@ -203,28 +236,50 @@ impl<S: Select> Iterator for Walk<'_, S> {
         while !self.cancel.is_cancelled() {
             let depth = self.base + self.stack.len();
             let Some(frame) = self.stack.last_mut() else { return self.single.take() };
-            let Some((name, kind)) = frame.listing.get(frame.next) else {
+            let Some((name, kind)) = frame.view.listing.get(frame.next) else {
                 self.stack.pop();
                 continue;
             };
+            let note = frame.view.note(frame.next, name, kind);
             frame.next += 1;
+            let ruled_out_if = match note {
+                Some(&Note::Filtered { slot, stamp, must_check })
+                    if self.recall.is_some_and(|recall| recall.rules_out(slot)) =>
+                {
+                    if frame.trusts_notes && !must_check {
+                        continue;
+                    }
+                    Some(stamp)
+                }
+                _ => None,
+            };
             // Checking is far quicker than converting, and nearly every name passes.
             let shown = name.to_str().map_or_else(|| name.to_string_lossy(), Into::into);
             let Some(choice) = self.select.choose(&frame.state, &shown, kind) else { continue };
 
             let path = [&frame.prefix, &*shown].concat();
-            let (status, skip) = match skipped(frame.skip, &frame.rules, &path, name, kind) {
+            let noted = note.filter(|_| frame.trusts_notes).map(|note| matches!(note, Note::Ignored));
+            let (status, skip) = match skipped(frame.skip, name, kind, || {
+                noted.unwrap_or_else(|| frame.rules.ignores(&path, kind == Kind::Folder))
+            }) {
                 _ if self.root.denies(&path, kind == Kind::Folder) => (Status::Denied, frame.skip),
                 Some(_) if choice.named => (Status::Included, frame.skip.lifted()),
                 reason => (reason.unwrap_or(Status::Included), frame.skip),
             };
-            let mut entry = Entry { folder: frame.folder.clone(), name: name.to_owned(), path, kind, depth, status };
+            let mut entry =
+                Entry { site: frame.view.site.clone(), name: name.to_owned(), path, kind, depth, status, ruled_out_if };
             if let (Kind::Folder, Status::Included, Some(state)) = (kind, &entry.status, choice.inside) {
-                let rules = frame.rules.clone();
-                match self.enter(&entry, state, skip, &rules) {
+                let known = if let Some(Note::Folder(known)) = note { Some(known.clone()) } else { None };
+                let view = match depth {
+                    ..DEEPEST => View::of(&entry.site, name, known, self.recall),
+                    _ => Err(io::Error::other(format!("it is more than {DEEPEST} folders deep"))),
+                };
+                match view
+                    .map(|view| Frame::new(view, [&entry.path, "/"].concat(), state, skip, &frame.rules, self.recall))
+                {
                     Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                     Err(error) => entry.status = Status::Unreadable(Error::io(&error, &entry.path)),
-                    Ok(()) => {}
+                    Ok(inside) => self.stack.push(inside),
                 }
             }
             return Some(entry);
@@ -233,12 +288,12 @@ impl<S: Select> Iterator for Walk<'_, S> {
     }
 }
 
-fn skipped(skip: Skip, rules: &Rules, path: &str, name: &OsStr, kind: Kind) -> Option<Status> {
-    // In a worktree or a submodule, `.git` is a file.
-    if (kind == Kind::Folder || name == ".git") && skip.folders.iter().any(|heavy| name == *heavy) {
-        return Some(Status::Heavy);
+fn skipped(skip: Skip, name: &OsStr, kind: Kind, is_ignored: impl FnOnce() -> bool) -> Option<Status> {
+    if skip.is_heavy(name, kind) {
+        Some(Status::Heavy)
+    } else {
+        (skip.ignored && is_ignored()).then_some(Status::Ignored)
     }
-    (skip.ignored && rules.ignores(path, kind == Kind::Folder)).then_some(Status::Ignored)
 }
 
 /// What is in force on reaching `start` from the root.
@@ -249,10 +304,10 @@ fn rules_above(root: &Root, start: &Place, skip: Skip) -> io::Result<(Skip, Rule
     for name in names.into_iter().flatten() {
         if skip.ignored {
             let folder = Folder::open(&real)?;
-            rules = rules.with(&folder, &folder.list().unwrap_or_default(), path.len());
+            rules = rules.with(rules::source(&folder, &folder.list().unwrap_or_default()), path.len());
         }
         path.push_str(&name.to_string_lossy());
-        if skipped(skip, &rules, &path, name, Kind::Folder).is_some() {
+        if skipped(skip, name, Kind::Folder, || rules.ignores(&path, true)).is_some() {
             return Ok((skip.lifted(), Rules::default()));
         }
         path.push('/');

@@ -16,28 +16,23 @@ struct Layer {
     above: Rules,
     /// How much of a path leads to the folder that these rules are in.
     prefix_len: usize,
-    source: String,
+    source: Arc<str>,
+    /// The same for any chain of the same rules.
+    id: u64,
     /// Compiling costs more than listing a folder, and a narrow glob never asks about most of them.
     compiled: OnceLock<Gitignore>,
 }
 
 impl Rules {
-    /// These rules, and any that `folder` adds.
-    pub fn with(&self, folder: &Folder, listing: &Listing, prefix_len: usize) -> Self {
-        // Of two lines that match, the later wins, and `.gitignore` outranks `exclude`.
-        let mut source = String::new();
-        if listing.kind_of(".git") == Some(Kind::Folder)
-            && let Ok(info) = folder.child(".git".as_ref()).and_then(|git| git.child("info".as_ref()))
-        {
-            source.extend(read(&info, "exclude"));
-        }
-        if listing.kind_of(".gitignore") == Some(Kind::File) {
-            source.extend(read(folder, ".gitignore"));
-        }
-        if source.is_empty() {
-            return self.clone();
-        }
-        Self(Some(Arc::new(Layer { above: self.clone(), prefix_len, source, compiled: OnceLock::new() })))
+    /// These rules, and below them a folder's own.
+    pub fn with(&self, source: Option<Arc<str>>, prefix_len: usize) -> Self {
+        let Some(source) = source else { return self.clone() };
+        let id = xxhash_rust::xxh3::xxh3_64_with_seed(source.as_bytes(), self.id() ^ prefix_len as u64);
+        Self(Some(Arc::new(Layer { above: self.clone(), prefix_len, source, id, compiled: OnceLock::new() })))
+    }
+
+    pub fn id(&self) -> u64 {
+        self.0.as_ref().map_or(0, |layer| layer.id)
     }
 
     pub fn ignores(&self, path: &str, is_folder: bool) -> bool {
@@ -49,6 +44,21 @@ impl Rules {
         });
         verdict.unwrap_or(false)
     }
+}
+
+/// The text of a folder's own ignore files.
+pub fn source(folder: &Folder, listing: &Listing) -> Option<Arc<str>> {
+    // Of two lines that match, the later wins, and `.gitignore` outranks `exclude`.
+    let mut source = String::new();
+    if listing.kind_of(".git") == Some(Kind::Folder)
+        && let Ok(info) = folder.child(".git".as_ref()).and_then(|git| git.child("info".as_ref()))
+    {
+        source.extend(read(&info, "exclude"));
+    }
+    if listing.kind_of(".gitignore") == Some(Kind::File) {
+        source.extend(read(folder, ".gitignore"));
+    }
+    (!source.is_empty()).then(|| source.into())
 }
 
 fn read(folder: &Folder, name: &str) -> Option<String> {

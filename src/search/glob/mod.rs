@@ -33,7 +33,9 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
     let glob = Glob::new(pattern)?;
 
     // Most of the time goes to the system's listing of folders, so the subtrees at one depth are shared among threads.
-    let mut walk = Walk::new(scope.root, &folder, scope.skip, &glob, scope.cancel)?;
+    let consultation = scope.index.and_then(|index| index.consult(&folder, None));
+    let recall = consultation.as_ref().and_then(|consultation| consultation.recall.as_ref());
+    let mut walk = Walk::recalling(recall, scope.root, &folder, scope.skip, &glob, scope.cancel)?;
     let parts = std::iter::from_fn(|| {
         let entry = walk.next()?;
         let inside = (entry.depth == SPLIT_DEPTH).then(|| walk.split_off(&entry)).flatten();

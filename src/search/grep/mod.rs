@@ -6,6 +6,7 @@ mod scan;
 pub use pattern::{Pattern, Syntax};
 
 use scan::{Hit, Matches, Scanner, Wanted};
+pub(super) use scan::{MULTILINE_BYTES, fill};
 
 use super::glob::{Glob, rebase};
 use super::{Results, Scope, Skipped, parallel};
@@ -49,8 +50,10 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
         start = folder;
     }
 
+    let consultation = scope.index.and_then(|index| index.consult(&start, Some(&pattern.hir)));
+    let recall = consultation.as_ref().and_then(|consultation| consultation.recall.as_ref());
     let mut skipped = Skipped::default();
-    let files = Walk::new(scope.root, &start, scope.skip, &filter, scope.cancel)?.filter(|entry| {
+    let files = Walk::recalling(recall, scope.root, &start, scope.skip, &filter, scope.cancel)?.filter(|entry| {
         skipped.note(entry);
         matches!((&entry.status, entry.kind), (Status::Included, Kind::File) | (Status::Unreadable(_), _))
     });
@@ -64,6 +67,9 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
         enough,
         || Scanner::new(&pattern, wanted),
         |scanner, entry, matters| {
+            if recall.is_some_and(|recall| entry.is_ruled_out(recall)) {
+                return None;
+            }
             let found = search(scanner, &entry, &aliases, &|| matters() && !scope.cancel.is_cancelled());
             let weight = match &found {
                 Ok(Matches { count: 0, .. }) => return None,

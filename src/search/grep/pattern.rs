@@ -32,6 +32,8 @@ pub struct Syntax {
 pub struct Pattern {
     linear: RegexMatcher,
     backtracking: Option<fancy_regex::Regex>,
+    /// The linear regex, from which the index learns what a match must contain.
+    pub hir: Hir,
     pub multiline: bool,
     /// The pattern is about carriage returns, so they are not hidden from it as part of a line's ending.
     pub sees_cr: bool,
@@ -78,7 +80,7 @@ impl Pattern {
             _ => Code::InvalidArgument
                 .error(format!("{} is too large a regex. Use fewer or smaller repetitions.", quote(pattern))),
         })?;
-        Ok(Self { linear, backtracking, multiline: syntax.multiline, sees_cr, is_ascii: is_ascii(&hir) })
+        Ok(Self { linear, backtracking, multiline: syntax.multiline, sees_cr, is_ascii: is_ascii(&hir), hir })
     }
 
     /// False only if no line of `bytes` can match, in any encoding that extends ASCII.

@@ -19,7 +19,7 @@ const BLOCK_BYTES: usize = 128 * 1024;
 /// A longer line is searched in pieces, which overlap by a block.
 const LONGEST_LINE: usize = 16 * MIB;
 /// A multiline search holds the whole file.
-const MULTILINE_BYTES: usize = 128 * MIB;
+pub const MULTILINE_BYTES: usize = 128 * MIB;
 const SHOWN_LINES_OF_MATCH: usize = 50;
 
 #[derive(Serialize)]

@@ -1,0 +1,224 @@
+//! The search index. It changes how long an answer takes, never the answer.
+//!
+//! It remembers each folder's listing, and for each file a filter that can rule the file out. A search first has
+//! `state` distrust whatever the `watcher` reports, then walks a snapshot; `builder` repairs it in the background.
+
+mod builder;
+mod filters;
+mod grams;
+mod state;
+mod watcher;
+
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use builder::Pass;
+use grams::Need;
+use parking_lot::{Condvar, Mutex};
+use regex_syntax::hir::Hir;
+use state::State;
+use watcher::Watcher;
+
+use crate::cancel::{Cancel, TICK};
+use crate::error::{Result, contain};
+use crate::files::walk::memory::Recall;
+use crate::files::{Kind, Place, Root, STAMP_TICK};
+use crate::limits::MIB;
+
+const BUDGET: usize = 100 * MIB;
+/// An index that nobody has consulted for this long is dropped.
+const IDLE: Duration = Duration::from_secs(15 * 60);
+/// Changes come in bursts, and the searches that follow one should not compete with its repair.
+const SETTLE: Duration = Duration::from_millis(100);
+/// A search of part of the tree counts as wide when it takes this long.
+const WIDE: Duration = Duration::from_millis(20);
+
+static SHARED: Mutex<Vec<Weak<Owner>>> = Mutex::new(Vec::new());
+
+struct Index {
+    /// With no deny rules: each caller's own apply when it searches.
+    root: Root,
+    watches: bool,
+    budget: usize,
+    state: Mutex<State>,
+    schedule: Mutex<Schedule>,
+    scheduled: Condvar,
+    stop: Cancel,
+}
+
+#[derive(Default)]
+struct Schedule {
+    is_running: bool,
+    wide_searches: usize,
+    consulted: Option<Instant>,
+    /// Counts of the passes asked for and finished.
+    asked: u64,
+    finished: u64,
+    /// Someone is waiting for the pass.
+    is_urgent: bool,
+}
+
+/// Stops the builder when the last lease goes. The builder holds the index itself, not this.
+struct Owner(Arc<Index>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        let _schedule = self.0.schedule.lock();
+        self.0.stop.cancel();
+        self.0.scheduled.notify_all();
+    }
+}
+
+/// One caller's share in the index of its root. The default has none.
+#[derive(Default)]
+pub struct Lease(Mutex<Option<Arc<Owner>>>);
+
+impl Lease {
+    /// Builds nothing yet, so that a script that searches once never pays.
+    pub fn new(root: &Root, watches: bool, budget: Option<usize>) -> Self {
+        let (budget, mut shared) = (budget.unwrap_or(BUDGET), SHARED.lock());
+        shared.retain(|owner| owner.strong_count() > 0);
+        let is_same = |owner: &Arc<Owner>| {
+            (owner.0.root.path(), owner.0.watches, owner.0.budget) == (root.path(), watches, budget)
+        };
+        let owner = shared.iter().filter_map(Weak::upgrade).find(is_same).unwrap_or_else(|| {
+            let (state, schedule, scheduled, stop) = Default::default();
+            let owner = Arc::new(Owner(Arc::new(Index {
+                root: root.without_rules(),
+                watches,
+                budget,
+                state,
+                schedule,
+                scheduled,
+                stop,
+            })));
+            shared.push(Arc::downgrade(&owner));
+            owner
+        });
+        Self(Mutex::new(Some(owner)))
+    }
+
+    fn index(&self) -> Option<Arc<Index>> {
+        self.0.lock().as_ref().map(|owner| owner.0.clone())
+    }
+
+    /// `pattern` is what the files' content must match, for a search that reads them.
+    pub(super) fn consult(&self, start: &Place, pattern: Option<&Hir>) -> Option<Consultation> {
+        let index = self.index().filter(|_| start.kind() == Some(Kind::Folder))?;
+        let need = pattern.map(Need::of).filter(|need| !need.is_nothing());
+        let mut state = index.state.lock();
+        // A panic halfway would leave notes that are wrong, which is worse than having none.
+        let changed = contain(|| Ok(state.top.is_some() && state.catch_up(&index.root)))
+            .unwrap_or_else(|_| state.top.take().is_some());
+        let ruled_out = need.map(|need| state.holdings.filters.rule_out(&need)).unwrap_or_default();
+        let recall = state.top.clone().map(|top| Recall { top, ruled_out, saw_change: changed.into() });
+        drop(state);
+        Some(Consultation { is_whole_tree: start.real() == index.root.path(), started: Instant::now(), recall, index })
+    }
+
+    /// Returns when the index is built and up to date.
+    pub fn warm(&self, cancel: &Cancel) -> Result<()> {
+        cancel.check()?;
+        let Some(index) = self.index() else { return Ok(()) };
+        let mut schedule = index.schedule.lock();
+        (schedule.is_urgent, schedule.consulted) = (true, Some(Instant::now()));
+        let pass = index.ask(&mut schedule);
+        while schedule.is_running && schedule.finished < pass {
+            cancel.check()?;
+            index.scheduled.wait_for(&mut schedule, TICK);
+        }
+        Ok(())
+    }
+
+    /// If this was the last lease, the memory has gone back to the system when it returns.
+    pub fn release(&self) {
+        let index = self.index();
+        self.0.lock().take();
+        if let Some(index) = index.filter(|index| index.stop.is_cancelled()) {
+            index.scheduled.wait_while(&mut index.schedule.lock(), |schedule| schedule.is_running);
+        }
+    }
+}
+
+/// One search's use of the index. When it ends, the builder is woken if there is work for it.
+pub(super) struct Consultation {
+    pub recall: Option<Recall>,
+    index: Arc<Index>,
+    is_whole_tree: bool,
+    started: Instant,
+}
+
+impl Drop for Consultation {
+    fn drop(&mut self) {
+        let mut schedule = self.index.schedule.lock();
+        schedule.consulted = Some(Instant::now());
+        schedule.wide_searches += usize::from(self.is_whole_tree || self.started.elapsed() > WIDE);
+        if self.recall.take().map_or(schedule.wide_searches >= 2, |recall| recall.saw_change.into_inner()) {
+            self.index.ask(&mut schedule);
+        }
+    }
+}
+
+impl Index {
+    /// Asks for a pass, and gives its number.
+    fn ask(self: &Arc<Self>, schedule: &mut Schedule) -> u64 {
+        if !schedule.is_running && !self.stop.is_cancelled() {
+            let index = self.clone();
+            schedule.is_running =
+                std::thread::Builder::new().name("toolcrib-index".into()).spawn(move || index.serve()).is_ok();
+        }
+        schedule.asked += 1;
+        self.scheduled.notify_all();
+        schedule.asked
+    }
+
+    fn serve(&self) {
+        // On Linux this lowers only the calling thread, and the threads that it starts.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::nice(10);
+        let watcher = self.watches.then(Watcher::new).flatten();
+        let mut state = self.state.lock();
+        (state.holdings.watcher, state.holdings.budget) = (watcher, self.budget);
+        drop(state);
+
+        let pass = || {
+            self.state.lock().catch_up(&self.root);
+            Pass::run(self)
+        };
+        let _ = contain(|| {
+            while let Some(number) = self.next_request() {
+                if pass() {
+                    self.stop.sleep(STAMP_TICK)?;
+                    pass();
+                }
+                crate::memory::give_back();
+                self.schedule.lock().finished = number;
+                self.scheduled.notify_all();
+            }
+            Ok(())
+        });
+        let spent = std::mem::take(&mut *self.state.lock());
+        drop(spent);
+        crate::memory::give_back();
+        let mut schedule = self.schedule.lock();
+        (schedule.is_running, schedule.wide_searches) = (false, 0);
+        self.scheduled.notify_all();
+    }
+
+    /// `None` when it is time to end.
+    fn next_request(&self) -> Option<u64> {
+        let mut schedule = self.schedule.lock();
+        while schedule.finished == schedule.asked && !self.stop.is_cancelled() {
+            let idle_at =
+                schedule.consulted.map(|consulted| consulted + IDLE).filter(|&idle_at| idle_at > Instant::now())?;
+            self.scheduled.wait_until(&mut schedule, idle_at);
+        }
+        self.scheduled.wait_while_for(
+            &mut schedule,
+            |schedule| !schedule.is_urgent && !self.stop.is_cancelled(),
+            SETTLE,
+        );
+        schedule.is_urgent = false;
+        (!self.stop.is_cancelled()).then_some(schedule.asked)
+    }
+}

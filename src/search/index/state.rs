@@ -1,0 +1,166 @@
+//! What the index knows, and how it stops trusting what has changed. Nothing here reads a file or repairs anything, so
+//! it is quick enough to run at the start of every search.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::filters::{Filter, Filters};
+use super::watcher::{Change, Event, Watcher};
+use crate::cancel::Cancel;
+use crate::files::walk::memory::{Note, Remembered};
+use crate::files::walk::{Depth, Skip, Walk};
+use crate::files::{Folder, Identity, Intent, Kind, Root};
+
+/// How many new entries a search looks at for hard links, before it assumes that there is one.
+const MOST_NEW_ENTRIES: usize = 10_000;
+
+#[derive(Default)]
+pub struct State {
+    pub top: Option<Arc<Remembered>>,
+    /// Of the folder that `top` describes.
+    pub identity: Option<Identity>,
+    pub holdings: Holdings,
+}
+
+/// What the notes refer to, and must give back when they go.
+#[derive(Default)]
+pub struct Holdings {
+    pub filters: Filters,
+    pub watcher: Option<Watcher>,
+    /// The folder of each watch, relative to the root. A folder that moves is forgotten, so these never change.
+    watches: HashMap<i32, PathBuf>,
+    pub folder_bytes: usize,
+    pub budget: usize,
+}
+
+impl Holdings {
+    pub fn room(&self) -> usize {
+        self.budget.saturating_sub(self.filters.bytes() + self.folder_bytes)
+    }
+
+    pub fn keep(&mut self, filter: Filter) -> Option<u32> {
+        self.filters.insert(filter, self.room())
+    }
+
+    pub fn watch(&mut self, folder: &Folder, path: &Path) -> Option<i32> {
+        let watcher = self.watcher.as_ref().filter(|watcher| self.watches.len() < watcher.most_watches)?;
+        // One folder has one watch, so a second way to it, such as a bind mount, goes without.
+        let watch = watcher.add(folder).filter(|watch| !self.watches.contains_key(watch))?;
+        self.watches.insert(watch, path.to_owned());
+        Some(watch)
+    }
+
+    pub fn unwatch(&mut self, watch: Option<i32>) {
+        if let Some((watch, watcher)) = watch.zip(self.watcher.as_ref()) {
+            self.watches.remove(&watch);
+            watcher.remove(watch);
+        }
+    }
+
+    pub fn release(&mut self, note: &Note) {
+        match note {
+            Note::Filtered { slot, .. } => self.filters.remove(*slot),
+            Note::Folder(folder) => {
+                self.unwatch(folder.watch);
+                self.folder_bytes -= cost(folder);
+                folder.notes.iter().for_each(|note| self.release(note));
+            }
+            _ => {}
+        }
+    }
+
+    /// From now on everything in the folder must show its stamp. With `unwatch`, so must the folders.
+    fn distrust(&mut self, folder: &mut Remembered, unwatch: bool) {
+        if unwatch {
+            self.unwatch(folder.watch.take());
+        }
+        for note in &mut folder.notes {
+            match note {
+                Note::Filtered { must_check, .. } => *must_check = true,
+                Note::Reading => *note = Note::Pending,
+                Note::Folder(child) => self.distrust(Arc::make_mut(child), unwatch),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Roughly, with its watch's path and the allocator's share.
+pub fn cost(folder: &Remembered) -> usize {
+    400 + folder.listing.bytes()
+        + size_of_val(&folder.notes[..])
+        + folder.ignore_source.as_ref().map_or(0, |source| source.len())
+}
+
+pub fn descend<'a>(top: &'a mut Option<Arc<Remembered>>, path: &Path) -> Option<&'a mut Remembered> {
+    path.iter().try_fold(Arc::make_mut(top.as_mut()?), |folder, name| match note_mut(folder, name)? {
+        Note::Folder(child) => Some(Arc::make_mut(child)),
+        _ => None,
+    })
+}
+
+pub fn note_mut<'a>(folder: &'a mut Remembered, name: &OsStr) -> Option<&'a mut Note> {
+    folder.listing.position(name).and_then(|index| folder.notes.get_mut(index))
+}
+
+impl State {
+    /// Takes in every change made up to this moment. True if there was any.
+    pub fn catch_up(&mut self, root: &Root) -> bool {
+        let identity = root.top().stat().ok().flatten().map(|stat| stat.identity);
+        let is_replaced = std::mem::replace(&mut self.identity, identity) != identity;
+        if let Some(top) = self.top.take_if(|_| is_replaced) {
+            self.holdings.release(&Note::Folder(top));
+        }
+        let events = self.holdings.watcher.as_ref().map(Watcher::drain).unwrap_or_default();
+        let (changed, mut appeared) = (is_replaced || !events.is_empty(), HashSet::new());
+        for event in events {
+            match event {
+                Event::Lost => self.distrust(Path::new(""), true),
+                Event::Folder(watch) => {
+                    self.holdings.watches.get(&watch).cloned().into_iter().for_each(|path| self.distrust(&path, true))
+                }
+                Event::Entry { watch, name, change } => appeared.extend(self.entry_changed(watch, &name, change)),
+            }
+        }
+        if has_hard_link(root, &appeared) {
+            self.distrust(Path::new(""), false);
+        }
+        changed
+    }
+
+    fn distrust(&mut self, path: &Path, unwatch: bool) {
+        if let Some(folder) = descend(&mut self.top, path) {
+            self.holdings.distrust(folder, unwatch);
+        }
+    }
+
+    /// Gives the entry's path if it is new.
+    fn entry_changed(&mut self, watch: i32, name: &OsStr, change: Change) -> Option<PathBuf> {
+        let path = self.holdings.watches.get(&watch)?;
+        let (folder, appeared) = (descend(&mut self.top, path)?, (change == Change::Appeared).then(|| path.join(name)));
+        let is_renamed = change != Change::Modified;
+        folder.is_stale |= is_renamed || name == ".gitignore";
+        match note_mut(folder, name) {
+            // A folder's own watch reports what happens to it.
+            Some(Note::Folder(child)) if !is_renamed && child.watch.is_some() => {}
+            Some(Note::Ignored) | None => {}
+            Some(note) => self.holdings.release(&std::mem::take(note)),
+        }
+        appeared
+    }
+}
+
+/// A write is reported only under the name that it was made through, so a new hard link may hide one to any file.
+fn has_hard_link(root: &Root, appeared: &HashSet<PathBuf>) -> bool {
+    let (never, skip) = (Cancel::default(), Skip { ignored: false, ..Skip::CLUTTER });
+    let places = appeared.iter().filter_map(|path| root.resolve(path.to_str()?, Intent::Unlink).ok());
+    let places = places.filter(|place| {
+        place.kind().zip(place.real().file_name()).is_some_and(|(kind, name)| !skip.is_heavy(name, kind))
+    });
+    let entries = places.flat_map(|place| Walk::new(root, &place, skip, Depth::ANY, &never).into_iter().flatten());
+    entries.enumerate().any(|(seen, entry)| {
+        seen >= MOST_NEW_ENTRIES || (entry.kind == Kind::File && entry.stat().is_ok_and(|stat| stat.links > 1))
+    })
+}

@@ -1,0 +1,146 @@
+//! Reports changes in folders. Only inotify has queued every change by the time the call that made it returns, which is
+//! what lets a search drain it and be sure. Elsewhere there is no watcher, and stamps are checked instead.
+
+use std::ffi::OsString;
+
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub enum Event {
+    /// Some changes were not reported.
+    Lost,
+    /// The watched folder itself was moved, removed or given other permissions.
+    Folder(i32),
+    Entry {
+        watch: i32,
+        name: OsString,
+        change: Change,
+    },
+}
+
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Appeared,
+    Vanished,
+    Modified,
+}
+
+pub use platform::Watcher;
+
+#[cfg(target_os = "linux")]
+mod platform {
+    use std::ffi::OsStr;
+    use std::fs::File;
+    use std::mem::MaybeUninit;
+    use std::os::fd::{AsRawFd, OwnedFd};
+    use std::os::unix::ffi::OsStrExt;
+
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+    use rustix::io::Errno;
+
+    use super::{Change, Event};
+    use crate::files::Folder;
+
+    /// ext4, XFS, Btrfs, tmpfs, F2FS, ZFS, overlayfs and bcachefs. Network and FUSE mounts change without telling.
+    const LOCAL: [u32; 8] =
+        [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0xF2F5_2010, 0x2FC1_2FC1, 0x794C_7630, 0xCA45_1A4E];
+    /// A tree that changes faster than it can be drained is treated as an overflow.
+    const MOST_EVENTS: usize = 100_000;
+
+    pub struct Watcher {
+        queue: OwnedFd,
+        /// Signals when anything is mounted or unmounted, which inotify does not report.
+        mounts: File,
+        /// Half of the user's allowance, which the host's own watchers draw on too.
+        pub most_watches: usize,
+    }
+
+    impl Watcher {
+        pub fn new() -> Option<Self> {
+            let allowance = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches")
+                .ok()
+                .and_then(|text| text.trim().parse().ok());
+            Some(Self {
+                queue: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?,
+                mounts: File::open("/proc/self/mounts").ok()?,
+                most_watches: allowance.unwrap_or(8192) / 2,
+            })
+        }
+
+        pub fn add(&self, folder: &Folder) -> Option<i32> {
+            rustix::fs::fstatfs(folder.descriptor()).ok().filter(|system| LOCAL.contains(&(system.f_type as u32)))?;
+            // Closing after a write is the only sign of one made through a mapping.
+            let content = WatchFlags::MODIFY | WatchFlags::ATTRIB | WatchFlags::CLOSE_WRITE;
+            let names = WatchFlags::CREATE
+                | WatchFlags::DELETE
+                | WatchFlags::MOVE
+                | WatchFlags::DELETE_SELF
+                | WatchFlags::MOVE_SELF;
+            inotify::add_watch(
+                &self.queue,
+                format!("/proc/self/fd/{}", folder.descriptor().as_raw_fd()),
+                content | names,
+            )
+            .ok()
+        }
+
+        pub fn remove(&self, watch: i32) {
+            let _ = inotify::remove_watch(&self.queue, watch);
+        }
+
+        pub fn drain(&self) -> Vec<Event> {
+            let mut polled = [PollFd::new(&self.queue, PollFlags::IN), PollFd::new(&self.mounts, PollFlags::PRI)];
+            let is_sure = rustix::io::retry_on_intr(|| poll(&mut polled, Some(&Timespec::default()))).is_ok()
+                && polled[1].revents().is_empty();
+            let mut events = Vec::from_iter((!is_sure).then_some(Event::Lost));
+            let mut buffer = [MaybeUninit::uninit(); 16 * 1024];
+            let mut reader = inotify::Reader::new(&self.queue, &mut buffer);
+            while !polled[0].revents().is_empty() {
+                match reader.next() {
+                    Err(Errno::AGAIN) => break,
+                    Ok(event) if events.len() < MOST_EVENTS => events.push(translate(&event)),
+                    _ => return vec![Event::Lost],
+                }
+            }
+            events
+        }
+    }
+
+    fn translate(event: &inotify::Event) -> Event {
+        let change = match event.events() {
+            flags if flags.intersects(ReadFlags::QUEUE_OVERFLOW) => return Event::Lost,
+            flags if flags.intersects(ReadFlags::CREATE | ReadFlags::MOVED_TO) => Change::Appeared,
+            flags if flags.intersects(ReadFlags::DELETE | ReadFlags::MOVED_FROM) => Change::Vanished,
+            _ => Change::Modified,
+        };
+        match event.file_name() {
+            Some(name) => {
+                Event::Entry { watch: event.wd(), name: OsStr::from_bytes(name.to_bytes()).to_owned(), change }
+            }
+            None => Event::Folder(event.wd()),
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod platform {
+    pub struct Watcher {
+        pub most_watches: usize,
+    }
+
+    impl Watcher {
+        pub fn new() -> Option<Self> {
+            None
+        }
+
+        pub fn add(&self, _folder: &crate::files::Folder) -> Option<i32> {
+            None
+        }
+
+        pub fn remove(&self, _watch: i32) {}
+
+        pub fn drain(&self) -> Vec<super::Event> {
+            Vec::new()
+        }
+    }
+}
