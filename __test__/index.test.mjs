@@ -9,7 +9,17 @@ import { bytes, inHost, kit, linuxOnly, plant, random, remove, tree, unixOnly, u
 const WORDS = ['alpha', 'Bravo', 'kelvin', '\u212aelvin', 'ta\u017fks', 'café', 'CAFÉ', 'delta_x', 'omega']
 const QUERIES = [
   ...WORDS.flatMap((pattern) => [{ pattern }, { pattern, ignore_case: true }]),
-  ...['tasks', 'al.ha', 'alpha|omega', '(?:Bra|del)(vo|ta)', '\\bomega$', 'alpha(?! omega)', 'ph', '\\w{7}', 'alpha Bravo'].map((pattern) => ({ pattern, ignore_case: true })),
+  ...[
+    'tasks',
+    'al.ha',
+    'alpha|omega',
+    '(?:Bra|del)(vo|ta)',
+    '\\bomega$',
+    'alpha(?! omega)',
+    'ph',
+    '\\w{7}',
+    'alpha Bravo',
+  ].map((pattern) => ({ pattern, ignore_case: true })),
   { pattern: 'alpha\\nomega', multiline: true },
 ]
 const GLOBS = ['**', '**/*.txt', 'a/**', '*/*.log', 'dist/**', '**/b/*']
@@ -23,7 +33,8 @@ function listing(folder) {
 }
 
 function overflow(root) {
-  const queued = process.platform === 'linux' ? Number(fs.readFileSync('/proc/sys/fs/inotify/max_queued_events', 'utf8')) : 0
+  const queued =
+    process.platform === 'linux' ? Number(fs.readFileSync('/proc/sys/fs/inotify/max_queued_events', 'utf8')) : 0
   // Equal events in a row are merged, so two files take turns.
   const pair = ['flood0', 'flood1'].map((name) => fs.openSync(join(root, name), 'w'))
   for (let count = 0; count < Math.min(queued + 10, 70_000); count++) fs.writeSync(pair[count % 2], 'x', 0)
@@ -34,10 +45,12 @@ function overflow(root) {
 function mutator({ int, pick, some }, root, outside) {
   let serial = 0
   const text = () => some(1, 3, () => pick(WORDS)).join(pick([' ', '\n', '\r\n']))
-  const content = () => pick([text, text, () => utf16(text()), () => bytes(`caf\xe9 ${pick(['alpha', 'omega'])}`), () => `\0${text()}`])()
+  const content = () =>
+    pick([text, text, () => utf16(text()), () => bytes(`caf\xe9 ${pick(['alpha', 'omega'])}`), () => `\0${text()}`])()
   const folder = () => join(root, ...some(0, 2, () => pick(['a', 'b', 'c', 'dist'])))
   const fresh = () => join(folder(), pick(['x.txt', 'y.txt', 'x.log', 'z']))
-  const existing = (isFolder) => pick([...listing(root).filter((path) => path.endsWith('/') === isFolder), join(root, 'none')])
+  const existing = (isFolder) =>
+    pick([...listing(root).filter((path) => path.endsWith('/') === isFolder), join(root, 'none')])
   const write = (path, data) => plant(dirname(path), { [path.slice(dirname(path).length)]: data })
   const move = (from, to) => {
     fs.mkdirSync(dirname(to), { recursive: true })
@@ -63,8 +76,8 @@ function mutator({ int, pick, some }, root, outside) {
     () => write(join(folder(), '.gitignore'), some(1, 2, () => pick(RULES)).join('\n')),
     () => write(join(root, '.git/info/exclude'), pick(RULES)),
     () => {
-      const twin = fresh()
-      fs.mkdirSync(dirname(twin), { recursive: true })
+      // A link that is made later, in a folder that searches skip, is the watcher's stated limit.
+      const twin = join(root, `twin${serial++}`)
       fs.linkSync(existing(false), twin)
       fs.appendFileSync(twin, ` ${text()}`)
     },
@@ -88,7 +101,10 @@ function mutator({ int, pick, some }, root, outside) {
   }
 }
 
-for (const [mode, watch] of [['watching', true], ['by stat sweep', false]]) {
+for (const [mode, watch] of [
+  ['watching', true],
+  ['by stat sweep', false],
+]) {
   test(`${mode}: right after any outside change, the answers are those with no index`, unixOnly, async (t) => {
     let found = 0
     for (let seed = 1; seed <= 8; seed++) {
@@ -98,7 +114,8 @@ for (const [mode, watch] of [['watching', true], ['by stat sweep', false]]) {
       const change = mutator(dice, root, outside)
       for (let count = 0; count < 30; count++) change()
       // Odd seeds start with enough to read that the first changes fall during the build.
-      if (seed % 2) for (let count = 0; count < 300; count++) plant(root, { [`bulk/${count}`]: `${count} filler `.repeat(2000) })
+      if (seed % 2)
+        for (let count = 0; count < 300; count++) plant(root, { [`bulk/${count}`]: `${count} filler `.repeat(2000) })
       const pairs = [{ watch }, false].map((index) => [new Toolkit({ root, index }), new Workspace(root, { index })])
       const [[toolkit]] = pairs
       const building = toolkit.warm()
@@ -110,7 +127,11 @@ for (const [mode, watch] of [['watching', true], ['by stat sweep', false]]) {
         const ask = ([tools, ws]) =>
           Promise.all([
             tools.call('grep', { ...query, path, limit: 50 + step }, { id: 'grep' }),
-            tools.call('grep', { pattern: WORDS[step % WORDS.length], include_ignored: step % 5 === 0 }, { id: 'word' }),
+            tools.call(
+              'grep',
+              { pattern: WORDS[step % WORDS.length], include_ignored: step % 5 === 0 },
+              { id: 'word' },
+            ),
             tools.call('glob', { pattern }, { id: 'glob' }),
             ws.search({ pattern: WORDS[step % WORDS.length] }),
             ws.glob({ pattern }),
@@ -126,7 +147,9 @@ for (const [mode, watch] of [['watching', true], ['by stat sweep', false]]) {
   })
 
   test(`${mode}: a search reads only the files that may match, and any that changed`, linuxOnly, async (t) => {
-    const files = Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`d/${index}`, `word${index} `.repeat(10_000)]))
+    const files = Object.fromEntries(
+      Array.from({ length: 100 }, (_, index) => [`d/${index}`, `word${index} `.repeat(10_000)]),
+    )
     const code = `const toolkit = new Toolkit({ index: { watch: ${watch} } }), read = () => Number(/rchar: (\\d+)/.exec(fs.readFileSync('/proc/self/io', 'utf8'))[1])
       const search = async () => { const before = read(), { text } = await toolkit.call('grep', { pattern: 'needle_of_ours' }); return [text, Math.round((read() - before) / 1e6)] }
       const cold = await search()
@@ -134,24 +157,34 @@ for (const [mode, watch] of [['watching', true], ['by stat sweep', false]]) {
       const warm = await search()
       fs.appendFileSync('d/7', '\\nneedle_of_ours')
       return [cold, warm, await search()]`
-    assert.deepEqual(await inHost(code, { cwd: tree(t, files) }), [['No matches.', 7], ['No matches.', 0], ['d/7:2:needle_of_ours', 0]])
+    assert.deepEqual(await inHost(code, { cwd: tree(t, files) }), [
+      ['No matches.', 7],
+      ['No matches.', 0],
+      ['d/7:2:needle_of_ours', 0],
+    ])
   })
 
-  test(`${mode}: a write through a hard link outside the tree is seen, and so is a same-size overwrite`, unixOnly, async (t) => {
-    const outer = tree(t, { 'root/linked': 'before', 'root/plain': 'before' })
-    fs.linkSync(join(outer, 'root/linked'), join(outer, 'twin'))
-    fs.utimesSync(join(outer, 'root/plain'), 1, 1)
-    const { ok, toolkit } = kit(t, {}, { root: join(outer, 'root'), index: { watch } })
-    await sleep(100)
-    await toolkit.warm()
-    plant(outer, { twin: 'after!', 'root/plain': 'after!' })
-    fs.utimesSync(join(outer, 'root/plain'), 1, 1)
-    assert.equal((await ok('grep', { pattern: 'after', output: 'files' })).text, 'linked\nplain')
-  })
+  test(
+    `${mode}: a write through a hard link outside the tree is seen, and so is a same-size overwrite`,
+    unixOnly,
+    async (t) => {
+      const outer = tree(t, { 'root/linked': 'before', 'root/plain': 'before' })
+      fs.linkSync(join(outer, 'root/linked'), join(outer, 'twin'))
+      fs.utimesSync(join(outer, 'root/plain'), 1, 1)
+      const { ok, toolkit } = kit(t, {}, { root: join(outer, 'root'), index: { watch } })
+      await sleep(100)
+      await toolkit.warm()
+      plant(outer, { twin: 'after!', 'root/plain': 'after!' })
+      fs.utimesSync(join(outer, 'root/plain'), 1, 1)
+      assert.equal((await ok('grep', { pattern: 'after', output: 'files' })).text, 'linked\nplain')
+    },
+  )
 }
 
-test("toolkits on one root share an index, each with its own deny rules, and a small budget changes no answer", async (t) => {
-  const files = Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`${index % 30}/${index}`, `needle${index} ${'x'.repeat(index)}`]))
+test('toolkits on one root share an index, each with its own deny rules, and a small budget changes no answer', async (t) => {
+  const files = Object.fromEntries(
+    Array.from({ length: 300 }, (_, index) => [`${index % 30}/${index}`, `needle${index} ${'x'.repeat(index)}`]),
+  )
   const root = tree(t, { ...files, secret: 'needle299' })
   for (const index of [true, { memoryBytes: 1 }, { memoryBytes: 30_000 }]) {
     const [open, guarded] = [[], ['secret']].map((deny) => kit(t, {}, { root, deny, index }))
@@ -163,8 +196,11 @@ test("toolkits on one root share an index, each with its own deny rules, and a s
   assert.throws(() => new Toolkit({ root, index: { wacth: false } }), { code: 'INVALID_ARGUMENT' })
 })
 
-test('it is built from the second wide search on, goes with the last close, and never holds the host', linuxOnly, async (t) => {
-  const code = `const names = () => fs.readdirSync('/proc/self/task').map((id) => { try { return fs.readFileSync('/proc/self/task/' + id + '/comm', 'utf8') } catch {} })
+test(
+  'it is built from the second wide search on, goes with the last close, and never holds the host',
+  linuxOnly,
+  async (t) => {
+    const code = `const names = () => fs.readdirSync('/proc/self/task').map((id) => { try { return fs.readFileSync('/proc/self/task/' + id + '/comm', 'utf8') } catch {} })
     const builders = async () => { await new Promise((done) => setTimeout(done, 300)); return names().filter((name) => name === 'toolcrib-index\\n').length }
     const [one, two, off] = [new Toolkit(), new Workspace(), new Toolkit({ index: false })], counts = []
     const grep = (toolkit) => toolkit.call('grep', { pattern: 'text' })
@@ -174,5 +210,6 @@ test('it is built from the second wide search on, goes with the last close, and 
     }
     await new Toolkit().warm()
     return counts`
-  assert.deepEqual(await inHost(code, { cwd: tree(t, { a: 'text' }) }), [0, 0, 0, 1, 1, 1, 0])
-})
+    assert.deepEqual(await inHost(code, { cwd: tree(t, { a: 'text' }) }), [0, 0, 0, 1, 1, 1, 0])
+  },
+)

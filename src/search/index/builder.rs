@@ -33,6 +33,7 @@ struct Visit {
 
 pub struct Pass<'a> {
     index: &'a Index,
+    go_on: &'a (dyn Fn() -> bool + Sync),
     todo: Vec<Visit>,
     unread: Vec<(Arc<Path>, OsString)>,
     /// Something was too fresh for its stamp to vouch for it.
@@ -41,10 +42,10 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     /// Goes once through the tree. True if another pass, a moment later, would get further.
-    pub fn run(index: &'a Index) -> bool {
+    pub fn run(index: &'a Index, go_on: &'a (dyn Fn() -> bool + Sync)) -> bool {
         let top = Visit { path: PathBuf::new(), above: Rules::default(), may_watch: true };
-        let mut pass = Self { index, todo: vec![top], unread: Vec::new(), unsettled: false };
-        while let Some(visit) = pass.todo.pop().filter(|_| !index.stop.is_cancelled()) {
+        let mut pass = Self { index, go_on, todo: vec![top], unread: Vec::new(), unsettled: false };
+        while let Some(visit) = pass.todo.pop().filter(|_| go_on()) {
             let mut state = index.state.lock();
             pass.visit(&mut state, &visit);
             MutexGuard::unlock_fair(state);
@@ -93,7 +94,10 @@ impl<'a> Pass<'a> {
                 (Kind::Folder, Note::Pending | Note::Folder(_)) if path.iter().count() + 1 < DEEPEST => {
                     self.todo.push(Visit { path: path.join(name), above: rules.clone(), may_watch });
                 }
-                (Kind::File, Note::Pending) if holdings.room() > 0 && !is_database(&name.to_string_lossy()) => {
+                // A file still marked as being read was left by a pass that gave way.
+                (Kind::File, Note::Pending | Note::Reading)
+                    if holdings.room() > 0 && !is_database(&name.to_string_lossy()) =>
+                {
                     *note = Note::Reading;
                     self.unread.push((path.clone(), name.to_owned()));
                 }
@@ -164,8 +168,9 @@ impl<'a> Pass<'a> {
 
     fn read_files(&mut self) {
         let (index, files) = (self.index, self.unread.split_off(self.unread.len().saturating_sub(FILES_AT_ONCE)));
+        let files = files.into_iter().take_while(|_| (self.go_on)());
         let start = || (Collector::new(), vec![0; SAMPLE_BYTES]);
-        let read = in_order(files.into_iter(), 8, usize::MAX, start, |(collector, block), (path, name), _| {
+        let read = in_order(files, 8, usize::MAX, start, |(collector, block), (path, name), _| {
             let file = Folder::open(&index.root.path().join(&path)).and_then(|folder| folder.open_file(&name));
             Some(((path, name, file.ok().and_then(|file| read(file, collector, block, index))), 0))
         });

@@ -7,8 +7,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::grams::Need;
 
-const PROBES: u64 = 3;
-const BITS_PER_GRAM: f64 = 4.0;
+const PROBES: u64 = 4;
+const BITS_PER_GRAM: f64 = 6.0;
 const LARGEST_INTERLEAVED: usize = 32 * 1024;
 
 pub struct Filter {

@@ -29,7 +29,7 @@ impl Window {
     /// The hash of the sequence that `byte` ends, and whether that is one to keep.
     fn push(&mut self, byte: u8) -> (u32, bool) {
         let folded = FOLDED[byte as usize];
-        self.0 = if folded == 0 { 0 } else { self.0 << 8 | u32::from(folded) };
+        self.0 = std::hint::select_unpredictable(folded == 0, 0, self.0 << 8 | u32::from(folded));
         (self.0.wrapping_mul(0x9E37_79B1) >> (32 - BITS), self.0 >> 24 != 0)
     }
 }
@@ -45,36 +45,40 @@ fn without_look_alikes(text: &str) -> std::borrow::Cow<'_, str> {
 /// Gathers the distinct sequences of one text after another.
 pub struct Collector {
     seen: Vec<u64>,
+    /// The first `count` are in use.
     grams: Vec<u32>,
+    count: usize,
     window: Window,
 }
 
 impl Collector {
     pub fn new() -> Self {
-        Self { seen: vec![0; 1 << (BITS - 6)], grams: Vec::new(), window: Window::default() }
+        Self { seen: vec![0; 1 << (BITS - 6)], grams: Vec::new(), count: 0, window: Window::default() }
     }
 
     pub fn feed(&mut self, text: &str) {
         let text = without_look_alikes(text);
-        let mut count = self.grams.len();
-        self.grams.resize(count + text.len(), 0);
+        self.grams.resize(self.grams.len().max(self.count + text.len()), 0);
+        // Locals stay in registers, and the slice's known length spares a bounds check.
+        let (seen, grams) = (&mut self.seen[..1 << (BITS - 6)], &mut self.grams[..]);
+        let (mut window, mut count) = (Window(self.window.0), self.count);
         // Whether a sequence is new cannot be predicted, so this loop has no branch on it.
         for byte in text.bytes() {
-            let (gram, keep) = self.window.push(byte);
-            let (word, bit) = (&mut self.seen[gram as usize / 64], u64::from(keep) << (gram % 64));
-            self.grams[count] = gram;
+            let (gram, keep) = window.push(byte);
+            let (word, bit) = (&mut seen[gram as usize / 64], u64::from(keep) << (gram % 64));
+            grams[count] = gram;
             count += usize::from(bit & !*word != 0);
             *word |= bit;
         }
-        self.grams.truncate(count);
+        (self.window, self.count) = (window, count);
     }
 
     pub fn grams(&self) -> &[u32] {
-        &self.grams
+        &self.grams[..self.count]
     }
 
     pub fn clear(&mut self) {
-        self.grams.drain(..).for_each(|gram| self.seen[gram as usize / 64] = 0);
+        self.grams[..std::mem::take(&mut self.count)].iter().for_each(|&gram| self.seen[gram as usize / 64] = 0);
         self.window = Window::default();
     }
 }

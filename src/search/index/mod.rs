@@ -173,24 +173,14 @@ impl Index {
     }
 
     fn serve(&self) {
-        // On Linux this lowers only the calling thread, and the threads that it starts.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::process::nice(10);
         let watcher = self.watches.then(Watcher::new).flatten();
         let mut state = self.state.lock();
         (state.holdings.watcher, state.holdings.budget) = (watcher, self.budget);
         drop(state);
 
-        let pass = || {
-            self.state.lock().catch_up(&self.root);
-            Pass::run(self)
-        };
         let _ = contain(|| {
-            while let Some(number) = self.next_request() {
-                if pass() {
-                    self.stop.sleep(STAMP_TICK)?;
-                    pass();
-                }
+            while let Some((number, is_urgent)) = self.next_request() {
+                if is_urgent { self.repair(&|| false) } else { self.repair_politely() }?;
                 crate::memory::give_back();
                 self.schedule.lock().finished = number;
                 self.scheduled.notify_all();
@@ -205,8 +195,33 @@ impl Index {
         self.scheduled.notify_all();
     }
 
-    /// `None` when it is time to end.
-    fn next_request(&self) -> Option<u64> {
+    fn repair(&self, gives_way: &(dyn Fn() -> bool + Sync)) -> Result<()> {
+        let pass = || {
+            self.state.lock().catch_up(&self.root);
+            Pass::run(self, &|| !self.stop.is_cancelled() && !gives_way())
+        };
+        if pass() {
+            self.stop.sleep(STAMP_TICK)?;
+            pass();
+        }
+        Ok(())
+    }
+
+    /// A thread cannot take back the priority that it gives up, so one is made for this, and it gives way to `warm`.
+    fn repair_politely(&self) -> Result<()> {
+        std::thread::scope(|scope| {
+            let polite = scope.spawn(|| {
+                // On Linux this lowers only the calling thread, and the threads that it starts.
+                #[cfg(target_os = "linux")]
+                let _ = rustix::process::nice(10);
+                self.repair(&|| self.schedule.lock().is_urgent)
+            });
+            polite.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    /// The pass's number, and whether someone is waiting for it. `None` when it is time to end.
+    fn next_request(&self) -> Option<(u64, bool)> {
         let mut schedule = self.schedule.lock();
         while schedule.finished == schedule.asked && !self.stop.is_cancelled() {
             let idle_at =
@@ -218,7 +233,6 @@ impl Index {
             |schedule| !schedule.is_urgent && !self.stop.is_cancelled(),
             SETTLE,
         );
-        schedule.is_urgent = false;
-        (!self.stop.is_cancelled()).then_some(schedule.asked)
+        (!self.stop.is_cancelled()).then_some((schedule.asked, std::mem::take(&mut schedule.is_urgent)))
     }
 }
