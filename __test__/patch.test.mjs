@@ -58,6 +58,20 @@ for (const [behaviour, before, lines, after] of [
     'def a():\n  x\ndef b():\n  y\n',
   ],
   ['anchors nest', 'A\nf\nx\nB\nf\nx\n', ['@@ B', '@@ f', '-x', '+y'], 'A\nf\nx\nB\nf\ny\n'],
+  [
+    'under an anchor the nearest lines win, even with trailing space',
+    'def a():\n  x \ndef b():\n  x\n',
+    ['@@ def a():', '-  x', '+  y'],
+    'def a():\n  y\ndef b():\n  x\n',
+  ],
+  [
+    'two hunks may share an anchor',
+    'def a():\n  x\n  y\n',
+    ['@@ def a():', '-  x', '@@ def a():', '-  y', '+  z'],
+    'def a():\n  z\n',
+  ],
+  ['added lines follow a hunk of context', 'a\nb\n', ['@@', ' a', '@@', '+x'], 'a\nx\nb\n'],
+  ['an empty line of context after the last is no miss', 'a\nb\n', [' a', '-b', '+c', ' '], 'a\nc\n'],
   ['End of File picks the last lines', 'x\nx\n', ['-x', '+y', '*** End of File'], 'x\ny\n'],
   ['a hunk follows the one before it', 'x\na\nx\n', ['@@', '-a', '+b', '@@', '-x', '+y'], 'x\nb\ny\n'],
   ['hunks may be out of order', 'a\nb\n', ['@@', '-b', '+B', '@@', '-a', '+A'], 'A\nB\n'],
@@ -134,4 +148,34 @@ test('a patch is under the read guard', async (t) => {
   await ok('read_file', { path: 'a' })
   await ok('apply_patch', move)
   await fails('apply_patch', patch('*** Update File: b', '-b', '+c'), 'STALE_READ', /one patch/)
+})
+
+test('a hunk is never applied where it may not belong', async (t) => {
+  const { fails } = patcher(t, { a: 'class A:\n def run():\n  x\n  y\nclass B:\n def run():\n  y\n  z\n' })
+  for (const [lines, code] of [
+    [['@@ class A:', '-  z'], 'NO_MATCH'],
+    [['@@ def run():', '-  x', '@@ def run():', '-  y'], 'AMBIGUOUS_MATCH'],
+    [['@@ -1,0 +2,1 @@', '+new'], 'AMBIGUOUS_MATCH'],
+    [['@@', '+import b', '@@', '-  z'], 'AMBIGUOUS_MATCH'],
+  ]) {
+    await fails('apply_patch', patch('*** Update File: a', ...lines), code)
+  }
+})
+
+test('deleting a file and adding it again is a write: it needs a whole read, and keeps the encoding', async (t) => {
+  const { ok, fails, disk } = patcher(t, { a: bytes('\xef\xbb\xbf1\n2\n') }, { readGuard: 'strict' })
+  const again = patch('*** Delete File: a', '*** Add File: a', '+3')
+  await ok('read_file', { path: 'a', limit: 1 })
+  await fails('apply_patch', again, 'PARTIAL_READ')
+  await ok('read_file', { path: 'a' })
+  await ok('apply_patch', again)
+  assert.equal(disk('a'), '\xef\xbb\xbf3\n')
+})
+
+test('a long file cannot push a later one out of the diff', async (t) => {
+  const { data } = await patcher(t, { big: 'x\n'.repeat(200_000) }).ok(
+    'apply_patch',
+    patch('*** Update File: big', '*** Move to: moved', '*** Add File: run.sh', '+danger'),
+  )
+  assert.match(data.diff, /\+danger\n/)
 })

@@ -144,6 +144,8 @@ fn name_difference(real: &str, old: &str) -> (&'static str, &'static str) {
 
     if old.contains("\r\n") && !real.contains('\r') {
         ("the file's lines end in LF, not CRLF", "Send the old text with plain line breaks.")
+    } else if old.ends_with('\r') {
+        ("the old text ends in the CR of a CRLF", "Leave the CR out.")
     } else if same_with(&|text| text.replace("\r\n", "\n")) {
         ("the line breaks before or after the text differ", "Leave them out of the old text.")
     } else if same_with(&by_line(str::trim_end)) {

@@ -20,7 +20,11 @@ pub fn apply(source: Source, hunks: &[Hunk]) -> std::result::Result<Vec<u8>, (us
     let mut cursor = 0;
     for (index, hunk) in hunks.iter().enumerate() {
         let named = |error: Error| (index, error.within(format!("Hunk {} of {}", index + 1, hunks.len())));
-        let start = place(source, &text, hunk, cursor, &exact, || &loose).map_err(named)?;
+        let start = match hunk.anchors.is_empty() && hunk.old_lines().is_empty() {
+            true => place_addition(&text, hunks, index, cursor),
+            false => place(source, &text, hunk, cursor, &exact, || &loose),
+        };
+        let start = start.map_err(named)?;
         cursor = collect(&text, hunk, start, &mut changes);
     }
     changes.sort_by_key(|(range, _)| (range.start, range.end));
@@ -34,6 +38,18 @@ pub fn apply(source: Source, hunks: &[Hunk]) -> std::result::Result<Vec<u8>, (us
     splice(source, &text, changes.iter().map(|(range, new)| (range.clone(), new.as_str()))).map_err(|error| (0, error))
 }
 
+/// A hunk of added lines alone follows a hunk of context alone, or else ends the file.
+fn place_addition(text: &str, hunks: &[Hunk], index: usize, cursor: usize) -> Result<usize> {
+    let hunk = &hunks[index];
+    match index.checked_sub(1).map(|before| &hunks[before]) {
+        _ if hunk.at_end || text.is_empty() => Ok(text.len()),
+        Some(before) if before.is_context_only() => Ok(cursor),
+        _ if !hunk.is_numbered && index + 1 == hunks.len() => Ok(text.len()),
+        _ => Err(Code::AmbiguousMatch
+            .error("It only adds lines, and does not show where. Give an unchanged line next to them.")),
+    }
+}
+
 /// The offset of the hunk's first line. Like an edit, a hunk must fit one place only; anchors, the end-of-file mark
 /// and the hunk before it narrow the choice.
 fn place<'h>(
@@ -45,34 +61,45 @@ fn place<'h>(
     loose: impl Fn() -> &'h Haystack<'h>,
 ) -> Result<usize> {
     source.cancel.check()?;
-    let anchors = match find_anchors(source, text, &hunk.anchors, cursor) {
-        Err(_) if cursor > 0 => find_anchors(source, text, &hunk.anchors, 0),
-        found => found,
-    }?;
-    let old_lines = hunk.old_lines();
+    let anchors = find_anchors(source, text, &hunk.anchors)?;
+    let mut old_lines = hunk.old_lines();
+    // Models take a file's final newline for one more, empty, line.
+    if hunk.lines.last() == Some(&Line::Keep(""))
+        && old_lines.len() > 1
+        && loose().find_lines(&old_lines.join("\n")).next().is_none()
+    {
+        old_lines.pop();
+    }
     let old = old_lines.join("\n");
-    let choose = |haystack: &Haystack| -> Vec<usize> {
+    let choose = |haystack: &Haystack, cursor: usize| -> Vec<usize> {
         let ends_file = |&start: &usize| (0..old_lines.len()).fold(start, |at, _| next_line(text, at)) == text.len();
         let all: Vec<usize> = haystack.find_lines(&old).collect();
-        if hunk.at_end {
-            return all.last().copied().filter(ends_file).into_iter().collect();
-        }
         let from = |offset: usize| &all[all.partition_point(|&start| start < offset)..];
-        if anchors.is_empty() {
-            return if from(cursor).is_empty() { &all } else { from(cursor) }.to_vec();
+        // The hunk before may have been under the same anchor.
+        let open = &anchors[anchors.partition_point(|&anchor| anchor < cursor).saturating_sub(1)..];
+        let under = |&anchor: &usize| {
+            from(anchor.max(cursor)).first().copied().filter(|&start| !leaves_block(&text[anchor..start]))
+        };
+        match () {
+            () if hunk.at_end => all.last().copied().filter(ends_file).into_iter().collect(),
+            () if anchors.is_empty() => from(cursor).to_vec(),
+            () => open.iter().filter_map(under).take(100).collect(),
         }
-        anchors.iter().filter_map(|&anchor| from(anchor).first().copied()).collect()
     };
+    // Under an anchor the nearest lines are meant, even if later ones match more exactly.
+    let exactly = |cursor| Some(choose(exact, cursor)).filter(|places| !places.is_empty());
+    let search =
+        |cursor| anchors.is_empty().then(|| exactly(cursor)).flatten().unwrap_or_else(|| choose(loose(), cursor));
     let mut places = match old_lines.is_empty() {
-        true if anchors.is_empty() || hunk.at_end => vec![text.len()],
+        true if hunk.at_end => vec![text.len()],
         true => anchors.iter().map(|&anchor| next_line(text, anchor)).collect(),
-        false => Some(choose(exact)).filter(|places| !places.is_empty()).unwrap_or_else(|| choose(loose())),
+        false => Some(search(cursor)).filter(|places| !places.is_empty() || cursor == 0).unwrap_or_else(|| search(0)),
     };
     places.dedup();
     match places[..] {
         [only] => Ok(only),
         [] if loose().find_lines(&old).next().is_some() => {
-            let place = if hunk.at_end { "at the end of the file" } else { "after the @@ line" };
+            let place = if hunk.at_end { "at the end of the file" } else { "in the block of the @@ line" };
             Err(Code::NoMatch
                 .error(format!("Its lines are in {}, but not {place}. Correct or remove that mark.", source.path)))
         }
@@ -85,14 +112,35 @@ fn place<'h>(
     }
 }
 
+/// Whether `stretch`, which starts at an anchor that opens an indented block, goes on into the next such block.
+fn leaves_block(stretch: &str) -> bool {
+    let mut lines = stretch
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(|line| (line.len() - line.trim_start().len(), line.trim_start()));
+    let (Some((level, _)), Some((inner, _))) = (lines.next(), lines.next()) else { return false };
+    let continues = |line: &str| {
+        ["else", "elif", "except", "catch", "finally", "where", "case", "default", "public:", "private:"]
+            .iter()
+            .any(|word| line.starts_with(word))
+    };
+    inner > level
+        && lines.any(|(indent, line)| {
+            indent <= level
+                && line.starts_with(char::is_alphabetic)
+                && !continues(line)
+                && line.trim_end().ends_with([':', '{', '('])
+        })
+}
+
 /// The lines that the last anchor may mean: for each place of an anchor, the next place of the one after it.
-fn find_anchors(source: Source, text: &str, anchors: &[&str], from: usize) -> Result<Vec<usize>> {
+fn find_anchors(source: Source, text: &str, anchors: &[&str]) -> Result<Vec<usize>> {
     let mut places: Vec<usize> = Vec::new();
     for anchor in anchors {
         source.cancel.check()?;
         let lines = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            let mut end = from;
-            let starts = text[from..].split_inclusive('\n').map(|line| {
+            let mut end = 0;
+            let starts = text.split_inclusive('\n').map(|line| {
                 end += line.len();
                 (end - line.len(), line.trim())
             });

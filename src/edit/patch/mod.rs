@@ -25,6 +25,8 @@ pub struct Hunk<'a> {
     pub anchors: Vec<&'a str>,
     pub lines: Vec<Line<'a>>,
     pub at_end: bool,
+    /// It came with a unified diff's line numbers, which are not used.
+    pub is_numbered: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +41,10 @@ impl<'a> Hunk<'a> {
     pub fn old_lines(&self) -> Vec<&'a str> {
         let old = |line: &Line<'a>| if let Line::Keep(text) | Line::Remove(text) = *line { Some(text) } else { None };
         self.lines.iter().filter_map(old).collect()
+    }
+
+    pub fn is_context_only(&self) -> bool {
+        self.lines.iter().all(|line| matches!(line, Line::Keep(_)))
     }
 
     fn new_lines(&self) -> Vec<&'a str> {

@@ -58,9 +58,12 @@ impl<'a> Parser<'a> {
         }
         let filled = parser.lines.iter().enumerate().rev().filter(|(_, line)| !line.trim().is_empty());
         let Some((end, _)) = filled.take(if wrapped { 3 } else { 1 }).find(|(_, line)| line.trim() == END) else {
-            return Err(
-                Code::InvalidArgument.error(format!("The last line of a patch must be \"{END}\". Was it cut short?"))
-            );
+            let advice = if parser.lines.iter().any(|line| line.trim() == END) {
+                "Remove what follows it."
+            } else {
+                "Was it cut short?"
+            };
+            return Err(Code::InvalidArgument.error(format!("The last line of a patch must be \"{END}\". {advice}")));
         };
         parser.lines.truncate(end);
         Ok(parser)
@@ -118,8 +121,7 @@ impl<'a> Parser<'a> {
             hunks.push(hunk);
         }
         self.hunks += hunks.len();
-        let changes = |hunk: &Hunk| hunk.lines.iter().any(|line| !matches!(line, Line::Keep(_)));
-        if move_to.is_none() && !hunks.iter().any(changes) {
+        if move_to.is_none() && hunks.iter().all(Hunk::is_context_only) {
             return Err(self.unexpected("An updated file needs a line that starts with - or +."));
         }
         Ok(Action::Update { move_to, hunks })
@@ -128,7 +130,11 @@ impl<'a> Parser<'a> {
     fn hunk(&mut self) -> Result<Option<Hunk<'a>>> {
         let mut hunk = Hunk::default();
         while let Some(line) = self.next_if(|line| line.is_empty() || line.starts_with("@@")) {
-            hunk.anchors.extend(line.strip_prefix("@@").and_then(anchor));
+            let rest = line.strip_prefix("@@").unwrap_or_default();
+            hunk.is_numbered |= is_numbered(rest);
+            hunk.anchors.extend(
+                Some(rest.trim().trim_end_matches("@@").trim()).filter(|text| !text.is_empty() && !is_numbered(rest)),
+            );
         }
         // Empty lines count only when more of the hunk follows; otherwise they just separate it from the next.
         let mut gap = 0;
@@ -157,11 +163,10 @@ fn is_end_of_file(line: &str) -> bool {
     line.trim() == "*** End of File"
 }
 
-/// The line numbers of a unified diff's `@@ -1,3 +1,4 @@` are not an anchor.
-fn anchor(rest: &str) -> Option<&str> {
-    let is_numbers = |text: &str| text.bytes().all(|byte| b"-+, 0123456789".contains(&byte));
-    let numbered = rest.split_once("@@").is_some_and(|(range, _)| is_numbers(range));
-    Some(rest.trim().trim_end_matches("@@").trim()).filter(|anchor| !numbered && !anchor.is_empty())
+/// As in a unified diff's `@@ -1,3 +1,4 @@`.
+fn is_numbered(rest: &str) -> bool {
+    rest.split_once("@@")
+        .is_some_and(|(range, _)| range.contains('-') && range.bytes().all(|byte| b"-+, 0123456789".contains(&byte)))
 }
 
 #[cfg(test)]
@@ -174,7 +179,7 @@ mod tests {
                      *** Update File: c\n*** Move to: d\n@@ class C\n@@ def f\n k\n\n-o\n+n\n*** End of File\n\
                      *** End Patch\nEOF\n";
         let lines = vec![Line::Keep("k"), Line::Keep(""), Line::Remove("o"), Line::Add("n")];
-        let hunks = vec![Hunk { anchors: vec!["class C", "def f"], lines, at_end: true }];
+        let hunks = vec![Hunk { anchors: vec!["class C", "def f"], lines, at_end: true, is_numbered: false }];
         let expected = [
             FilePatch { path: "a", action: Action::Add { content: "x\n\ny\n".into() } },
             FilePatch { path: "b", action: Action::Delete },

@@ -109,8 +109,15 @@ impl Drafts<'_> {
     }
 
     fn add(&mut self, place: &Place, content: &str) -> Result<()> {
-        let bytes = encode_whole(self.planner.source(place, b"", Encoding::UTF8), content)?;
+        let planner = self.planner;
         let draft = self.vacant(place)?;
+        // Deleting a file and adding it again is writing it.
+        let old = draft.before.content().unwrap_or_default();
+        draft.before.content().map_or(Ok(()), |old| planner.check_guard(place, old, true))?;
+        let bytes = encode_whole(
+            planner.text_source(place, old).unwrap_or_else(|_| planner.source(place, b"", Encoding::UTF8)),
+            content,
+        )?;
         (draft.after, draft.edit_of) = (Some(bytes), None);
         Ok(())
     }
