@@ -20,6 +20,7 @@ for (const [behaviour, before, old, replacement, after] of [
   ['UTF-16 stays UTF-16', wide('😀 a\r\nb'), 'a\nb', 'é\nc', wide('😀 é\r\nc')],
   ['a lone surrogate in UTF-16 survives', wide('\ud800 a'), 'a', 'b', wide('\ud800 b')],
   ['in Shift-JIS a backslash is not the second byte of 表', `${SJIS} \\`, '\\', '/', `${SJIS} /`],
+  ['one kanji is enough to tell Shift-JIS', 'a=\x95\x5c \\', '\\', '/', 'a=\x95\x5c /'],
   ['new text is written in Shift-JIS', `${SJIS} a`, 'a', '表', `${SJIS} \x95\x5c`],
   ['an LF matches CRLF, and new lines take the ending in use', 'a\r\nb\r\n', 'a\nb', 'a\nx\nb', 'a\r\nx\r\nb\r\n'],
   ['a line added at the end takes the ending before it', 'a\r\nb', 'b', 'b\nc', 'a\r\nb\r\nc'],

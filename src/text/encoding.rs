@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// Detection looks at this many bytes, starting [`LEAD_BYTES`] before the first byte that is not ASCII. Every encoding
 /// that can be detected reads ASCII alike, so a stream and a whole file get the same answer.
 pub(super) const WINDOW_BYTES: usize = 64 * 1024;
+/// Before text is taken for a legacy encoding, this much is searched for UTF-8 that would outweigh a stray byte.
+pub(super) const FAR_BYTES: usize = 4 * 1024 * 1024;
 pub(super) const LEAD_BYTES: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,16 +32,13 @@ impl Encoding {
     pub(super) fn by_content(bytes: &[u8]) -> Self {
         let rest = &bytes[encoding_rs::Encoding::ascii_valid_up_to(bytes).saturating_sub(LEAD_BYTES)..];
         let window = &rest[..rest.len().min(WINDOW_BYTES)];
-        if is_mostly_utf8(window) {
+        if is_mostly_utf8(window) || is_mostly_utf8(&rest[..rest.len().min(FAR_BYTES)]) {
             return Self::UTF8;
         }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(window, window.len() < WINDOW_BYTES);
         let guess = detector.guess(None, Utf8Detection::Deny);
-        // A letter or two among ASCII is too little to tell one Latin code page from another; take the commonest.
-        let high = || window.iter().filter(|byte| !byte.is_ascii());
-        let is_thin = high().count() <= 2 && high().all(|&byte| byte >= 0xBF) && guess.is_single_byte();
-        Self { charset: if is_thin { WINDOWS_1252 } else { guess }, bom_len: 0 }
+        Self { charset: if guess.is_single_byte() { second_guess(window, guess) } else { guess }, bom_len: 0 }
     }
 
     pub fn name(self) -> &'static str {
@@ -90,8 +89,41 @@ impl Encoding {
     }
 }
 
+/// The detector is made for pages of prose. Source files and tables often have only a few bytes to go by.
+fn second_guess(window: &[u8], guess: &'static encoding_rs::Encoding) -> &'static encoding_rs::Encoding {
+    let high = || (0..window.len()).filter(|&at| !window[at].is_ascii());
+    let is_wordy = |at: usize| window.get(at).is_some_and(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
+    // Where other code pages have letters, Windows-1252 has £, ± and ©. A letter would not stand alone so often.
+    let signs = || high().filter(|&at| matches!(window[at], 0xA1..=0xBF));
+    let alone = signs().filter(|&at| !is_wordy(at.wrapping_sub(1)) && !is_wordy(at + 1)).count();
+    let is_thin = high().count() <= 2 && high().all(|at| window[at] >= 0xBF);
+    match () {
+        () if high().count() <= 16 && is_short_japanese(window) => SHIFT_JIS,
+        () if is_thin || (alone > 0 && 3 * alone >= signs().count()) => WINDOWS_1252,
+        () => guess,
+    }
+}
+
+/// Every byte outside ASCII belongs to a kana or a common kanji, and they do not look like curly quotes in a word.
+fn is_short_japanese(window: &[u8]) -> bool {
+    let (mut at, mut is_telling, mut follows_pair) = (0, false, false);
+    while let Some(&byte) = window.get(at) {
+        if !byte.is_ascii() {
+            let Some(trail @ (0x40..=0x7E | 0x80..=0xFC)) =
+                window.get(at + 1).filter(|_| matches!(byte, 0x81..=0x83 | 0x88..=0x98))
+            else {
+                return false;
+            };
+            is_telling |= follows_pair || (*trail == b'\\' && !matches!(byte, 0x91..=0x94));
+        }
+        follows_pair = !byte.is_ascii();
+        at += 1 + usize::from(follows_pair);
+    }
+    is_telling
+}
+
 /// UTF-8 with a stray byte is still UTF-8. Legacy text forms valid sequences only by accident, and far more invalid ones.
-fn is_mostly_utf8(window: &[u8]) -> bool {
+pub(super) fn is_mostly_utf8(window: &[u8]) -> bool {
     match std::str::from_utf8(window) {
         Ok(_) => return true,
         Err(error) if error.error_len().is_none() && window.len() == WINDOW_BYTES => return true,
@@ -180,6 +212,13 @@ mod tests {
             (b"n=1\n# \xFCber\n", "windows-1252"),
             (b"\x93\xFA\x96\x7B\x8C\xEA\x82\xCC\x95\x5C\x8E\xA6\n", "Shift_JIS"),
             (b"\xCF\xF0\xE8\xE2\xE5\xF2, \xEC\xE8\xF0\n", "windows-1251"),
+            (b"a=\x95\x5C\n", "Shift_JIS"),
+            (b"# \x95\x5C\x8E\xA6\n", "Shift_JIS"),
+            (b"it\x92s \x93done\x94\\n", "windows-1252"),
+            (&b"Widget large,\xA35.00\n".repeat(32), "windows-1252"),
+            (b"5 \xB5m \xB1 1\n", "windows-1252"),
+            (b"Za\xBF\xF3\xB3\xE6 g\xEA\x9Cl\xB9 ja\x9F\xF1\n", "windows-1250"),
+            (&[&b"# \xA9\n"[..], &[b'a'; 80_000], "h\u{e9}llo w\u{f6}rld".as_bytes()].concat(), "UTF-8"),
             (b"\xFE\xFF\0a", "UTF-16BE"),
         ] {
             assert_eq!(Encoding::of(bytes).name(), name, "{bytes:?}");
@@ -188,7 +227,7 @@ mod tests {
 
     #[test]
     fn a_character_that_would_read_back_as_another_is_refused() {
-        let shift_jis = Encoding { charset: encoding_rs::SHIFT_JIS, bom_len: 0 };
+        let shift_jis = Encoding { charset: SHIFT_JIS, bom_len: 0 };
         assert_eq!(shift_jis.encode("表¥", &mut Vec::new()), Err('¥'));
     }
 

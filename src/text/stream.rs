@@ -1,6 +1,6 @@
 //! Decodes text that arrives in pieces, in constant memory, to the same result as [`Encoding::decode`] on the whole.
 
-use super::encoding::{Encoding, LEAD_BYTES, WINDOW_BYTES};
+use super::encoding::{Encoding, FAR_BYTES, LEAD_BYTES, WINDOW_BYTES, is_mostly_utf8};
 
 #[derive(Default)]
 pub struct Decoder {
@@ -35,7 +35,7 @@ impl Decoder {
         let by_bom = if self.past_start { None } else { Encoding::by_bom(&self.held) };
         if by_bom.is_none() && !last {
             self.release_ascii(out);
-            if self.held.len() < WINDOW_BYTES {
+            if self.held.len() < FAR_BYTES && !self.held.get(..WINDOW_BYTES).is_some_and(is_mostly_utf8) {
                 return;
             }
         }
