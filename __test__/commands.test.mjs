@@ -143,7 +143,9 @@ test('long output keeps both ends, and no cut splits a character', unixOnly, asy
 
 test('output is cleaned of colours and redraws', unixOnly, async (t) => {
   const command = String.raw`printf '\033[31mred\033[0m\n10%%'; sleep 0.1; printf '\r50%%\r100%%\n\377'`
-  assert.equal((await shell(t).run(command)).text, 'red\n100%\n\ufffd')
+  const { text, data } = await shell(t).run(command)
+  assert.equal(data.stdout, 'red\n100%\n\ufffd')
+  assert.match(text, /dropped as a redraw/)
 })
 
 test('output streams while the command runs, whole and before the result', unixOnly, async (t) => {
@@ -224,4 +226,12 @@ test('open_url opens only web pages, and passes the URL as it is', linuxOnly, as
 test('the CLI runs commands with --exec', unixOnly, () => {
   const args = [join(top, 'js/cli.js'), 'call', 'run_command', '{"command":"echo hi"}', '--exec']
   assert.equal(execFileSync(process.execPath, args, { encoding: 'utf8' }), 'hi\n')
+})
+
+test('close stops a leftover that made a group of its own', linuxOnly, async (t) => {
+  const { run, toolkit } = shell(t)
+  const pid = (await run('timeout 99 sleep 99 >/dev/null 2>&1 & echo $!; sleep 0.5')).text
+  assert.ok(isAlive(pid))
+  await toolkit.close()
+  assert.ok(!isAlive(pid))
 })

@@ -46,6 +46,11 @@ for (const [name, runtimes] of Object.entries({ bun: on(bunPath()), node: on(pro
     assert.match((await js(`return 'x'.repeat(5e6)`)).stderr, /value was dropped/)
   })
 
+  test(`${name}: work that was not awaited finishes, and exiting loses no output`, async () => {
+    assert.equal((await js(`setTimeout(() => console.log('late'), 900)`)).stdout, 'late\n')
+    assert.equal((await js(`console.log('x'.repeat(150_000)); process.exit(0)`)).stdout.length, 150_001)
+  })
+
   test(`${name}: a timeout kills the whole group`, unixOnly, async () => {
     const code = `console.log(String(require('node:child_process').spawn('sleep', ['99']).pid)); await new Promise(() => {})`
     const { timedOut, stdout } = await js(code, null, { timeoutMs: 2500 })
@@ -96,6 +101,7 @@ test('Python: a multi-line string keeps its content, and module-level habits wor
   const habits =
     'from math import *\ncount = 0\ndef add():\n    global count\n    count += floor(pi)\nif __name__ == "__main__":\n    add()\nreturn count'
   assert.equal((await python(habits)).result, 3)
+  assert.equal((await python('open("m.py", "w").write("v = 4")\nfrom m import *\nreturn v')).result, 4)
   assert.equal((await python('    x = 1\n    return x')).result, 1)
   assert.deepEqual(await python('# nothing'), { stdout: '', stderr: '', exitCode: 0, result: null, timedOut: false })
 })

@@ -1,8 +1,8 @@
 //! Processes that outlast the call that started them. Each has a thread that gathers its output until it is read.
 
 use std::io::Write;
-use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -32,6 +32,8 @@ pub struct Process {
     id: String,
     command: String,
     stop: Cancel,
+    /// Outside `state`, so that listing, which runs on the JavaScript thread, never waits for a slow pattern.
+    exit: OnceLock<Exit>,
     state: Mutex<State>,
     changed: Condvar,
     /// Held by the one call that may read at a time.
@@ -41,7 +43,6 @@ pub struct Process {
 
 struct State {
     unread: Capture,
-    exit: Option<Exit>,
     /// Nothing of its group is left.
     gone: bool,
     /// Tested as output arrives, so that a flood cannot push the awaited line out unseen. Cleared by a match.
@@ -85,11 +86,12 @@ impl Processes {
             table.remove(oldest);
         }
         *started += 1;
-        let state = State { unread: Capture::new(limits.process_output_bytes), exit: None, gone: false, until: None };
+        let state = State { unread: Capture::new(limits.process_output_bytes), gone: false, until: None };
         let process = Arc::new(Process {
             id: format!("p{started}"),
             command: command.to_owned(),
             stop: Cancel::default(),
+            exit: OnceLock::new(),
             state: Mutex::new(state),
             changed: Condvar::new(),
             reader: Mutex::default(),
@@ -116,7 +118,7 @@ impl Processes {
 
     pub fn list(&self) -> Vec<Summary> {
         let summary = |process: &Arc<Process>| {
-            let exit = process.state.lock().exit;
+            let exit = process.exit.get();
             Summary {
                 id: process.id.clone(),
                 command: process.command.clone(),
@@ -154,8 +156,11 @@ impl Gathering {
     fn run(self, mut running: Running) {
         let process = &self.0;
         let mut cleaners = [Cleaner::default(), Cleaner::default()];
+        let mut last_stream = None;
         let mut gather = |stream, text: &str| {
-            let cleaned = cleaners[stream as usize].feed(text);
+            let mut cleaned = cleaners[stream as usize].feed(text);
+            // The unfinished line may be the other stream's prompt.
+            cleaned.redraws &= last_stream.replace(stream) == Some(stream);
             let state = &mut *process.state.lock();
             cleaned.add_to(&mut state.unread);
             let held = state.unread.held();
@@ -167,7 +172,8 @@ impl Gathering {
         let (_, exit) = running.watch(None, &process.stop, &mut gather);
         let outlived = running.has_group();
         let mut state = process.state.lock();
-        (state.exit, state.gone) = (Some(exit), !outlived);
+        process.exit.get_or_init(|| exit);
+        state.gone = !outlived;
         drop(state);
         process.changed.notify_all();
         running.linger(&process.stop, &mut gather);
@@ -178,7 +184,8 @@ impl Drop for Gathering {
     fn drop(&mut self) {
         self.0.input.lock().take();
         let mut state = self.0.state.lock();
-        (state.exit, state.gone) = (state.exit.or(Some(Exit::default())), true);
+        self.0.exit.get_or_init(Exit::default);
+        state.gone = true;
         self.0.changed.notify_all();
     }
 }
@@ -202,7 +209,7 @@ impl Process {
         }
         let matched = state.until.take().is_none();
         cancel.check()?;
-        Ok(Progress { matched: awaits.then_some(matched), ..state.progress() })
+        Ok(Progress { matched: awaits.then_some(matched), ..state.progress(self.exit.get().copied()) })
     }
 
     /// With `close`, the process then sees the end of its input.
@@ -211,7 +218,7 @@ impl Process {
             return Err(Code::TooLarge.error("One write may be 1 MB. Put the input in a file and redirect it instead."));
         }
         let mut input = self.input.lock();
-        match input.as_ref().filter(|_| self.state.lock().exit.is_none()).map(|input| input.try_send(text)) {
+        match input.as_ref().filter(|_| self.exit.get().is_none()).map(|input| input.try_send(text)) {
             Some(Ok(())) => {}
             Some(Err(TrySendError::Full(_))) => {
                 return Err(Code::Io.error(format!("{} is not reading its input. Wait, or stop it.", self.id)));
@@ -234,11 +241,11 @@ impl Process {
 }
 
 impl State {
-    fn progress(&mut self) -> Progress {
-        let (exit, truncated) = (self.exit.unwrap_or_default(), self.unread.is_truncated());
+    fn progress(&mut self, ended: Option<Exit>) -> Progress {
+        let (exit, truncated) = (ended.unwrap_or_default(), self.unread.is_truncated());
         Progress {
             output: self.unread.take(),
-            running: self.exit.is_none(),
+            running: ended.is_none(),
             exit_code: exit.code,
             signal: exit.signal,
             matched: None,

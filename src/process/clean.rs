@@ -24,6 +24,8 @@ pub struct Cleaner {
     returned: bool,
     line_has_text: bool,
     clean: String,
+    /// Some text has been drawn over.
+    pub overwrote: bool,
 }
 
 pub struct Cleaned<'a> {
@@ -67,7 +69,7 @@ impl Cleaner {
         if std::mem::take(&mut self.returned) && self.line_has_text && !text.starts_with('\n') {
             let start = self.clean.rfind('\n').map(|at| at + 1);
             self.clean.truncate(start.unwrap_or(0));
-            redraws = start.is_none();
+            (redraws, self.overwrote) = (start.is_none(), true);
         }
         self.clean.push_str(text);
         self.line_has_text = !text.ends_with('\n');

@@ -68,6 +68,9 @@ pub struct Finished {
     pub signal: Option<&'static str>,
     pub timed_out: bool,
     pub truncated: bool,
+    /// Part of stdout was taken for a progress line, which data with a stray CR in it can look like.
+    #[serde(skip)]
+    pub overwrote: bool,
 }
 
 impl Runner {
@@ -144,6 +147,7 @@ impl Runner {
             cancel.check()?;
         }
         let truncated = streams.iter().any(|(_, capture, _)| capture.is_truncated());
+        let overwrote = streams[Stream::Stdout as usize].0.overwrote;
         let [stdout, stderr] = streams.map(|(_, mut capture, _)| capture.take());
         Ok(Finished {
             stdout,
@@ -152,6 +156,7 @@ impl Runner {
             signal: exit.signal,
             timed_out: ending == Ending::TimedOut,
             truncated,
+            overwrote,
         })
     }
 

@@ -71,7 +71,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
     let timeout = timeout(args.timeout_ms, limits.command_timeout_ms, limits);
     let finished = call.kit.runner.finish(start(false)?, timeout, limits, call.cancel(), &|stream, text| request.output(stream, text))?;
 
-    let Finished { stdout, stderr, exit_code, signal, timed_out, truncated } = &finished;
+    let Finished { stdout, stderr, exit_code, signal, timed_out, truncated, overwrote } = &finished;
     let status = match exit_code {
         _ if *timed_out => Some(format!("Timed out after {} s and was stopped. Raise timeout_ms, or use start_process.", timeout.as_secs_f64())),
         Some(0) => None,
@@ -79,5 +79,5 @@ fn run(call: &mut Call) -> Result<Outcome> {
     };
     let text = Some(wording::streams(stdout, stderr)).filter(|text| !text.is_empty()).unwrap_or_else(|| "(no output)".into());
     let cut = truncated.then_some("The middle of the output was cut. To see it, redirect it to a file and read that.");
-    Ok(Outcome::new(text, &finished)?.noting(status).noting(cut).noting(rewritten))
+    Ok(Outcome::new(text, &finished)?.noting(status).noting(cut).noting(overwrote.then_some("Text before a carriage return was dropped as a redraw. To see it, pipe through cat -v.")).noting(rewritten))
 }

@@ -27,17 +27,27 @@ function save(result) {
   }
 }
 
+// Otherwise process.exit() loses what a full pipe has not taken yet.
+for (const stream of [process.stdout, process.stderr]) Reflect.get(stream, '_handle')?.setBlocking?.(true)
+
+let isOver = true
 // A snippet that waits for ever should time out, not end as if it had finished.
 const keepAlive = setInterval(() => {}, 60_000)
 // Imported outside the try, so that the runtime reports a syntax error with its line.
 const { default: snippet } = await import(beside(process.argv[2]).href)
 try {
-  save(await snippet(JSON.parse(readFileSync(beside('input.json'), 'utf8')), createRequire(import.meta.url)))
+  const result = await snippet(JSON.parse(readFileSync(beside('input.json'), 'utf8')), createRequire(import.meta.url))
+  // One that returns nothing may have left its work to a call that it did not await.
+  isOver = result !== undefined
+  save(result)
 } catch (error) {
   if (error instanceof Error) error.stack = error.stack?.replace(/\n +at .*(runner\.mjs|node:internal).*/g, '')
   console.error(error)
   process.exitCode = 1
 }
 clearInterval(keepAlive)
-// Timers and sockets left open get a moment to finish, and no more.
-setTimeout(() => process.exit(), 500).unref()
+const stop = () => {
+  console.error('The snippet had ended, so the work that it left pending was stopped. Await it to let it finish.')
+  process.exit()
+}
+if (isOver) setTimeout(stop, 500).unref()

@@ -25,11 +25,21 @@ def parse(source: str) -> ast.Module:
 
 
 def belongs_to_module(node: ast.stmt) -> bool:
-    return isinstance(node, ast.ImportFrom) and (node.module == "__future__" or node.names[0].name == "*")
+    return isinstance(node, ast.ImportFrom) and node.module == "__future__"
+
+
+class StarImports(ast.NodeTransformer):
+    """A function may not hold `from m import *`, but it may run that in its module."""
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
+        if node.names[0].name != "*":
+            return node
+        call = ast.parse(f"exec('from {node.module} import *', globals())")
+        return ast.increment_lineno(call, node.lineno - 1).body[0]
 
 
 def as_function(source: str) -> CodeType:
-    tree = parse(source)
+    tree = StarImports().visit(parse(source))
     # To its author the snippet's variables are global, and its functions may say so.
     shared = sorted({name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names} - {"input"})
     module = ast.parse("def snippet(input):\n " + ("global " + ", ".join(shared) if shared else "pass"))

@@ -126,9 +126,9 @@ impl Child {
         }
     }
 
-    /// Cheap, but counts members that have ended and are waiting for init to reap them.
+    /// Whether anything is left in its group or its session. Cheap, but counts members that have ended and are waiting for init to reap them.
     pub fn has_group(&self) -> bool {
-        test_kill_process_group(self.pid).is_ok()
+        test_kill_process_group(self.pid).is_ok() || family::has_session(self.pid)
     }
 
     /// Whether anything that [`Self::signal`] aimed at still runs.
