@@ -2,7 +2,20 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { bytes, inHost, kit, link, linuxOnly, plant, random, snapshot, tree, unixOnly, utf16 } from './helpers.mjs'
+import {
+  bytes,
+  inHost,
+  kit,
+  link,
+  linuxOnly,
+  plant,
+  random,
+  rootOnly,
+  snapshot,
+  tree,
+  unixOnly,
+  utf16,
+} from './helpers.mjs'
 
 const agent = (t, files, options) => kit(t, files, { readGuard: 'off', ...options })
 
@@ -166,4 +179,36 @@ test('any sequence of file tools followed by restore gives back the same tree', 
     }
   }
   assert.ok(changed > 1000, `only ${changed} calls did anything`)
+})
+
+test('many checkpoints share the limit on paths, and no limit refuses a restore', async (t) => {
+  const files = { 'd/1': '1', 'd/2': '2' }
+  const { ok, toolkit, root } = agent(t, files, { limits: { checkpointPaths: 4, checkpointBytes: 10 } })
+  const first = await toolkit.checkpoint()
+  await ok('delete_path', { path: 'd', recursive: true })
+  for (let count = 0; count < 50; count++) await toolkit.checkpoint()
+  await ok('write_file', { path: 'new', content: 'x'.repeat(100) })
+  await toolkit.checkpoint()
+  await toolkit.restore(first)
+  assert.deepEqual(snapshot(root), files)
+})
+
+test('restore gives a deleted file back to its owner', rootOnly, async (t) => {
+  const { ok, toolkit, root } = agent(t, { a: 'a' })
+  fs.chownSync(join(root, 'a'), 1234, 5678)
+  const checkpoint = await toolkit.checkpoint()
+  await ok('move_path', { from: 'a', to: 'b' })
+  await toolkit.restore(checkpoint)
+  assert.deepEqual([fs.statSync(join(root, 'a')).uid, fs.statSync(join(root, 'a')).gid], [1234, 5678])
+})
+
+test('a file that gains a hard link between two writes can still be restored', unixOnly, async (t) => {
+  const { ok, toolkit, root, disk } = agent(t, { a: '1' })
+  const checkpoint = await toolkit.checkpoint()
+  await ok('write_file', { path: 'a', content: '2' })
+  fs.linkSync(join(root, 'a'), join(root, 'b'))
+  await ok('write_file', { path: 'a', content: '3' })
+  await ok('write_file', { path: 'b', content: '4' })
+  await toolkit.restore(checkpoint)
+  assert.equal(disk('a'), '1')
 })

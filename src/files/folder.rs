@@ -40,11 +40,15 @@ impl From<FileType> for Kind {
 /// Device and inode: the same for every name of one file.
 pub type Identity = (u64, u64);
 
+/// User and group, on Unix.
+pub type Owner = (u32, u32);
+
 #[derive(Clone, Copy, Debug)]
 pub struct Stat {
     pub kind: Kind,
     pub size: u64,
     pub mode: u32,
+    pub owner: Owner,
     pub links: u64,
     pub identity: Identity,
     pub modified: Option<SystemTime>,
@@ -60,6 +64,10 @@ impl Stat {
             kind: metadata.file_type().into(),
             size: metadata.len(),
             mode: sys::mode(metadata),
+            #[cfg(unix)]
+            owner: (cap_std::fs::MetadataExt::uid(metadata), cap_std::fs::MetadataExt::gid(metadata)),
+            #[cfg(not(unix))]
+            owner: (0, 0),
             links: metadata.nlink(),
             identity: (metadata.dev(), metadata.ino()),
             modified: metadata.modified().ok().map(|time| time.into_std()),
@@ -179,6 +187,19 @@ impl Folder {
         let mut options = OpenOptions::new();
         options.read(true).write(true).follow(FollowSymlinks::No).nonblock(true);
         self.dir.open_with(name, &options).map(|file| file.into_std())
+    }
+
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    pub(super) fn set_owner(&self, name: &OsStr, (user, group): Owner) -> io::Result<()> {
+        #[cfg(unix)]
+        rustix::fs::chownat(
+            &self.dir,
+            name,
+            Some(rustix::fs::Uid::from_raw(user)),
+            Some(rustix::fs::Gid::from_raw(group)),
+            rustix::fs::AtFlags::SYMLINK_NOFOLLOW,
+        )?;
+        Ok(())
     }
 
     /// Removes a file, a link or an empty folder.

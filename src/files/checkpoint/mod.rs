@@ -14,7 +14,7 @@ use state::State;
 use vault::Vault;
 
 use super::commit::missing_parents;
-use super::folder::Identity;
+use super::folder::{Identity, Owner};
 use super::plan::{Change, present};
 use super::walk::{Depth, Skip, Status, Walk};
 use super::{Kind, Place, Root};
@@ -24,6 +24,8 @@ use crate::limits::Limits;
 use crate::text::quote;
 
 const MOST_CHECKPOINTS: usize = 10_000;
+/// Each checkpoint has its own entry for a path. The limit allows for this many on average.
+const ENTRIES_PER_PATH: usize = 20;
 
 pub struct Checkpoints {
     journal: RwLock<Journal>,
@@ -48,6 +50,7 @@ struct Touched {
     left: State,
     /// Someone else changed it between two of our changes.
     disturbed: bool,
+    owner: Option<Owner>,
     shared: Option<Identity>,
 }
 
@@ -55,6 +58,7 @@ struct Touched {
 struct Saved {
     place: Place,
     state: State,
+    owner: Option<Owner>,
     shared: Option<Identity>,
 }
 
@@ -121,54 +125,61 @@ impl Journal {
     }
 
     fn record(&mut self, places: Vec<Place>, cancel: &Cancel, apply: impl FnOnce() -> Result<()>) -> Result<()> {
-        let saved = self.save(places, cancel).inspect_err(|_| self.sweep())?;
+        let saved = self.save(places, true, cancel).inspect_err(|_| self.sweep())?;
         let result = apply();
         // Even a failure is recorded, in case part of it stands.
         saved.into_iter().for_each(|saved| self.note(saved));
         result.inspect_err(|_| self.sweep())
     }
 
-    fn save(&mut self, places: Vec<Place>, cancel: &Cancel) -> Result<Vec<Saved>> {
+    /// A restore is not limited: the way back must never be refused for lack of a way back from it.
+    fn save(&mut self, places: Vec<Place>, is_limited: bool, cancel: &Cancel) -> Result<Vec<Saved>> {
         let lacking =
             |place: &Place| self.checkpoints.values().filter(|point| !point.paths.contains_key(&place.real)).count();
-        let held: usize = self.checkpoints.values().map(|point| point.paths.len()).sum();
-        if held + places.iter().map(lacking).sum::<usize>() > self.limits.checkpoint_paths {
+        // The oldest checkpoint has every path that the others have.
+        let oldest = self.checkpoints.values().max_by_key(|point| point.paths.len()).map(|point| &point.paths);
+        let distinct = oldest
+            .map_or(0, |paths| paths.len() + places.iter().filter(|place| !paths.contains_key(&place.real)).count());
+        let entries =
+            self.checkpoints.values().map(|point| point.paths.len()).chain(places.iter().map(lacking)).sum::<usize>();
+        if is_limited && distinct.max(entries / ENTRIES_PER_PATH) > self.limits.checkpoint_paths {
             return Err(too_many_paths(self.limits.checkpoint_paths));
         }
+        let most_bytes = if is_limited { self.limits.checkpoint_bytes } else { usize::MAX / 2 };
         let save = |place: Place| {
             cancel.check()?;
-            let shared = place
-                .stat()
-                .ok()
-                .flatten()
-                .filter(|stat| stat.kind == Kind::File && stat.links > 1)
-                .map(|stat| stat.identity);
+            let stat = place.stat().ok().flatten();
+            let owner = stat.map(|stat| stat.owner);
+            let shared = stat.filter(|stat| stat.kind == Kind::File && stat.links > 1).map(|stat| stat.identity);
             if lacking(&place) == 0 {
-                return Ok(Saved { state: State::now(&place), place, shared });
+                return Ok(Saved { state: State::now(&place), place, owner, shared });
             }
-            match State::of(&place, |place, stat| {
-                self.vault.keep(place, stat.size, self.limits.checkpoint_bytes, cancel)
-            })? {
+            match State::of(&place, |place, stat| self.vault.keep(place, stat.size, most_bytes, cancel))? {
                 State::Unknown => Err(Code::Unsupported.error(format!(
                     "{} is a pipe, socket or device, which a checkpoint cannot bring back, so nothing was changed.",
                     place.shown
                 ))),
-                state => Ok(Saved { place, state, shared }),
+                state => Ok(Saved { place, state, owner, shared }),
             }
         };
         places.into_iter().map(save).collect()
     }
 
-    fn note(&mut self, Saved { place, state, shared }: Saved) {
+    fn note(&mut self, Saved { place, state, owner, shared }: Saved) {
         let now = State::now(&place);
         if now == state {
             return;
         }
         for checkpoint in self.checkpoints.values_mut() {
-            let first =
-                shared.map_or(&state, |file| checkpoint.shared.entry(file).or_insert_with(|| state.clone())).clone();
+            // The content of a path that is known already was not kept again, so only its first state can stand for it.
+            let earliest = checkpoint.paths.get(&place.real).map_or(&state, |touched| &touched.first).clone();
+            let first = shared
+                .filter(|_| matches!(earliest, State::File { .. }))
+                .map_or(&earliest, |file| checkpoint.shared.entry(file).or_insert_with(|| earliest.clone()))
+                .clone();
             let touched = checkpoint.paths.entry(place.real.clone());
-            let touched = touched.or_insert_with(|| Touched { first, left: state.clone(), disturbed: false, shared });
+            let touched =
+                touched.or_insert_with(|| Touched { first, left: state.clone(), disturbed: false, owner, shared });
             touched.disturbed |= touched.left != state;
             touched.left = now.clone();
             if shared.is_some() && matches!(now, State::File { .. }) {

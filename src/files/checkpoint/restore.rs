@@ -9,13 +9,15 @@ use super::{Checkpoint, Checkpoints, Journal, Touched};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
 use crate::files::commit::apply;
+use crate::files::folder::Owner;
 use crate::files::lock::Lock;
 use crate::files::plan::{Before, Change, Write};
-use crate::files::{Intent, Place, Root};
+use crate::files::{Intent, Kind, Place, Root};
 
 struct Target {
     place: Place,
     first: State,
+    owner: Option<Owner>,
 }
 
 impl Checkpoints {
@@ -34,7 +36,7 @@ impl Checkpoints {
         let (mut targets, mut restored, mut conflicts) = (Vec::new(), Vec::new(), Vec::new());
         for real in checkpoint.select(root, only)? {
             cancel.check()?;
-            let (Touched { first, left, disturbed, .. }, place) =
+            let (Touched { first, left, disturbed, owner, .. }, place) =
                 (&checkpoint.paths[real], root.place(real.to_owned(), None));
             let now = State::now(&place);
             if now != *first && (first.is_leaf() || now.is_leaf()) {
@@ -42,14 +44,14 @@ impl Checkpoints {
                 let buries = matches!(now, State::Folder { .. }) && checkpoint.holds_strangers(root, &place, cancel);
                 conflicts.extend((*disturbed || now != *left || buries).then(|| place.shown.clone()));
             }
-            targets.push(Target { place, first: first.clone() });
+            targets.push(Target { place, first: first.clone(), owner: *owner });
         }
         if !conflicts.is_empty() && !force {
             return Err(conflict(conflicts));
         }
 
         let saved = journal
-            .save(targets.iter().map(|target| target.place.clone()).collect(), cancel)
+            .save(targets.iter().map(|target| target.place.clone()).collect(), false, cancel)
             .inspect_err(|_| journal.sweep())?;
         let result = journal.put_back(root, &targets);
         saved.into_iter().for_each(|saved| journal.note(saved));
@@ -100,18 +102,16 @@ impl Journal {
 
         // Modes that would be in the way go first, and all are set again last.
         let mut loosened = Vec::new();
-        for Target { place, first } in targets {
+        for Target { place, first, .. } in targets {
             let needed = if matches!(first, State::File { .. }) { 0o600 } else { 0o700 };
             let stat =
                 place.stat().ok().flatten().filter(|stat| stat.mode & needed != needed && State::now(place) != *first);
-            if let Some(stat) =
-                stat.filter(|stat| matches!(stat.kind, crate::files::Kind::File | crate::files::Kind::Folder))
-            {
+            if let Some(stat) = stat.filter(|stat| matches!(stat.kind, Kind::File | Kind::Folder)) {
                 set_mode(place, stat.mode | needed)?;
                 loosened.push((place, stat.mode));
             }
         }
-        for Target { place, first } in targets.iter().rev() {
+        for Target { place, first, .. } in targets.iter().rev() {
             let delete =
                 |recursive| change(Change::Delete { place: place.clone(), recursive, before: Before::Anything });
             match (State::now(place), first) {
@@ -132,7 +132,7 @@ impl Journal {
                 _ => delete(true)?,
             }
         }
-        for Target { place, first } in targets {
+        for Target { place, first, .. } in targets {
             let place = place.clone();
             match (State::now(&place), first) {
                 (State::File { content: now, .. }, State::File { content, .. }) if now == *content => {}
@@ -151,7 +151,13 @@ impl Journal {
                 _ => {}
             }
         }
-        for Target { place, first } in targets.iter().rev() {
+        for Target { place, first, owner } in targets.iter().rev() {
+            if let Some(owner) =
+                owner.filter(|&owner| place.stat().is_ok_and(|stat| stat.is_some_and(|stat| stat.owner != owner)))
+            {
+                // Only root may give a file away; for anyone else the content is still worth having back.
+                let _ = place.parent().and_then(|parent| parent.set_owner(place.name(), owner));
+            }
             if let State::File { mode, .. } | State::Folder { mode } = *first
                 && place.stat()?.is_some_and(|stat| stat.mode != mode)
             {
