@@ -294,3 +294,10 @@ test('lazy tools start small, and the menu hides what is loaded', async (t) => {
   assert.doesNotMatch(toolkit.menu(), /write_file|Memory|make_directory/)
   assert.ok(toolkit.tools().at(-1).description.endsWith(toolkit.menu()))
 })
+
+test('an approved delete does not take what arrived while it waited', async (t) => {
+  const approve = () => Boolean(plant(root, { 'd/e/new': 'theirs' }))
+  const { toolkit, root } = kit(t, { 'd/e/old': '' }, { approve })
+  assert.equal((await toolkit.call('delete_path', { path: 'd', recursive: true })).error.code, 'STALE_READ')
+  assert.deepEqual(snapshot(root), { 'd/e/new': 'theirs', 'd/e/old': '' })
+})

@@ -4,7 +4,7 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import picomatch from 'picomatch'
-import { kit, random, tree, unixOnly } from './helpers.mjs'
+import { kit, link, random, tree, unixOnly } from './helpers.mjs'
 
 function globber(t, names, options) {
   const made = kit(t, Array.isArray(names) ? Object.fromEntries(names.map((name) => [name, ''])) : names, options)
@@ -161,4 +161,9 @@ test('globs mean what they mean to picomatch', async (t) => {
     matched += expected.length > 0
   }
   assert.ok(matched > 500)
+})
+
+test('a link that a pattern spells out is followed', unixOnly, async (t) => {
+  const { glob } = globber(t, { 'real/a.js': '', short: link('real') })
+  assert.deepEqual([await glob('short/*.js'), await glob('*/a.js')], [['real/a.js'], ['real/a.js']])
 })

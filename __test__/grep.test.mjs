@@ -183,3 +183,23 @@ test("matches and context are those of JavaScript's own regexes, across block bo
     }
   }
 })
+
+test('a line too long for a look-around is reported, and the rest searched', async (t) => {
+  const { grep } = searcher(t, { a: `foo${'x'.repeat(300_000)}`, b: 'bar foo' })
+  assert.match(await grep('(?=.*foo)(?=.*bar)|(?=.*y)z'), /^b:1:bar foo\n\[Not searched: a: too long/)
+})
+
+test('much context cuts the page short, and says where the next starts', async (t) => {
+  const { data } = await searcher(t, { a: `${'x'.repeat(400)}\n`.repeat(500) }).ok('grep', {
+    pattern: 'x',
+    context: 50,
+  })
+  assert.ok(data.truncated && data.nextOffset === data.matches.length && data.matches.length < 20)
+})
+
+test('an empty result names a likely cause', async (t) => {
+  const { grep } = searcher(t, { 'a.ts': 'foo', bin: 'foo\0' })
+  assert.match(await grep('foo', { path: 'bin' }), /bin is a binary file/)
+  assert.match(await grep('foo', { glob: '*.ts,*.js' }), /use braces/)
+  assert.match(await grep('foo\\|bar'), /write a\|b/)
+})

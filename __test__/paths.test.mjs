@@ -261,3 +261,27 @@ test('swapping a folder for a link in mid-call gains nothing', unixOnly, async (
   assert.equal(seen.size, 2)
   assert.deepEqual(snapshot(join(outer, 'out')), { f: 'SECRET' })
 })
+
+test('deny covers what a denied link leads to, and takes an absolute pattern', unixOnly, async (t) => {
+  const root = tree(t, {
+    '.env': link('c/dev'),
+    'c/dev': 'SECRET',
+    secrets: link('data/keys'),
+    'data/keys/k': 'SECRET',
+    'a.key': 'SECRET',
+  })
+  const { ok, fails } = kit(t, {}, { root, deny: ['.env*', 'secrets/', join(root, 'a.key')] })
+  for (const path of ['c/dev', 'secrets', 'data/keys/k', 'a.key'])
+    await fails('grep', { pattern: 'S', path }, 'NOT_ALLOWED')
+  assert.deepEqual((await ok('grep', { pattern: 'SECRET' })).data.matches, [])
+  await fails('move_path', { from: 'data', to: 'elsewhere' }, 'NOT_ALLOWED')
+  assert.throws(() => new Toolkit({ root, deny: ['../x'] }), { code: 'INVALID_ARGUMENT' })
+})
+
+test('the folder that .git points to is protected too', unixOnly, async (t) => {
+  for (const git of [link('store/git'), 'gitdir: ./store/git\n']) {
+    const { fails } = kit(t, { '.git': git, 'store/git/hooks/': '' })
+    await fails('write_file', { path: 'store/git/hooks/pre-commit', content: '' }, 'NOT_ALLOWED')
+    await fails('move_path', { from: 'store', to: 'other' }, 'NOT_ALLOWED')
+  }
+})

@@ -229,10 +229,12 @@ test('a newer, foreign or damaged file is refused and left untouched', async (t)
   })
   sql(join(folder, 'newer'), 'PRAGMA user_version = 1')
   sql(join(folder, 'foreign'), 'CREATE TABLE kv (a, b)')
+  sql(join(folder, 'app'), 'CREATE TABLE users (name)')
   const before = snapshot(folder)
   for (const [name, code] of Object.entries({
     newer: 'UNSUPPORTED',
     foreign: 'UNSUPPORTED',
+    app: 'UNSUPPORTED',
     text: 'IO',
     cut: 'IO',
     holed: 'IO',

@@ -1,5 +1,7 @@
 // What every adapter needs: the toolkit's tools, each with a schema that frameworks accept and a way to call it.
 
+import { onAbort } from '../js/signal.js'
+
 /** @import { Dialect, SignalLike, ToolDefinition, Toolkit, ToolResult } from '../index.js' */
 /** @import { AdapterOptions, OpenSchema } from './types.d.mts' */
 
@@ -36,8 +38,14 @@ export function bind(toolkit, options, dialect) {
      */
     call(args, id, signal) {
       const start = () => toolkit.call(tool.name, /** @type {object} */ (args), { id, signal: signal ?? undefined })
-      const result = turn.then(start)
-      if (tool.name !== 'spawn_task') turn = result
+      // An aborted call does nothing, so it need not wait for one that is stuck.
+      let unwatch = () => {}
+      const aborted = new Promise((resolve) => {
+        unwatch = onAbort(signal, () => resolve(undefined))
+        if (signal?.aborted) resolve(undefined)
+      })
+      const result = Promise.race([turn, aborted]).finally(unwatch).then(start)
+      if (tool.name !== 'spawn_task') turn = turn.then(() => result).then(() => {})
       return result
     },
   }))

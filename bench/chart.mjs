@@ -13,7 +13,8 @@ export function chart(title, times) {
   const x = (/** @type {number} */ time) => Math.round(left + perDecade * Math.log10(Math.max(time, 0.11) * 10))
   const bottom = 44 + step * rows.length
   const grid = [0.1, 1, 10, 100, 1000].map(
-    (time) => `<path d="M${x(time)} 38V${bottom}" stroke="#ddd"/><text x="${x(time)}" y="${bottom + 16}" text-anchor="middle" fill="#666">${time} ms</text>`,
+    (time) =>
+      `<path d="M${x(time)} 38V${bottom}" stroke="#ddd"/><text x="${x(time)}" y="${bottom + 16}" text-anchor="middle" fill="#666">${time} ms</text>`,
   )
   const bars = rows.map(([name, time], index) => {
     const [y, fill] = [44 + step * index, name.startsWith('toolcrib') ? '#1a7f64' : '#9aa0a6']

@@ -33,7 +33,9 @@ async function holdings() {
   // Idle threads end after two seconds.
   await sleep(2500)
   const threads = readdirSync('/proc/self/task')
-  const children = threads.flatMap((id) => readFileSync(`/proc/self/task/${id}/children`, 'utf8').split(' ').filter(Boolean))
+  const children = threads.flatMap((id) =>
+    readFileSync(`/proc/self/task/${id}/children`, 'utf8').split(' ').filter(Boolean),
+  )
   return { descriptors: readdirSync('/proc/self/fd').length, threads: threads.length, children: children.length }
 }
 const [toolkit, before] = [new Toolkit({ exec: true }), await holdings()]
@@ -46,5 +48,7 @@ for (const kind of /** @type {const} */ (['descriptors', 'threads', 'children'])
 }
 
 const ballast = Array.from({ length: 16 }, () => Buffer.alloc(2 ** 26, 1))
-compare(`echo hi, holding ${ballast.length / 16} GB of Buffers`, await race(echoes, { rounds: 21, repeat: 5 }), { execSync: 10 })
+compare(`echo hi, holding ${ballast.length / 16} GB of Buffers`, await race(echoes, { rounds: 21, repeat: 5 }), {
+  execSync: 10,
+})
 assert.equal(ballast[15][0], 1)

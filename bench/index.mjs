@@ -74,19 +74,34 @@ for (const [name, all] of Object.entries(runs)) {
   // Past the cap, a searcher that keeps no order may stop at other matches.
   const agrees = all.map(({ found }, round) => {
     const ours = runs.toolcrib[round].found
-    return ours.length === CAP && !name.startsWith('toolcrib') ? found.length >= CAP : `${found.toSorted()}` === `${ours.toSorted()}`
+    return ours.length === CAP && !name.startsWith('toolcrib')
+      ? found.length >= CAP
+      : `${found.toSorted()}` === `${ours.toSorted()}`
   })
   if (name.startsWith('toolcrib') || name === 'ripgrep') assert.ok(agrees.every(Boolean), `${name} disagrees`)
-  else console.log(`${name} gives the same matches for ${agrees.filter(Boolean).length} of ${agrees.length} identifiers`)
+  else
+    console.log(`${name} gives the same matches for ${agrees.filter(Boolean).length} of ${agrees.length} identifiers`)
 }
 compare(`grep, warm, median of ${ROUNDS} identifiers`, times, { ripgrep: 100, fff: 2 })
-for (const name of ['toolcrib', 'fff']) figure(`    ${name}, 90th percentile`, median(runs[name].map((run) => run.time), 0.9), 'ms')
+for (const name of ['toolcrib', 'fff'])
+  figure(
+    `    ${name}, 90th percentile`,
+    median(
+      runs[name].map((run) => run.time),
+      0.9,
+    ),
+    'ms',
+  )
 compare('The same by stat sweep', { toolcrib: times['toolcrib, stat sweep'], ripgrep: times.ripgrep }, { ripgrep: 5 })
 writeFileSync(join(top, 'docs/performance.svg'), chart('grep on the Linux tree: median time, logarithmic scale', times))
 
 const pattern = '**/*.rs'
 assert.deepEqual((await ourGlob(indexed, pattern)).sort(), finder.glob(pattern).sort())
-const globs = { toolcrib: () => ourGlob(indexed, pattern), fff: () => finder.glob(pattern), 'toolcrib, stat sweep': () => ourGlob(sweeping, pattern) }
+const globs = {
+  toolcrib: () => ourGlob(indexed, pattern),
+  fff: () => finder.glob(pattern),
+  'toolcrib, stat sweep': () => ourGlob(sweeping, pattern),
+}
 compare(`glob ${pattern}, warm`, await race(globs, { rounds: 41 }), { fff: 1 })
 finder.close()
 
@@ -102,7 +117,10 @@ const [, smallBuild, smallBuilt] = lifeOf(join(root, folder))
 const small = new Toolkit({ root: join(root, folder) })
 await small.warm()
 const smallQueries = identifiers(part)
-const growth = await race({ small: (round) => ourGrep(small, smallQueries[round]), large: (round) => ourGrep(indexed, smallQueries[round]) }, { rounds: ROUNDS })
+const growth = await race(
+  { small: (round) => ourGrep(small, smallQueries[round]), large: (round) => ourGrep(indexed, smallQueries[round]) },
+  { rounds: ROUNDS },
+)
 const bytes = (/** @type {string[]} */ paths) => paths.reduce((sum, path) => sum + statSync(join(root, path)).size, 0)
 figure(`Growth from ${folder}: files`, files.length / part.length, 'times')
 figure('    bytes', bytes(files) / bytes(part), 'times')
@@ -111,7 +129,8 @@ figure('    memory', built / smallBuilt, 'times', 12)
 figure('    grep', growth.large / growth.small, 'times', 12)
 
 const rare = { pattern: 'kvm_vcpu_halt' }
-for (const path of files.filter((_, index) => index % 15 === 0).slice(0, 5000)) writeFileSync(join(root, path), readFileSync(join(root, path)))
+for (const path of files.filter((_, index) => index % 15 === 0).slice(0, 5000))
+  writeFileSync(join(root, path), readFileSync(join(root, path)))
 figure('grep right after 5,000 files are rewritten', await time(() => ourGrep(indexed, rare)), 'ms')
 await sleep(2000)
 figure('    two seconds later', await time(() => ourGrep(indexed, rare)), 'ms')

@@ -77,10 +77,15 @@ export async function fff(root) {
     grep: (/** @type {Query} */ { pattern }) =>
       finder
         .grep(pattern, { mode: 'plain', smartCase: false, pageSize: CAP, maxMatchesPerFile: CAP })
-        .value.items.map((/** @type {{ relativePath: string, lineNumber: number }} */ item) => `${item.relativePath}:${item.lineNumber}`),
+        .value.items.map(
+          (/** @type {{ relativePath: string, lineNumber: number }} */ item) =>
+            `${item.relativePath}:${item.lineNumber}`,
+        ),
     /** @returns {string[]} */
     glob: (/** @type {string} */ pattern) =>
-      finder.glob(pattern, { pageSize: 500 }).value.items.map((/** @type {{ relativePath: string }} */ item) => item.relativePath),
+      finder
+        .glob(pattern, { pageSize: 500 })
+        .value.items.map((/** @type {{ relativePath: string }} */ item) => item.relativePath),
     close: () => finder.destroy(),
   }
 }
@@ -90,4 +95,6 @@ export async function fff(root) {
  * @returns {string[]} every file that a search looks at, in path order
  */
 export const filesOf = (cwd) =>
-  execFileSync(rgPath, ['--files', '--sort=path', '--no-require-git'], { cwd, encoding: 'utf8', maxBuffer: 2 ** 28 }).trim().split('\n')
+  execFileSync(rgPath, ['--files', '--sort=path', '--no-require-git'], { cwd, encoding: 'utf8', maxBuffer: 2 ** 28 })
+    .trim()
+    .split('\n')

@@ -2,8 +2,8 @@
 
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
-import { run, top } from '../scripts/run.js'
 import { KV } from '../index.js'
+import { run, top } from '../scripts/run.js'
 import { compare, figure, peer, race, scratch } from './measure.mjs'
 
 const { default: Database } = await peer('better-sqlite3')
@@ -39,19 +39,30 @@ const next = (/** @type {number} */ count) => keyOf((turn++ * 7919) % count)
 const [small, large] = [new KV(await filled('small', 1e5)), new KV(await filled('large', 1e6))]
 const theirs = new Database(await filled('theirs', 1e5))
 theirs.pragma('synchronous = NORMAL')
-const select = theirs.prepare("SELECT value FROM kv WHERE ns = 'default' AND key = ? AND (expires_at IS NULL OR expires_at > ?)").pluck()
-const upsert = theirs.prepare("INSERT INTO kv VALUES ('default', ?, ?, NULL, ?) ON CONFLICT DO UPDATE SET value = excluded.value, updated_at = excluded.updated_at")
+const select = theirs
+  .prepare("SELECT value FROM kv WHERE ns = 'default' AND key = ? AND (expires_at IS NULL OR expires_at > ?)")
+  .pluck()
+const upsert = theirs.prepare(
+  "INSERT INTO kv VALUES ('default', ?, ?, NULL, ?) ON CONFLICT DO UPDATE SET value = excluded.value, updated_at = excluded.updated_at",
+)
 
 const many = { rounds: 21, repeat: 300 }
-const gets = { toolcrib: () => small.get({ key: next(1e5) }), 'better-sqlite3': () => JSON.parse(select.get(next(1e5), Date.now())) }
+const gets = {
+  toolcrib: () => small.get({ key: next(1e5) }),
+  'better-sqlite3': () => JSON.parse(select.get(next(1e5), Date.now())),
+}
 for (const get of Object.values(gets)) assert.deepEqual(await get(), value)
 compare('get', await race(gets, many))
-const sets = { toolcrib: () => small.set({ key: next(1e5), value }), 'better-sqlite3': () => upsert.run(next(1e5), JSON.stringify(value), Date.now()) }
+const sets = {
+  toolcrib: () => small.set({ key: next(1e5), value }),
+  'better-sqlite3': () => upsert.run(next(1e5), JSON.stringify(value), Date.now()),
+}
 compare('set', await race(sets, many))
 
 for (const [work, call] of Object.entries({
   get: (/** @type {KV} */ kv, /** @type {number} */ count) => kv.get({ key: next(count) }),
-  'list by prefix': (/** @type {KV} */ kv, /** @type {number} */ count) => kv.list({ prefix: next(count).slice(0, -2) }),
+  'list by prefix': (/** @type {KV} */ kv, /** @type {number} */ count) =>
+    kv.list({ prefix: next(count).slice(0, -2) }),
 })) {
   const times = await race({ small: () => call(small, 1e5), large: () => call(large, 1e6) }, many)
   figure(`${work}, 100,000 keys`, times.small, 'ms')

@@ -158,6 +158,7 @@ impl Workspace {
             most_lines: args.limit.unwrap_or(usize::MAX),
             most_bytes: args.max_bytes.unwrap_or(usize::MAX).min(self.limits.read_bytes),
             image_bytes: 0,
+            wants_hash: false,
         };
         let page = match read::page(&place, &wanted, request.cancel())?.0 {
             Body::Text(page) => page,

@@ -24,6 +24,8 @@ pub struct Request {
     pub most_bytes: usize,
     /// The largest image whose bytes are wanted.
     pub image_bytes: usize,
+    /// Whether a binary file must be read to its end all the same.
+    pub wants_hash: bool,
 }
 
 #[derive(Default)]
@@ -88,8 +90,7 @@ pub fn page(place: &Place, request: &Request, cancel: &Cancel) -> Result<(Body, 
         }
         content => Body::Binary(binary(place, content, stat.size)),
     };
-    // No tool rewrites a binary file this large, so the guard has no use for its hash.
-    while more && stat.size <= 1 << 28 {
+    while more && request.wants_hash {
         more = blocks.advance()?;
     }
     Ok((body, blocks.hasher.digest128()))

@@ -51,7 +51,7 @@ impl Database {
             // Closing would otherwise fold the write-ahead log into a file that we are refusing.
             connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
             let verdict = if is_small { "(SELECT * FROM pragma_quick_check(1))" } else { "'ok'" };
-            let columns = "(SELECT group_concat(name, ',' ORDER BY name) FROM pragma_table_info('kv'))";
+            let columns = "(SELECT coalesce(group_concat(name, ',' ORDER BY name), (SELECT '' FROM sqlite_schema)) FROM pragma_table_info('kv'))";
             connection.query_row(
                 &format!("SELECT user_version, {columns}, {verdict} FROM pragma_user_version"),
                 [],
@@ -65,7 +65,7 @@ impl Database {
             )));
         }
         if columns.is_some_and(|columns| columns != COLUMNS) {
-            return Err(Code::Unsupported.error(format!("{path} has a kv table of another kind. Use another file.")));
+            return Err(Code::Unsupported.error(format!("{path} is a database of another kind. Use another file.")));
         }
         if verdict != "ok" {
             return Err(damaged(path));

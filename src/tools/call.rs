@@ -61,7 +61,7 @@ impl<'a> Call<'a> {
     pub fn commit(&self, mut plan: Plan) -> Result<String> {
         let diff = plan.diff(&self.kit.limits);
         if self.session.asks() {
-            plan.unlock();
+            plan.unlock(&self.kit.root, self.cancel())?;
         }
         self.session.permit(Proposal { call: self, effect: Effect::Write, diff: &diff })?;
         let books = Books { guard: Some(&self.kit.guard), checkpoints: Some(&self.kit.checkpoints) };

@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use super::{Call, Category, FOLDER, Outcome, Tool, wording};
 use crate::args::{Arg, Arguments, Type, UNBOUNDED, arguments};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::face::Lane;
 use crate::search::{Found, GrepQuery, Syntax, grep};
 
@@ -63,7 +63,19 @@ fn run(call: &mut Call) -> Result<Outcome> {
         offset: args.offset.unwrap_or(0),
         most: args.limit.unwrap_or(usize::MAX).min(limits.grep_matches),
     };
-    let found = grep(call.scope(args.include_ignored), &query)?;
+    if query.offset * query.context > LARGEST_OFFSET as usize {
+        return Err(Code::TooLarge.error("That offset is too far to page with so much context. Narrow the search, or lower context."));
+    }
+    let mut found = grep(call.scope(args.include_ignored), &query)?;
+    let mut context_bytes = 0;
+    let fits = |found: &&Found| {
+        let fitted = context_bytes <= limits.read_bytes;
+        context_bytes += found.hit.iter().flat_map(|hit| [&hit.before, &hit.after]).flatten().flatten().map(String::len).sum::<usize>();
+        fitted
+    };
+    let kept = found.items.iter().take_while(fits).count();
+    found.truncated |= kept < found.items.len();
+    found.items.truncate(kept);
 
     let text = match output {
         _ if found.items.is_empty() => nothing(&query),
@@ -71,7 +83,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
         "files" => found.items.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join("\n"),
         _ => found.items.iter().map(|file| format!("{}:{}", file.path, file.count.unwrap_or(0))).collect::<Vec<_>>().join("\n"),
     };
-    let next = found.truncated.then_some(query.offset + query.most);
+    let next = found.truncated.then_some(query.offset + kept);
     let mut report = found.report(("pattern", query.pattern), if query.by_file { "files" } else { "matches" });
     report.next_offset = next;
     Ok(Outcome::new(text, report)?
@@ -84,6 +96,8 @@ fn run(call: &mut Call) -> Result<Outcome> {
 fn nothing(query: &GrepQuery) -> String {
     let looks_like_code = ["()", "[]", "[0]", "$", "?.", "++"].iter().any(|sign| query.pattern.trim_end_matches('$').contains(sign));
     match query.offset {
+        0 if query.glob.is_some_and(|glob| glob.contains(',') && !glob.contains('{')) => "No matches. For several globs, use braces: *.{ts,js}".into(),
+        0 if query.pattern.contains("\\|") && !query.syntax.literal => "No matches. For alternatives, write a|b; \\| matches a bar.".into(),
         0 if looks_like_code && !query.syntax.literal && !query.pattern.contains('\\') => {
             "No matches. The pattern was read as a regex; for this exact text, set literal: true.".into()
         }

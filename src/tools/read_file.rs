@@ -37,7 +37,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
     let args: Args = call.arguments()?;
     let from = Position { line: args.offset.unwrap_or(1).max(1), column: args.column.unwrap_or(1) };
     let limits = &call.kit.limits;
-    let request = Request { from, most_lines: most_lines(&args, from.line)?, most_bytes: limits.read_bytes, image_bytes: limits.image_bytes };
+    let request = Request { from, most_lines: most_lines(&args, from.line)?, most_bytes: limits.read_bytes, image_bytes: limits.image_bytes, wants_hash: call.session.may_write() };
     let place = call.kit.root.resolve(&args.path, Intent::Read).or_else(|error| call.kit.skills.resolve(&args.path, error))?;
     let (body, hash) = read::page(&place, &request, call.cancel())?;
     call.kit.guard.saw(&place, hash, if let Body::Text(page) = &body { Some(page) } else { None });

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub(super) use entries::is_respelling;
 
 use super::lock::Lock;
-use super::walk::{Depth, Skip, Status, Walk};
+use super::walk::{Depth, Skip, Walk};
 use super::{Hash, Intent, Kind, Place, ReadGuard, Root, read, sys};
 use crate::cancel::Cancel;
 use crate::edit::unified_diff;
@@ -59,6 +59,8 @@ pub(super) enum Before {
     Content(Vec<u8>),
     /// A file too large to hold.
     Hash(Hash),
+    /// The names, sizes and times of everything at or under the place.
+    Outline(Hash),
 }
 
 impl Before {
@@ -66,16 +68,26 @@ impl Before {
         if let Self::Content(bytes) = self { Some(bytes) } else { None }
     }
 
-    fn recheck(&self, place: &Place, cancel: &Cancel) -> Result<()> {
+    fn recheck(&self, root: &Root, place: &Place, cancel: &Cancel) -> Result<()> {
         let is_file = || Ok::<_, Error>(place.stat()?.is_some_and(|stat| stat.kind == Kind::File));
         let holds = match self {
             Self::Anything => true,
             Self::Nothing => place.stat()?.is_none(),
             Self::Content(bytes) => is_file()? && read::hash_of(place, cancel)? == super::hash(bytes),
+            Self::Outline(hash) => outline(root, place, cancel)? == *hash,
             Self::Hash(hash) => is_file()? && read::hash_of(place, cancel)? == *hash,
         };
         if holds { Ok(()) } else { Err(changed_since(place, "this change was prepared")) }
     }
+}
+
+fn outline(root: &Root, place: &Place, cancel: &Cancel) -> Result<Hash> {
+    let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+    for entry in Walk::new(root, &present(place)?, Skip::NOTHING, Depth::ANY, cancel)? {
+        let facts = entry.stat().ok().map(|stat| (stat.identity, stat.size, stat.modified));
+        hasher.update(format!("{}{facts:?}", entry.path).as_bytes());
+    }
+    cancel.check().map(|()| hasher.digest128())
 }
 
 pub(super) fn changed_since(place: &Place, moment: &str) -> Error {
@@ -84,8 +96,14 @@ pub(super) fn changed_since(place: &Place, moment: &str) -> Error {
 
 impl Plan {
     /// Lets others at the files while someone decides on this plan. Committing locks and checks them again.
-    pub fn unlock(&mut self) {
+    pub fn unlock(&mut self, root: &Root, cancel: &Cancel) -> Result<()> {
+        for change in &mut self.changes {
+            if let Change::Delete { place, before: before @ Before::Anything, .. } = change {
+                *before = Before::Outline(outline(root, place, cancel)?);
+            }
+        }
         self.lock = None;
+        Ok(())
     }
 
     /// The unified diff of the content that would change.
@@ -111,10 +129,11 @@ pub(super) fn diff_of(path: &str, old: Option<&[u8]>, new: Option<&[u8]>, limits
     if [old, new].into_iter().flatten().any(|bytes| sniff(bytes) != Content::Text) {
         return format!("Binary files a/{path} and b/{path} differ\n");
     }
-    let most = if old.is_none() { limits.new_file_diff_bytes } else { limits.diff_bytes };
+    // However much came before it, each file shows its start, so that none can hide from whoever approves.
+    let most = limits.diff_bytes.saturating_sub(used).max(limits.diff_bytes.min(4096));
+    let most = if old.is_none() { most.min(limits.new_file_diff_bytes) } else { most };
     let [old, new] = [old, new].map(|bytes| bytes.map(|bytes| Encoding::of(bytes).decode(bytes)));
-    // Every file is at least named.
-    unified_diff(path, old.as_deref(), new.as_deref(), most.saturating_sub(used).max(2 * path.len() + 32))
+    unified_diff(path, old.as_deref(), new.as_deref(), most)
 }
 
 pub(super) fn too_large_to_compare(path: &str) -> String {
@@ -142,9 +161,9 @@ impl Change {
     /// Whether the change can be made to the files as they are now.
     pub fn check(&self, root: &Root, cancel: &Cancel) -> Result<()> {
         match self {
-            Self::Write(write) => write.before.recheck(&write.place, cancel),
+            Self::Write(write) => write.before.recheck(root, &write.place, cancel),
             Self::Delete { place, recursive, before } => {
-                before.recheck(place, cancel)?;
+                before.recheck(root, place, cancel)?;
                 check_delete(root, place, *recursive, cancel)
             }
             Self::Move { from, to } => check_move(root, from, to, cancel),
@@ -165,9 +184,7 @@ fn check_delete(root: &Root, place: &Place, recursive: bool, cancel: &Cancel) ->
         let refused = |error: Error| error.within(format!("{} cannot be deleted", place.shown));
         root.permit(&entry.path, entry.kind == Kind::Folder, Intent::Unlink).map_err(refused)?;
         entry.folder().and_then(|folder| sys::check_writable(&folder.dir)).at(&entry.path).map_err(refused)?;
-        if let Status::Unreadable(error) = entry.status {
-            return Err(refused(error));
-        }
+        entry.require_included().map_err(refused)?;
     }
     cancel.check()
 }
@@ -186,9 +203,7 @@ fn check_move(root: &Root, from: &Place, to: &Place, cancel: &Cancel) -> Result<
         for path in [&entry.path, &format!("{}{}", to.shown, &entry.path[from.shown.len()..])] {
             root.permit(path, entry.kind == Kind::Folder, Intent::Unlink).map_err(refused)?;
         }
-        if let Status::Unreadable(error) = entry.status {
-            return Err(refused(error));
-        }
+        entry.require_included().map_err(refused)?;
     }
     cancel.check()
 }

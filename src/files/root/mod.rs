@@ -42,6 +42,8 @@ pub struct Root {
     confined: bool,
     policy: Policy,
     deny: Gitignore,
+    /// The deny patterns that spell out one path below the top folder.
+    deep_names: Vec<String>,
 }
 
 impl Root {
@@ -55,19 +57,21 @@ impl Root {
         let mut rules = GitignoreBuilder::new(".");
         rules.case_insensitive(spelling::ignores_case(&real)).map_err(invalid)?.allow_unclosed_class(false);
         for pattern in deny {
-            // `./secrets` would match nothing as a gitignore line, and a rule that protects nothing must not pass.
-            let pattern = pattern.strip_prefix("./").map_or_else(|| pattern.clone(), |rest| format!("/{rest}"));
+            let pattern = anchored(pattern, &[&real, &std::path::absolute(path).unwrap_or_default()])?;
             for form in spelling::normal_forms(&pattern) {
                 rules.add_line(None, &form).map_err(invalid)?;
             }
         }
-        Ok(Self { real, confined: true, policy, deny: rules.build().map_err(invalid)? })
+        let is_plain =
+            |pattern: &&String| !pattern.contains(['*', '?', '[', '!']) && pattern.trim_matches('/').contains('/');
+        let deep_names = deny.iter().filter(is_plain).map(|pattern| pattern.trim_matches('/').to_owned()).collect();
+        Ok(Self { real, deep_names, confined: true, policy, deny: rules.build().map_err(invalid)? })
     }
 
     /// No confinement at all. Only absolute paths make sense with it.
     pub fn ambient() -> Self {
         let policy = Policy { verbatim: true, ..Policy::default() };
-        Self { real: PathBuf::new(), confined: false, policy, deny: Gitignore::empty() }
+        Self { real: PathBuf::new(), confined: false, policy, deny: Gitignore::empty(), deep_names: Vec::new() }
     }
 
     /// The same folder, with nothing denied or protected.
@@ -116,14 +120,31 @@ impl Root {
         }
         let name = path.rsplit('/').next().unwrap_or(path);
         if self.policy.protect_git && intent != Intent::Read && name.eq_ignore_ascii_case(".git") {
-            return Err(
-                Code::NotAllowed.error(format!("Nothing in {path} may be changed by a file tool. Use git itself."))
-            );
+            return Err(protected(path));
         }
         Ok(())
     }
 }
 
-fn denied(path: &str) -> Error {
+pub(super) fn denied(path: &str) -> Error {
     Code::NotAllowed.error(format!("Access to {path} is denied by the host (the deny option). Go on without it."))
+}
+
+fn protected(path: &str) -> Error {
+    Code::NotAllowed.error(format!("Nothing in {path} may be changed by a file tool. Use git itself."))
+}
+
+/// As a gitignore line, `./secrets` or an absolute path would match nothing, and a rule that protects nothing must not
+/// pass.
+fn anchored(pattern: &str, roots: &[&Path]) -> Result<String> {
+    if pattern.starts_with("~/") || pattern.split('/').any(|name| name == "..") {
+        return Err(
+            Code::InvalidArgument.error(format!("The deny pattern {} must be relative to the root.", quote(pattern)))
+        );
+    }
+    let prefixes = roots.iter().filter_map(|root| root.to_str()).chain(["."]);
+    let rest = prefixes
+        .filter_map(|prefix| pattern.strip_prefix(prefix))
+        .find(|rest| rest.starts_with(std::path::is_separator));
+    Ok(rest.map_or_else(|| pattern.to_owned(), |rest| rest.replace(std::path::MAIN_SEPARATOR, "/")))
 }

@@ -53,9 +53,20 @@ impl Root {
             // A rule may spell the path through a link, as the caller did.
             let spelt = spelling::normalize(&self.real.join(&path));
             let mut names = spelt.ancestors().take_while(|name| self.contains(name));
-            if let Some(name) = names.find(|name| self.denies(&self.show(name), *name != spelt)) {
+            if let Some(name) =
+                names.find(|name| self.denies(&self.show(name), *name != spelt || place.kind == Some(Kind::Folder)))
+            {
                 return Err(super::denied(&self.show(name)));
             }
+        }
+        if self.denied_targets().iter().any(|target| Path::new(&place.shown).starts_with(target)) {
+            return Err(super::denied(&place.shown));
+        }
+        let git = (self.policy.protect_git && intent != Intent::Read).then(|| self.git_target()).flatten();
+        if let Some(git) =
+            git.filter(|git| place.real.starts_with(git) || (intent == Intent::Unlink && git.starts_with(&place.real)))
+        {
+            return Err(super::protected(&self.show(&git)));
         }
         if place.kind == Some(Kind::File)
             && !self.deny.is_empty()

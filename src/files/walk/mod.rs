@@ -125,6 +125,14 @@ impl Entry {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
+    pub(super) fn require_included(&self) -> Result<()> {
+        match &self.status {
+            Status::Unreadable(error) => Err(error.clone()),
+            Status::Denied => Err(super::root::denied(&self.path)),
+            _ => Ok(()),
+        }
+    }
+
     /// The folder that it is in.
     pub(super) fn folder(&self) -> io::Result<&Folder> {
         self.site.folder()
@@ -169,6 +177,7 @@ struct Frame<State> {
 /// entered. It ends early when cancelled, so check the flag before trusting that it is complete.
 pub struct Walk<'a, S: Select> {
     root: &'a Root,
+    denied_targets: Arc<[String]>,
     select: S,
     recall: Option<&'a Recall>,
     cancel: &'a Cancel,
@@ -193,7 +202,16 @@ impl<'a, S: Select> Walk<'a, S> {
         select: S,
         cancel: &'a Cancel,
     ) -> Result<Self> {
-        let mut walk = Self { root, select, recall, cancel, stack: Vec::new(), single: None, base: 0 };
+        let mut walk = Self {
+            root,
+            denied_targets: root.denied_targets().into(),
+            select,
+            recall,
+            cancel,
+            stack: Vec::new(),
+            single: None,
+            base: 0,
+        };
         let (path, kind) = (start.shown.clone(), start.kind.ok_or_else(|| Error::missing(&start.shown))?);
         if kind != Kind::Folder {
             let (site, name) = (Arc::new(Site::opened(start.parent().at(&path)?)), start.name().to_owned());
@@ -225,7 +243,14 @@ impl<S: Select + Clone> Walk<'_, S> {
     /// Takes the content of the folder just entered out of this walk, as a walk of its own for another thread.
     pub fn split_off(&mut self, folder: &Entry) -> Option<Self> {
         let frame = (self.base + self.stack.len() > folder.depth).then(|| self.stack.pop()).flatten()?;
-        Some(Self { select: self.select.clone(), stack: vec![frame], single: None, base: folder.depth, ..*self })
+        Some(Self {
+            denied_targets: self.denied_targets.clone(),
+            select: self.select.clone(),
+            stack: vec![frame],
+            single: None,
+            base: folder.depth,
+            ..*self
+        })
     }
 }
 
@@ -262,7 +287,9 @@ impl<S: Select> Iterator for Walk<'_, S> {
             let (status, skip) = match skipped(frame.skip, name, kind, || {
                 noted.unwrap_or_else(|| frame.rules.ignores(&path, kind == Kind::Folder))
             }) {
-                _ if self.root.denies(&path, kind == Kind::Folder) => (Status::Denied, frame.skip),
+                _ if self.root.denies(&path, kind == Kind::Folder) || self.denied_targets.contains(&path) => {
+                    (Status::Denied, frame.skip)
+                }
                 Some(_) if choice.named => (Status::Included, frame.skip.lifted()),
                 reason => (reason.unwrap_or(Status::Included), frame.skip),
             };

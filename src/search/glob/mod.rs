@@ -105,5 +105,11 @@ pub(super) fn rebase<'p>(root: &Root, folder: Place, pattern: &'p str) -> Result
     if start.split('/').any(|name| name == "..") {
         return Ok((root.resolve(&format!("{}/{start}", folder.shown()), Intent::Read)?, rest));
     }
-    Ok((folder, pattern))
+    // A link is followed when it is spelt out, as it would be in `path`.
+    let spelt = root.path().join(folder.shown()).join(start);
+    let linked = root
+        .resolve(&format!("{}/{start}", folder.shown()), Intent::Read)
+        .ok()
+        .filter(|place| place.kind() == Some(Kind::Folder) && place.real() != spelt);
+    Ok(linked.map_or((folder, pattern), |linked| (linked, rest)))
 }

@@ -3,6 +3,8 @@
 mod pattern;
 mod scan;
 
+use std::io::Seek;
+
 pub use pattern::{Pattern, Syntax};
 
 use scan::{Hit, Matches, Scanner, Wanted};
@@ -13,6 +15,7 @@ use super::{Results, Scope, Skipped, parallel};
 use crate::error::{At, Code, Result};
 use crate::files::walk::{Entry, Status, Walk};
 use crate::files::{Aliases, Intent, Kind, Stat};
+use crate::text::{Content, SAMPLE_BYTES, sniff};
 
 const BATCH: usize = 32;
 
@@ -113,6 +116,13 @@ fn search(scanner: &mut Scanner, entry: &Entry, aliases: &Aliases, go_on: &dyn F
         Err(error) if error.code == Code::NotFound => return Ok(Matches::default()),
         opened => opened?,
     };
+    if entry.depth == 0 {
+        let mut head = vec![0; SAMPLE_BYTES];
+        let length = fill(&mut file, &mut head).and_then(|length| file.rewind().map(|()| length)).at(&entry.path)?;
+        if sniff(&head[..length]) != Content::Text {
+            return Err(Code::BinaryFile.error(format!("{} is a binary file.", entry.path)));
+        }
+    }
     let matches = scanner.scan(&mut file, &entry.path, go_on)?;
     Ok(if matches.count > 0 && aliases.hides(&Stat::of(&file).at(&entry.path)?) { Matches::default() } else { matches })
 }

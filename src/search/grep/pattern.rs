@@ -5,8 +5,9 @@
 
 use std::fmt::Write;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
-use fancy_regex::Expr;
+use fancy_regex::{Expr, RegexInput};
 use grep_matcher::{LineMatchKind, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use memchr::memchr;
@@ -17,8 +18,12 @@ use crate::text::{line_start, quote};
 
 const MOST_BYTES: usize = 32 * 1024;
 const MOST_COMPILED_BYTES: usize = 16 * 1024 * 1024;
-/// About a fifth of a second. Trying each position of a line counts too, so this must exceed a minified file's length.
-const MOST_BACKTRACKS: usize = 10_000_000;
+/// For one attempt at one position.
+const MOST_BACKTRACKS: usize = 1_000_000;
+/// For all the attempts on one line. The engine's count leaves out the work inside a look-around.
+const PATIENCE: Duration = Duration::from_millis(500);
+/// On a longer line, running out of either is the line's fault, and the search goes on to the next file.
+const LONG_LINE: usize = 2000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Syntax {
@@ -101,12 +106,12 @@ impl Pattern {
     }
 
     /// The first match in `text` at or after `from`, which is the start of a line.
-    pub fn find(&self, text: &str, mut from: usize) -> Result<Option<Range<usize>>> {
+    pub fn find(&self, text: &str, mut from: usize, go_on: &dyn Fn() -> bool) -> Result<Option<Range<usize>>> {
         if self.multiline {
             return Ok(self.find_within(text, from)?.filter(|found| found.start < text.len() || !text.ends_with('\n')));
         }
         while let Some(at) =
-            text.get(from..).filter(|rest| !rest.is_empty()).and_then(|rest| self.candidate(rest.as_bytes()))
+            text.get(from..).filter(|rest| !rest.is_empty() && go_on()).and_then(|rest| self.candidate(rest.as_bytes()))
         {
             let start = from + line_start(&text[from..], at);
             let end = memchr(b'\n', &text.as_bytes()[start..]).map_or(text.len(), |length| start + length);
@@ -121,14 +126,29 @@ impl Pattern {
     }
 
     /// The first match at or after `from` in `text` taken as a whole.
-    pub fn find_within(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
-        let Ok(Some(loose)) = self.linear.find_at(text.as_bytes(), from) else { return Ok(None) };
-        let Some(exact) = &self.backtracking else { return Ok(Some(loose.start()..loose.end())) };
-        let found = exact.find_from_pos(text, text.floor_char_boundary(loose.start())).map_err(|_| {
-            Code::InvalidArgument
-                .error("The pattern backtracks too much. Simplify it, or drop its look-around and back-references.")
-        })?;
-        Ok(found.map(|found| found.range()))
+    pub fn find_within(&self, text: &str, mut from: usize) -> Result<Option<Range<usize>>> {
+        let loose = |from| self.linear.find_at(text.as_bytes(), from).ok().flatten();
+        let Some(exact) = &self.backtracking else { return Ok(loose(from).map(|found| found.start()..found.end())) };
+        let too_much = || match text.len() {
+            ..LONG_LINE => Code::InvalidArgument
+                .error("The pattern backtracks too much. Simplify it, or drop its look-around and back-references."),
+            _ => Code::TooLarge.error("too long a stretch of text for this pattern's look-around or back-references."),
+        };
+        let (mut started, mut attempts) = (None, 0u32);
+        while let Some(start) =
+            (from <= text.len()).then(|| loose(from)).flatten().map(|found| text.ceil_char_boundary(found.start()))
+        {
+            if let Some(found) =
+                exact.find_input(RegexInput::new(text).from_pos(start).anchored(true)).map_err(|_| too_much())?
+            {
+                return Ok(Some(found.range()));
+            }
+            (from, attempts) = (start + 1, attempts + 1);
+            if attempts % 16 == 0 && started.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                return Err(too_much());
+            }
+        }
+        Ok(None)
     }
 }
 

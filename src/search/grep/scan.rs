@@ -80,7 +80,7 @@ impl Scanner {
             length = file.rewind().and_then(|()| fill(file, &mut self.block)).at(path)?;
         }
 
-        let (mut decoder, mut lines) = (Decoder::default(), Lines::new(&self.pattern, self.wanted));
+        let (mut decoder, mut lines) = (Decoder::default(), Lines::new(&self.pattern, self.wanted, go_on));
         loop {
             let (is_last, known) = (length < BLOCK_BYTES, lines.text.len());
             decoder.feed(&self.block[..length], is_last, &mut lines.text);
@@ -127,6 +127,7 @@ pub fn fill(file: &mut File, buffer: &mut [u8]) -> io::Result<usize> {
 /// A window on a file's text: context already searched, then what is still to be.
 struct Lines<'a> {
     pattern: &'a Pattern,
+    go_on: &'a dyn Fn() -> bool,
     wanted: Wanted,
     text: String,
     /// The start of the first line not yet searched, and its number.
@@ -143,8 +144,17 @@ struct Overlong {
 }
 
 impl<'a> Lines<'a> {
-    fn new(pattern: &'a Pattern, wanted: Wanted) -> Self {
-        Self { pattern, wanted, text: String::new(), from: 0, line: 1, overlong: None, matches: Matches::default() }
+    fn new(pattern: &'a Pattern, wanted: Wanted, go_on: &'a dyn Fn() -> bool) -> Self {
+        Self {
+            pattern,
+            go_on,
+            wanted,
+            text: String::new(),
+            from: 0,
+            line: 1,
+            overlong: None,
+            matches: Matches::default(),
+        }
     }
 
     fn is_full(&self) -> bool {
@@ -189,7 +199,7 @@ impl<'a> Lines<'a> {
 
     fn search_to(&mut self, end: usize) -> Result<()> {
         while self.from < end && !self.is_full() {
-            let Some(found) = self.pattern.find(&self.text[..end], self.from)? else { break };
+            let Some(found) = self.pattern.find(&self.text[..end], self.from, self.go_on)? else { break };
             let after = self.record(&found);
             self.advance(after);
         }
