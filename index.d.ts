@@ -239,6 +239,56 @@ export class Code {
   run(args: { code: string; input?: unknown }, options?: CallOptions): Promise<CodeResult>
 }
 
+export type DocumentKind = 'text' | 'markdown' | 'html' | 'csv' | 'tsv' | 'json' | 'docx' | 'pdf' | 'xlsx' | 'pptx'
+
+export interface DocumentsOptions {
+  /** Paths are relative to this folder, and cannot leave it. Default `'.'`. */
+  root?: string
+  /** Where `text` is cut. Default 200,000. */
+  maxChars?: number
+  /** `false` always uses the built-in PDF reader, and a string names the program. Default: use it if it is on the PATH. */
+  pdftotext?: boolean | string
+  /** Fetch URLs, private addresses included. Default `true`. */
+  network?: boolean
+}
+
+export type ExtractArgs = ({ path: string; url?: undefined } | { url: string; path?: undefined }) & {
+  /** Default: by the extension, then the content type, then the first bytes. */
+  type?: DocumentKind
+  /** The PDF pages, slides or sheets to read: `3`, `'3-5'`, `'7-'` or `'1,4-6'`. */
+  pages?: string | number
+  /** Characters of the text to skip. */
+  offset?: number
+  maxChars?: number
+}
+
+export interface ExtractResult {
+  /** The path relative to the root, or the URL. */
+  source: string
+  type: DocumentKind
+  text: string
+  /** `text` was cut. `rows` and `data` never are. */
+  truncated?: true
+  /** The `offset` that gives the rest. */
+  nextOffset?: number
+  /** Of an HTML page. */
+  title?: string
+  /** The records of a CSV or TSV file, keyed by its header. */
+  rows?: Record<string, string>[]
+  /** The value of a JSON file. */
+  data?: Json
+  /** How many pages, slides or sheets the whole document has. */
+  pages?: number
+  /** What could not be read, or had to be guessed. */
+  warnings?: string[]
+}
+
+/** Reads the text of PDF, Word, Excel, PowerPoint, HTML, CSV, JSON and plain files. */
+export class Documents {
+  constructor(options?: DocumentsOptions)
+  extract(args: ExtractArgs, options?: CallOptions): Promise<ExtractResult>
+}
+
 export interface CommandResult {
   stdout: string
   stderr: string
@@ -337,6 +387,18 @@ export interface Limits {
   kvListKeys?: number
   /** Which identical failing call in a row first gets `RUNAWAY`. `run` stops two later. Default 3. */
   runawayCalls?: number
+  /** The largest file or download that `extract_document` takes. Default 25 MB. */
+  documentBytes?: number
+  /** The text of one `extract_document` call. Default 200,000. */
+  documentChars?: number
+  /** The most that a document may unpack to. Default 256 MB. */
+  documentUnpackedBytes?: number
+  /** How long reading one document may take. Default 60. */
+  documentSeconds?: number
+  /** A whole download, redirects included. Default 30,000. */
+  fetchTimeoutMs?: number
+  /** Default 10. */
+  fetchRedirects?: number
   /** The longest `wait`. Default 300. */
   waitSeconds?: number
 }
@@ -488,6 +550,7 @@ export interface ToolData {
   write_process: { id: string; bytes: number }
   stop_process: ProcessOutput
   list_processes: ProcessInfo[]
+  extract_document: ExtractResult
   kv_get: Json
   kv_set: SetResult
   kv_delete: { key: string; deleted: boolean }

@@ -2,6 +2,7 @@
 
 const { Code } = require('./js/code.js')
 const { createCoreToolsSkill } = require('./js/core-tools.js')
+const { Documents } = require('./js/documents.js')
 const { ToolError } = require('./js/error.js')
 const { KV } = require('./js/kv.js')
 const { createSkill } = require('./js/skill.js')
@@ -15,6 +16,7 @@ const { handleToolCall } = coreToolsSkill
 // Node finds the names for `import` by reading this line, so it must stay a plain list.
 module.exports = {
   Code,
+  Documents,
   KV,
   ToolError,
   Toolkit,

@@ -5,12 +5,12 @@
 const { NativeFace } = require('../binding.js')
 const { encode } = require('./encode.js')
 const { ToolError, checkOptions, describe, toToolError } = require('./error.js')
-const { open } = require('./message.js')
+const { addPiece, open } = require('./message.js')
 const { isAborted, onAbort } = require('./signal.js')
 
 /** @import { NativeJob } from '../binding.js' */
 /** @import { CallOptions, Output, SignalLike } from '../index.js' */
-/** @import { Message, Piece, Question } from './message.js' */
+/** @import { Message, Pieces, Question } from './message.js' */
 
 /**
  * @typedef {object} Extras
@@ -139,8 +139,8 @@ class Bridge {
    */
   async #follow(job, { signal, onOutput, onAsk }) {
     const unwatch = onAbort(signal, () => job.cancel())
-    /** @type {Piece[]} */
-    const pieces = []
+    /** @type {Pieces | undefined} */
+    let pieces
     /** @type {AbortController | undefined} */
     let asking
     try {
@@ -149,8 +149,10 @@ class Bridge {
         /** @type {Message} */
         const message = JSON.parse(json)
         if (message.output) onOutput?.({ stream: message.output, text: body })
-        else if (message.piece !== undefined) pieces.push({ slot: message.piece, part: JSON.parse(body) })
-        else if (message.ask) {
+        else if (message.piece !== undefined) {
+          pieces ??= new Map()
+          addPiece(pieces, message, body)
+        } else if (message.ask) {
           asking = new AbortController()
           // Not awaited: the call must be able to end while the host is still thinking.
           onAsk?.(message.ask, asking.signal).then((answer) => {

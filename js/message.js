@@ -14,33 +14,46 @@ const { ToolError } = require('./error.js')
  * @typedef {object} Message
  * @property {Output['stream']} [output] the body is a chunk of this stream
  * @property {string} [piece] the body is JSON to add to the result at this dotted path
+ * @property {(string | number)[]} [path] where the piece goes within the value there
  * @property {Question} [ask]
  * @property {unknown} [value] the result
  * @property {string[]} [slots] the dotted paths in `value` whose strings the body goes in front of
  * @property {{ code: ErrorCode, message: string }} [error]
  *
- * @typedef {{ slot: string, part: object }} Piece
+ * @typedef {Map<string, unknown>} Pieces the values that came in pieces, by their dotted paths
  */
 
 /**
  * @param {Message} message
  * @param {string} [body]
- * @param {Piece[]} [pieces]
+ * @param {Pieces} [pieces]
  */
-function open(message, body, pieces = []) {
+function open(message, body, pieces) {
   if (message.error) throw new ToolError(message.error.code, message.error.message)
   for (const slot of message.slots ?? []) {
     const [owner, key] = locate(message, slot)
     owner[key] = `${body}${owner[key]}`
   }
-  for (const { slot, part } of pieces) {
+  for (const [slot, value] of pieces ?? []) {
     const [owner, key] = locate(message, slot)
-    const whole = owner[key]
-    if (Array.isArray(whole)) for (const item of /** @type {unknown[]} */ (part)) whole.push(item)
-    // Defined, not assigned, so that `__proto__` stays a plain key.
-    else Object.defineProperties(whole, Object.getOwnPropertyDescriptors(part))
+    owner[key] = value
   }
   return message.value
+}
+
+/**
+ * Adds a piece as it arrives, so that no one turn has to put a large value together.
+ * @param {Pieces} pieces
+ * @param {Message} message
+ * @param {string} body
+ */
+function addPiece(pieces, { piece = '', path = [] }, body) {
+  const part = JSON.parse(body)
+  if (!pieces.has(piece)) return void pieces.set(piece, part)
+  const whole = path.reduce((owner, key) => /** @type {Record<string, unknown>} */ (owner)[key], pieces.get(piece))
+  if (Array.isArray(whole)) for (const item of part) whole.push(item)
+  // Defined, not assigned, so that `__proto__` stays a plain key.
+  else Object.defineProperties(whole, Object.getOwnPropertyDescriptors(part))
 }
 
 /**
@@ -59,4 +72,4 @@ function locate(message, slot) {
   return [owner, last]
 }
 
-module.exports = { open }
+module.exports = { addPiece, open }

@@ -28,6 +28,7 @@ pub enum Code {
     PartialRead,
     NoMatch,
     AmbiguousMatch,
+    BadDocument,
     Unsupported,
     Runaway,
     Aborted,

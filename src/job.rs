@@ -101,16 +101,18 @@ impl Job {
         mailbox.deliver();
     }
 
-    /// Sends part of a large result ahead, to be parsed in an event-loop turn of its own. `json` is an array whose
-    /// items are appended to, or an object whose entries are added to, the value at the dotted path `slot`.
-    pub fn send_piece(&self, slot: &str, json: String) -> Result<()> {
+    /// Sends part of a large result ahead, to be parsed in an event-loop turn of its own. The first piece for a dotted
+    /// path `slot` is the value there. Each later one is an array whose items are appended to, or an object whose
+    /// entries are added to, what `path` leads to within that value. A step of `path` is the JSON of a key or an index.
+    pub fn send_piece(&self, slot: &str, path: &[String], json: String) -> Result<()> {
         let mut mailbox = self.mailbox.lock();
         while mailbox.messages.len() >= MOST_CHUNKS {
             self.cancel.check()?;
             self.changed.wait_for(&mut mailbox, TICK);
         }
         drop(mailbox);
-        self.post(Message { json: json!({ "piece": slot }).to_string(), body: Some(json) });
+        let header = format!(r#"{{"piece":{},"path":[{}]}}"#, json!(slot), path.join(","));
+        self.post(Message { json: header, body: Some(json) });
         self.cancel.check()
     }
 

@@ -16,7 +16,9 @@ mod args;
 mod face;
 mod job;
 
+mod documents;
 mod kv;
+
 mod search;
 
 mod process;

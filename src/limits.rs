@@ -67,6 +67,13 @@ limits! {
     kv_list_keys as "kvListKeys" = 1000,
     /// The identical failing call in a row that is first told so.
     runaway_calls as "runawayCalls" = 3,
+    /// The largest file or download that the document reader takes.
+    document_bytes as "documentBytes" = 25 * MIB,
+    document_chars as "documentChars" = 200_000,
+    document_unpacked_bytes as "documentUnpackedBytes" = 256 * MIB,
+    document_seconds as "documentSeconds" = 60,
+    fetch_timeout_ms as "fetchTimeoutMs" = 30_000,
+    fetch_redirects as "fetchRedirects" = 10,
     wait_seconds as "waitSeconds" = 300,
 }
 

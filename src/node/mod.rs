@@ -22,6 +22,7 @@ fn open(kind: &str, options: &str, host: &str) -> Result<Arc<dyn Face>> {
     Ok(match kind {
         "CoreTools" => Arc::new(crate::skill::CoreTools::new(options)?),
         "Toolkit" => Arc::new(crate::toolkit::Toolkit::new(options, host)?),
+        "Documents" => Arc::new(crate::api::Documents::new(options)?),
         "Workspace" => Arc::new(crate::api::Workspace::new(options)?),
         "KV" => Arc::new(crate::api::Kv::new(options)?),
         "Code" => Arc::new(crate::api::CodeRunner::new(options, host)?),

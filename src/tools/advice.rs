@@ -27,6 +27,7 @@ pub fn advise(error: Error, tool: &Tool, kit: &Equipment, cancel: &Cancel) -> Er
         }
         (_, Cause::Folder) => "Use list_directory to see the files in it.".into(),
         (_, Cause::NamesFolder) => "To make the folder, use make_directory; to write a file, add its name.".into(),
+        (_, Cause::Document) => "If it is a PDF or an Office file, extract_document reads its text.".into(),
         (_, Cause::BadRegex) if tool.name != "grep" => "Put a backslash before each of ()[]{}*+?.".into(),
         (_, Cause::BadRegex) => "To search for this exact text, set literal: true.".into(),
         (_, Cause::LineBreakInPattern) => "Set multiline: true to match across lines.".into(),

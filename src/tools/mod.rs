@@ -28,6 +28,7 @@ catalogue! {
     read_file list_directory write_file edit_file apply_patch make_directory delete_path move_path set_permissions
     glob grep
     run_command run_code open_url start_process read_process write_process stop_process list_processes
+    extract_document
     kv_get kv_set kv_delete kv_list kv_incr
     wait load_skill spawn_task load_tools
 }

@@ -1,0 +1,211 @@
+//! HTML as a reader sees it: no scripts, styles or tags, a block a line, and a table row a line with tabs between cells.
+
+use ego_tree::iter::Edge;
+use html5ever::tendril::TendrilSink;
+use memchr::memmem;
+use scraper::node::Element;
+use scraper::{Html, HtmlTreeSink, Node};
+
+use super::{Budget, Content, bad, decode};
+use crate::error::{Code, Result};
+
+/// The parser's work for each tag grows with the depth, so it is fed a little at a time and the tree is checked between.
+const CHUNK_BYTES: usize = 1024;
+const MOST_DEPTH: usize = 512;
+/// The parser copies unclosed tags, attributes and all, into each block that follows.
+const MOST_OPEN_ATTRIBUTES: usize = 8192;
+const MOST_NODES_AND_ATTRIBUTES: usize = 3_000_000;
+
+/// The charset that a `meta` tag declares.
+pub fn charset(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
+    let head = bytes[..bytes.len().min(16 * 1024)].to_ascii_lowercase();
+    memmem::find_iter(&head, b"<meta").find_map(|at| decode::charset_in(head[at..].split(|&byte| byte == b'>').next()?))
+}
+
+pub fn read(source: &str, budget: &Budget) -> Result<Content> {
+    let (html, mut page) = (parse(source, budget)?, Page::default());
+    let mut hidden = None;
+    for edge in html.tree.root().traverse() {
+        budget.tick()?;
+        match edge {
+            Edge::Close(node) if hidden == Some(node.id()) => hidden = None,
+            _ if hidden.is_some() => {}
+            Edge::Open(node) => match node.value() {
+                Node::Text(text) => page.write(text),
+                Node::Element(element) if is_hidden(element.name()) => {
+                    hidden = Some(node.id());
+                    page.has_scripts |= element.name() == "script";
+                    if element.name() == "title" && element.name.ns == html5ever::ns!(html) && page.title.is_none() {
+                        let words = node.children().filter_map(|child| child.value().as_text());
+                        page.title = Some(words.flat_map(|text| text.split_whitespace()).collect::<Vec<_>>().join(" "));
+                    }
+                }
+                Node::Element(element) => page.open(element),
+                _ => {}
+            },
+            Edge::Close(node) => node.value().as_element().into_iter().for_each(|element| page.close(element.name())),
+        }
+    }
+    page.text.truncate(page.text.trim_end().len());
+    let is_scripted = page.text.is_empty() && page.has_scripts;
+    let warnings =
+        Vec::from_iter(is_scripted.then(|| "The page has no text of its own; its scripts were not run.".into()));
+    Ok(Content { text: page.text, title: page.title.filter(|title| !title.is_empty()), warnings, ..Content::default() })
+}
+
+fn parse(mut source: &str, budget: &Budget) -> Result<Html> {
+    let mut options = html5ever::ParseOpts::default();
+    // No script runs here, so what is in `noscript` is markup and is shown.
+    options.tree_builder.scripting_enabled = false;
+    let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), options);
+    let attributes = |node: &Node| node.as_element().map_or(0, |element| element.attrs.len());
+    let (mut seen, mut size) = (0, 0);
+    while !source.is_empty() {
+        budget.check()?;
+        let (chunk, rest) = source.split_at(source.ceil_char_boundary(CHUNK_BYTES));
+        parser.process(chunk.into());
+        source = rest;
+        let tree = &parser.tokenizer.sink.sink.0.borrow().tree;
+        let count = tree.nodes().len();
+        for node in tree.nodes().rev().take(count - seen).filter(|node| !node.has_children()) {
+            let path = node.ancestors().take(MOST_DEPTH + 2);
+            let (depth, open) = path.fold((0, 0), |(depth, open), above| (depth + 1, open + attributes(above.value())));
+            if depth > MOST_DEPTH + 1 || open > MOST_OPEN_ATTRIBUTES {
+                return Err(bad(format!(
+                    "its tags are nested more than {MOST_DEPTH} deep, or have thousands of attributes. To see the source, set type to text."
+                )));
+            }
+        }
+        size += tree.values().rev().take(count - seen).map(|node| 1 + attributes(node)).sum::<usize>();
+        if size > MOST_NODES_AND_ATTRIBUTES {
+            return Err(Code::TooLarge.error("it has too many tags. To see the source, set type to text."));
+        }
+        seen = count;
+    }
+    Ok(parser.finish())
+}
+
+fn is_hidden(name: &str) -> bool {
+    matches!(
+        name,
+        "script" | "style" | "template" | "title" | "iframe" | "noembed" | "noframes" | "datalist" | "annotation"
+    )
+}
+
+#[rustfmt::skip]
+fn is_block(name: &str) -> bool {
+    matches!(name,
+        "address" | "article" | "aside" | "blockquote" | "caption" | "center" | "dd" | "details" | "dialog" | "div" | "dl"
+        | "dt" | "fieldset" | "figcaption" | "figure" | "footer" | "form" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6"
+        | "header" | "hgroup" | "hr" | "legend" | "li" | "main" | "menu" | "nav" | "noscript" | "ol" | "option" | "p"
+        | "pre" | "section" | "summary" | "table" | "text" | "textarea" | "tr" | "ul"
+    )
+}
+
+/// What is owed before the next word. The larger wins.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Gap {
+    #[default]
+    None,
+    Space,
+    Line,
+}
+
+#[derive(Default)]
+struct Page {
+    text: String,
+    title: Option<String>,
+    has_scripts: bool,
+    gap: Gap,
+    /// Cell boundaries owed before the next word.
+    tabs: usize,
+    /// A cell has begun and is still empty, so a block in it stays on the row's line.
+    at_cell_start: bool,
+    /// The cells so far in each open row.
+    rows: Vec<usize>,
+    preformatted: usize,
+    /// The next number in each open list, if it is numbered.
+    lists: Vec<Option<i64>>,
+    number: Option<i64>,
+}
+
+impl Page {
+    fn open(&mut self, element: &Element) {
+        let number = |name: &str| element.attr(name).and_then(|value| value.trim().parse().ok());
+        self.separate(element.name());
+        match element.name() {
+            "pre" | "textarea" => self.preformatted += 1,
+            "ol" => self.lists.push(Some(number("start").unwrap_or(1))),
+            "ul" | "menu" => self.lists.push(None),
+            "li" => {
+                if let Some(Some(next)) = self.lists.last_mut() {
+                    let own = number("value").unwrap_or(*next);
+                    (self.number, *next) = (Some(own), own.saturating_add(1));
+                }
+            }
+            "tr" => {
+                self.rows.push(0);
+                (self.gap, self.tabs) = (Gap::Line, 0);
+            }
+            "td" | "th" => {
+                if let Some(cells) = self.rows.last_mut() {
+                    self.tabs += std::mem::replace(cells, number("colspan").unwrap_or(1).clamp(1, 20) as usize);
+                }
+                self.at_cell_start = true;
+            }
+            _ => {}
+        }
+    }
+
+    fn close(&mut self, name: &str) {
+        self.separate(name);
+        match name {
+            "pre" | "textarea" => self.preformatted -= 1,
+            "ol" | "ul" | "menu" => drop(self.lists.pop()),
+            "li" => self.number = None,
+            "td" | "th" if !self.at_cell_start => self.gap = Gap::None,
+            "tr" => {
+                self.rows.pop();
+                (self.gap, self.tabs, self.at_cell_start) = (Gap::Line, 0, false);
+            }
+            _ => {}
+        }
+    }
+
+    fn separate(&mut self, name: &str) {
+        if (is_block(name) || name == "br") && !self.at_cell_start {
+            self.gap = Gap::Line;
+        } else if matches!(name, "button" | "select" | "input" | "img") {
+            self.gap = self.gap.max(Gap::Space);
+        }
+    }
+
+    fn write(&mut self, text: &str) {
+        if self.preformatted > 0 {
+            return self.word(text);
+        }
+        for (index, word) in text.split(|c: char| c.is_ascii_whitespace() || c == '\u{A0}').enumerate() {
+            if index > 0 {
+                self.gap = self.gap.max(Gap::Space);
+            }
+            if !word.is_empty() {
+                self.word(word);
+            }
+        }
+    }
+
+    fn word(&mut self, word: &str) {
+        match std::mem::take(&mut self.gap) {
+            _ if self.text.is_empty() || self.text.ends_with('\n') => {}
+            Gap::Line => self.text.push('\n'),
+            Gap::Space if self.tabs == 0 => self.text.push(' '),
+            _ => {}
+        }
+        self.text.extend(std::iter::repeat_n('\t', std::mem::take(&mut self.tabs)));
+        if let Some(number) = self.number.take() {
+            self.text.push_str(&format!("{number}. "));
+        }
+        self.text.push_str(word);
+        self.at_cell_start = false;
+    }
+}

@@ -1,0 +1,192 @@
+//! Turns a document into text. A [`Source`] holds its bytes, from a file or from [`web`]; [`kind`] decides its type; one
+//! module reads each format. Every reader takes its input as hostile, and works within a [`Budget`].
+
+mod budget;
+mod decode;
+mod html;
+mod json;
+mod kind;
+mod office;
+mod pages;
+mod pdf;
+mod source;
+mod table;
+mod web;
+
+use budget::Budget;
+pub use kind::Kind;
+pub use pages::Selection;
+pub use pdf::Pdftotext;
+use serde::Serialize;
+pub use source::{Location, Source};
+pub use web::Reach;
+
+use crate::cancel::Cancel;
+use crate::error::{Code, Error, Result};
+use crate::limits::Limits;
+use crate::process::Environment;
+
+/// About how much JSON the host parses in one turn of its event loop.
+const PIECE_BYTES: usize = 64 * 1024;
+
+/// Characters are counted as JavaScript counts them, in UTF-16 units.
+pub struct Request<'a> {
+    pub kind: Option<Kind>,
+    pub pages: Option<Selection>,
+    /// How many characters to skip.
+    pub offset: usize,
+    pub most_chars: usize,
+    pub pdftotext: &'a Pdftotext,
+    pub limits: &'a Limits,
+    pub env: &'a Environment,
+    pub cancel: &'a Cancel,
+}
+
+/// What a format's reader finds.
+#[derive(Default)]
+struct Content {
+    text: String,
+    title: Option<String>,
+    pages: Option<usize>,
+    structure: Option<Structure>,
+    warnings: Vec<String>,
+}
+
+/// The rows of a table or the value of a JSON file, as JSON text: a start, and the pieces that fill it, in order.
+pub struct Structure {
+    pub field: &'static str,
+    pub start: String,
+    pub pieces: Vec<Piece>,
+}
+
+/// More items for an array, or more entries for an object.
+pub struct Piece {
+    /// The way down to that array or object. Each step is JSON: a quoted key or an index.
+    pub path: Vec<String>,
+    pub json: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Facts {
+    pub source: String,
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pages: Option<usize>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<usize>,
+    /// What was left out or had to be guessed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+pub struct Document {
+    pub facts: Facts,
+    pub text: String,
+    pub structure: Option<Structure>,
+}
+
+pub fn extract(source: Source, request: &Request) -> Result<Document> {
+    let (kind, content) = read(&source, request).map_err(|error| match error.code {
+        Code::Aborted => error,
+        _ => error.within(&source.name),
+    })?;
+    request.cancel.check()?;
+    let Content { text, title, pages, structure, warnings } = content;
+    let (text, next_offset) = window(&text, request.offset, request.most_chars);
+    let facts =
+        Facts { source: source.name, kind, title, pages, truncated: next_offset.is_some(), next_offset, warnings };
+    Ok(Document { facts, text: text.into(), structure })
+}
+
+fn read(source: &Source, request: &Request) -> Result<(Kind, Content)> {
+    let budget = &Budget::new(request);
+    let (bytes, pages) = (source.bytes.as_slice(), request.pages.as_ref());
+    let (kind, correction) = kind::detect(source, request.kind, budget)?;
+    if pages.is_some() && !matches!(kind, Kind::Pdf | Kind::Xlsx | Kind::Pptx) {
+        let problem = format!("a document of type {} has no pages to select. Use offset instead.", kind.name());
+        return Err(Code::InvalidArgument.error(problem));
+    }
+    let mut content = match kind {
+        Kind::Pdf => pdf::read(bytes, request, budget)?,
+        Kind::Docx => office::word::read(bytes, budget)?,
+        Kind::Xlsx => office::excel::read(bytes, pages, budget)?,
+        Kind::Pptx => office::slides::read(bytes, pages, budget)?,
+        Kind::Text | Kind::Markdown | Kind::Html | Kind::Csv | Kind::Tsv | Kind::Json => {
+            read_text(source, kind, budget)?
+        }
+    };
+    content.warnings.extend(correction);
+    Ok((kind, content))
+}
+
+fn read_text(source: &Source, kind: Kind, budget: &Budget) -> Result<Content> {
+    let declared = source.charset().or_else(|| (kind == Kind::Html).then(|| html::charset(&source.bytes)).flatten());
+    let (text, doubt) = decode::decode(&source.bytes, declared)?;
+    let plain = || Content { text: decode::unify_line_endings(&text), ..Content::default() };
+    let mut content = match kind {
+        Kind::Html => html::read(&text, budget)?,
+        Kind::Csv | Kind::Tsv => {
+            let (rows, warnings) = table::read(&text, kind, budget)?;
+            Content { structure: Some(rows), warnings, ..plain() }
+        }
+        Kind::Json => {
+            let (data, warnings) = json::read(&text, budget)?;
+            Content { structure: Some(data), warnings, ..plain() }
+        }
+        _ => plain(),
+    };
+    content.warnings.extend(doubt);
+    Ok(content)
+}
+
+/// The part of `text` asked for, and the offset of the rest. It holds at least one character, so paging always ends.
+fn window(text: &str, offset: usize, most: usize) -> (&str, Option<usize>) {
+    let rest = &text[bytes_of(text, offset)..];
+    let part = &rest[..bytes_of(rest, most).max(rest.ceil_char_boundary(1))];
+    let end = text.len() - rest.len() + part.len();
+    (part, (end < text.len()).then(|| text[..end].encode_utf16().count()))
+}
+
+/// The length of the whole characters that fit in `units`.
+fn bytes_of(text: &str, units: usize) -> usize {
+    let mut used = 0;
+    let overflows = |c: char| {
+        used += c.len_utf16();
+        used > units
+    };
+    if text.len() <= units { text.len() } else { text.find(overflows).unwrap_or(text.len()) }
+}
+
+/// A reader's messages start in lower case, since the document's name goes in front.
+fn bad(problem: impl Into<String>) -> Error {
+    Code::BadDocument.error(problem)
+}
+
+fn damaged(detail: impl std::fmt::Display) -> Error {
+    let detail = detail.to_string();
+    let detail = crate::text::clip_around(&detail, 0, 200);
+    bad(format!("the file is damaged or cut short ({detail}). Get a complete copy."))
+}
+
+fn locked() -> Error {
+    bad("the file is password-protected. Get a copy saved without a password.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_never_splits_a_character() {
+        assert_eq!(window("a😀b", 0, 2), ("a", Some(1)));
+        assert_eq!(window("a😀b", 1, 1), ("😀", Some(3)));
+        assert_eq!(window("a😀b", 3, 1), ("b", None));
+        assert_eq!(window("a😀b", 9, 1), ("", None));
+    }
+}

@@ -1,0 +1,64 @@
+//! Where a document's bytes come from, and what is known about them before they are read.
+
+use super::web::{self, Reach};
+use crate::cancel::Cancel;
+use crate::error::{Code, Result};
+use crate::files::{Intent, Root, read};
+use crate::limits::Limits;
+use crate::process::{Environment, is_web_url};
+use crate::text::quote;
+
+pub enum Location {
+    Path(String),
+    Url(String),
+}
+
+impl Location {
+    /// A URL counts as one under either name.
+    pub fn of(path: Option<String>, url: Option<String>) -> Result<Self> {
+        let not_web = |url: &str| {
+            Code::InvalidArgument.error(format!("{} is not an http or https URL. Give a file as path.", quote(url)))
+        };
+        match (path, url) {
+            (None, None) => Err(Code::MissingArgument.error("Give the document's path, or its url.")),
+            (Some(path), Some(url)) if path.trim() != url => {
+                Err(Code::InvalidArgument.error("Give path or url, not both."))
+            }
+            (_, Some(url)) if is_web_url(&url) => Ok(Self::Url(url)),
+            (_, Some(url)) => Err(not_web(&url)),
+            (Some(path), None) if is_web_url(path.trim()) => Ok(Self::Url(path.trim().into())),
+            (Some(path), None) => Ok(Self::Path(path)),
+        }
+    }
+}
+
+pub struct Source {
+    /// The path relative to the root, or the URL as it was given.
+    pub(super) name: String,
+    /// The paths whose extensions may tell the type, best first.
+    pub(super) paths: Vec<String>,
+    pub(super) content_type: Option<String>,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl Source {
+    pub fn file(root: &Root, path: &str, limits: &Limits) -> Result<Self> {
+        let place = root.resolve(path, Intent::Read)?;
+        let bytes = read::whole(&place, limits.document_bytes)?;
+        // A link's own name may have the extension that its target lacks.
+        let paths = vec![place.shown().into(), path.trim().into()];
+        Ok(Self { name: place.shown().into(), paths, content_type: None, bytes })
+    }
+
+    pub fn url(url: &str, reach: Reach, limits: &Limits, env: &Environment, cancel: &Cancel) -> Result<Self> {
+        web::fetch(url, reach, limits, env, cancel)
+    }
+
+    pub(super) fn media_type(&self) -> Option<String> {
+        Some(self.content_type.as_ref()?.split(';').next()?.trim().to_ascii_lowercase())
+    }
+
+    pub(super) fn charset(&self) -> Option<&'static encoding_rs::Encoding> {
+        super::decode::charset_in(self.content_type.as_ref()?.as_bytes())
+    }
+}

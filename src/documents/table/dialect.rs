@@ -1,0 +1,111 @@
+//! Finds a table's delimiter, and makes its quoting regular. The `csv` crate never refuses its input: left alone, it lets
+//! one stray quote swallow the rest of the file.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use memchr::{memchr, memchr2, memchr3};
+
+use super::{MOST_COLUMNS, commonest, line_at, sample, too_large};
+use crate::documents::{Budget, Kind, bad};
+use crate::error::Result;
+
+const SAMPLE_BYTES: usize = 256 * 1024;
+
+pub fn settle<'a>(text: &'a str, kind: Kind, budget: &Budget) -> Result<(Cow<'a, str>, u8)> {
+    let first = text.split(['\r', '\n']).next().unwrap_or_default();
+    let (delimiter, start) = match declared(first) {
+        Some(delimiter) => (delimiter, first.len()),
+        None => (detect(&text[..text.floor_char_boundary(SAMPLE_BYTES)], kind), 0),
+    };
+    Ok((mend(text, start, delimiter, budget)?, delimiter))
+}
+
+/// Excel's `sep=;`.
+fn declared(line: &str) -> Option<u8> {
+    let (name, rest) = line.trim_start_matches('"').split_at_checked("sep=".len())?;
+    let (&delimiter, padding) = rest.as_bytes().split_first()?;
+    let is_bare = padding.iter().all(|byte| [delimiter, b'"', b' '].contains(byte));
+    (name.eq_ignore_ascii_case("sep=") && delimiter.is_ascii() && is_bare).then_some(delimiter)
+}
+
+/// The delimiter under which most records have the same number of cells, more than one.
+fn detect(text: &str, kind: Kind) -> u8 {
+    let usual = if kind == Kind::Tsv { b'\t' } else { b',' };
+    let fit = |delimiter: u8| {
+        let records = sample(text, delimiter);
+        let is_split = |record: &&csv::StringRecord| record.len() > 1;
+        let (cells, even) = commonest(records.iter().filter(is_split).map(|record| record.len()));
+        // Cells of one column may hold a delimiter of another dialect, but then the header has none.
+        let starts_split = records.first().is_some_and(|first| first.len() > 1);
+        let has_header = starts_split || records.iter().find(is_split).is_some_and(super::header::is_names);
+        let is_plausible =
+            delimiter == usual || has_header && even * 2 > records.len() && (starts_split || kind == Kind::Csv);
+        // A tab is seldom data. Between the others, the one that makes more columns is likelier.
+        (cells > 1 && is_plausible).then_some((even, delimiter == b'\t', cells, delimiter == usual))
+    };
+    let fits = [b'|', b';', b'\t', b','].map(|delimiter| (fit(delimiter), delimiter));
+    match fits {
+        [_, _, (Some(_), _), _] if kind == Kind::Tsv => usual,
+        _ => fits.into_iter().filter(|(fit, _)| fit.is_some()).max().map_or(usual, |(_, delimiter)| delimiter),
+    }
+}
+
+/// Drops the text before `start` and the spaces around quoted cells, and quotes cells that only begin with a quote.
+fn mend<'a>(text: &'a str, start: usize, delimiter: u8, budget: &Budget) -> Result<Cow<'a, str>> {
+    let bytes = text.as_bytes();
+    let spaces =
+        |from: usize| from + bytes[from..].iter().take_while(|&&byte| byte == b' ' && byte != delimiter).count();
+    let cell_end = |from: usize| memchr3(delimiter, b'\r', b'\n', &bytes[from..]).map_or(bytes.len(), |at| from + at);
+    let (mut mended, mut copied) = (String::new(), start);
+    let mut replace = |span: Range<usize>, with: &str| {
+        mended.extend([&text[copied..span.start], with]);
+        copied = span.end;
+    };
+    let (mut at, mut cells) = (start, 0);
+    while at < bytes.len() {
+        budget.tick()?;
+        let (open, mut end) = (spaces(at), cell_end(at));
+        if bytes.get(open) == Some(&b'"') {
+            let close = closing_quote(bytes, open);
+            let is_on_one_line = |close: usize| memchr2(b'\r', b'\n', &bytes[open..close]).is_none();
+            match close.filter(|&close| spaces(close) == cell_end(close)) {
+                Some(close) => {
+                    end = spaces(close);
+                    if (open, close) != (at, end) {
+                        replace(at..end, &text[open..close]);
+                    }
+                }
+                None if open > at => {}
+                // Many writers of TSV quote nothing, and a cell such as `"Big" Jim` shows a CSV to be like them.
+                None if delimiter == b'\t' || close.is_some_and(|close| close <= end && is_on_one_line(close)) => {
+                    replace(at..end, &format!("\"{}\"", text[at..end].replace('"', "\"\"")));
+                }
+                None => {
+                    return Err(bad(format!(
+                        "the quoted cell that starts on line {} is not closed properly: the file is cut short, or a quote in the cell is not doubled. To read it as it is, set type to text.",
+                        line_at(text, open)
+                    )));
+                }
+            }
+        }
+        cells = if bytes.get(end) == Some(&delimiter) { cells + 1 } else { 0 };
+        if cells >= MOST_COLUMNS {
+            return Err(too_large(&format!("{MOST_COLUMNS} columns")));
+        }
+        at = end + 1;
+    }
+    Ok(if copied == start { Cow::Borrowed(&text[start..]) } else { Cow::Owned(mended + &text[copied..]) })
+}
+
+/// The offset after the first quote past `open` that is not doubled.
+fn closing_quote(bytes: &[u8], open: usize) -> Option<usize> {
+    let mut at = open + 1;
+    loop {
+        at += memchr(b'"', &bytes[at..])? + 1;
+        if bytes.get(at) != Some(&b'"') {
+            return Some(at);
+        }
+        at += 1;
+    }
+}

@@ -1,0 +1,129 @@
+//! CSV and TSV as records keyed by their header. [`dialect`] finds how the file is written, and [`header`] where the
+//! table starts. No cell is dropped, and what had to be guessed is said.
+
+mod dialect;
+mod header;
+
+use csv::StringRecord;
+use header::Columns;
+
+use super::{Budget, Kind, PIECE_BYTES, Piece, Structure, damaged};
+use crate::error::{Code, Result};
+use crate::text::counted;
+
+/// These bound what the records cost the host, which is far more than they take in the file.
+const MOST_RECORDS: usize = 5_000_000;
+const MOST_CELLS: usize = 30_000_000;
+const MOST_COLUMNS: usize = 20_000;
+
+/// How many records decide the delimiter and the header.
+const SAMPLE_RECORDS: usize = 100;
+
+pub fn read(text: &str, kind: Kind, budget: &Budget) -> Result<(Structure, Vec<String>)> {
+    let (text, delimiter) = dialect::settle(text, kind, budget)?;
+    let sample = sample(&text, delimiter);
+    let mut rows = Structure { field: "rows", start: "[]".into(), pieces: Vec::new() };
+    let (skipped, doubt) = header::find(&text, &sample);
+    let Some(header) = sample.get(skipped) else { return Ok((rows, Vec::new())) };
+    let mut warnings = Vec::from_iter(doubt);
+    let mut columns = Columns::new(header);
+
+    let (mut reader, mut record) = (reader(&text, delimiter), StringRecord::new());
+    let (mut json, mut records, mut cells, mut size) = (Vec::new(), 0, 0, 0);
+    let (mut uneven, mut first_uneven, mut to_skip) = (0, None, skipped + 1);
+    while reader.read_record(&mut record).map_err(damaged)? {
+        budget.tick()?;
+        if is_blank(&record) || to_skip > 0 {
+            to_skip -= usize::from(!is_blank(&record));
+            continue;
+        }
+        let width = width(&record).max(columns.named);
+        (records, cells) = (records + 1, cells + width);
+        if records > MOST_RECORDS || cells > MOST_CELLS {
+            return Err(too_large(&format!("{MOST_RECORDS} records or {MOST_CELLS} cells")));
+        }
+        if record.len() < columns.named || width > header.len() {
+            uneven += 1;
+            first_uneven.get_or_insert_with(|| (line_of(&text, &record), record.len()));
+        }
+        for (index, key) in columns.keys(width).iter().enumerate() {
+            json.extend_from_slice(if index > 0 {
+                b","
+            } else if json.is_empty() {
+                b"[{"
+            } else {
+                b",{"
+            });
+            json.extend_from_slice(key.as_bytes());
+            serde_json::to_writer(&mut json, record.get(index).unwrap_or_default()).map_err(damaged)?;
+        }
+        json.push(b'}');
+        if json.len() >= PIECE_BYTES {
+            size += json.len();
+            budget.allow_output(size)?;
+            rows.pieces.push(piece(&mut json)?);
+        }
+    }
+    if rows.pieces.is_empty() && !json.is_empty() {
+        rows.start = piece(&mut json)?.json;
+    } else if !json.is_empty() {
+        rows.pieces.push(piece(&mut json)?);
+    }
+    warnings.extend(first_uneven.map(|(line, cells)| {
+        format!(
+            "The header has {}, but line {line} has {cells} ({} in all). Extra cells are under column_N; missing ones are empty.",
+            counted(header.len(), "cell"),
+            counted(uneven, "uneven row"),
+        )
+    }));
+    Ok((rows, warnings))
+}
+
+fn piece(json: &mut Vec<u8>) -> Result<Piece> {
+    json.push(b']');
+    let piece = Piece { path: Vec::new(), json: std::str::from_utf8(json).map_err(damaged)?.into() };
+    json.clear();
+    Ok(piece)
+}
+
+fn too_large(limit: &str) -> crate::error::Error {
+    Code::TooLarge.error(format!("it has more than {limit}. To read it as it is, set type to text."))
+}
+
+fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes())
+}
+
+/// The first records that hold anything.
+fn sample(text: &str, delimiter: u8) -> Vec<StringRecord> {
+    let records = reader(text, delimiter).into_records().map_while(|record| record.ok());
+    records.filter(|record| !is_blank(record)).take(SAMPLE_RECORDS).collect()
+}
+
+fn is_blank(record: &StringRecord) -> bool {
+    record.as_slice().trim().is_empty()
+}
+
+/// Without the empty cells at its end.
+fn width(record: &StringRecord) -> usize {
+    record.len() - record.iter().rev().take_while(|cell| cell.trim().is_empty()).count()
+}
+
+fn line_of(text: &str, record: &StringRecord) -> usize {
+    // A record's position is where the one before it ended, ahead of any empty lines.
+    let from = record.position().map_or(0, |position| position.byte() as usize);
+    line_at(text, text.len() - text.get(from..).unwrap_or_default().trim_start_matches(['\r', '\n']).len())
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    let bytes = &text.as_bytes()[..offset];
+    let ends = memchr::memchr2_iter(b'\r', b'\n', bytes);
+    1 + ends.filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')).count()
+}
+
+/// The count that most of `counts` have, the larger in a tie, and how many have it.
+fn commonest(counts: impl Iterator<Item = usize>) -> (usize, usize) {
+    let mut counts: Vec<_> = counts.collect();
+    counts.sort_unstable();
+    counts.chunk_by(usize::eq).map(|same| (same[0], same.len())).max_by_key(|pair| pair.1).unwrap_or_default()
+}
