@@ -24,14 +24,22 @@ export function zip(files, { claim = Infinity } = {}) {
     const [data, packed] = [Buffer.from(content), deflateRawSync(content)]
     // A gzip stream ends with the CRC-32 that a zip needs.
     const gzip = gzipSync(data, { level: 1 })
-    const sizes = [gzip.readUInt32LE(gzip.length - 8), packed.length, Math.min(data.length, claim)].map((value) => [4, value])
+    const sizes = [gzip.readUInt32LE(gzip.length - 8), packed.length, Math.min(data.length, claim)].map((value) => [
+      4,
+      value,
+    ])
     const common = fields([2, 20], [2, 0], [2, 8], [2, 0], [2, 33], ...sizes, [2, name.length], [2, 0])
     directory.push(bytes('PK\x01\x02\x14\0'), common, fields([10, 0], [4, offset]), bytes(name))
     entries.push(Buffer.concat([bytes('PK\x03\x04'), common, bytes(name), packed]))
     offset += entries.at(-1).length
   }
   const [list, count] = [Buffer.concat(directory), entries.length]
-  return Buffer.concat([...entries, list, bytes('PK\x05\x06'), fields([4, 0], [2, count], [2, count], [4, list.length], [4, offset], [2, 0])])
+  return Buffer.concat([
+    ...entries,
+    list,
+    bytes('PK\x05\x06'),
+    fields([4, 0], [2, count], [2, count], [4, list.length], [4, offset], [2, 0]),
+  ])
 }
 
 const RELATIONS = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships'
@@ -47,7 +55,8 @@ export const table = (...rows) =>
 
 /** `parts` are named by their kind, with any digits after it. */
 export function docx(body, parts = {}, options) {
-  const root = (name, xml) => `<w:${name} xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">${xml}</w:${name}>`
+  const root = (name, xml) =>
+    `<w:${name} xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">${xml}</w:${name}>`
   const names = Object.keys(parts)
   const files = {
     '_rels/.rels': relations([['officeDocument', 'word/document.xml']]),
@@ -69,7 +78,12 @@ export function xlsx(sheets, { strings = [], properties = '', styles = '' } = {}
     'xl/_rels/workbook.xml.rels': relations(names.map((_, at) => ['worksheet', `worksheets/sheet${at}.xml`])),
     'xl/sharedStrings.xml': `<sst>${strings.map((text) => `<si><t>${text}</t></si>`).join('')}</sst>`,
     'xl/styles.xml': `<styleSheet>${styles || `<cellXfs>${formats}</cellXfs>`}</styleSheet>`,
-    ...Object.fromEntries(names.map((name, at) => [`xl/worksheets/sheet${at}.xml`, `<worksheet><sheetData>${sheets[name]}</sheetData></worksheet>`])),
+    ...Object.fromEntries(
+      names.map((name, at) => [
+        `xl/worksheets/sheet${at}.xml`,
+        `<worksheet><sheetData>${sheets[name]}</sheetData></worksheet>`,
+      ]),
+    ),
   })
 }
 
@@ -101,7 +115,9 @@ export function assemble(objects, trailer = '') {
     return row
   })
   const size = objects.length + 1
-  return bytes(`${file}xref\n0 ${size}\n0000000000 65535 f \n${rows.join('')}trailer\n<< /Size ${size} /Root 1 0 R ${trailer} >>\nstartxref\n${file.length}\n%%EOF\n`)
+  return bytes(
+    `${file}xref\n0 ${size}\n0000000000 65535 f \n${rows.join('')}trailer\n<< /Size ${size} /Root 1 0 R ${trailer} >>\nstartxref\n${file.length}\n%%EOF\n`,
+  )
 }
 
 /** A page is its instructions, or a whole stream. `objects` are numbered from 3, and the font /F is Helvetica. */

@@ -10,7 +10,11 @@ import { Documents } from '../index.js'
 import { compare, figure, longestStall, median, peer, race, round, scratch, time } from './measure.mjs'
 
 /** @param {string} text */
-const words = (text) => text.normalize('NFKC').toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []
+const words = (text) =>
+  text
+    .normalize('NFKC')
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu) ?? []
 
 /**
  * How many of `wanted` are in `found`, each counted as often as it occurs in both.
@@ -32,18 +36,29 @@ function shared(wanted, found) {
  * @param {string} folder
  * @param {string} extension
  */
-const named = (folder, extension) => (existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(extension)) : [])
+const named = (folder, extension) =>
+  existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(extension)) : []
 
 async function largeFiles() {
   const root = scratch()
-  const record = (/** @type {number} */ id) => ({ id, name: `Customer ${id}`, city: 'Lyon', total: id * 0.25, note: 'paid in full' })
+  const record = (/** @type {number} */ id) => ({
+    id,
+    name: `Customer ${id}`,
+    city: 'Lyon',
+    total: id * 0.25,
+    note: 'paid in full',
+  })
   /** @param {(id: number) => string} line */
   const fill = (line) => {
     const lines = []
-    for (let size = 0; size < 25 * 2 ** 20 - 1024; size += lines[lines.length - 1].length + 1) lines.push(line(lines.length))
+    for (let size = 0; size < 25 * 2 ** 20 - 1024; size += lines[lines.length - 1].length + 1)
+      lines.push(line(lines.length))
     return lines
   }
-  writeFileSync(join(root, 'a.csv'), `${Object.keys(record(0))}\n${fill((id) => `${Object.values(record(id))}`).join('\n')}`)
+  writeFileSync(
+    join(root, 'a.csv'),
+    `${Object.keys(record(0))}\n${fill((id) => `${Object.values(record(id))}`).join('\n')}`,
+  )
   writeFileSync(join(root, 'a.json'), `{"result":{"items":[${fill((id) => JSON.stringify(record(id)))}]}}`)
   const documents = new Documents({ root })
   for (const path of ['a.csv', 'a.json']) {
@@ -88,9 +103,14 @@ function runsOf(file) {
   const entities = /** @type {Record<string, string>} */ ({ amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" })
   const parts = execFileSync('unzip', ['-Z1', file], { encoding: 'utf8' }).split('\n')
   const holdsText = /^word\/(document|footnotes|endnotes|comments|header|footer)\d*\.xml$/
-  const xml = execFileSync('unzip', ['-p', file, ...parts.filter((name) => holdsText.test(name))], { encoding: 'utf8', maxBuffer: 2 ** 30 })
+  const xml = execFileSync('unzip', ['-p', file, ...parts.filter((name) => holdsText.test(name))], {
+    encoding: 'utf8',
+    maxBuffer: 2 ** 30,
+  })
   return [...xml.matchAll(/<[wm]:t(?: [^>]*)?(?<!\/)>([^<]*)</g)].map(([, run]) =>
-    run.replace(/&(#?)(\w+);/g, (_, numeric, name) => (numeric ? String.fromCodePoint(Number(`0${name}`)) : entities[name])),
+    run.replace(/&(#?)(\w+);/g, (_, numeric, name) =>
+      numeric ? String.fromCodePoint(Number(`0${name}`)) : entities[name],
+    ),
   )
 }
 
@@ -100,24 +120,36 @@ async function word(root) {
   const documents = new Documents({ root, maxChars: 2 ** 30 })
   const squeeze = (/** @type {string} */ text) => text.replace(/\s/g, '')
   const ours = (/** @type {string} */ path) => documents.extract({ path }).then(({ text }) => text)
-  const theirs = async (/** @type {string} */ path) => `${(await mammoth.extractRawText({ path: join(root, path) })).value}`
+  const theirs = async (/** @type {string} */ path) =>
+    `${(await mammoth.extractRawText({ path: join(root, path) })).value}`
   const [paths, readable] = [named(root, '.docx'), /** @type {string[]} */ ([])]
   const losses = { toolcrib: /** @type {string[]} */ ([]), mammoth: /** @type {string[]} */ ([]) }
   for (const path of paths) {
-    const [runs, our, their] = [runsOf(join(root, path)), await ours(path).catch(() => null), await theirs(path).catch(() => null)]
+    const [runs, our, their] = [
+      runsOf(join(root, path)),
+      await ours(path).catch(() => null),
+      await theirs(path).catch(() => null),
+    ]
     const loses = (/** @type {string | null} */ text) => {
       const squeezed = squeeze(text ?? '')
       return text === null || runs.some((run) => !squeezed.includes(squeeze(run)))
     }
-    if (our === null || loses(our) || (their && [...squeeze(their)].length > shared([...squeeze(their)], [...our]))) losses.toolcrib.push(path)
+    if (our === null || loses(our) || (their && [...squeeze(their)].length > shared([...squeeze(their)], [...our])))
+      losses.toolcrib.push(path)
     if (loses(their)) losses.mammoth.push(path)
     if (our !== null && their !== null) readable.push(path)
   }
-  console.log(`Word files that lose text, of ${paths.length}: ${losses.toolcrib.length} (mammoth: ${losses.mammoth.length}) ${losses.toolcrib}`)
+  console.log(
+    `Word files that lose text, of ${paths.length}: ${losses.toolcrib.length} (mammoth: ${losses.mammoth.length}) ${losses.toolcrib}`,
+  )
   const all = (/** @type {typeof ours} */ read) => async () => {
     for (const path of readable) await read(path)
   }
-  compare(`Reading ${readable.length} Word files in turn`, await race({ toolcrib: all(ours), mammoth: all(theirs) }, { rounds: 5 }), { mammoth: 5 })
+  compare(
+    `Reading ${readable.length} Word files in turn`,
+    await race({ toolcrib: all(ours), mammoth: all(theirs) }, { rounds: 5 }),
+    { mammoth: 5 },
+  )
 }
 
 /** @param {string} root */
@@ -139,5 +171,7 @@ if (corpus) {
   await word(join(corpus, 'docx'))
   await tables(join(corpus, 'csv'))
 } else {
-  console.log('Real files were skipped. To score them, set TOOLCRIB_CORPUS to a folder with pdf/, docx/ and csv/ in it.')
+  console.log(
+    'Real files were skipped. To score them, set TOOLCRIB_CORPUS to a folder with pdf/, docx/ and csv/ in it.',
+  )
 }

@@ -1,0 +1,200 @@
+import assert from 'node:assert/strict'
+import { spawnSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import * as fs from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { Documents } from '../index.js'
+import { deflate, form, pdf, read, refused, say, stream } from './documents-fixtures.mjs'
+import { bytes, eventually, isAlive, tree, unixOnly } from './helpers.mjs'
+
+const text = async (t, content, options) => (await read(t, 'a.pdf', pdf([content], options))).text
+const show = (instructions, font = 'F') => `BT /${font} 10 Tf 72 700 Td ${instructions} ET `
+const image = 'q 9 0 0 9 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID ( EI Q '
+
+function rc4(key, data) {
+  const box = Array.from({ length: 256 }, (_, at) => at)
+  const swap = (a, b) => ([box[a], box[b]] = [box[b], box[a]])
+  for (let [i, j] = [0, 0]; i < 256; i++) {
+    j = (j + box[i] + key[i % key.length]) % 256
+    swap(i, j)
+  }
+  let j = 0
+  return data.map((byte, at) => {
+    const i = (at + 1) % 256
+    j = (j + box[i]) % 256
+    swap(i, j)
+    return byte ^ box[(box[i] + box[j]) % 256]
+  })
+}
+
+/** With the standard's first scheme, 40-bit RC4. */
+function encrypted(content, password) {
+  const md5 = (...parts) => createHash('md5').update(Buffer.concat(parts)).digest()
+  const padding = Buffer.from('28bf4e5e4e758a4164004e56fffa01082e2e00b6d0683e802f0ca9fe6453697a', 'hex')
+  const key = md5(Buffer.concat([bytes(password), padding], 32), padding, bytes('\xFC\xFF\xFF\xFFid')).subarray(0, 5)
+  const data = rc4(md5(key, bytes('\x05\0\0\0\0')).subarray(0, 10), bytes(content)).toString('latin1')
+  const settings = `<< /Filter /Standard /V 1 /R 2 /P -4 /O <${padding.toString('hex')}> /U <${rc4(key, padding).toString('hex')}> >>`
+  return pdf([stream(data)], { objects: [settings], trailer: '/Encrypt 3 0 R /ID [(id) (id)]' })
+}
+
+for (const [reader, options, skip] of [
+  ['the built-in reader', { pdftotext: false }, false],
+  ['pdftotext', { pdftotext: 'pdftotext' }, spawnSync('pdftotext', ['-v']).error && 'needs poppler-utils'],
+]) {
+  const extract = (t, content, args) => read(t, '-a.pdf', content, args, options)
+
+  test(`${reader} counts pages and reads those chosen`, { skip }, async (t) => {
+    const file = pdf(['one', 'two', 'caf\\351', 'four'].map((word) => say(word)))
+    assert.deepEqual(await extract(t, file), {
+      source: '-a.pdf',
+      type: 'pdf',
+      pages: 4,
+      text: 'one\n\ntwo\n\ncafé\n\nfour',
+    })
+    assert.equal((await extract(t, file, { pages: '2-3' })).text, 'two\n\ncafé')
+    assert.equal((await extract(t, file, { pages: '4-9, 1' })).text, 'one\n\nfour')
+    await refused(extract(t, file, { pages: '5-' }), 'INVALID_ARGUMENT', /no page 5; it has 4 pages/)
+    await refused(extract(t, file, { pages: '3-2' }), 'INVALID_ARGUMENT', /"3-5"/)
+  })
+
+  test(`${reader} names the pages that have no text or that failed`, { skip }, async (t) => {
+    const result = await extract(
+      t,
+      pdf([say('one'), '', image, image, stream('\xFF\xFF\xFF\xFF', '/Filter /FlateDecode'), say('six')]),
+    )
+    assert.equal(result.text, 'one\n\nsix')
+    assert.match(
+      result.warnings.join('\n'),
+      /^Could not read all of page 5: .*\nNo text on pages 3-4, only images.*\nNo text on page 2\.$/,
+    )
+  })
+
+  test(`${reader} does not pass a scan off as an empty document`, { skip }, async (t) => {
+    await refused(extract(t, pdf([image, image])), 'BAD_DOCUMENT', /pages 1-2, only images.*OCR/)
+  })
+
+  test(`${reader} says that a file needs a password, and reads one that needs none`, { skip }, async (t) => {
+    await refused(extract(t, encrypted(say('secret'), 'key')), 'BAD_DOCUMENT', /password-protected/)
+    assert.equal((await extract(t, encrypted(say('open'), ''))).text, 'open')
+  })
+
+  test(`${reader} refuses a form that draws itself, and a file that is cut short`, { skip }, async (t) => {
+    await refused(
+      extract(t, pdf(['/X Do'], { objects: [form('/X Do')], forms: '/X 3 0 R' })),
+      'BAD_DOCUMENT',
+      /draws itself/,
+    )
+    await refused(extract(t, pdf([say('one')]).subarray(0, 400)), 'BAD_DOCUMENT', /cut short/)
+  })
+
+  test(`${reader} reaches the end of a long file by offset`, { skip }, async (t) => {
+    const file = pdf(Array.from({ length: 210 }, (_, at) => say(`page ${at + 1}`)))
+    const first = await extract(t, file, { maxChars: 100 })
+    const rest = await extract(t, file, { offset: first.nextOffset })
+    assert.equal(first.text + rest.text, Array.from({ length: 210 }, (_, at) => `page ${at + 1}`).join('\n\n'))
+  })
+}
+
+test('words are made by where their glyphs stand', async (t) => {
+  assert.equal(await text(t, show('[(B) -30 (ea) 40 (utiful) -280 (day)] TJ')), 'Beautiful day')
+  assert.equal(await text(t, 'BT /F 10 Tf 78.67 700 Td (e) Tj -6.67 0 Td (B) Tj ET'), 'Be')
+  assert.equal(await text(t, show('2 Tc (SPREAD) Tj')), 'SPREAD')
+  assert.equal(await text(t, `0 1 -1 0 800 0 cm ${show('[(turned) -280 (text)] TJ')}`), 'turned text')
+})
+
+test('every way of starting a line starts one, and a hyphenated word is joined', async (t) => {
+  assert.equal(
+    await text(t, show(`12 TL (a) Tj (b) ' 0 0 (c) " T* (hy-) Tj T* (phen) Tj 0 -40 TD (d) Tj`)),
+    'a\nb\nc\nhyphen\n\nd',
+  )
+})
+
+test('text that is drawn twice to look bold is read once', async (t) => {
+  assert.equal(await text(t, show('(all good) Tj 0.3 0 Td (all good) Tj')), 'all good')
+})
+
+test('a form is read with its own fonts, in its own place', async (t) => {
+  const greek = '/Matrix [1 0 0 1 0 -12] /Resources << /Font << /F << /Subtype /Type1 /BaseFont /Symbol >> >> >>'
+  assert.equal(await text(t, `${say('ab')}/X Do`, { objects: [form(say('ab'), greek)], forms: '/X 3 0 R' }), 'ab\nαβ')
+})
+
+test('glyph names, ligatures and separate accents become plain letters', async (t) => {
+  const fonts =
+    '/G << /Subtype /Type1 /BaseFont /Times-Roman /Encoding << /Differences [1 /fi /f_f /uni0416 /a.sc /dieresis] >> >>'
+  assert.equal(await text(t, show('[(\\1\\2\\3\\4 \\5) 400 (u)] TJ', 'G'), { fonts }), 'fiffЖa ü')
+})
+
+test('a composite font is read by its own map or its collection, and is never guessed', async (t) => {
+  const font = (name, more, ordering = 'Identity') =>
+    `/${name} << /Subtype /Type0 ${more} /DescendantFonts [<< /CIDSystemInfo << /Ordering (${ordering}) >> >>] >>`
+  const fonts =
+    font('M', '/Encoding /Identity-H /ToUnicode 3 0 R') +
+    font('J', '/Encoding /90ms-RKSJ-H', 'Japan1') +
+    font('U', '/Encoding /Identity-H')
+  const options = { fonts, objects: [stream('2 beginbfrange <0001> <0002> <0041> <0003> <0004> <05D0> endbfrange')] }
+  assert.equal(await text(t, show('<00020001> Tj', 'M'), options), 'BA')
+  assert.equal(await text(t, show('<00040003> Tj', 'M'), options), 'אב')
+  assert.equal(await text(t, show('<93FA967B41> Tj', 'J'), options), '日本A')
+  await refused(text(t, show('<00020001> Tj', 'U'), options), 'BAD_DOCUMENT', /page 1: a font does not say/)
+})
+
+test('a font program that cannot be parsed costs no text', async (t) => {
+  const fonts = '/G << /Subtype /Type1 /BaseFont /X /FontDescriptor << /FontFile3 3 0 R >> >>'
+  assert.equal(await text(t, show('(fine) Tj', 'G'), { fonts, objects: [stream('junk', '/Subtype /Type1C')] }), 'fine')
+})
+
+test('replacement text and filled-in fields are read', async (t) => {
+  const page = '/Annots [<< /Subtype /Widget /Rect [72 600 200 612] /V (Ann Lee) >>]'
+  assert.equal(await text(t, `/Span << /ActualText (Name) >> BDC ${say('xx')} EMC`, { page }), 'Name\n\nAnn Lee')
+})
+
+test('packed streams are unpacked', async (t) => {
+  const hex = bytes(deflate(say('deep'))).toString('hex')
+  assert.equal(await text(t, stream(`${hex}>`, '/Filter [/ASCIIHexDecode /FlateDecode]')), 'deep')
+  assert.equal(await text(t, stream('\x0FBT /F 9 Tf 9 9 T\x01d(\xFEa\x02)Tj\x80', '/Filter /RunLengthDecode')), 'aaa')
+})
+
+test('a file whose index or lengths are wrong is still read', async (t) => {
+  const good = pdf([say('found')]).toString('latin1')
+  for (const broken of [
+    good.replace('\n', '\n% shifted\n'),
+    good.replace(/\/Length \d\d/, '/Length 11'),
+    good.replace(/\d{10} 00000 n/g, '0000000009 00000 n'),
+    `junk\n${good}`,
+  ]) {
+    assert.equal((await read(t, 'a.pdf', bytes(broken))).text, 'found')
+  }
+})
+
+function program(t, script) {
+  const root = tree(t, { 'a.pdf': pdf([say('built in')]), pdftotext: `#!/bin/sh\n${script}` })
+  fs.chmodSync(join(root, 'pdftotext'), 0o755)
+  return { root, documents: new Documents({ root, pdftotext: join(root, 'pdftotext') }) }
+}
+
+test('pdftotext is found on the PATH of the moment, unless it is turned off', unixOnly, async (t) => {
+  const [{ root }, before] = [program(t, "printf 'outside\\f'"), process.env.PATH]
+  t.after(() => (process.env.PATH = before))
+  const extract = async (options) => (await new Documents({ root, ...options }).extract({ path: 'a.pdf' })).text
+  process.env.PATH = root
+  assert.deepEqual([await extract(), await extract({ pdftotext: false })], ['outside', 'built in'])
+  process.env.PATH = join(root, 'nothing')
+  assert.equal(await extract(), 'built in')
+  await refused(extract({ pdftotext: 'pdftotext' }), 'UNSUPPORTED', /not found/)
+})
+
+test('the built-in reader takes over when pdftotext fails', unixOnly, async (t) => {
+  assert.equal((await program(t, 'echo half; exit 1').documents.extract({ path: 'a.pdf' })).text, 'built in')
+})
+
+test('an abort ends pdftotext and removes its copy', unixOnly, async (t) => {
+  const { root, documents } = program(t, 'echo "$$ $PWD" > "$0.tmp"; mv "$0.tmp" "$0.ran"; exec sleep 99')
+  const [controller, note] = [new AbortController(), join(root, 'pdftotext.ran')]
+  const pending = documents.extract({ path: 'a.pdf' }, { signal: controller.signal })
+  await eventually(() => fs.existsSync(note))
+  const [pid, folder] = fs.readFileSync(note, 'utf8').trim().split(' ')
+  controller.abort()
+  await refused(pending, 'ABORTED', /aborted/)
+  assert.deepEqual([isAlive(pid), fs.existsSync(folder)], [false, false])
+})

@@ -1,0 +1,172 @@
+import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { test } from 'node:test'
+import { deflateSync, gzipSync } from 'node:zlib'
+import { Documents } from '../index.js'
+import { docx, paragraph, pdf, refused, say } from './documents-fixtures.mjs'
+import { bytes, eventually, inHost, kit } from './helpers.mjs'
+
+/** A route is a handler, or the body, headers and status to send. */
+async function serve(t, routes) {
+  const seen = []
+  const server = createServer((request, response) => {
+    seen.push(request.url)
+    const route = routes[request.url] ?? ['', {}, 404]
+    if (typeof route === 'function') route(response)
+    else response.writeHead(route[2] ?? 200, route[1]).end(route[0])
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.after(() => server.close().closeAllConnections())
+  const base = `http://127.0.0.1:${server.address().port}`
+  return {
+    server,
+    base,
+    seen,
+    get: (path, options) => new Documents({ pdftotext: false }).extract({ url: base + path }, options),
+  }
+}
+
+const typed = (type) => ({ 'content-type': type })
+const to = (location) => ['', { location }, 302]
+const local = { network: { allowPrivate: true } }
+
+test('a URL is fetched, also when given as path', async (t) => {
+  const { base } = await serve(t, { '/caf%C3%A9%20a.csv?v=1': ['a\n1\n', typed('text/plain')] })
+  const source = `${base}/café a.csv?v=1#top`
+  assert.deepEqual(await new Documents().extract({ path: source }), {
+    source,
+    type: 'csv',
+    text: 'a\n1\n',
+    rows: [{ a: '1' }],
+  })
+})
+
+test('redirects are followed, but not for ever and not to a file', async (t) => {
+  const { get, seen } = await serve(t, {
+    '/a/b': to('../c.json'),
+    '/c.json': ['[1]'],
+    '/loop': to('/loop'),
+    '/file': to('file:///a.txt'),
+  })
+  await refused(get('/loop'), 'IO', /10 redirects/)
+  assert.equal(seen.length, 11)
+  assert.deepEqual((await get('/a/b')).data, [1])
+  await refused(get('/file'), 'NOT_ALLOWED', /not a valid http/)
+})
+
+test('a missing or wrong content type gives way to the first bytes', async (t) => {
+  const routes = {
+    '/1': [pdf([say('x')])],
+    '/2': [docx(paragraph('x')), typed('application/octet-stream')],
+    '/3': [pdf([say('x')]), typed('text/html')],
+    '/4': ['<!DOCTYPE html>x'],
+    '/5': ['a\tb', typed('Text/Tab-Separated-Values; x=y')],
+    '/6': ['a,b', { 'content-disposition': 'attachment; filename="a.csv"' }],
+  }
+  const { get } = await serve(t, routes)
+  const types = await Promise.all(Object.keys(routes).map(async (path) => (await get(path)).type))
+  assert.deepEqual(types, ['pdf', 'docx', 'pdf', 'html', 'tsv', 'csv'])
+})
+
+test('a login page in place of a PDF is named as such', async (t) => {
+  const { get } = await serve(t, { '/a.pdf': ['<html><body>Sign in', typed('text/html')] })
+  await refused(get('/a.pdf'), 'BAD_DOCUMENT', /web page, not a pdf/)
+})
+
+test('the charset of a response is honoured, and compression is undone', async (t) => {
+  const { get } = await serve(t, {
+    '/gzip': [gzipSync(bytes('5 \xA4')), { ...typed('text/plain; charset=ISO-8859-15'), 'content-encoding': 'gzip' }],
+    '/deflate': [deflateSync('5 €'), { 'content-encoding': 'deflate' }],
+  })
+  assert.deepEqual([(await get('/gzip')).text, (await get('/deflate')).text], ['5 €', '5 €'])
+})
+
+test('an error status, or a body that breaks off, is an error', async (t) => {
+  const cut = (response) => response.writeHead(200, { 'content-length': 99 }).write('half', () => response.destroy())
+  const { get } = await serve(t, { '/down': ['sorry', {}, 503], '/cut': cut })
+  await refused(get('/none'), 'NOT_FOUND', /404/)
+  await refused(get('/down'), 'IO', /503/)
+  await refused(get('/cut'), 'IO', /download failed/)
+})
+
+test('a body that never ends, or unpacks past the limit, is refused', async (t) => {
+  const endless = (response) => {
+    const more = () => response.write(Buffer.alloc(2 ** 20, 'a'))
+    response.on('drain', more)
+    more()
+  }
+  const { get } = await serve(t, {
+    '/endless': endless,
+    '/bomb': [gzipSync(Buffer.alloc(26 * 2 ** 20)), { 'content-encoding': 'gzip' }],
+    '/declared': (response) => response.writeHead(200, { 'content-length': 2 ** 30 }).write('a'),
+  })
+  for (const path of ['/endless', '/bomb', '/declared']) await refused(get(path), 'TOO_LARGE', /25 MB/)
+})
+
+test('a body that stalls times out', async (t) => {
+  const { base } = await serve(t, { '/': (response) => response.write('a') })
+  await kit(t, {}, { ...local, limits: { fetchTimeoutMs: 200 } }).fails(
+    'extract_document',
+    { url: base },
+    'IO',
+    /timed out/,
+  )
+})
+
+test('an abort closes the connection', async (t) => {
+  const controller = new AbortController()
+  let isClosed = false
+  const { get } = await serve(t, {
+    '/': (response) => response.on('close', () => (isClosed = true)).write('a', () => controller.abort()),
+  })
+  await refused(get('/', { signal: controller.signal }), 'ABORTED', /aborted/)
+  await eventually(() => isClosed)
+})
+
+test('nothing is requested without the network option, or of a private address', async (t) => {
+  const { base, seen } = await serve(t, { '/': ['x'] })
+  await refused(new Documents({ network: false }).extract({ url: base }), 'NOT_ALLOWED', /network/)
+  await kit(t).fails('extract_document', { path: base }, 'NOT_ALLOWED', /network option/)
+  for (const host of ['127.0.0.1', 'localhost', '[::ffff:127.0.0.1]']) {
+    await kit(t, {}, { network: true }).fails(
+      'extract_document',
+      { url: base.replace('127.0.0.1', host) },
+      'NOT_ALLOWED',
+      /allowPrivate/,
+    )
+  }
+  assert.deepEqual(seen, [])
+})
+
+test('a fetch is approved first, and a file needs no approval', async (t) => {
+  const [{ base, seen }, asked] = [await serve(t, { '/yes': ['x'] }), []]
+  const approve = ({ effect, args }) => asked.push([effect, args.url]) && args.url.endsWith('yes')
+  const { ok, fails } = kit(t, { 'a.txt': 'x' }, { ...local, approve })
+  await ok('extract_document', { path: 'a.txt' })
+  await fails('extract_document', { url: `${base}/no` }, 'NOT_ALLOWED')
+  assert.equal((await ok('extract_document', { url: `${base}/yes` })).text, 'x')
+  assert.deepEqual(
+    [asked, seen],
+    [
+      [
+        ['network', `${base}/no`],
+        ['network', `${base}/yes`],
+      ],
+      ['/yes'],
+    ],
+  )
+})
+
+test('the proxy in process.env is used', async (t) => {
+  const { server, base } = await serve(t, {})
+  server.on('connect', (request, socket) => {
+    socket.write('HTTP/1.1 200 OK\r\n\r\n')
+    socket.once('data', () =>
+      socket.end(`HTTP/1.1 200 OK\r\nContent-Length: ${request.url.length}\r\n\r\n${request.url}`),
+    )
+  })
+  const code = `Object.assign(process.env, { http_proxy: '${base}', no_proxy: 'other.invalid' })
+    return (await new Documents().extract({ url: 'http://files.invalid/a' })).text`
+  assert.equal(await inHost(code), 'files.invalid:80')
+})
