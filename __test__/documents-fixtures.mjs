@@ -102,7 +102,7 @@ export function pptx(slides, notes) {
 }
 
 export const stream = (data, keys = '') => `<< ${keys} /Length ${data.length} >>\nstream\n${data}\nendstream`
-export const deflate = (data) => deflateSync(data).toString('latin1')
+export const deflate = (data) => deflateSync(bytes(data)).toString('latin1')
 export const form = (data, keys = '') => stream(data, `/Subtype /Form /BBox [0 0 612 792] ${keys}`)
 export const say = (text, y = 700) => `BT /F 10 Tf 72 ${y} Td (${text}) Tj ET `
 

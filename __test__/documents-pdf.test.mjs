@@ -114,6 +114,10 @@ test('text that is drawn twice to look bold is read once', async (t) => {
   assert.equal(await text(t, show('(all good) Tj 0.3 0 Td (all good) Tj')), 'all good')
 })
 
+test('a row that is drawn from right to left is still one line', async (t) => {
+  assert.equal(await text(t, show('200 0 Td (c) Tj -100 0 Td (b) Tj -100 0 Td (a) Tj')), 'a b c')
+})
+
 test('a form is read with its own fonts, in its own place', async (t) => {
   const greek = '/Matrix [1 0 0 1 0 -12] /Resources << /Font << /F << /Subtype /Type1 /BaseFont /Symbol >> >> >>'
   assert.equal(await text(t, `${say('ab')}/X Do`, { objects: [form(say('ab'), greek)], forms: '/X 3 0 R' }), 'ab\nαβ')
@@ -186,6 +190,14 @@ test('pdftotext is found on the PATH of the moment, unless it is turned off', un
 
 test('the built-in reader takes over when pdftotext fails', unixOnly, async (t) => {
   assert.equal((await program(t, 'echo half; exit 1').documents.extract({ path: 'a.pdf' })).text, 'built in')
+})
+
+test('pdftotext gets its turn at a file that the built-in reader cannot open', unixOnly, async (t) => {
+  const { root, documents } = program(t, "printf 'one\\ftwo\\f'")
+  fs.writeFileSync(join(root, 'a.pdf'), '%PDF-1.4 broken')
+  const { text, pages, warnings } = await documents.extract({ path: 'a.pdf', pages: 2 })
+  assert.deepEqual([text, pages], ['two', 2])
+  assert.match(warnings[0], /damaged/)
 })
 
 test('an abort ends pdftotext and removes its copy', unixOnly, async (t) => {

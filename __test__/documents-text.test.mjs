@@ -29,6 +29,9 @@ for (const [form, content] of Object.entries({
   semicolons: clean.replaceAll(',', ';'),
   tabs: clean.replaceAll(',', '\t'),
   'a sep= line': `sep=:\r\n${clean.replaceAll(',', ':')}`,
+  'a space after each comma': clean.replaceAll(',', ', '),
+  'a Markdown fence': `\`\`\`csv\n${clean}\`\`\`\n`,
+  'NUL padding': clean.replace('Köln', 'Köln\0\0'),
   'a BOM': `\ufeff${clean}`,
   'UTF-16': utf16(clean),
   'UTF-16 with no BOM': Buffer.from(clean, 'utf16le'),
@@ -80,6 +83,17 @@ test('repeated and empty headers get keys of their own', async (t) => {
   assert.deepEqual(await rows(t, 'a,,\n1,2,3\n4,5,6\n'), [
     { a: '1', column_2: '2', column_3: '3' },
     { a: '4', column_2: '5', column_3: '6' },
+  ])
+})
+
+test('a header of two rows is pointed out', async (t) => {
+  assert.match((await read(t, 'a.csv', 'Who,,Sums\nname,city,total\nAnn,Rome,1\n')).warnings[0], /Line 2 looks like/)
+})
+
+test('two stray quotes in a TSV file do not join the rows between them', async (t) => {
+  assert.deepEqual(await rows(t, 'a\tb\n"1\t2\n3\t4"\n', 'a.tsv'), [
+    { a: '"1', b: '2' },
+    { a: '3', b: '4"' },
   ])
 })
 

@@ -36,8 +36,7 @@ function shared(wanted, found) {
  * @param {string} folder
  * @param {string} extension
  */
-const named = (folder, extension) =>
-  existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(extension)) : []
+const named = (folder, extension) => readdirSync(folder).filter((name) => name.endsWith(extension))
 
 async function largeFiles() {
   const root = scratch()
@@ -156,7 +155,10 @@ async function word(root) {
 async function tables(root) {
   const documents = new Documents({ root })
   const expected = (/** @type {string} */ path) => join(root, path.replace(/csv$/, 'json'))
-  const [paths, wrong] = [named(root, '.csv').filter((path) => existsSync(expected(path))), []]
+  const [paths, wrong] = [
+    named(root, '.csv').filter((path) => existsSync(expected(path))),
+    /** @type {string[]} */ ([]),
+  ]
   for (const path of paths) {
     const { rows } = await documents.extract({ path }).catch(() => ({ rows: null }))
     if (!isDeepStrictEqual(rows, JSON.parse(readFileSync(expected(path), 'utf8')))) wrong.push(path)
@@ -167,9 +169,10 @@ async function tables(root) {
 await largeFiles()
 const corpus = process.env.TOOLCRIB_CORPUS
 if (corpus) {
-  await pdf(join(corpus, 'pdf'))
-  await word(join(corpus, 'docx'))
-  await tables(join(corpus, 'csv'))
+  for (const [name, score] of Object.entries({ pdf, docx: word, csv: tables })) {
+    if (existsSync(join(corpus, name))) await score(join(corpus, name))
+    else console.log(`${name}/ was skipped: it is not in ${corpus}.`)
+  }
 } else {
   console.log(
     'Real files were skipped. To score them, set TOOLCRIB_CORPUS to a folder with pdf/, docx/ and csv/ in it.',

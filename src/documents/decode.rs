@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::Kind;
 use crate::error::{Code, Result};
-use crate::text::{Content, Encoding, line_number_at, sniff};
+use crate::text::{Content, Encoding, SAMPLE_BYTES, line_number_at, sniff};
 
 /// Also gives a warning when some bytes mean nothing.
 pub fn decode<'a>(bytes: &'a [u8], declared: Option<&'static Charset>) -> Result<(Cow<'a, str>, Option<String>)> {
@@ -17,6 +17,11 @@ pub fn decode<'a>(bytes: &'a [u8], declared: Option<&'static Charset>) -> Result
     let has_bom = Encoding::by_bom(bytes).is_some();
     let wide = if has_bom { None } else { unmarked_utf16(bytes, declared) };
     if wide.is_none() && sniff(bytes) != Content::Text {
+        if has_stray_nuls(bytes) {
+            let rest: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != 0).collect();
+            let (text, doubt) = decode(&rest, declared)?;
+            return Ok((Cow::Owned(text.into_owned()), doubt.or(Some("NUL bytes in the text were left out.".into()))));
+        }
         let what = if matches!(sniff(bytes), Content::Image(_)) { "an image" } else { "a binary file" };
         let types = Kind::NAMES.join(", ");
         return Err(Code::BinaryFile.error(format!("this is {what}, not text. The types that can be read: {types}.")));
@@ -38,6 +43,13 @@ pub fn decode<'a>(bytes: &'a [u8], declared: Option<&'static Charset>) -> Result
         format!("Some bytes, first on line {}, are not valid {name} and show as \u{FFFD}.", line_number_at(&text, at))
     });
     Ok((trim_marks(text), doubt))
+}
+
+/// Fixed-width exports pad with NULs. A binary file has other control bytes too.
+fn has_stray_nuls(bytes: &[u8]) -> bool {
+    let head = &bytes[..bytes.len().min(SAMPLE_BYTES)];
+    let is_control = |byte: &u8| matches!(byte, 1..=8 | 0x0E..=0x19);
+    (1..head.len() / 2).contains(&memchr::memchr_iter(0, head).count()) && !head.iter().any(is_control)
 }
 
 /// Tools that add a BOM to a file that has one leave two, and DOS programs end a file with Ctrl-Z.

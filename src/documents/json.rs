@@ -41,6 +41,8 @@ fn invalid(text: &str, error: &serde_json::Error) -> Error {
         _ if text.trim().is_empty() => "the file is empty",
         _ if error.is_eof() => "the file ends too early",
         _ if rest.starts_with("//") || rest.starts_with("/*") => "JSON has no comments",
+        _ if rest.starts_with("```") => "a Markdown fence is around it",
+        _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has no NaN or Infinity",
         _ if rest.starts_with('\'') => "JSON strings take double quotes",
         _ if rest.starts_with([']', '}']) && before.trim_end().ends_with(',') => "trailing comma",
         "trailing characters" if rest.starts_with(['{', '[']) => "a second value starts, as in JSON Lines",

@@ -8,7 +8,7 @@ fn is_right_to_left(c: char) -> bool {
 
 /// One glyph's text, turned so that [`as_read`] turns it back.
 pub fn as_drawn(glyph: &str) -> String {
-    if glyph.starts_with(is_right_to_left) { glyph.chars().rev().collect() } else { glyph.into() }
+    if glyph.chars().nth(1).is_some() { as_read(glyph.into()) } else { glyph.into() }
 }
 
 /// Reordering for display is very nearly its own inverse.

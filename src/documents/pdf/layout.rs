@@ -57,12 +57,18 @@ impl Word {
 pub struct Layout {
     bounds: Option<[f64; 4]>,
     words: Vec<Word>,
+    /// Where each glyph so far stands, by the hash of its text and its square in a grid.
+    seen: HashMap<(u64, i32, i32), Point>,
 }
 
 impl Layout {
     pub fn new(media_box: Option<[f64; 4]>) -> Self {
         let bounds = media_box.map(|[a, b, c, d]| [a.min(c), b.min(d), a.max(c), b.max(d)]);
-        Self { bounds: bounds.filter(|[left, bottom, right, top]| left < right && bottom < top), words: Vec::new() }
+        Self {
+            bounds: bounds.filter(|[left, bottom, right, top]| left < right && bottom < top),
+            words: Vec::new(),
+            seen: HashMap::new(),
+        }
     }
 
     pub fn add(&mut self, text: &str, Placement { start, end, direction, size }: Placement) {
@@ -86,6 +92,9 @@ impl Layout {
             last: (start, 0),
             is_closed,
         };
+        if self.is_overprint(&glyph) {
+            return;
+        }
         match self.words.last_mut().filter(|word| word.shares_line(&glyph)) {
             // Some writers draw a space and then step back over it.
             Some(word) if glyph.text.is_empty() => word.is_closed |= is_closed && end > word.end,
@@ -98,18 +107,33 @@ impl Layout {
         }
     }
 
-    pub fn finish(mut self) -> String {
-        self.drop_overprints();
+    fn is_overprint(&mut self, glyph: &Word) -> bool {
+        let (along, across) = (OVERPRINT * glyph.size, 2.0 * OVERPRINT * glyph.size);
+        // Glyphs with no width stand in one place even when they are meant to follow each other.
+        if glyph.text.is_empty() || glyph.end - glyph.start <= along {
+            return false;
+        }
+        // No square is wide enough for two of the narrowest letters.
+        let square = |at: f64| (at / across).floor().clamp(-1e9, 1e9) as i32;
+        let around = |at: f64, reach: f64| square(at - reach)..=square(at + reach);
+        let hash = xxhash_rust::xxh3::xxh3_64_with_seed(glyph.text.as_bytes(), glyph.degrees as u64);
+        let is_near = |&(x, y): &Point| (x - glyph.start).abs() < along && (y - glyph.baseline).abs() < across;
+        let is_repeat = around(glyph.start, along)
+            .any(|x| around(glyph.baseline, across).any(|y| self.seen.get(&(hash, x, y)).is_some_and(is_near)));
+        if !is_repeat {
+            self.seen.insert((hash, square(glyph.start), square(glyph.baseline)), (glyph.start, glyph.baseline));
+        }
+        is_repeat
+    }
+
+    pub fn finish(self) -> String {
         let (words, mut text) = (&self.words, String::new());
-        let (mut line, mut above): (Vec<&Word>, Option<&Word>) = (Vec::new(), None);
-        let mut phrases = self.phrases().into_iter().peekable();
-        while let Some(phrase) = phrases.next() {
-            line.extend(phrase.iter().map(|&index| &words[index]));
-            let (first, last) = (line[0], line[line.len() - 1]);
-            let goes_on = |next: &Word| (last.shares_line(next) || first.shares_line(next)) && next.start > last.start;
-            if phrases.peek().is_some_and(|next| goes_on(&words[next[0]])) {
-                continue;
-            }
+        let (mut phrases, mut above) = (self.phrases(), None::<&Word>);
+        let is_one_line = |a: &Vec<usize>, b: &Vec<usize>| words[a[a.len() - 1]].shares_line(&words[b[0]]);
+        for line in phrases.chunk_by_mut(is_one_line) {
+            line.sort_by(|a, b| words[a[0]].start.total_cmp(&words[b[0]].start));
+            let line: Vec<_> = line.iter().flatten().map(|&index| &words[index]).collect();
+            let first = line[0];
             let spelt = bidi::as_read(spell(&line));
             if let Some(above) = above {
                 let drop = (above.baseline - first.baseline) / above.size.max(first.size);
@@ -123,28 +147,8 @@ impl Layout {
             }
             text.push_str(&spelt);
             above = Some(first);
-            line.clear();
         }
         text
-    }
-
-    fn drop_overprints(&mut self) {
-        let mut seen = HashMap::new();
-        let is_new = |word: &Word| {
-            let cell = |at: f64| (at / word.size).floor().clamp(-1e9, 1e9) as i32;
-            let (hash, x, y) =
-                (xxhash_rust::xxh3::xxh3_64(word.text.as_bytes()), cell(word.start), cell(word.baseline));
-            let is_near = |&(start, baseline): &Point| {
-                (start - word.start).abs() < OVERPRINT * word.size
-                    && (baseline - word.baseline).abs() < 2.0 * OVERPRINT * word.size
-            };
-            let is_repeat =
-                (0..9).any(|near| seen.get(&(hash, x - 1 + near % 3, y - 1 + near / 3)).is_some_and(is_near));
-            seen.insert((hash, x, y), (word.start, word.baseline));
-            !is_repeat
-        };
-        let mut kept = self.words.iter().map(is_new).collect::<Vec<_>>().into_iter();
-        self.words.retain(|_| kept.next() == Some(true));
     }
 
     /// Runs of words that stand next to each other, however they were drawn, in the order of their first drawing.
@@ -171,11 +175,6 @@ impl Layout {
 fn extend(word: &mut Word, glyph: Word) -> Option<Word> {
     let (last_start, last_at) = word.last;
     let (last, size) = (&word.text[last_at..], word.size.max(glyph.size));
-    let is_near = (glyph.start - last_start).abs() < OVERPRINT * size
-        && (glyph.baseline - word.baseline).abs() < 2.0 * OVERPRINT * size;
-    if last == glyph.text && is_near && glyph.end - glyph.start > OVERPRINT * size {
-        return None;
-    }
     let covers = glyph.start.max(last_start) + OVERPRINT * size < glyph.end.min(word.end);
     let accented = |letter: &str, sign: &str| {
         let mark = accent(sign).filter(|_| covers && letter.chars().all(char::is_alphabetic))?;

@@ -32,10 +32,12 @@ const BATCH_PAGES: usize = 200;
 const MOST_OVERSIZED_PAGES: usize = 3;
 
 pub fn read(bytes: &[u8], request: &Request, budget: &Budget) -> Result<Content> {
-    let file = File::open(bytes, budget)?;
-    let pages = tree::pages(&file)?;
-    let chosen = Selection::among(request.pages.as_ref(), pages.len(), "page")?;
     let mut poppler = Poppler::find(request.pdftotext, bytes, request.env)?;
+    let (file, pages) = match File::open(bytes, budget).and_then(|file| tree::pages(&file).map(|pages| (file, pages))) {
+        Err(error) if error.code == Code::BadDocument => return salvage(poppler, request, budget)?.ok_or(error),
+        opened => opened?,
+    };
+    let chosen = Selection::among(request.pages.as_ref(), pages.len(), "page")?;
     let (mut tally, mut memory) = (Tally::default(), Memory::default());
     'reading: for batch in chosen.chunk_by(|a, b| a + 1 == *b).flat_map(|run| run.chunks(BATCH_PAGES)) {
         let texts = poppler.as_ref().map(|poppler| poppler.read(batch[0]..=batch[batch.len() - 1], budget));
@@ -56,6 +58,20 @@ pub fn read(bytes: &[u8], request: &Request, budget: &Budget) -> Result<Content>
         }
     }
     tally.finish(pages.len())
+}
+
+/// What `pdftotext` alone makes of a file that cannot be opened here.
+fn salvage(poppler: Option<Poppler>, request: &Request, budget: &Budget) -> Result<Option<Content>> {
+    const MOST_PAGES: usize = 1_000_000;
+    let texts = poppler.map(|poppler| poppler.read(1..=MOST_PAGES, budget)).transpose()?.flatten();
+    let Some(mut texts) = texts.filter(|texts| texts.iter().any(|text| !text.is_empty())) else { return Ok(None) };
+    let mut tally = Tally::default();
+    for number in Selection::among(request.pages.as_ref(), texts.len(), "page")? {
+        tally.add(number, Drawn { text: std::mem::take(&mut texts[number - 1]), ..Drawn::default() })?;
+    }
+    let mut content = tally.finish(texts.len())?;
+    content.warnings.push("The file is damaged or unusual, so some text may be missing.".into());
+    Ok(Some(content))
 }
 
 /// The text so far, and the pages that did not give all of theirs.

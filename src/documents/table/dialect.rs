@@ -13,6 +13,8 @@ use crate::error::Result;
 const SAMPLE_BYTES: usize = 256 * 1024;
 
 pub fn settle<'a>(text: &'a str, kind: Kind, budget: &Budget) -> Result<(Cow<'a, str>, u8)> {
+    // A table copied from a chat may still have its Markdown fence. The first line of that passes as a title.
+    let text = text.trim_end().strip_suffix("```").filter(|_| text.starts_with("```")).unwrap_or(text);
     let first = text.split(['\r', '\n']).next().unwrap_or_default();
     let (delimiter, start) = match declared(first) {
         Some(delimiter) => (delimiter, first.len()),
@@ -69,7 +71,10 @@ fn mend<'a>(text: &'a str, start: usize, delimiter: u8, budget: &Budget) -> Resu
         if bytes.get(open) == Some(&b'"') {
             let close = closing_quote(bytes, open);
             let is_on_one_line = |close: usize| memchr2(b'\r', b'\n', &bytes[open..close]).is_none();
-            match close.filter(|&close| spaces(close) == cell_end(close)) {
+            // In TSV, a cell with both tabs and line breaks in it is far likelier to be rows between two stray quotes.
+            let is_rows =
+                |close: usize| delimiter == b'\t' && !is_on_one_line(close) && bytes[open..close].contains(&delimiter);
+            match close.filter(|&close| spaces(close) == cell_end(close) && !is_rows(close)) {
                 Some(close) => {
                     end = spaces(close);
                     if (open, close) != (at, end) {

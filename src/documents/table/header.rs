@@ -44,6 +44,16 @@ pub fn find(text: &str, sample: &[StringRecord]) -> (usize, Option<String>) {
     }
 }
 
+/// A warning for a header that seems to go on below, as merged cells over groups of columns do.
+pub fn second_row(text: &str, table: &[StringRecord]) -> Option<String> {
+    let [header, second, rest @ ..] = table else { return None };
+    let has_gap = |record: &StringRecord| record.iter().take(width(second)).any(|cell| cell.trim().is_empty());
+    let is_likely =
+        has_gap(header) && !has_gap(second) && is_names(second) && !rest.is_empty() && !rest.iter().any(is_names);
+    is_likely
+        .then(|| format!("Line {} looks like more of the header, but is the first of the rows.", line_of(text, second)))
+}
+
 pub fn is_names(record: &StringRecord) -> bool {
     !record.iter().any(is_number)
 }

@@ -26,7 +26,11 @@ pub fn read(text: &str, kind: Kind, budget: &Budget) -> Result<(Structure, Vec<S
     let (skipped, doubt) = header::find(&text, &sample);
     let Some(header) = sample.get(skipped) else { return Ok((rows, Vec::new())) };
     let mut warnings = Vec::from_iter(doubt);
+    warnings.extend(header::second_row(&text, &sample[skipped..]));
     let mut columns = Columns::new(header);
+    // A space after each delimiter, as people type it, is no part of the values.
+    let is_spaced = header.iter().skip(1).all(|name| name.starts_with(' ')) && header.len() > 1;
+    let padding = if is_spaced { " " } else { "" };
 
     let (mut reader, mut record) = (reader(&text, delimiter), StringRecord::new());
     let (mut json, mut records, mut cells, mut size) = (Vec::new(), 0, 0, 0);
@@ -55,7 +59,8 @@ pub fn read(text: &str, kind: Kind, budget: &Budget) -> Result<(Structure, Vec<S
                 b",{"
             });
             json.extend_from_slice(key.as_bytes());
-            serde_json::to_writer(&mut json, record.get(index).unwrap_or_default()).map_err(damaged)?;
+            let cell = record.get(index).unwrap_or_default();
+            serde_json::to_writer(&mut json, cell.strip_prefix(padding).unwrap_or(cell)).map_err(damaged)?;
         }
         json.push(b'}');
         if json.len() >= PIECE_BYTES {
