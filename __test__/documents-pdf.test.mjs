@@ -154,9 +154,26 @@ test('replacement text and filled-in fields are read', async (t) => {
 })
 
 test('packed streams are unpacked', async (t) => {
+  const codes = [256, ...bytes(say('lzw')), 257].map((code) => code.toString(2).padStart(9, '0')).join('')
+  const packed = String.fromCharCode(...codes.match(/.{1,8}/g).map((bits) => Number.parseInt(bits.padEnd(8, '0'), 2)))
+  assert.equal(await text(t, stream(packed, '/Filter /LZWDecode')), 'lzw')
+  assert.equal(await text(t, stream("6<#'\\7Na]6<+[75+?:QDA12A3.9($~>", '/Filter /ASCII85Decode')), 'ok')
   const hex = bytes(deflate(say('deep'))).toString('hex')
   assert.equal(await text(t, stream(`${hex}>`, '/Filter [/ASCIIHexDecode /FlateDecode]')), 'deep')
   assert.equal(await text(t, stream('\x0FBT /F 9 Tf 9 9 T\x01d(\xFEa\x02)Tj\x80', '/Filter /RunLengthDecode')), 'aaa')
+})
+
+test('objects are found inside object streams, by a packed index or without it', async (t) => {
+  const objects = ['<< /Pages 4 0 R >>', '<< /Kids [5 0 R] >>', '<< /Contents 1 0 R >>'].map((text) => text.padEnd(30))
+  const list = '3 0 4 30 5 60 '
+  const content = `%PDF-1.5\n1 0 obj ${stream(say('inside'))} endobj\n`
+  const body = `${content}2 0 obj ${stream(deflate(list + objects.join('')), `/Type /ObjStm /N 3 /First ${list.length} /Filter /FlateDecode`)} endobj\n`
+  const rows = String.fromCharCode(0, 1, 9, 0, 1, content.length, 0, 2, 2, 2, 0, 0, 2, 0, 0)
+  const keys =
+    '/Type /XRef /Root 3 0 R /W [1 1 0] /Index [1 5] /Filter /FlateDecode /DecodeParms << /Predictor 12 /Columns 2 >>'
+  const file = `${body}6 0 obj ${stream(deflate(rows), keys)} endobj\n`
+  for (const end of [`startxref\n${body.length}\n%%EOF`, ''])
+    assert.equal((await read(t, 'a.pdf', bytes(file + end))).text, 'inside')
 })
 
 test('a file whose index or lengths are wrong is still read', async (t) => {

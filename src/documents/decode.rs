@@ -17,7 +17,7 @@ pub fn decode<'a>(bytes: &'a [u8], declared: Option<&'static Charset>) -> Result
     let has_bom = Encoding::by_bom(bytes).is_some();
     let wide = if has_bom { None } else { unmarked_utf16(bytes, declared) };
     if wide.is_none() && sniff(bytes) != Content::Text {
-        if has_stray_nuls(bytes) {
+        if has_stray_nuls(bytes) && !Encoding::by_bom(bytes).is_some_and(Encoding::is_utf16) {
             let rest: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != 0).collect();
             let (text, doubt) = decode(&rest, declared)?;
             return Ok((Cow::Owned(text.into_owned()), doubt.or(Some("NUL bytes in the text were left out.".into()))));
