@@ -205,7 +205,8 @@ test('pdftotext is found on the PATH of the moment, unless it is turned off', un
   await refused(extract({ pdftotext: 'pdftotext' }), 'UNSUPPORTED', /not found/)
 })
 
-test('the built-in reader takes over when pdftotext fails', unixOnly, async (t) => {
+test('the built-in reader takes over when pdftotext fails or hangs', unixOnly, async (t) => {
+  assert.equal((await program(t, 'exec sleep 999').documents.extract({ path: 'a.pdf' })).text, 'built in')
   assert.equal((await program(t, 'echo half; exit 1').documents.extract({ path: 'a.pdf' })).text, 'built in')
 })
 

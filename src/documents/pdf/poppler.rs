@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -12,6 +13,9 @@ use crate::process::{Ending, Environment, Launch, Running, Stream, find_program}
 use crate::text::quote;
 
 const COPY: &str = "document.pdf";
+/// It has no budget of its own, and a page whose forms multiply would keep it busy for hours.
+const PATIENCE: Duration = Duration::from_secs(3);
+const PATIENCE_PER_PAGE: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub enum Pdftotext {
@@ -51,15 +55,17 @@ impl<'a> Poppler<'a> {
         }))
     }
 
-    /// The text of each page, or None if it failed. It has a third of the time left, so that the other reader has some.
+    /// The text of each page, or None if it failed. It leaves most of the time for the other reader.
     pub fn read(&self, pages: RangeInclusive<usize>, budget: &Budget) -> Result<Option<Vec<String>>> {
         let (first, last) = (pages.start().to_string(), pages.end().to_string());
         let args = ["-q", "-enc", "UTF-8", "-eol", "unix", "-f", &first, "-l", &last, COPY, "-"];
         let Ok(mut running) = Running::start(&Launch::new(&self.program, &args, self.folder.path(), self.env)) else {
             return Ok(None);
         };
+        let count = pages.count();
+        let timeout = (PATIENCE + PATIENCE_PER_PAGE * count as u32).min(budget.time_left() / 3);
         let mut output = String::new();
-        let (ending, exit) = running.watch(Some(budget.time_left() / 3), budget.cancel, &mut |stream, text| {
+        let (ending, exit) = running.watch(Some(timeout), budget.cancel, &mut |stream, text| {
             if stream == Stream::Stdout && budget.allow_output(output.len()).is_ok() {
                 output.push_str(text);
             }
@@ -67,7 +73,7 @@ impl<'a> Poppler<'a> {
         budget.check()?;
         budget.allow_output(output.len())?;
         let is_done = ending == Ending::Exited && exit.code == Some(0) && !output.is_empty();
-        let texts = output.split_terminator('\u{C}').take(pages.count() + 1);
+        let texts = output.split_terminator('\u{C}').take(count + 1);
         Ok(is_done.then(|| texts.map(|page| page.trim().into()).collect()))
     }
 }
