@@ -166,7 +166,7 @@ test("matches and context are those of JavaScript's own regexes, across block bo
     const { ok } = searcher(
       t,
       { a: seed % 3 ? text : utf16(text) },
-      { limits: { grepMatches: 1e6, grepLineChars: 1e6 } },
+      { limits: { grepMatches: 1e6, grepLineChars: 1e6, readBytes: 1e9 } },
     )
     for (const pattern of patterns.map((pattern) => pattern.replace('é', '→'))) {
       const context = 1 + int(3)

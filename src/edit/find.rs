@@ -43,6 +43,15 @@ impl<'a> Haystack<'a> {
         Self { text, folded: slack.fold(text), slack }
     }
 
+    /// For exact searches for `needle` alone. One with no line break in it needs no folded copy.
+    pub fn for_needle(text: &'a str, needle: &str) -> Self {
+        if needle.contains(['\r', '\n']) {
+            Self::new(text, Slack::Ending)
+        } else {
+            Self { text, folded: text.into(), slack: Slack::Ending }
+        }
+    }
+
     /// Every place where `needle` occurs, in order. `overlapping` also gives those that start inside an earlier one.
     pub fn find<'s>(&'s self, needle: &'s str, overlapping: bool) -> impl Iterator<Item = Range<usize>> + 's {
         let demands_crlf = self.slack == Slack::Ending && needle.contains("\r\n");
@@ -90,7 +99,7 @@ impl<'a> Haystack<'a> {
 }
 
 pub fn occurs(needle: &str, text: &str) -> bool {
-    Haystack::new(text, Slack::Ending).find(needle, false).next().is_some()
+    Haystack::for_needle(text, needle).find(needle, false).next().is_some()
 }
 
 /// A CRLF that the caller spelt out matches only a CRLF.

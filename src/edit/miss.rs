@@ -115,23 +115,29 @@ fn push_essence(line: &str, out: &mut Vec<u8>) {
 
 /// The whole lines that hold `old` once style is set aside.
 fn same_but_for_style(text: &str, old: &str) -> Option<Range<usize>> {
-    let (mut needle, mut essence) = (Vec::new(), Vec::with_capacity(text.len()));
+    let (mut needle, mut essence) = (Vec::new(), Vec::new());
     push_essence(old, &mut needle);
-    text.split_inclusive('\n').for_each(|line| push_essence(line, &mut essence));
-    let found = memmem::find(&essence, &needle).filter(|_| !needle.is_empty())?;
-
-    essence.clear();
-    let (mut start, mut end) = (0, 0);
+    let finder = Some(memmem::Finder::new(&needle)).filter(|_| !needle.is_empty())?;
+    // The essence is searched a stretch at a time. Each line in the stretch has its end there, and its place in the text.
+    let (mut lines, mut end): (Vec<(usize, Range<usize>)>, usize) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
+        let before = essence.len();
         push_essence(line, &mut essence);
         end += line.len();
-        if essence.len() <= found {
-            start = end;
-        } else if essence.len() >= found + needle.len() {
-            break;
+        lines.extend((essence.len() > before).then(|| (essence.len(), end - line.len()..end)));
+        if essence.len() < 2 * needle.len() + 64 * 1024 && end < text.len() {
+            continue;
         }
+        let holding = |offset: usize| lines.partition_point(|(end, _)| *end <= offset);
+        if let Some(found) = finder.find(&essence) {
+            return Some(lines[holding(found)].1.start..lines[holding(found + needle.len() - 1)].1.end);
+        }
+        let spent = essence.len().saturating_sub(needle.len());
+        lines.drain(..holding(spent));
+        lines.iter_mut().for_each(|(end, _)| *end -= spent);
+        essence.drain(..spent);
     }
-    Some(start..end)
+    None
 }
 
 fn name_difference(real: &str, old: &str) -> (&'static str, &'static str) {

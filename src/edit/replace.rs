@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Source;
-use super::find::{Haystack, Slack};
+use super::find::Haystack;
 use super::miss::{ambiguous, no_match};
 use super::splice::splice;
 use crate::error::{Cause, Code, Error, Result};
@@ -61,7 +61,7 @@ pub fn replace(source: Source, edits: &[Edit]) -> std::result::Result<(Vec<u8>, 
 fn apply(source: Source, edit: &Edit) -> Result<(Vec<u8>, usize)> {
     source.cancel.check()?;
     let text = source.encoding.decode(source.bytes);
-    let haystack = Haystack::new(&text, Slack::Ending);
+    let haystack = Haystack::for_needle(&text, &edit.old);
     let mut matches = haystack.find(&edit.old, !edit.all).take_while(|_| !source.cancel.is_cancelled());
     let Some(first) = matches.next() else {
         source.cancel.check()?;

@@ -16,7 +16,7 @@ pub fn splice<'n>(
 ) -> Result<Vec<u8>> {
     let mut endings = Endings::of(text);
     let mut offsets = Offsets::new(source.encoding, source.bytes, text);
-    let mut bytes = Vec::with_capacity(source.bytes.len() + 1024);
+    let mut bytes = crate::memory::buffer(source.bytes.len() + 1024);
     // In a legacy encoding, or beside a stray byte, new bytes could combine with their neighbours. So the result is
     // read back and compared with the text that was meant.
     let mut meant = (!offsets.is_identity()).then(String::new);

@@ -101,7 +101,7 @@ pub fn whole(place: &Place, most_bytes: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if stat.size <= most_bytes as u64 {
         // The size is only a hint: files grow, and those under /proc report none.
-        bytes.reserve_exact(stat.size as usize + 1);
+        bytes = crate::memory::buffer(stat.size as usize + 1);
         file.take(most_bytes as u64 + 1).read_to_end(&mut bytes).at(&place.shown)?;
     }
     match stat.size.max(bytes.len() as u64) {

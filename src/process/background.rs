@@ -162,11 +162,12 @@ impl Gathering {
             // The unfinished line may be the other stream's prompt.
             cleaned.redraws &= last_stream.replace(stream) == Some(stream);
             let state = &mut *process.state.lock();
-            cleaned.add_to(&mut state.unread);
             let held = state.unread.held();
-            let recent =
-                &held[held.floor_char_boundary(held.len().saturating_sub(cleaned.text.len() + LOOK_BACK_BYTES))..];
-            state.until.take_if(|until| until(recent));
+            let recent = &held[held.floor_char_boundary(held.len().saturating_sub(LOOK_BACK_BYTES))..];
+            state
+                .until
+                .take_if(|until| until(&[recent, if cleaned.redraws { "\n" } else { "" }, cleaned.text].concat()));
+            cleaned.add_to(&mut state.unread);
             process.changed.notify_all();
         };
         let (_, exit) = running.watch(None, &process.stop, &mut gather);

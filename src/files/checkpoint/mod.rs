@@ -181,7 +181,7 @@ impl Journal {
             let touched =
                 touched.or_insert_with(|| Touched { first, left: state.clone(), disturbed: false, owner, shared });
             touched.disturbed |= touched.left != state;
-            touched.left = now.clone();
+            (touched.left, touched.shared) = (now.clone(), shared.or(touched.shared));
             if shared.is_some() && matches!(now, State::File { .. }) {
                 let twins = checkpoint.paths.values_mut().filter(|twin| twin.shared == shared && twin.left == state);
                 twins.for_each(|twin| twin.left = now.clone());
