@@ -39,6 +39,8 @@ const lifeOf = (folder) =>
     await toolkit.close()
     return [...times, built, rss() - before]`)
 
+// Whatever ran before may have pushed the tree out of the page cache.
+await ripgrep(root, { pattern: 'kvm_vcpu_halt' })
 const [first, build, built, closed] = lifeOf(root)
 figure('First search', first, 'ms')
 figure('Building the index', build, 'ms')

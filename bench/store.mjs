@@ -10,7 +10,7 @@ const { default: Database } = await peer('better-sqlite3')
 try {
   new Database(':memory:').close()
 } catch {
-  run('npm', ['rebuild', 'better-sqlite3'], { cwd: join(top, 'bench') })
+  run('npm', ['run', 'install'], { cwd: join(top, 'bench/node_modules/better-sqlite3') })
 }
 const folder = scratch()
 const keyOf = (/** @type {number} */ index) => `user:${String(index).padStart(7, '0')}`

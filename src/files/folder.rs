@@ -1,6 +1,7 @@
 //! An open folder, and what can be done to one name inside it. Nothing here follows a link, so a path that was checked
 //! and is then swapped for a link fails to open.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
@@ -80,6 +81,7 @@ impl Stat {
 pub struct Listing {
     names: Vec<u8>,
     items: Vec<(u32, u16, Kind)>,
+    is_ascii: bool,
 }
 
 impl Listing {
@@ -88,15 +90,29 @@ impl Listing {
         self.names.extend_from_slice(name.as_encoded_bytes());
     }
 
-    fn sort(&mut self) {
+    fn finish(&mut self) {
+        self.is_ascii = self.names.is_ascii();
         let names = &self.names;
         self.items.sort_unstable_by_key(|&(start, length, _)| &names[start as usize..][..length as usize]);
     }
 
+    #[inline]
     pub fn get(&self, index: usize) -> Option<(&OsStr, Kind)> {
         let &(start, length, kind) = self.items.get(index)?;
         // SAFETY: the range is exactly one name that `push` took from `as_encoded_bytes`.
         Some((unsafe { OsStr::from_encoded_bytes_unchecked(&self.names[start as usize..][..length as usize]) }, kind))
+    }
+
+    /// A name as text. Checking each one would take a third of a walk that is served from memory.
+    #[inline]
+    pub fn text(&self, index: usize) -> Cow<'_, str> {
+        match self.get(index) {
+            // SAFETY: every name in this listing is ASCII.
+            Some((name, _)) if self.is_ascii => {
+                unsafe { std::str::from_utf8_unchecked(name.as_encoded_bytes()) }.into()
+            }
+            found => found.map(|(name, _)| name.to_string_lossy()).unwrap_or_default(),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, Kind)> {
@@ -146,7 +162,7 @@ impl Folder {
     pub fn enter(&self, name: &OsStr) -> io::Result<(Self, Listing)> {
         let mut listing = Listing::default();
         let dir = sys::open_and_list(&self.dir, name, &mut listing)?;
-        listing.sort();
+        listing.finish();
         Ok((Self { dir, real: Self::path_of(&self.real, name) }, listing))
     }
 

@@ -2,8 +2,8 @@
 //! demand, end when idle, and never keep Node alive.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::runtime::{Builder, Runtime};
@@ -14,7 +14,32 @@ use crate::face::Lane;
 const IDLE: Duration = Duration::from_secs(2);
 const STACK_BYTES: usize = 8 * 1024 * 1024;
 
-static POOLS: [OnceLock<Option<Runtime>>; 3] = [const { OnceLock::new() }; 3];
+/// Waking a sleeping thread takes longer than a small read. So one that has just finished stays awake this long, in
+/// case the next call follows at once.
+const AWAKE: Duration = Duration::from_micros(100);
+
+static POOLS: [Pool; 3] = [const { Pool { threads: OnceLock::new(), awake: Mutex::new(None) } }; 3];
+static HAS_SPARE_CORE: LazyLock<bool> =
+    LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
+
+struct Pool {
+    threads: OnceLock<Option<Runtime>>,
+    /// `Some` while a thread is staying awake, with the work that has been handed to it.
+    awake: Mutex<Option<Option<Work>>>,
+}
+
+impl Pool {
+    fn next_while_awake(&self) -> Option<Work> {
+        Some(self.awake.lock()).filter(|awake| awake.is_none() && *HAS_SPARE_CORE)?.replace(None);
+        let end = Instant::now() + AWAKE;
+        loop {
+            if let Some(work) = self.awake.lock().take_if(|work| work.is_some() || Instant::now() >= end) {
+                return work;
+            }
+            std::thread::yield_now();
+        }
+    }
+}
 
 type Work = Box<dyn FnOnce() + Send>;
 
@@ -50,6 +75,10 @@ fn on_pool(lane: Lane, work: Work) -> Result<()> {
         Lane::Compute => (&POOLS[1], 8),
         Lane::Waiting | Lane::Ordered => (&POOLS[2], 2048),
     };
+    if let Some(handed @ None) = &mut *pool.awake.lock() {
+        *handed = Some(work);
+        return Ok(());
+    }
     let start = || {
         let mut builder = Builder::new_current_thread();
         builder
@@ -61,8 +90,11 @@ fn on_pool(lane: Lane, work: Work) -> Result<()> {
     };
     // tokio panics when the system refuses it a thread.
     contain(|| {
-        let pool = pool.get_or_init(start).as_ref().ok_or_else(|| Code::Io.error("No thread could be started."))?;
-        drop(pool.spawn_blocking(work));
+        let threads =
+            pool.threads.get_or_init(start).as_ref().ok_or_else(|| Code::Io.error("No thread could be started."))?;
+        drop(threads.spawn_blocking(move || {
+            std::iter::once(work).chain(std::iter::from_fn(|| pool.next_while_awake())).for_each(|work| work())
+        }));
         Ok(())
     })
 }

@@ -37,8 +37,8 @@ pub fn sniff(head: &[u8]) -> Content {
 /// Catches short binary files that happen to hold no NUL. Bells, backspaces and escapes are common in logs.
 fn is_mostly_control(head: &[u8]) -> bool {
     let start = &head[..head.len().min(1024)];
-    let controls = start.iter().filter(|byte| matches!(byte, 1..=6 | 0x0E..=0x19)).count();
-    controls > 3 && controls * 20 > start.len() && std::str::from_utf8(start).is_err_and(|e| e.error_len().is_some())
+    let controls = || start.iter().filter(|byte| matches!(byte, 1..=6 | 0x0E..=0x19)).count();
+    std::str::from_utf8(start).is_err_and(|error| error.error_len().is_some()) && controls() > 3.max(start.len() / 20)
 }
 
 #[cfg(test)]

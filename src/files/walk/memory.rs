@@ -27,6 +27,9 @@ pub struct Remembered {
     pub watch: Option<i32>,
     /// The listing is known to be out of date. The notes still hold for the names that remain.
     pub is_stale: bool,
+    /// The filter slots of every file at any depth below, if those tell the whole story: all is watched, current and
+    /// filtered, and nothing is skipped. Any change on the way here clears it.
+    pub slots: Option<Arc<[u32]>>,
 }
 
 #[derive(Clone, Default)]
@@ -72,6 +75,7 @@ pub struct Recall {
 }
 
 impl Recall {
+    #[inline]
     pub(super) fn rules_out(&self, slot: u32) -> bool {
         self.ruled_out.get(slot as usize / 64).is_some_and(|bits| bits >> (slot % 64) & 1 == 1)
     }
@@ -139,10 +143,26 @@ impl View {
         Ok(Self { site: Arc::new(Site::opened(folder)), listing: Arc::new(listing), known })
     }
 
+    #[inline]
     fn current(&self) -> Option<&Remembered> {
         self.known.as_deref().filter(|known| Arc::ptr_eq(&known.listing, &self.listing))
     }
 
+    /// How many entries in a row, from `index` on, certainly hold no match.
+    #[inline]
+    pub fn ruled_out_from(&self, index: usize, recall: &Recall) -> usize {
+        let all_out = |slots: &Arc<[u32]>| slots.iter().all(|&slot| recall.rules_out(slot));
+        let is_out = |note: &&Note| match note {
+            Note::Filtered { slot, must_check: false, .. } => recall.rules_out(*slot),
+            Note::Folder(folder) => folder.slots.as_ref().is_some_and(all_out),
+            _ => false,
+        };
+        self.current()
+            .and_then(|current| current.notes.get(index..))
+            .map_or(0, |notes| notes.iter().take_while(is_out).count())
+    }
+
+    #[inline]
     pub fn note(&self, index: usize, name: &OsStr, kind: Kind) -> Option<&Note> {
         self.current().map_or_else(|| self.known.as_ref()?.note(name, kind), |current| current.notes.get(index))
     }

@@ -261,12 +261,17 @@ impl<S: Select> Iterator for Walk<'_, S> {
         while !self.cancel.is_cancelled() {
             let depth = self.base + self.stack.len();
             let Some(frame) = self.stack.last_mut() else { return self.single.take() };
+            if let Some(recall) = self.recall.filter(|recall| frame.trusts_notes && !recall.ruled_out.is_empty()) {
+                frame.next += frame.view.ruled_out_from(frame.next, recall);
+            }
             let Some((name, kind)) = frame.view.listing.get(frame.next) else {
                 self.stack.pop();
                 continue;
             };
-            let note = frame.view.note(frame.next, name, kind);
             frame.next += 1;
+            let shown = frame.view.listing.text(frame.next - 1);
+            let Some(choice) = self.select.choose(&frame.state, &shown, kind) else { continue };
+            let note = frame.view.note(frame.next - 1, name, kind);
             let ruled_out_if = match note {
                 Some(&Note::Filtered { slot, stamp, must_check })
                     if self.recall.is_some_and(|recall| recall.rules_out(slot)) =>
@@ -278,9 +283,6 @@ impl<S: Select> Iterator for Walk<'_, S> {
                 }
                 _ => None,
             };
-            // Checking is far quicker than converting, and nearly every name passes.
-            let shown = name.to_str().map_or_else(|| name.to_string_lossy(), Into::into);
-            let Some(choice) = self.select.choose(&frame.state, &shown, kind) else { continue };
 
             let path = [&frame.prefix, &*shown].concat();
             let noted = note.filter(|_| frame.trusts_notes).map(|note| matches!(note, Note::Ignored));

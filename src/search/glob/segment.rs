@@ -51,8 +51,12 @@ impl Segment {
         matches!(self.tokens.last(), Some(Token::Many))
     }
 
+    #[inline]
     pub fn matches(&self, name: &str) -> bool {
-        (name.ends_with(&self.suffix) && self.matches_tokens(name)) || name == self.text
+        // Most names differ in their last byte, which is quicker to see than a call to compare them.
+        let ends_alike = self.suffix.bytes().rev().zip(name.bytes().rev()).all(|(wanted, found)| wanted == found);
+        (ends_alike && self.matches_tokens(name))
+            || (name.bytes().next() == self.text.bytes().next() && name == self.text)
     }
 
     fn matches_tokens(&self, mut name: &str) -> bool {

@@ -12,7 +12,7 @@ use parking_lot::MutexGuard;
 use super::Index;
 use super::filters::Filter;
 use super::grams::Collector;
-use super::state::{Holdings, State, cost, descend, note_mut};
+use super::state::{Holdings, State, cost, descend, note_mut, sum_up, to_change};
 use crate::files::walk::memory::{Note, Remembered};
 use crate::files::walk::rules::{self, Rules};
 use crate::files::walk::{DEEPEST, Skip};
@@ -52,6 +52,10 @@ impl<'a> Pass<'a> {
             while pass.unread.len() >= FILES_AT_ONCE || (pass.todo.is_empty() && !pass.unread.is_empty()) {
                 pass.read_files();
             }
+        }
+        // Only after a whole pass were all the notes made under the rules that are now in force.
+        if go_on() {
+            index.state.lock().top.as_mut().and_then(sum_up);
         }
         pass.unsettled
     }
@@ -141,7 +145,11 @@ impl<'a> Pass<'a> {
                     Note::Filtered { slot, stamp, must_check: must_check && (!is_watched || has_twin(name)) }
                 }
                 Note::Unfit(stamp) if !is_ignored && stamp.holds_for(&folder, name) => Note::Unfit(stamp),
-                old @ Note::Folder(_) if !is_ignored => old,
+                Note::Folder(mut child) if !is_ignored => {
+                    // What it ignores may be about to change.
+                    to_change(&mut child);
+                    Note::Folder(child)
+                }
                 old => {
                     holdings.release(&old);
                     if is_ignored { Note::Ignored } else { Note::Pending }
@@ -161,6 +169,7 @@ impl<'a> Pass<'a> {
             stamp,
             watch: known.watch,
             is_stale: false,
+            slots: None,
         };
         holdings.folder_bytes += cost(known);
         Some(rules)

@@ -57,13 +57,11 @@ impl Block {
 
     /// Which of the `lanes` may meet the need.
     fn test(&self, need: &Need, mut lanes: u64) -> u64 {
-        for &gram in &need.grams {
+        for row in need.grams.iter().flat_map(|&gram| rows_of(gram, self.rows)) {
             if lanes == 0 {
                 return 0;
             }
-            for row in rows_of(gram, self.rows) {
-                lanes &= if self.is_interleaved() { self.words[row] } else { self.words[row / 64] >> (row % 64) };
-            }
+            lanes &= if self.is_interleaved() { self.words[row] } else { self.words[row / 64] >> (row % 64) };
         }
         need.choices
             .iter()
@@ -163,6 +161,7 @@ mod tests {
         }
         held.iter().for_each(|(slot, _)| filters.remove(*slot));
         assert_eq!(filters.bytes(), 0);
+        assert!(filters.rule_out(&Need { grams: vec![1], choices: Vec::new() }).iter().all(|&bits| bits == 0));
         assert!(filters.insert(Filter::of(&[1], 0), 10).is_none());
     }
 }

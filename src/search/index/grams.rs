@@ -45,40 +45,35 @@ fn without_look_alikes(text: &str) -> std::borrow::Cow<'_, str> {
 /// Gathers the distinct sequences of one text after another.
 pub struct Collector {
     seen: Vec<u64>,
-    /// The first `count` are in use.
     grams: Vec<u32>,
-    count: usize,
     window: Window,
 }
 
 impl Collector {
     pub fn new() -> Self {
-        Self { seen: vec![0; 1 << (BITS - 6)], grams: Vec::new(), count: 0, window: Window::default() }
+        Self { seen: vec![0; 1 << (BITS - 6)], grams: Vec::new(), window: Window::default() }
     }
 
     pub fn feed(&mut self, text: &str) {
-        let text = without_look_alikes(text);
-        self.grams.resize(self.grams.len().max(self.count + text.len()), 0);
         // Locals stay in registers, and the slice's known length spares a bounds check.
-        let (seen, grams) = (&mut self.seen[..1 << (BITS - 6)], &mut self.grams[..]);
-        let (mut window, mut count) = (Window(self.window.0), self.count);
-        // Whether a sequence is new cannot be predicted, so this loop has no branch on it.
-        for byte in text.bytes() {
+        let (seen, mut window) = (&mut self.seen[..1 << (BITS - 6)], Window(self.window.0));
+        for byte in without_look_alikes(text).bytes() {
             let (gram, keep) = window.push(byte);
             let (word, bit) = (&mut seen[gram as usize / 64], u64::from(keep) << (gram % 64));
-            grams[count] = gram;
-            count += usize::from(bit & !*word != 0);
-            *word |= bit;
+            if bit & !*word != 0 {
+                *word |= bit;
+                self.grams.push(gram);
+            }
         }
-        (self.window, self.count) = (window, count);
+        self.window = window;
     }
 
     pub fn grams(&self) -> &[u32] {
-        &self.grams[..self.count]
+        &self.grams
     }
 
     pub fn clear(&mut self) {
-        self.grams[..std::mem::take(&mut self.count)].iter().for_each(|&gram| self.seen[gram as usize / 64] = 0);
+        self.grams.drain(..).for_each(|gram| self.seen[gram as usize / 64] = 0);
         self.window = Window::default();
     }
 }

@@ -80,23 +80,51 @@ impl Holdings {
             match note {
                 Note::Filtered { must_check, .. } => *must_check = true,
                 Note::Reading => *note = Note::Pending,
-                Note::Folder(child) => self.distrust(Arc::make_mut(child), unwatch),
+                Note::Folder(child) => self.distrust(to_change(child), unwatch),
                 _ => {}
             }
         }
     }
 }
 
-/// Roughly, with its watch's path and the allocator's share.
+/// Roughly, with its watch's path, its slots in the folders above and the allocator's share.
 pub fn cost(folder: &Remembered) -> usize {
     400 + folder.listing.bytes()
-        + size_of_val(&folder.notes[..])
+        + 2 * size_of_val(&folder.notes[..])
         + folder.ignore_source.as_ref().map_or(0, |source| source.len())
 }
 
+/// The only way to change a folder.
+pub fn to_change(folder: &mut Arc<Remembered>) -> &mut Remembered {
+    let folder = Arc::make_mut(folder);
+    folder.slots = None;
+    folder
+}
+
+/// Fills in [`Remembered::slots`] wherever it holds, which lets a search pass over whole subtrees.
+pub fn sum_up(folder: &mut Arc<Remembered>) -> Option<Arc<[u32]>> {
+    if folder.slots.is_some() || folder.watch.is_none() {
+        return folder.slots.clone();
+    }
+    let folder = to_change(folder);
+    let (mut slots, mut is_whole) = (Vec::new(), !folder.is_stale && !folder.ignore_is_unwatched);
+    for ((name, kind), note) in folder.listing.iter().zip(&mut folder.notes) {
+        match note {
+            Note::Filtered { slot, must_check: false, .. } => slots.push(*slot),
+            Note::Folder(child) => is_whole &= sum_up(child).map(|below| slots.extend_from_slice(&below)).is_some(),
+            Note::Pending => {
+                is_whole &= matches!(kind, Kind::Link | Kind::Special) && !Skip::CLUTTER.is_heavy(name, kind)
+            }
+            _ => is_whole = false,
+        }
+    }
+    folder.slots = is_whole.then(|| slots.into());
+    folder.slots.clone()
+}
+
 pub fn descend<'a>(top: &'a mut Option<Arc<Remembered>>, path: &Path) -> Option<&'a mut Remembered> {
-    path.iter().try_fold(Arc::make_mut(top.as_mut()?), |folder, name| match note_mut(folder, name)? {
-        Note::Folder(child) => Some(Arc::make_mut(child)),
+    path.iter().try_fold(to_change(top.as_mut()?), |folder, name| match note_mut(folder, name)? {
+        Note::Folder(child) => Some(to_change(child)),
         _ => None,
     })
 }
