@@ -13,9 +13,10 @@ use crate::cancel::{Cancel, TICK};
 use crate::error::{Code, Result};
 use crate::process::{MARKER, Stream};
 
-/// Output waits for JavaScript in chunks of about this size, and only so many of them.
-const CHUNK_BYTES: usize = 32 * 1024;
-const MOST_CHUNKS: usize = 16;
+/// Output waits for JavaScript in chunks of up to this size, and only so many of them. A flood of larger ones makes V8
+/// grow its young generation by 16 MB.
+const CHUNK_BYTES: usize = 8 * 1024;
+const MOST_CHUNKS: usize = 32;
 /// How long, in all, a command is held up for a slow listener before the listener starts to miss output.
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -124,7 +125,7 @@ impl Job {
             // Once JavaScript is well behind, the two streams' turns matter less than keeping all of each.
             let reach = if mailbox.output.len() < MOST_CHUNKS / 2 { 1 } else { MOST_CHUNKS };
             let last = mailbox.output.iter_mut().rev().take(reach).find(|(waiting, _)| *waiting == stream);
-            if let Some((_, waiting)) = last.filter(|(_, waiting)| waiting.len() < CHUNK_BYTES) {
+            if let Some((_, waiting)) = last.filter(|(_, waiting)| waiting.len() + chunk.len() <= CHUNK_BYTES) {
                 waiting.push_str(chunk);
                 continue;
             }

@@ -115,6 +115,16 @@ impl Listing {
         }
     }
 
+    pub fn run_together(&self) -> &[u8] {
+        &self.names
+    }
+
+    /// How many entries in a row, from `index` on, are not folders.
+    #[inline]
+    pub fn files_from(&self, index: usize) -> usize {
+        self.items.iter().skip(index).take_while(|item| item.2 != Kind::Folder).count()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, Kind)> {
         (0..).map_while(|index| self.get(index))
     }

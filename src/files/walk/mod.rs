@@ -69,6 +69,11 @@ pub trait Select {
     type State;
     fn start(&self) -> Self::State;
     fn choose(&self, state: &Self::State, name: &str, kind: Kind) -> Option<Choice<Self::State>>;
+
+    /// False only if it would choose nothing but folders here. `names` are the folder's, run together.
+    fn may_choose_files(&self, _state: &Self::State, _names: &[u8]) -> bool {
+        true
+    }
 }
 
 pub struct Choice<State> {
@@ -171,6 +176,8 @@ struct Frame<State> {
     rules: Rules,
     /// The view's notes on what is ignored were made under these rules, or do not matter.
     trusts_notes: bool,
+    /// Found out when the frame is first used.
+    wants_files: Option<bool>,
 }
 
 /// Yields every entry that its [`Select`] chooses, a folder before its content. Only [`Status::Included`] folders are
@@ -235,7 +242,7 @@ impl<State> Frame<State> {
         let rules = if skip.ignored { view.rules(above, prefix.len()) } else { Rules::default() };
         let trusts_notes = !skip.ignored || view.known.as_ref().is_none_or(|known| known.rules_id == rules.id());
         recall.filter(|_| !trusts_notes).into_iter().for_each(Recall::note_change);
-        Self { view, next: 0, prefix, state, skip, rules, trusts_notes }
+        Self { view, next: 0, prefix, state, skip, rules, trusts_notes, wants_files: None }
     }
 }
 
@@ -261,6 +268,12 @@ impl<S: Select> Iterator for Walk<'_, S> {
         while !self.cancel.is_cancelled() {
             let depth = self.base + self.stack.len();
             let Some(frame) = self.stack.last_mut() else { return self.single.take() };
+            if !*frame
+                .wants_files
+                .get_or_insert_with(|| self.select.may_choose_files(&frame.state, frame.view.listing.run_together()))
+            {
+                frame.next += frame.view.listing.files_from(frame.next);
+            }
             if let Some(recall) = self.recall.filter(|recall| frame.trusts_notes && !recall.ruled_out.is_empty()) {
                 frame.next += frame.view.ruled_out_from(frame.next, recall);
             }

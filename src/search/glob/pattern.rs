@@ -98,8 +98,9 @@ impl Glob {
         next
     }
 
-    /// Whether `name` completes the pattern.
-    fn accepts(&self, state: &[usize], name: &str) -> bool {
+    /// Whether a name completes the pattern, if `fits` tells which segments it matches.
+    #[inline]
+    fn completes(&self, state: &[usize], fits: impl Fn(&Segment) -> bool) -> bool {
         let ends_after = |at: usize| {
             matches!(self.steps[at + 1..].iter().find(|step| !matches!(step, Step::AnyFolders)), Some(Step::End))
         };
@@ -107,11 +108,15 @@ impl Glob {
             Step::AnyFolders => ends_after(at),
             // `src/**` takes in `src` itself, but `*/**` does not take in every file.
             Step::Name { segment, .. } => {
-                let may_end = matches!(self.steps[at + 1], Step::End) || (!segment.ends_in_star() && ends_after(at));
-                may_end && segment.matches(name)
+                (matches!(self.steps[at + 1], Step::End) || (!segment.ends_in_star() && ends_after(at)))
+                    && fits(segment)
             }
             Step::End => false,
         })
+    }
+
+    fn accepts(&self, state: &[usize], name: &str) -> bool {
+        self.completes(state, |segment| segment.matches(name))
     }
 
     fn names(&self, state: &[usize], name: &str) -> bool {
@@ -135,6 +140,10 @@ impl Select for &Glob {
 
     fn start(&self) -> Vec<usize> {
         self.start.clone()
+    }
+
+    fn may_choose_files(&self, state: &Vec<usize>, names: &[u8]) -> bool {
+        self.negated || self.completes(state, |segment| segment.may_match_one_of(names))
     }
 
     fn choose(&self, state: &Vec<usize>, name: &str, kind: Kind) -> Option<Choice<Vec<usize>>> {

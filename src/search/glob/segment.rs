@@ -1,5 +1,7 @@
 //! Matches one name against one segment of a glob: `*`, `?`, classes and backslash escapes.
 
+use memchr::memmem::Finder;
+
 use crate::error::{Code, Result};
 use crate::text::quote;
 
@@ -9,6 +11,8 @@ pub struct Segment {
     tokens: Vec<Token>,
     /// The plain text that every match ends with, which rules most names out at once.
     suffix: String,
+    /// Finds the suffix, unless a name could match without holding those bytes.
+    finder: Option<Box<Finder<'static>>>,
 }
 
 enum Token {
@@ -39,12 +43,20 @@ impl Segment {
         }
         let plain: Vec<char> =
             tokens.iter().rev().map_while(|token| if let Token::Char(c) = token { Some(*c) } else { None }).collect();
-        Ok(Self { text: text.to_owned(), tokens, suffix: plain.into_iter().rev().collect() })
+        let suffix: String = plain.into_iter().rev().collect();
+        let is_in_every_match = text.ends_with(&suffix) && !suffix.contains(char::REPLACEMENT_CHARACTER);
+        let finder = is_in_every_match.then(|| Box::new(Finder::new(&suffix).into_owned()));
+        Ok(Self { text: text.to_owned(), tokens, suffix, finder })
     }
 
     /// Whether it spells out one name.
     pub fn is_literal(&self) -> bool {
         self.tokens.iter().all(|token| matches!(token, Token::Char(_)))
+    }
+
+    /// `names` are run together.
+    pub fn may_match_one_of(&self, names: &[u8]) -> bool {
+        self.finder.as_ref().is_none_or(|finder| finder.find(names).is_some())
     }
 
     pub fn ends_in_star(&self) -> bool {
