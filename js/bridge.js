@@ -2,10 +2,10 @@
 
 // The JavaScript half of the boundary: starts a native job, watches its signal, and pulls its messages until it ends.
 
-const { NativeFace } = require('../binding.js')
 const { encode } = require('./encode.js')
 const { ToolError, checkOptions, describe, toToolError } = require('./error.js')
 const { addPiece, open } = require('./message.js')
+const { NativeFace } = require('./native.js')
 const { isAborted, onAbort } = require('./signal.js')
 
 /** @import { NativeJob } from '../binding.js' */

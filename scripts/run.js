@@ -2,11 +2,21 @@
 
 // What the project's scripts share.
 
-const { execFileSync, spawnSync } = require('node:child_process')
-const { existsSync, statSync } = require('node:fs')
+const { spawnSync } = require('node:child_process')
+const { existsSync, mkdtempSync, realpathSync, rmSync, statSync } = require('node:fs')
+const { tmpdir } = require('node:os')
 const { join } = require('node:path')
 
 const top = join(__dirname, '..')
+
+/**
+ * @param {string} message
+ * @returns {never}
+ */
+function fail(message) {
+  console.error(message)
+  process.exit(1)
+}
 
 /**
  * Runs a program in the open, and ends this script if it fails.
@@ -17,9 +27,29 @@ const top = join(__dirname, '..')
 function run(program, args, options) {
   // On Windows npm is a batch file, which only a shell can start.
   const shell = program === 'npm' && process.platform === 'win32'
-  const { status, error } = spawnSync(program, args, { cwd: top, stdio: 'inherit', shell, ...options })
+  const words = shell ? args.map((arg) => `"${arg}"`) : args
+  const { status, error, stdout } = spawnSync(program, words, { cwd: top, stdio: 'inherit', shell, ...options })
   if (error) console.error(`Could not run ${program}: ${error.message}`)
-  if (status !== 0) process.exit(status ?? 1)
+  if (status === 0) return stdout
+  console.error(`${stdout ?? ''}Failed: ${program} ${args.join(' ').slice(0, 200)}`)
+  process.exit(status ?? 1)
+}
+
+/**
+ * Like `run`, but gives what the program printed.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {import('node:child_process').SpawnSyncOptions} [options]
+ */
+function capture(program, args, options) {
+  return String(run(program, args, { stdio: ['ignore', 'pipe', 'inherit'], ...options }))
+}
+
+/** A folder outside the checkout that lasts as long as this script. */
+function scratch() {
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'toolcrib-scratch-')))
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }))
+  return folder
 }
 
 /**
@@ -30,12 +60,13 @@ function install(folder) {
   const installed = join(folder, 'node_modules', '.package-lock.json')
   if (existsSync(installed) && statSync(installed).mtimeMs >= statSync(join(folder, 'package-lock.json')).mtimeMs)
     return
-  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--loglevel=error'], { cwd: folder })
+  // Under `npm install --global git+…`, npm hands that flag down.
+  run('npm', ['ci', '--global=false', '--include=dev', '--ignore-scripts', '--loglevel=error'], { cwd: folder })
 }
 
 /** The target that `napi build` compiles for. Giving cargo the same one lets them share compiled dependencies. */
 function hostTarget() {
-  return /^host: (.+)$/m.exec(execFileSync('rustc', ['-vV'], { encoding: 'utf8' }))?.[1] ?? ''
+  return /^host: (.+)$/m.exec(capture('rustc', ['-vV']))?.[1] ?? ''
 }
 
-module.exports = { hostTarget, install, run, top }
+module.exports = { capture, fail, hostTarget, install, run, scratch, top }
