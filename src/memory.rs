@@ -19,11 +19,31 @@ pub fn buffer(capacity: usize) -> Vec<u8> {
     buffer
 }
 
-/// glibc keeps freed memory until it is asked for it.
+/// glibc keeps freed memory until it is asked for it. Its settings are the host's, so they are left alone.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub fn give_back() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    /// Under the least size that glibc maps by itself, so that each block comes from this thread's heap.
+    const BLOCK_BYTES: usize = 120 * 1024;
+    /// Twice the most that glibc keeps at the end of a heap.
+    const MOST_BYTES: usize = 128 * 1024 * 1024;
+    static ONE_AT_A_TIME: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+
+    // `malloc_trim` releases the gaps in a thread's heap but not its free end, which is where a burst leaves tens of
+    // megabytes. Claiming the free space, untouched, and holding on to the last block turns that end into a gap.
     // SAFETY: it takes no pointer and may be called from any thread.
-    unsafe {
-        libc::malloc_trim(0);
-    }
+    let free = unsafe { libc::mallinfo() }.fordblks as u32 as usize;
+    let claim = |_| {
+        let mut block = Vec::<u8>::new();
+        block.try_reserve_exact(BLOCK_BYTES).ok().map(|()| block)
+    };
+    let mut blocks: Vec<Vec<u8>> = (0..free.min(MOST_BYTES) / BLOCK_BYTES).map_while(claim).collect();
+    let last = std::hint::black_box(&mut blocks).pop();
+    drop(blocks);
+    // SAFETY: as above.
+    unsafe { libc::malloc_trim(0) };
+    drop(last);
 }
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn give_back() {}
