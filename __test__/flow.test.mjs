@@ -301,3 +301,13 @@ test('an approved delete does not take what arrived while it waited', async (t) 
   assert.equal((await toolkit.call('delete_path', { path: 'd', recursive: true })).error.code, 'STALE_READ')
   assert.deepEqual(snapshot(root), { 'd/e/new': 'theirs', 'd/e/old': '' })
 })
+
+test('options that cannot be read do not make a call reject, and a vast sparse batch is refused', async (t) => {
+  const { toolkit } = kit(t)
+  const options = Object.defineProperty({}, 'id', { get: () => assert.fail('unreadable'), enumerable: true })
+  assert.match((await toolkit.call('list_directory', {}, options)).id, /^call_/)
+  const revoked = Proxy.revocable({}, {})
+  revoked.revoke()
+  assert.equal((await toolkit.call('list_directory', {}, revoked.proxy)).ok, false)
+  await assert.rejects(toolkit.callBatch(new Array(2 ** 32 - 1)), { code: 'TOO_LARGE' })
+})

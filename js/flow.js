@@ -9,6 +9,8 @@ const { isAborted, onAbort } = require('./signal.js')
 
 /** The first is the third identical failure, so this stops a run at the fifth. */
 const MOST_RUNAWAYS = 3
+/** Every result is kept, so a sparse array could otherwise fill the heap. */
+const MOST_CALLS = 100_000
 
 /**
  * Calls run one at a time and in order. Sub-tasks do not wait for each other, only for the other calls before them.
@@ -19,6 +21,7 @@ const MOST_RUNAWAYS = 3
 async function callBatch(toolkit, calls, options) {
   const { signal } = checkOptions(options, 'callBatch', ['signal'])
   if (!Array.isArray(calls)) throw new ToolError('INVALID_ARGUMENT', 'callBatch takes a list of calls.')
+  if (calls.length > MOST_CALLS) throw new ToolError('TOO_LARGE', `A batch has at most ${MOST_CALLS} calls. Split it.`)
   /** @type {Promise<ToolResult>[]} */
   const results = []
   for (const call of calls) {

@@ -10,6 +10,17 @@ const { Tasks, notify, verdict } = require('./hooks.js')
 
 let calls = 0
 
+/** @param {api.ToolCallOptions} [options] */
+function givenId(options) {
+  try {
+    const id = options?.id
+    return typeof id === 'string' || typeof id === 'number' ? `${id}` : undefined
+  } catch {
+    // A call never rejects, not even for options that cannot be read.
+    return undefined
+  }
+}
+
 /** What a sub-task's toolkit is made from. Only this module can make one. */
 class Lineage {
   /**
@@ -75,7 +86,7 @@ class Toolkit {
    * @returns {Promise<api.ToolResultOf<Name>>}
    */
   async call(toolName, args, options) {
-    const id = typeof options?.id === 'string' || typeof options?.id === 'number' ? `${options.id}` : `call_${++calls}`
+    const id = givenId(options) ?? `call_${++calls}`
     const name = typeof toolName === 'string' ? toolName : ''
     const onEvent = this.#onEvent
     const about = onEvent && { id, ...this.#origin, name }
