@@ -40,6 +40,7 @@ pub struct Root {
     /// Absolute, with no link in it.
     real: PathBuf,
     confined: bool,
+    ignores_case: bool,
     policy: Policy,
     deny: Gitignore,
     /// The deny patterns that spell out one path below the top folder.
@@ -55,23 +56,33 @@ impl Root {
         }
         let invalid = |error: ignore::Error| Code::InvalidArgument.error(format!("Invalid deny pattern: {error}."));
         let mut rules = GitignoreBuilder::new(".");
-        rules.case_insensitive(spelling::ignores_case(&real)).map_err(invalid)?.allow_unclosed_class(false);
+        let ignores_case = spelling::ignores_case(&real);
+        rules.case_insensitive(ignores_case).map_err(invalid)?.allow_unclosed_class(false);
         for pattern in deny {
             let pattern = anchored(pattern, &[&real, &std::path::absolute(path).unwrap_or_default()])?;
-            for form in spelling::normal_forms(&pattern) {
+            for form in
+                spelling::separator_forms(&pattern, cfg!(windows)).iter().flat_map(|form| spelling::normal_forms(form))
+            {
                 rules.add_line(None, &form).map_err(invalid)?;
             }
         }
         let is_plain =
             |pattern: &&String| !pattern.contains(['*', '?', '[', '!']) && pattern.trim_matches('/').contains('/');
         let deep_names = deny.iter().filter(is_plain).map(|pattern| pattern.trim_matches('/').to_owned()).collect();
-        Ok(Self { real, deep_names, confined: true, policy, deny: rules.build().map_err(invalid)? })
+        Ok(Self { real, deep_names, confined: true, ignores_case, policy, deny: rules.build().map_err(invalid)? })
     }
 
     /// No confinement at all. Only absolute paths make sense with it.
     pub fn ambient() -> Self {
         let policy = Policy { verbatim: true, ..Policy::default() };
-        Self { real: PathBuf::new(), confined: false, policy, deny: Gitignore::empty(), deep_names: Vec::new() }
+        Self {
+            real: PathBuf::new(),
+            confined: false,
+            ignores_case: false,
+            policy,
+            deny: Gitignore::empty(),
+            deep_names: Vec::new(),
+        }
     }
 
     /// The same folder, with nothing denied or protected.
@@ -137,14 +148,15 @@ fn protected(path: &str) -> Error {
 /// As a gitignore line, `./secrets` or an absolute path would match nothing, and a rule that protects nothing must not
 /// pass.
 fn anchored(pattern: &str, roots: &[&Path]) -> Result<String> {
-    if pattern.starts_with("~/") || pattern.split('/').any(|name| name == "..") {
+    if pattern.starts_with("~/") || pattern.split(std::path::is_separator).any(|name| name == "..") {
         return Err(
             Code::InvalidArgument.error(format!("The deny pattern {} must be relative to the root.", quote(pattern)))
         );
     }
-    let prefixes = roots.iter().filter_map(|root| root.to_str()).chain(["."]);
+    let roots = roots.iter().filter_map(|root| root.to_str()).chain(["."]);
+    let prefixes = roots.flat_map(|root| spelling::separator_forms(root, cfg!(windows)));
     let rest = prefixes
-        .filter_map(|prefix| pattern.strip_prefix(prefix))
+        .filter_map(|prefix| pattern.strip_prefix(&prefix))
         .find(|rest| rest.starts_with(std::path::is_separator));
     Ok(rest.map_or_else(|| pattern.to_owned(), |rest| rest.replace(std::path::MAIN_SEPARATOR, "/")))
 }

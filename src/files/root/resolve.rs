@@ -111,6 +111,9 @@ impl Trail<'_> {
             if self.kind.is_some_and(|kind| kind != Kind::Folder) {
                 return Err(Code::NotADirectory.error(format!("{} is a file, not a folder.", self.root.show(&self.at))));
             }
+            if self.root.confined && spelling::is_remote(&self.at, &self.root.real) {
+                break;
+            }
             if name == ".." {
                 self.at.pop();
                 self.kind = self.kind.or_else(|| self.at.is_dir().then_some(Kind::Folder));
@@ -143,7 +146,7 @@ impl Trail<'_> {
         match std::fs::symlink_metadata(&path) {
             Ok(metadata) => {
                 let kind = cap_std::fs::Metadata::from_just_metadata(metadata).file_type().into();
-                if let Some(real) = spelling::name_on_disk(&path, kind) {
+                if let Some(real) = spelling::name_on_disk(&path, kind, self.root.ignores_case) {
                     *name = real;
                 }
                 Ok(Some(kind))

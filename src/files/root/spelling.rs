@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -45,9 +45,19 @@ pub fn normal_forms(pattern: &str) -> Vec<String> {
     forms
 }
 
-/// Whether `.ENV` opens `.env` in `folder`.
+/// A pattern with its backslashes as escapes, and on Windows as separators too, or `keys\a.pem` would protect nothing.
+pub fn separator_forms(pattern: &str, backslash_separates: bool) -> Vec<String> {
+    if !backslash_separates || !pattern.contains('\\') {
+        return vec![pattern.to_owned()];
+    }
+    // An escape needs something after it.
+    let may_escape = !pattern.ends_with('\\');
+    may_escape.then(|| pattern.to_owned()).into_iter().chain([pattern.replace('\\', "/")]).collect()
+}
+
+/// Whether `.ENV` opens `.env` in `folder`. One with no name to try is taken to be like its parent.
 pub fn ignores_case(folder: &Path) -> bool {
-    let probe = || {
+    let probe = |folder: &Path| {
         let folder = Folder::open(folder).ok()?;
         let listing = folder.list().ok()?;
         let flip = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
@@ -55,16 +65,39 @@ pub fn ignores_case(folder: &Path) -> bool {
             listing.iter().filter_map(|(name, _)| Some(name.to_str()?.chars().map(flip).collect::<String>()));
         flipped.find(|name| listing.kind_of(name).is_none()).map(|name| folder.stat(name.as_ref()).is_ok())
     };
-    probe().unwrap_or(!cfg!(target_os = "linux"))
+    probe(folder).unwrap_or_else(|| !cfg!(target_os = "linux") || folder.parent().and_then(probe) == Some(true))
 }
 
-/// macOS and Windows open a file under another case, normal form or short name. Rules, locks and the read guard need
-/// the one name that it really has.
-pub fn name_on_disk(path: &Path, kind: Kind) -> Option<OsString> {
+/// macOS and Windows open a file under another case, normal form or short name, and so does Linux on their disks (in
+/// WSL or a container). Rules, locks and the read guard need the one name that it really has. `path` exists.
+pub fn name_on_disk(path: &Path, kind: Kind, ignores_case: bool) -> Option<OsString> {
     if cfg!(target_os = "linux") || kind == Kind::Link {
+        return ignores_case.then(|| name_as_listed(path)).flatten();
+    }
+    let name = dunce::canonicalize(path).ok()?.file_name()?.to_owned();
+    // Only Windows has names that look nothing alike. Elsewhere that would be another hard link's.
+    if cfg!(windows) || fold(&name) == fold(path.file_name()?) { Some(name) } else { name_as_listed(path) }
+}
+
+fn name_as_listed(path: &Path) -> Option<OsString> {
+    let (given, listing) = (path.file_name()?, Folder::open(path.parent()?).ok()?.list().ok()?);
+    if listing.kind_of(given.to_str()?).is_some() {
         return None;
     }
-    dunce::canonicalize(path).ok()?.file_name().map(OsStr::to_owned)
+    let wanted = fold(given);
+    listing.iter().find(|(name, _)| fold(name) == wanted).map(|(name, _)| name.to_owned())
+}
+
+fn fold(name: &OsStr) -> String {
+    name.to_string_lossy().to_uppercase().to_lowercase().nfd().collect()
+}
+
+/// Whether `path` is on a Windows share or device that `root` is not on. Merely looking there would connect to it, with
+/// the user's credentials.
+pub fn is_remote(path: &Path, root: &Path) -> bool {
+    let start = path.components().next();
+    matches!(start, Some(Component::Prefix(prefix)) if !matches!(prefix.kind(), Prefix::Disk(_)))
+        && start != root.components().next()
 }
 
 pub fn check_name(name: &OsStr) -> Result<()> {
@@ -83,7 +116,7 @@ fn windows_objection(name: &str) -> Option<&'static str> {
     let is_port = port.is_some_and(|number| number.chars().count() == 1 && "123456789¹²³".contains(number));
     if is_port || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str()) {
         Some("names a device")
-    } else if name.contains(|c: char| c < ' ' || "<>:\"|?*".contains(c)) {
+    } else if name.contains(|c: char| c < ' ' || "<>:\"/|?*".contains(c)) {
         Some("has a character that a name cannot have")
     } else {
         name.ends_with(['.', ' ']).then_some("cannot end in a dot or a space")
@@ -96,11 +129,39 @@ mod tests {
 
     #[test]
     fn names_that_windows_would_misread_are_known() {
-        for name in ["nul", "CON.txt", "com1", "LPT².log", "aux .c", ".env:stream", ".env.", ".git ", "a*"] {
+        for name in ["nul", "CON.txt", "com1", "LPT².log", "aux .c", ".env:stream", ".env.", ".git ", "a*", "a/b"] {
             assert!(windows_objection(name).is_some(), "{name}");
         }
         for name in ["console.log", "com10", "null", ".env", "a b.txt", "COM"] {
             assert_eq!(windows_objection(name), None, "{name}");
         }
+    }
+
+    #[test]
+    fn a_deny_pattern_may_be_spelt_with_backslashes_where_they_separate() {
+        assert_eq!(separator_forms(r".\keys\a.pem", true), [r".\keys\a.pem", "./keys/a.pem"]);
+        assert_eq!(separator_forms(r"keys\", true), ["keys/"]);
+        assert_eq!(separator_forms(r"./a\*", false), [r"./a\*"]);
+    }
+
+    #[test]
+    fn a_name_in_another_case_or_form_is_corrected_to_the_listed_one() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = dunce::canonicalize(scratch.path()).unwrap();
+        for name in [".env", "Caf\u{e9}"] {
+            std::fs::write(folder.join(name), "").unwrap();
+        }
+        let corrected = |name| name_on_disk(&folder.join(name), Kind::Link, true);
+        assert_eq!(corrected(".ENV").unwrap(), ".env");
+        assert_eq!(corrected("CAFE\u{301}").unwrap(), "Caf\u{e9}");
+        assert_eq!(corrected(".env"), None);
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn shares_and_devices_are_remote_unless_the_root_is_on_them() {
+        let remote = |path: &str, root: &str| is_remote(path.as_ref(), root.as_ref());
+        assert!(remote(r"\\server\share\a", r"C:\work") && remote(r"\\.\pipe\a", r"C:\work"));
+        assert!(!remote(r"d:\a", r"C:\work") && !remote(r"\\?\UNC\server\share\a", r"\\?\UNC\server\share\work"));
     }
 }

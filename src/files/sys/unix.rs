@@ -106,7 +106,7 @@ pub fn give_name(file: &File, dir: &Dir, name: &OsStr) -> io::Result<()> {
     Ok(rustix::fs::linkat(rustix::fs::CWD, link, dir, name, AtFlags::SYMLINK_FOLLOW)?)
 }
 
-/// Gives `new` the owner, mode and extended attributes (ACLs among them) of `old`.
+/// Gives `new` the owner, mode, access list and extended attributes of `old`.
 pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     let (wanted, present) = (old.metadata()?, new.metadata()?);
     if (wanted.uid(), wanted.gid()) != (present.uid(), present.gid()) {
@@ -120,6 +120,13 @@ pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
             // Some namespaces are the system's own to set.
             let _ = rustix::fs::fsetxattr(new, name, &value[..length.min(value.len())], XattrFlags::empty());
         }
+    }
+    // Linux keeps the access list among the extended attributes. Not every volume on macOS has one.
+    #[cfg(target_os = "macos")]
+    // SAFETY: both descriptors are open, and the state may be null.
+    unsafe {
+        use std::os::fd::AsRawFd;
+        libc::fcopyfile(old.as_raw_fd(), new.as_raw_fd(), std::ptr::null_mut(), libc::COPYFILE_ACL);
     }
     if wanted.mode() == new.metadata()?.mode() { Ok(()) } else { set_file_mode(new, wanted.mode() & 0o7777) }
 }
