@@ -112,11 +112,12 @@ export function random(seed) {
 
 /**
  * Runs code in a new Node process, where the package's exports and `fs` are in scope. `before` is shell code to run
- * first. With `unprivileged`, root becomes the user nobody once the addon is loaded.
+ * first. With `unprivileged`, root becomes the user nobody once the addon is loaded. With `bare`, it is not loaded.
  */
-export function host(code, { before, unprivileged, flags = [], ...options } = {}) {
+export function host(code, { before, unprivileged, bare, flags = [], ...options } = {}) {
   const drop = 'if (process.getuid() === 0) { process.setgroups([]); process.setgid(65534); process.setuid(65534) }'
-  const script = `const fs = require('node:fs'); Object.assign(globalThis, require(${JSON.stringify(top)}))
+  const load = bare ? '' : `Object.assign(globalThis, require(${JSON.stringify(top)}))`
+  const script = `const fs = require('node:fs'); ${load}
     ${unprivileged ? drop : ''};(async () => { ${code} })()`
   const command = [process.execPath, ...flags, '-e', script]
   const [program, ...args] = before ? ['/bin/sh', '-c', `${before}; exec "$@"`, 'sh', ...command] : command

@@ -52,7 +52,7 @@ class Bridge {
 
   /**
    * @param {string} options
-   * @returns {NativeFace}
+   * @returns {InstanceType<typeof NativeFace>}
    */
   #child(options) {
     return this.#face.child(options)
