@@ -117,3 +117,13 @@ test('createSkill describes an image, and closes a toolkit that is long unused',
   t.mock.timers.tick(31 * 60 * 1000)
   assert.match(await handleToolCall('write_file', { path: 'a', content: '' }, context), /NOT_READ/)
 })
+
+test('an error about a huge option does not repeat all of it', () => {
+  const huge = '{'.repeat(100_000)
+  for (const options of [{ deny: [huge] }, { runtimes: { [huge]: {} } }]) {
+    assert.throws(
+      () => new Toolkit(options),
+      (error) => error.code === 'INVALID_ARGUMENT' && error.message.length < 1000,
+    )
+  }
+})

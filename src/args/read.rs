@@ -34,8 +34,9 @@ pub fn exactly<T: Arguments>(input: Value, owner: &str) -> Result<T> {
 }
 
 pub fn typed<T: Arguments>(values: Map<String, Value>) -> Result<T> {
-    serde_json::from_value(Value::Object(values))
-        .map_err(|error| Code::InvalidArgument.error(format!("Invalid argument: {error}.")))
+    serde_json::from_value(Value::Object(values)).map_err(|error| {
+        Code::InvalidArgument.error(format!("Invalid argument: {}.", clip_around(&error.to_string(), 0, 400)))
+    })
 }
 
 pub(super) fn read_object(declared: &[Arg], input: Value, owner: &str, from_model: bool) -> Result<Reading> {

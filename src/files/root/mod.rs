@@ -14,7 +14,7 @@ pub use spelling::{expand_home, names_folder, normalize};
 
 use super::Kind;
 use crate::error::{At, Code, Error, Result};
-use crate::text::quote;
+use crate::text::{clip_around, quote};
 
 /// What a path is wanted for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,7 +54,14 @@ impl Root {
         if !real.is_dir() {
             return Err(Code::NotADirectory.error(format!("{named} is not a folder.")));
         }
-        let invalid = |error: ignore::Error| Code::InvalidArgument.error(format!("Invalid deny pattern: {error}."));
+        let invalid = |error| {
+            Code::InvalidArgument.error(match error {
+                ignore::Error::Glob { glob: Some(glob), err } => {
+                    format!("Invalid deny pattern {}: {}.", quote(&glob), clip_around(&err, 0, 200))
+                }
+                other => format!("Invalid deny pattern: {other}."),
+            })
+        };
         let mut rules = GitignoreBuilder::new(".");
         let ignores_case = spelling::ignores_case(&real);
         rules.case_insensitive(ignores_case).map_err(invalid)?.allow_unclosed_class(false);
