@@ -206,3 +206,12 @@ test('a real signal wakes wait without a poll, and is left as it was', async (t)
   assert.equal(onabort.mock.callCount(), 1)
   assert.equal(getEventListeners(controller.signal, 'abort').length, listeners)
 })
+
+test('an error about a huge path does not repeat all of it', async (t) => {
+  const { json } = dropIn(t)
+  const path = 'a/'.repeat(100_000)
+  for (const name of ['read_file', 'write_file', 'list_directory', 'run_command']) {
+    const { error } = await json(name, { path, content: '', command: 'exit', cwd: path })
+    assert.ok(error.includes('is not a path') && error.length < 1000, name)
+  }
+})

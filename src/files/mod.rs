@@ -24,7 +24,7 @@ pub use folder::{Folder, Identity, Kind, Listing, Stat};
 pub use guard::{GuardMode, ReadGuard};
 pub use plan::Plan;
 pub use reserved::Reservation;
-pub use root::{Aliases, Intent, Place, Policy, Root, expand_home, names_folder, normalize};
+pub use root::{Aliases, Intent, Place, Policy, Root, check_path, expand_home, names_folder, normalize};
 pub use stamp::{Stamp, TICK as STAMP_TICK};
 pub use suggest::suggest;
 

@@ -10,7 +10,7 @@ use crate::error::{Cause, Code, Error, Result};
 use crate::face::Request;
 use crate::files::plan::Planner;
 use crate::files::walk::Skip;
-use crate::files::{Books, Intent, Kind, Policy, Root, commit, expand_home, names_folder, normalize, read};
+use crate::files::{Books, Intent, Kind, Policy, Root, check_path, commit, expand_home, names_folder, normalize, read};
 use crate::limits::{KIB, Limits};
 use crate::search::{self, Listed, Scope};
 
@@ -55,6 +55,7 @@ pub fn read(request: &Request, confine: bool) -> Result<String> {
 
 pub fn write(request: &Request, confine: bool) -> Result<String> {
     let WriteArgs { path: given, content } = read_arguments(request)?;
+    check_path(&given)?;
     if names_folder(&given) {
         return Err(
             Code::NotAFile.error(format!("EISDIR: '{given}' names a folder, not a file. Add a file name to the path."))
@@ -85,6 +86,7 @@ pub fn list(request: &Request, confine: bool) -> Result<String> {
 
 /// As Node's `path.resolve` gives it: `..` is removed before links are followed.
 pub fn absolute(request: &Request, given: &str) -> Result<PathBuf> {
+    check_path(given)?;
     let workspace = Path::new(&request.context.workspace);
     Ok(normalize(&workspace.join(expand_home(given, workspace)?)))
 }

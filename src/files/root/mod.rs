@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub use aliases::Aliases;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 pub use place::Place;
-pub use spelling::{expand_home, names_folder, normalize};
+pub use spelling::{check_path, expand_home, names_folder, normalize};
 
 use super::Kind;
 use crate::error::{At, Code, Error, Result};

@@ -10,15 +10,11 @@ use crate::files::folder::{Folder, Kind};
 use crate::text::{fold_spelling, quote};
 
 const MOST_LINKS: usize = 40;
-const MOST_PATH_BYTES: usize = 4096;
 
 impl Root {
     /// The place need not exist.
     pub fn resolve(&self, path: &str, intent: Intent) -> Result<Place> {
-        if path.len() > MOST_PATH_BYTES || path.contains('\0') {
-            let rule = format!("A path has at most {MOST_PATH_BYTES} bytes and no NUL character");
-            return Err(Code::InvalidArgument.error(format!("{} is not a path. {rule}.", quote(path))));
-        }
+        spelling::check_path(path)?;
         let trimmed = if self.policy.verbatim { path } else { path.trim() };
         if trimmed.len() < path.len() && self.resolve_exact(path, Intent::Read).is_ok_and(|place| place.kind.is_some())
         {

@@ -10,6 +10,17 @@ use crate::error::{Code, Result};
 use crate::files::folder::{Folder, Kind};
 use crate::text::quote;
 
+const MOST_PATH_BYTES: usize = 4096;
+
+/// Refuses what no system takes for a path.
+pub fn check_path(path: &str) -> Result<()> {
+    if path.len() > MOST_PATH_BYTES || path.contains('\0') {
+        let rule = format!("A path has at most {MOST_PATH_BYTES} bytes and no NUL character");
+        return Err(Code::InvalidArgument.error(format!("{} is not a path. {rule}.", quote(path))));
+    }
+    Ok(())
+}
+
 /// Removes `.` and `..` from an absolute path without looking at the disk.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
