@@ -66,17 +66,22 @@ pub fn separator_forms(pattern: &str, backslash_separates: bool) -> Vec<String> 
     may_escape.then(|| pattern.to_owned()).into_iter().chain([pattern.replace('\\', "/")]).collect()
 }
 
-/// Whether `.ENV` opens `.env` in `folder`. One with no name to try is taken to be like its parent.
+/// Whether `.ENV` opens `.env` in `folder`. If it holds no name to try, its own name is tried.
 pub fn ignores_case(folder: &Path) -> bool {
-    let probe = |folder: &Path| {
+    let flip = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
+    let flipped = |name: &OsStr| Some(name.to_str()?.chars().map(flip).collect::<String>());
+    let inside = || {
         let folder = Folder::open(folder).ok()?;
         let listing = folder.list().ok()?;
-        let flip = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
-        let mut flipped =
-            listing.iter().filter_map(|(name, _)| Some(name.to_str()?.chars().map(flip).collect::<String>()));
-        flipped.find(|name| listing.kind_of(name).is_none()).map(|name| folder.stat(name.as_ref()).is_ok())
+        let unlisted =
+            listing.iter().filter_map(|(name, _)| flipped(name)).find(|name| listing.kind_of(name).is_none());
+        unlisted.map(|name| folder.stat(name.as_ref()).is_ok())
     };
-    probe(folder).unwrap_or_else(|| !cfg!(target_os = "linux") || folder.parent().and_then(probe) == Some(true))
+    let itself = || {
+        let other = folder.file_name().and_then(flipped).map(|name| folder.with_file_name(name));
+        other.is_some_and(|other| other != folder && other.symlink_metadata().is_ok())
+    };
+    inside().unwrap_or_else(|| !cfg!(target_os = "linux") || itself())
 }
 
 /// macOS and Windows open a file under another case, normal form or short name, and so does Linux on their disks (in
