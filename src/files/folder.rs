@@ -107,8 +107,8 @@ impl Listing {
     #[inline]
     pub fn text(&self, index: usize) -> Cow<'_, str> {
         match self.get(index) {
-            // SAFETY: every name in this listing is ASCII.
             Some((name, _)) if self.is_ascii => {
+                // SAFETY: every name in this listing is ASCII.
                 unsafe { std::str::from_utf8_unchecked(name.as_encoded_bytes()) }.into()
             }
             found => found.map(|(name, _)| name.to_string_lossy()).unwrap_or_default(),
