@@ -11,6 +11,7 @@ use crate::error::{Code, Result};
 
 /// The parser's work for each tag grows with the depth, so it is fed a little at a time and the tree is checked between.
 const CHUNK_BYTES: usize = 1024;
+const SMALL_CELL_BYTES: usize = 600;
 const MOST_DEPTH: usize = 512;
 /// The parser copies unclosed tags, attributes and all, into each block that follows.
 const MOST_OPEN_ATTRIBUTES: usize = 8192;
@@ -40,7 +41,12 @@ pub fn read(source: &str, budget: &Budget) -> Result<Content> {
                         page.title = Some(words.flat_map(|text| text.split_whitespace()).collect::<Vec<_>>().join(" "));
                     }
                 }
-                Node::Element(element) => page.open(element),
+                Node::Element(element) => {
+                    if matches!(element.name(), "td" | "th") {
+                        page.in_small_cell = is_small_cell(node);
+                    }
+                    page.open(element);
+                }
                 _ => {}
             },
             Edge::Close(node) => node.value().as_element().into_iter().for_each(|element| page.close(element.name())),
@@ -85,6 +91,17 @@ fn parse(mut source: &str, budget: &Budget) -> Result<Html> {
     Ok(parser.finish())
 }
 
+/// A cell of data stays on its row's line. One that lays out a page keeps its own lines.
+fn is_small_cell(cell: ego_tree::NodeRef<Node>) -> bool {
+    let weight = |node: ego_tree::NodeRef<Node>| match node.value() {
+        Node::Text(text) => text.trim().len() + 1,
+        Node::Element(element) if matches!(element.name(), "table" | "pre") => SMALL_CELL_BYTES,
+        _ => 10,
+    };
+    let has_neighbour = cell.prev_siblings().chain(cell.next_siblings()).any(|node| node.value().is_element());
+    has_neighbour && cell.descendants().take(SMALL_CELL_BYTES).map(weight).sum::<usize>() < SMALL_CELL_BYTES
+}
+
 fn is_hidden(name: &str) -> bool {
     matches!(
         name,
@@ -121,12 +138,42 @@ struct Page {
     tabs: usize,
     /// A cell has begun and is still empty, so a block in it stays on the row's line.
     at_cell_start: bool,
-    /// The cells so far in each open row.
-    rows: Vec<usize>,
+    in_small_cell: bool,
+    /// A superscript has begun right after a digit.
+    is_raised: bool,
+    tables: Vec<Table>,
     preformatted: usize,
     /// The next number in each open list, if it is numbered.
     lists: Vec<Option<i64>>,
     number: Option<i64>,
+}
+
+#[derive(Default)]
+struct Table {
+    /// For each column, the rows that a cell from above still covers, this one included.
+    covered: Vec<usize>,
+    /// Where the row's last cell starts, and where the next may.
+    start: usize,
+    next: usize,
+}
+
+impl Table {
+    fn begin_row(&mut self) {
+        self.covered.iter_mut().for_each(|rows| *rows = rows.saturating_sub(1));
+        (self.start, self.next) = (0, 0);
+    }
+
+    /// Gives the cell boundaries between the last cell's start and this one's.
+    fn place(&mut self, columns: usize, rows: usize) -> usize {
+        let start = self.next + self.covered.iter().skip(self.next).take_while(|&&rows| rows > 0).count();
+        self.next = start + columns;
+        // Every row pays for the width of this list.
+        if rows > 1 && self.next <= 100 {
+            self.covered.resize(self.covered.len().max(self.next), 0);
+            self.covered[start..self.next].fill(rows);
+        }
+        start - std::mem::replace(&mut self.start, start)
+    }
 }
 
 impl Page {
@@ -135,6 +182,11 @@ impl Page {
         self.separate(element.name());
         match element.name() {
             "pre" | "textarea" => self.preformatted += 1,
+            "table" => self.tables.push(Table::default()),
+            // Run together, 10² would read as 102.
+            "sup" if self.gap == Gap::None && self.tabs == 0 && self.text.ends_with(|c: char| c.is_ascii_digit()) => {
+                self.is_raised = true
+            }
             "ol" => self.lists.push(Some(number("start").unwrap_or(1))),
             "ul" | "menu" => self.lists.push(None),
             "li" => {
@@ -144,13 +196,13 @@ impl Page {
                 }
             }
             "tr" => {
-                self.rows.push(0);
+                self.tables.last_mut().into_iter().for_each(Table::begin_row);
                 (self.gap, self.tabs) = (Gap::Line, 0);
             }
             "td" | "th" => {
-                if let Some(cells) = self.rows.last_mut() {
-                    self.tabs += std::mem::replace(cells, number("colspan").unwrap_or(1).clamp(1, 20) as usize);
-                }
+                let span = |name, most| number(name).unwrap_or(1).clamp(1, most) as usize;
+                self.tabs +=
+                    self.tables.last_mut().map_or(0, |table| table.place(span("colspan", 20), span("rowspan", 65_534)));
                 self.at_cell_start = true;
             }
             _ => {}
@@ -163,18 +215,17 @@ impl Page {
             "pre" | "textarea" => self.preformatted -= 1,
             "ol" | "ul" | "menu" => drop(self.lists.pop()),
             "li" => self.number = None,
-            "td" | "th" if !self.at_cell_start => self.gap = Gap::None,
-            "tr" => {
-                self.rows.pop();
-                (self.gap, self.tabs, self.at_cell_start) = (Gap::Line, 0, false);
-            }
+            "td" | "th" if !self.at_cell_start => (self.gap, self.in_small_cell) = (Gap::None, false),
+            "tr" => (self.gap, self.tabs, self.at_cell_start, self.in_small_cell) = (Gap::Line, 0, false, false),
+            "table" => drop(self.tables.pop()),
+            "sup" => self.is_raised = false,
             _ => {}
         }
     }
 
     fn separate(&mut self, name: &str) {
         if (is_block(name) || name == "br") && !self.at_cell_start {
-            self.gap = Gap::Line;
+            self.gap = if self.in_small_cell { self.gap.max(Gap::Space) } else { Gap::Line };
         } else if matches!(name, "button" | "select" | "input" | "img") {
             self.gap = self.gap.max(Gap::Space);
         }
@@ -204,6 +255,9 @@ impl Page {
         self.text.extend(std::iter::repeat_n('\t', std::mem::take(&mut self.tabs)));
         if let Some(number) = self.number.take() {
             self.text.push_str(&format!("{number}. "));
+        }
+        if std::mem::take(&mut self.is_raised) && !word.starts_with(char::is_alphabetic) {
+            self.text.push('^');
         }
         self.text.push_str(word);
         self.at_cell_start = false;
