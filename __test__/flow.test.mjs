@@ -311,3 +311,14 @@ test('options that cannot be read do not make a call reject, and a vast sparse b
   assert.equal((await toolkit.call('list_directory', {}, revoked.proxy)).ok, false)
   await assert.rejects(toolkit.callBatch(new Array(2 ** 32 - 1)), { code: 'TOO_LARGE' })
 })
+
+test("a batch takes arguments under the model APIs' own names", async (t) => {
+  const results = await kit(t, { a: 'A' }).toolkit.callBatch([
+    { name: 'read_file', input: { path: 'a' } },
+    { name: 'read_file', arguments: '{"path":"a"}' },
+  ])
+  assert.deepEqual(
+    results.map((result) => result.text),
+    ['A', 'A'],
+  )
+})

@@ -179,3 +179,11 @@ test('a long file cannot push a later one out of the diff', async (t) => {
   )
   assert.match(data.diff, /\+danger\n/)
 })
+
+test("two places in an anchor's block are ambiguous", (t) =>
+  patcher(t, { a: 'class A:\n def f():\n  x\n def g():\n  x\n' }).fails(
+    'apply_patch',
+    patch('*** Update File: a', '@@ class A:', '-  x'),
+    'AMBIGUOUS_MATCH',
+    /lines 3, 5/,
+  ))

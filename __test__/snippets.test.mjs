@@ -37,6 +37,10 @@ for (const [name, runtimes] of Object.entries({ bun: on(bunPath()), node: on(pro
     }
   })
 
+  test(`${name}: a static import gets advice`, async () => {
+    assert.match((await js('import fs from "fs"')).stderr, /await import\(\)/)
+  })
+
   test(`${name}: a result that is not JSON is explained`, async () => {
     for (const value of ['1n', 'new Map([[1, 2]])', '() => {}', '[NaN]', '(input.a = input)']) {
       const { exitCode, stderr } = await js(`return ${value}`, {})

@@ -127,3 +127,8 @@ test('an error about a huge option does not repeat all of it', () => {
     )
   }
 })
+
+test('a misspelt option is answered in the spelling of the docs', () => {
+  assert.throws(() => new Toolkit({ readGard: 'off' }), { message: /Did you mean readGuard\?/ })
+  assert.throws(() => new Toolkit({ aprove() {} }), { message: /no hook aprove. It takes approve/ })
+})

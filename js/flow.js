@@ -13,6 +13,12 @@ const MOST_RUNAWAYS = 3
 const MOST_CALLS = 100_000
 
 /**
+ * Model APIs call them `input` or `arguments`. Running such a call with none would give an answer to another question.
+ * @param {(ToolCall & { input?: object, arguments?: string }) | null} call
+ */
+const argumentsOf = (call) => call?.args ?? call?.input ?? call?.arguments
+
+/**
  * Calls run one at a time and in order. Sub-tasks do not wait for each other, only for the other calls before them.
  * @param {Pick<Toolkit, 'call'>} toolkit
  * @param {ToolCall[]} calls
@@ -25,7 +31,7 @@ async function callBatch(toolkit, calls, options) {
   /** @type {Promise<ToolResult>[]} */
   const results = []
   for (const call of calls) {
-    const result = toolkit.call(call?.name, call?.args, { id: call?.id, signal })
+    const result = toolkit.call(call?.name, argumentsOf(call), { id: call?.id, signal })
     results.push(result)
     if (typeof call?.name !== 'string' || call.name.trim() !== 'spawn_task') await result
   }

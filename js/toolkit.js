@@ -54,6 +54,13 @@ class Toolkit {
         throw new ToolError('INVALID_ARGUMENT', `${name} must be a function.`)
       }
     }
+    const stray = Object.entries(rest).find(([, value]) => typeof value === 'function')
+    if (stray) {
+      throw new ToolError(
+        'INVALID_ARGUMENT',
+        `Toolkit has no hook ${stray[0]}. It takes approve, onEvent and spawnTask.`,
+      )
+    }
     this.#approve = approve
     this.#onEvent = onEvent
     this.#tasks = new Tasks(spawnTask, maxConcurrentTasks ?? 3)

@@ -102,6 +102,12 @@ fn find<'a>(declared: &'a [Arg], key: &str) -> Option<&'a Arg> {
     })
 }
 
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |name, word| name + &word[..1].to_uppercase() + &word[1..])
+}
+
 fn not_an_object(owner: &str, value: &Value) -> Error {
     Code::InvalidArgument.error(format!("{owner} takes an object of named values, not {}.", describe(value)))
 }
@@ -113,8 +119,11 @@ impl Reading {
         let advertised = declared.iter().any(|arg| !arg.about.is_empty());
         let names: Vec<&str> =
             declared.iter().filter(|arg| !advertised || !arg.about.is_empty()).map(|arg| arg.name).collect();
+        // Only what a model is shown has descriptions, and only that is spelt with underscores.
+        let names: Vec<String> =
+            names.into_iter().map(|name| if advertised { name.to_owned() } else { camel_case(name) }).collect();
         let takes = if names.is_empty() { "none".into() } else { names.join(", ") };
-        let hint = did_you_mean(first, names.iter().copied());
+        let hint = did_you_mean(first, names.iter().map(String::as_str));
         Some(format!("{owner} does not take {}.{hint} It takes {takes}.", self.unknown.join(", ")))
     }
 

@@ -27,7 +27,7 @@ pub fn check_edits(edits: &[Edit]) -> Result<()> {
     for (index, edit) in edits.iter().enumerate() {
         let problem = match edit {
             _ if edit.old.is_empty() => {
-                "The old text is empty. To insert, give a nearby line as the old text and repeat it in the new."
+                "The old text is empty. To insert, give a nearby line as the old text and repeat it in the new. To fill a new or empty file, write it."
             }
             _ if edit.old == edit.new => "The old and new text are the same. Put the change in the new text.",
             _ => continue,

@@ -96,7 +96,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
 fn nothing(query: &GrepQuery) -> String {
     let looks_like_code = ["()", "[]", "[0]", "$", "?.", "++"].iter().any(|sign| query.pattern.trim_end_matches('$').contains(sign));
     match query.offset {
-        0 if query.glob.is_some_and(|glob| glob.contains(',') && !glob.contains('{')) => "No matches. For several globs, use braces: *.{ts,js}".into(),
+        0 if query.glob.is_some_and(|glob| glob.contains([',', ' ']) && !glob.contains('{')) => "No matches. For several globs, use braces: *.{ts,js}".into(),
         0 if query.pattern.contains("\\|") && !query.syntax.literal => "No matches. For alternatives, write a|b; \\| matches a bar.".into(),
         0 if looks_like_code && !query.syntax.literal && !query.pattern.contains('\\') => {
             "No matches. The pattern was read as a regex; for this exact text, set literal: true.".into()

@@ -77,13 +77,18 @@ fn place<'h>(
         let from = |offset: usize| &all[all.partition_point(|&start| start < offset)..];
         // The hunk before may have been under the same anchor.
         let open = &anchors[anchors.partition_point(|&anchor| anchor < cursor).saturating_sub(1)..];
+        // The first place is the one meant, unless the anchor's block holds a second.
         let under = |&anchor: &usize| {
-            from(anchor.max(cursor)).first().copied().filter(|&start| !leaves_block(&text[anchor..start]))
+            let mut places = from(anchor.max(cursor)).iter().copied();
+            let first = places.next().filter(|&start| !leaves_block(&text[anchor..start]));
+            let second =
+                places.next().filter(|&start| first.is_some() && stays_in_block(&text[anchor..line_end(text, start)]));
+            first.into_iter().chain(second)
         };
         match () {
             () if hunk.at_end => all.last().copied().filter(ends_file).into_iter().collect(),
             () if anchors.is_empty() => from(cursor).to_vec(),
-            () => open.iter().filter_map(under).take(100).collect(),
+            () => open.iter().flat_map(under).take(100).collect(),
         }
     };
     // Under an anchor the nearest lines are meant, even if later ones match more exactly.
@@ -112,12 +117,23 @@ fn place<'h>(
     }
 }
 
-/// Whether `stretch`, which starts at an anchor that opens an indented block, goes on into the next such block.
-fn leaves_block(stretch: &str) -> bool {
-    let mut lines = stretch
+/// The lines that are not blank, each with its indentation apart.
+fn indented(stretch: &str) -> impl Iterator<Item = (usize, &str)> {
+    stretch
         .lines()
         .filter(|line| !line.trim().is_empty())
-        .map(|line| (line.len() - line.trim_start().len(), line.trim_start()));
+        .map(|line| (line.len() - line.trim_start().len(), line.trim_start()))
+}
+
+/// Whether all of `stretch` is indented under its first line.
+fn stays_in_block(stretch: &str) -> bool {
+    let mut lines = indented(stretch);
+    lines.next().is_some_and(|(level, _)| lines.all(|(indent, _)| indent > level))
+}
+
+/// Whether `stretch`, which starts at an anchor that opens an indented block, goes on into the next such block.
+fn leaves_block(stretch: &str) -> bool {
+    let mut lines = indented(stretch);
     let (Some((level, _)), Some((inner, _))) = (lines.next(), lines.next()) else { return false };
     let continues = |line: &str| {
         ["else", "elif", "except", "catch", "finally", "where", "case", "default", "public:", "private:"]

@@ -71,7 +71,13 @@ impl Checkpoint {
         for path in only {
             let mut real = self.locate(root, path, Intent::Unlink)?.real;
             if !self.paths.contains_key(&real) {
-                real = root.resolve(path, Intent::Read)?.real;
+                let place = root.resolve(path, Intent::Read)?;
+                if place.kind.is_none() && !self.paths.contains_key(&place.real) {
+                    return Err(
+                        Error::missing(&place.shown).and("Give paths as changes() lists them, or their folders.")
+                    );
+                }
+                real = place.real;
             }
             let below =
                 self.paths.range(real.clone()..).map(|(path, _)| path).take_while(|path| path.starts_with(&real));

@@ -85,6 +85,11 @@ impl Snippet<'_> {
         let mut stderr = ["snippet.", "runner."].iter().fold(stderr, |text, name| {
             text.replace(&format!("file://{place}{name}"), name).replace(&format!("{place}{name}"), name)
         });
+        let imports = self.language != Language::Python && self.code.lines().any(|line| line.starts_with("import "));
+        stderr.extend(
+            (imports && exit.code == Some(1))
+                .then_some("A snippet is a function body. Load modules with await import() or require().\n"),
+        );
         let result = result(folder.path(), limits).unwrap_or_else(|error| {
             stderr.extend(
                 (error.code == Code::TooLarge)

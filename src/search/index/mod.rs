@@ -180,8 +180,12 @@ impl Index {
 
         let _ = contain(|| {
             while let Some((number, is_urgent)) = self.next_request() {
+                let started = Instant::now();
                 if is_urgent { self.repair(&|| false) } else { self.repair_politely() }?;
-                crate::memory::give_back();
+                // That goes through the host's heaps too, which a small repair does not justify.
+                if started.elapsed() > 5 * SETTLE {
+                    crate::memory::give_back();
+                }
                 self.schedule.lock().finished = number;
                 self.scheduled.notify_all();
             }
