@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { bytes, inHost, kit, snapshot, tree, unixOnly } from './helpers.mjs'
+import { bytes, inHost, kit, rootOnly, snapshot, tree, unixOnly } from './helpers.mjs'
 
 const patcher = (t, files, options) => kit(t, files, { editStyle: 'patch', readGuard: 'off', ...options })
 const patch = (...lines) => ({ patch: ['*** Begin Patch', ...lines, '*** End Patch'].join('\n') })
@@ -187,3 +187,11 @@ test("two places in an anchor's block are ambiguous", (t) =>
     'AMBIGUOUS_MATCH',
     /lines 3, 5/,
   ))
+
+test('a file that a patch moves keeps its owner', rootOnly, async (t) => {
+  const { ok, root } = patcher(t, { a: 'x\n' })
+  fs.chownSync(join(root, 'a'), 1234, 5678)
+  await ok('apply_patch', patch('*** Update File: a', '*** Move to: d/b', '-x', '+y'))
+  const { uid, gid } = fs.statSync(join(root, 'd/b'))
+  assert.deepEqual([uid, gid, snapshot(root)], [1234, 5678, { 'd/b': 'y\n' }])
+})

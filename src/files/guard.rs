@@ -135,7 +135,7 @@ impl ReadGuard {
                 records.insert(place.real.clone(), Record { hash: hash(bytes), seen_whole: true, ..Record::default() });
             }
             Change::Write(write @ Write { edit_of: Some(origin), .. }) => {
-                let mut record = records.remove(origin).unwrap_or_default();
+                let mut record = records.remove(&origin.real).unwrap_or_default();
                 record.edit(write.before.content(), &write.bytes, self.mode);
                 records.insert(write.place.real.clone(), record);
             }

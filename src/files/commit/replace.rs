@@ -63,12 +63,16 @@ pub fn put_back(place: &Place, bytes: &[u8]) -> Result<()> {
     Replacement::prepare(&write)?.finish()
 }
 
-fn choose_way(Write { place, bytes, mode, .. }: &Write) -> io::Result<Way> {
+fn choose_way(Write { place, bytes, mode, edit_of, .. }: &Write) -> io::Result<Way> {
     let folder = place.parent()?;
     // Opening it for writing lets the system say whether we may; a rename would never ask.
     let old = match folder.open_to_change(place.name()) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             let temporary = Temporary::holding(folder, bytes, mode.is_some())?;
+            // A patch is moving this file here. Only root can give a file away, so others end up owning it.
+            if let Some((origin, _)) = edit_of.as_ref().and_then(|origin| origin.open().ok()) {
+                let _ = sys::copy_attributes(&origin, &temporary.file);
+            }
             mode.map_or(Ok(()), |mode| sys::set_file_mode(&temporary.file, mode))?;
             return temporary.file.sync_all().map(|()| Way::Create(temporary));
         }

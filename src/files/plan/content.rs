@@ -60,7 +60,7 @@ impl Planner<'_> {
         let (bytes, replacements) = edit::replace(source, edits)
             .map_err(|(index, miss)| self.explain_miss(&place, source, miss, &edits[index].old))?;
         let edited = Edited { path: place.shown.clone(), replacements };
-        let edit_of = Some(place.real.clone());
+        let edit_of = Some(place.clone());
         Ok((single(Write { place, bytes, before: Before::Content(old), mode: None, edit_of }, lock), edited))
     }
 

@@ -49,7 +49,7 @@ pub(super) struct Write {
     /// The mode to give the file, in place of the one it has or would get.
     pub mode: Option<u32>,
     /// The file whose content was edited to make this; `None` when the caller supplied all of it.
-    pub edit_of: Option<PathBuf>,
+    pub edit_of: Option<Place>,
 }
 
 /// What a change expects to find.

@@ -1,8 +1,6 @@
 //! The plan for a patch. Its sections are played against drafts in memory, so a later one sees an earlier one's result,
 //! and each file is then written once.
 
-use std::path::PathBuf;
-
 use serde::Serialize;
 
 use super::{Before, Change, Plan, Planner, Write, entries};
@@ -26,7 +24,7 @@ struct Draft {
     before: Before,
     after: Option<Vec<u8>>,
     mode: Option<u32>,
-    edit_of: Option<PathBuf>,
+    edit_of: Option<Place>,
 }
 
 struct Drafts<'a> {
@@ -87,7 +85,7 @@ impl Drafts<'_> {
                     before,
                     after,
                     mode: None,
-                    edit_of: Some(place.real.clone()),
+                    edit_of: Some(place.clone()),
                 });
                 self.files.len() - 1
             }
