@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict'
-import { spawnSync } from 'node:child_process'
+import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { Documents } from '../index.js'
 import { deflate, form, pdf, read, refused, say, stream } from './documents-fixtures.mjs'
-import { bytes, eventually, isAlive, tree, unixOnly } from './helpers.mjs'
+import { bytes, eventually, isAlive, needs, tree, unixOnly } from './helpers.mjs'
 
 const text = async (t, content, options) => (await read(t, 'a.pdf', pdf([content], options))).text
 const show = (instructions, font = 'F') => `BT /${font} 10 Tf 72 700 Td ${instructions} ET `
@@ -40,7 +40,7 @@ function encrypted(content, password) {
 
 for (const [reader, options, skip] of [
   ['the built-in reader', { pdftotext: false }, false],
-  ['pdftotext', { pdftotext: 'pdftotext' }, spawnSync('pdftotext', ['-v']).error && 'needs poppler-utils'],
+  ['pdftotext', { pdftotext: 'pdftotext' }, needs('pdftotext').skip],
 ]) {
   const extract = (t, content, args) => read(t, '-a.pdf', content, args, options)
 
@@ -93,6 +93,20 @@ for (const [reader, options, skip] of [
     const first = await extract(t, file, { maxChars: 100 })
     const rest = await extract(t, file, { offset: first.nextOffset })
     assert.equal(first.text + rest.text, Array.from({ length: 210 }, (_, at) => `page ${at + 1}`).join('\n\n'))
+  })
+}
+
+for (const scheme of ['128 --use-aes=n', '128 --use-aes=y', '256 --force-R5', '256']) {
+  test(`a file that qpdf encrypts with ${scheme} is read, unless it needs a password`, needs('qpdf'), async (t) => {
+    const cwd = tree(t, { 'a.pdf': pdf([say('open')]) })
+    const locked = (password, objects) => {
+      const encrypt = ['--allow-weak-crypto', '--encrypt', password, 'owner', ...scheme.split(' '), '--']
+      return execFileSync('qpdf', [...encrypt, `--object-streams=${objects}`, 'a.pdf', '-'], { cwd })
+    }
+    for (const objects of ['disable', 'generate']) {
+      assert.equal((await read(t, 'a.pdf', locked('', objects))).text, 'open')
+      await refused(read(t, 'a.pdf', locked('key', objects)), 'BAD_DOCUMENT', /password-protected/)
+    }
   })
 }
 

@@ -1,11 +1,15 @@
 import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
+import { createServer as createSecureServer } from 'node:https'
+import { join } from 'node:path'
 import { test } from 'node:test'
 import { deflateSync, gzipSync } from 'node:zlib'
 import { Documents } from '../index.js'
 import { docx, paragraph, pdf, refused, say } from './documents-fixtures.mjs'
-import { bytes, eventually, inHost, kit } from './helpers.mjs'
+import { bytes, eventually, inHost, kit, linuxOnly, needs, tree } from './helpers.mjs'
 
 /** A route is a handler, or the body, headers and status to send. */
 async function serve(t, routes) {
@@ -169,4 +173,22 @@ test('the proxy in process.env is used', async (t) => {
   const code = `Object.assign(process.env, { http_proxy: '${base}', no_proxy: 'other.invalid' })
     return (await new Documents().extract({ url: 'http://files.invalid/a' })).text`
   assert.equal(await inHost(code), 'files.invalid:80')
+})
+
+// Only on Linux can a variable stand in for the system's certificates.
+test('HTTPS needs a certificate that the system trusts', {
+  skip: linuxOnly.skip || needs('openssl').skip,
+}, async (t) => {
+  const cwd = tree(t)
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test'
+  const extensions = ['subjectAltName=IP:127.0.0.1', 'basicConstraints=CA:FALSE'].flatMap((text) => ['-addext', text])
+  execFileSync('openssl', [...request.split(' '), ...extensions], { cwd, stdio: 'pipe' })
+  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name)))
+  const server = createSecureServer({ key, cert }, (_, response) => response.end('secure'))
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.after(() => server.close().closeAllConnections())
+  const url = `https://127.0.0.1:${server.address().port}/`
+  await refused(new Documents().extract({ url }), 'IO', /certificate/)
+  const env = { ...process.env, SSL_CERT_FILE: join(cwd, 'cert') }
+  assert.equal(await inHost(`return (await new Documents().extract({ url: '${url}' })).text`, { env }), 'secure')
 })

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import * as fs from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -12,6 +12,7 @@ export const top = fileURLToPath(new URL('..', import.meta.url))
 export const unixOnly = { skip: process.platform === 'win32' && 'needs Unix' }
 export const linuxOnly = { skip: process.platform !== 'linux' && 'needs Linux' }
 export const rootOnly = { skip: process.getuid?.() !== 0 && 'needs root' }
+export const needs = (program) => ({ skip: spawnSync(program, ['--version']).error && `needs ${program}` })
 
 /** A file's bytes, one for each character. */
 export const bytes = (text) => Buffer.from(text, 'latin1')

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import { test } from 'node:test'
 import { safeCommand } from '../index.js'
-import { kit, random, tree, unixOnly } from './helpers.mjs'
+import { kit, needs, random, tree, unixOnly } from './helpers.mjs'
 
 const FILES = Object.fromEntries(
   [
@@ -18,7 +18,7 @@ const FILES = Object.fromEntries(
     '.git/a',
   ].map((name) => [name, 'needle\n-r\n']),
 )
-const hasRipgrep = spawnSync('rg', ['--version']).status === 0
+const hasRipgrep = !needs('rg').skip
 
 for (const command of [
   'grep -r needle .',
