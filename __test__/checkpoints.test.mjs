@@ -52,7 +52,8 @@ test('some paths can be restored, leaving the rest', async (t) => {
   for (const path of ['a', 'new/one', 'new/two', 'solo/f']) await ok('write_file', { path, content: 'x' })
   await ok('delete_path', { path: 'd', recursive: true })
   assert.deepEqual(await toolkit.restore(checkpoint, { paths: [] }), [])
-  await assert.rejects(toolkit.restore(checkpoint, { paths: ['new/*'] }), { code: 'NOT_FOUND' })
+  const code = process.platform === 'win32' ? 'INVALID_ARGUMENT' : 'NOT_FOUND'
+  await assert.rejects(toolkit.restore(checkpoint, { paths: ['new/*'] }), { code })
   assert.deepEqual(await toolkit.restore(checkpoint, { paths: ['d/b', 'new/one', 'solo/f'] }), [
     'd/b',
     'new/one',

@@ -11,6 +11,7 @@ import { Toolkit, Workspace } from '../index.js'
 export const top = fileURLToPath(new URL('..', import.meta.url))
 export const unixOnly = { skip: process.platform === 'win32' && 'needs Unix' }
 export const linuxOnly = { skip: process.platform !== 'linux' && 'needs Linux' }
+export const windowsOnly = { skip: process.platform !== 'win32' && 'needs Windows' }
 export const rootOnly = { skip: process.getuid?.() !== 0 && 'needs root' }
 export const needs = (program) => ({ skip: spawnSync(program, ['--version']).error && `needs ${program}` })
 
@@ -40,10 +41,23 @@ export function remove(path) {
   fs.rmSync(path, { recursive: true, force: true, maxRetries: 5 })
 }
 
+const cleanups = new WeakMap()
+
+/** Cleans up after a test, last thing first: Windows cannot remove a folder that something still has open. */
+export function atEnd(t, cleanup) {
+  if (!cleanups.has(t)) {
+    cleanups.set(t, [])
+    t.after(async () => {
+      for (const next of cleanups.get(t)) await next()
+    })
+  }
+  cleanups.get(t).unshift(cleanup)
+}
+
 /** A scratch folder that lasts as long as the test. */
 export function tree(t, files = {}) {
   const root = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), 'toolcrib-test-')))
-  t.after(() => remove(root))
+  atEnd(t, () => remove(root))
   return plant(root, files)
 }
 
@@ -66,10 +80,9 @@ export function snapshot(root, { modes = false } = {}, prefix = '') {
 
 /** A writable toolkit on a scratch folder, with calls that assert how they end. */
 export function kit(t, files = {}, options = {}) {
-  let toolkit
-  t.after(() => toolkit?.close())
   const root = options.root ?? tree(t, files)
-  toolkit = new Toolkit({ write: true, ...options, root })
+  const toolkit = new Toolkit({ write: true, ...options, root })
+  atEnd(t, () => toolkit.close())
   return {
     root,
     toolkit,
@@ -94,7 +107,7 @@ export function kit(t, files = {}, options = {}) {
 export function workspace(t, files = {}, options = {}) {
   const root = tree(t, files)
   const ws = new Workspace(root, { write: true, ...options })
-  t.after(() => ws.close())
+  atEnd(t, () => ws.close())
   return { root, ws, disk: (name) => fs.readFileSync(join(root, name), 'latin1') }
 }
 

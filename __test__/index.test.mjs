@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Toolkit, Workspace } from '../index.js'
@@ -51,7 +51,7 @@ function mutator({ int, pick, some }, root, outside) {
   const fresh = () => join(folder(), pick(['x.txt', 'y.txt', 'x.log', 'z']))
   const existing = (isFolder) =>
     pick([...listing(root).filter((path) => path.endsWith('/') === isFolder), join(root, 'none')])
-  const write = (path, data) => plant(dirname(path), { [path.slice(dirname(path).length)]: data })
+  const write = (path, data) => plant(dirname(path), { [basename(path)]: data })
   const move = (from, to) => {
     fs.mkdirSync(dirname(to), { recursive: true })
     fs.renameSync(from, to)
@@ -105,7 +105,7 @@ for (const [mode, watch] of [
   ['watching', true],
   ['by stat sweep', false],
 ]) {
-  test(`${mode}: right after any outside change, the answers are those with no index`, unixOnly, async (t) => {
+  test(`${mode}: right after any outside change, the answers are those with no index`, async (t) => {
     let found = 0
     for (let seed = 1; seed <= 8; seed++) {
       const dice = random(seed)

@@ -134,6 +134,8 @@ fn windows_objection(name: &str) -> Option<&'static str> {
         Some("names a device")
     } else if name.contains(|c: char| c < ' ' || "<>:\"/|?*".contains(c)) {
         Some("has a character that a name cannot have")
+    } else if name.encode_utf16().count() > 255 {
+        Some("is too long a name")
     } else {
         name.ends_with(['.', ' ']).then_some("cannot end in a dot or a space")
     }

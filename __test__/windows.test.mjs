@@ -1,0 +1,106 @@
+import assert from 'node:assert/strict'
+import * as fs from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { handleToolCall } from '../index.js'
+import { eventually, host, isAlive, kit, snapshot, tree, windowsOnly } from './helpers.mjs'
+
+const node = `"${process.execPath}"`
+const cmd = (t, files, options) => kit(t, files, { exec: true, shell: 'cmd', ...options })
+const family = {
+  'family.js': `const child = require('node:child_process').spawn(process.execPath, ['-e', 'setInterval(() => {}, 999)'], { detached: true })
+    require('node:fs').writeFileSync('pids', process.pid + ' ' + child.pid)
+    console.log('up'); setInterval(() => {}, 999)`,
+}
+const pidsIn = (root) =>
+  eventually(() =>
+    snapshot(root)
+      .pids?.match(/^(\d+) (\d+)$/)
+      ?.slice(1),
+  )
+
+test('either separator and either case of the drive reach a file, and results have /', windowsOnly, async (t) => {
+  const { ok, fails, root } = kit(t, { 'Src/Main.ts': 'x' })
+  for (const path of [
+    'Src\\Main.ts',
+    'src/main.TS',
+    join(root, 'Src/Main.ts'),
+    join(root, 'Src/Main.ts').toLowerCase(),
+  ])
+    assert.equal((await ok('read_file', { path })).data.path, 'Src/Main.ts')
+  assert.equal((await ok('grep', { pattern: 'x', path: '.\\Src' })).text, 'Src/Main.ts:1:x')
+  for (const path of ['..\\a', 'Q:\\a', `${root}2\\a`]) await fails('write_file', { path, content: '' }, 'OUTSIDE_ROOT')
+})
+
+test('a name that Windows would take for something else is refused', windowsOnly, async (t) => {
+  const { fails } = kit(t, { a: 'x' }, { readGuard: 'off' })
+  for (const path of ['NUL', 'd/com1.txt', 'a.txt:stream', 'a.', 'a?'])
+    await fails('write_file', { path, content: '' }, 'INVALID_ARGUMENT', /On Windows/)
+})
+
+test('another case gets past neither deny, the read guard nor the rule for .git', windowsOnly, async (t) => {
+  const { ok, fails, root } = kit(t, { '.env': 'key', 'a.txt': 'one', '.git/config': '' }, { deny: ['.env', 'k\\*'] })
+  await fails('read_file', { path: '.ENV' }, 'NOT_ALLOWED')
+  for (const path of ['K/new', '.GIT/config']) await fails('write_file', { path, content: '' }, 'NOT_ALLOWED')
+  await ok('read_file', { path: 'A.TXT' })
+  await ok('edit_file', { path: 'a.txt', old: 'one', new: 'two' })
+  await fails('edit_file', { path: 'A.txt', old: 'two', new: 'three' }, 'STALE_READ')
+  assert.equal(snapshot(root)['a.txt'], 'two')
+})
+
+test('a read-only file is refused until its flag is cleared', windowsOnly, async (t) => {
+  const { ok, fails, disk } = kit(t, { a: 'old' }, { readGuard: 'off' })
+  await ok('set_permissions', { path: 'a', mode: '444' })
+  await fails('write_file', { path: 'a', content: 'new' }, 'NOT_ALLOWED', /read-only/)
+  await ok('set_permissions', { path: 'a', mode: '644' })
+  await ok('write_file', { path: 'a', content: 'new' })
+  assert.equal(disk('a'), 'new')
+})
+
+test('a file that another program holds open is still written', windowsOnly, async (t) => {
+  const { ok, root } = kit(t, { a: 'older' }, { readGuard: 'off' })
+  const descriptor = fs.openSync(join(root, 'a'))
+  await ok('write_file', { path: 'a', content: 'new' }).finally(() => fs.closeSync(descriptor))
+  assert.deepEqual(snapshot(root), { a: 'new' })
+})
+
+test('cmd gets a command as typed, and gives its streams and exit code', windowsOnly, async (t) => {
+  const script = "console.log(process.argv.slice(2).join('|')); console.error('é'); process.exitCode = 3"
+  const { ok, root } = cmd(t, { 'd/say.js': script })
+  const { data } = await ok('run_command', { command: `${node} say.js "a b" "c&d"`, cwd: 'd' })
+  assert.deepEqual([data.stdout, data.stderr, data.exitCode], ['a b|c&d\n', 'é\n', 3])
+  assert.equal(await handleToolCall('run_command', { command: 'echo hi' }, { options: { workspace: root } }), 'hi\r\n')
+})
+
+test('an abort ends all that a command started', windowsOnly, async (t) => {
+  const [{ toolkit, root }, controller] = [cmd(t, family), new AbortController()]
+  const call = toolkit.call('run_command', { command: `${node} family.js` }, { signal: controller.signal })
+  const pids = await pidsIn(root)
+  assert.ok(pids.every(isAlive))
+  controller.abort()
+  assert.equal((await call).error.code, 'ABORTED')
+  await eventually(() => !pids.some(isAlive))
+})
+
+test('a background process is awaited, fed and stopped', windowsOnly, async (t) => {
+  const { ok, toolkit } = cmd(t, { 'echo.js': "console.log('up'); process.stdin.pipe(process.stdout)" })
+  const { id } = (await ok('start_process', { command: `${node} echo.js` })).data
+  assert.equal((await ok('read_process', { id, until: 'up' })).data.matched, true)
+  await ok('write_process', { id, input: 'hello\n' })
+  assert.match((await ok('read_process', { id, until: 'hello' })).data.output, /hello/)
+  await ok('stop_process', { id })
+  assert.equal(toolkit.processes()[0].running, false)
+})
+
+test('no command outlives a host that is killed', windowsOnly, async (t) => {
+  const cwd = tree(t, family)
+  const command = JSON.stringify(`${node} family.js`)
+  const { child, ended } = host(
+    `await new Toolkit({ exec: true, shell: 'cmd' }).call('run_command', { command: ${command} })`,
+    { cwd },
+  )
+  const pids = await pidsIn(cwd)
+  child.kill('SIGKILL')
+  await ended
+  await eventually(() => !pids.some(isAlive))
+})
