@@ -5,12 +5,24 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createSkill, handleToolCall, KV } from '../index.js'
-import { eventually, host, inHost, kit, link, linuxOnly, random, snapshot, top, tree, unixOnly } from './helpers.mjs'
+import {
+  atEnd,
+  eventually,
+  host,
+  inHost,
+  kit,
+  link,
+  linuxOnly,
+  random,
+  snapshot,
+  top,
+  tree,
+  unixOnly,
+} from './helpers.mjs'
 
 function open(t, path, options) {
-  let kv
-  t.after(() => kv.close())
-  kv = new KV(path ?? join(tree(t), 'kv.sqlite'), options)
+  const kv = new KV(path ?? join(tree(t), 'kv.sqlite'), options)
+  atEnd(t, () => kv.close())
   return kv
 }
 
@@ -294,4 +306,25 @@ test("a skill's namespace is its id", async (t) => {
   await skill.handleToolCall('kv_set', { key: 'k', value: 1 }, { options: { workspace } })
   await skill.close()
   assert.deepEqual(sql(join(workspace, '.halo/kv.sqlite'), 'SELECT ns FROM kv'), [['notes']])
+})
+
+test('a write that follows the removal of the file is kept in a new one', unixOnly, async (t) => {
+  for (const removed of ['.halo', '.halo/kv.sqlite']) {
+    const { ok, root, toolkit } = kit(t, {}, { kv: true })
+    await ok('kv_set', { key: 'a', value: 1 })
+    fs.rmSync(join(root, removed), { recursive: true })
+    await ok('kv_set', { key: 'b', value: 2 })
+    await toolkit.close()
+    assert.deepEqual(await open(t, join(root, '.halo/kv.sqlite')).list(), [{ key: 'b', value: 2 }])
+  }
+})
+
+test('a backup that is moved over an open store is used, and takes nothing from the old one', unixOnly, async (t) => {
+  const root = tree(t)
+  const [backup, live] = ['backup', 'live'].map((name) => open(t, join(root, name)))
+  await backup.set({ key: 'saved', value: 1 })
+  await backup.close()
+  await live.set({ key: 'lost', value: 2 })
+  fs.renameSync(join(root, 'backup'), join(root, 'live'))
+  assert.deepEqual(await live.list(), [{ key: 'saved', value: 1 }])
 })

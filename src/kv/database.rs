@@ -7,7 +7,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Error, Result};
-use crate::files::{Kind, Place, Reservation};
+use crate::files::{Identity, Kind, Place, Reservation};
 
 const VERSION: i64 = 0;
 const COLUMNS: &str = "expires_at,key,ns,updated_at,value";
@@ -26,6 +26,9 @@ const PATIENCE: Duration = Duration::from_secs(30);
 pub struct Database {
     connection: Connection,
     path: String,
+    place: Place,
+    /// Of the file that was opened.
+    identity: Option<Identity>,
     /// After the connection, so that it is released last.
     _reservation: Reservation,
 }
@@ -43,9 +46,11 @@ impl Database {
             | OpenFlags::SQLITE_OPEN_NO_MUTEX
             | OpenFlags::SQLITE_OPEN_NOFOLLOW;
         let connection = Connection::open_with_flags(place.real(), flags).map_err(|error| word(&error, &path))?;
-        let mut database = Self { connection, path, _reservation: reservation };
+        let stat = place.stat()?;
+        let identity = stat.map(|stat| stat.identity);
+        let mut database = Self { connection, path, place: place.clone(), identity, _reservation: reservation };
 
-        let is_small = place.stat()?.is_none_or(|stat| stat.size <= CHECKED_BYTES);
+        let is_small = stat.is_none_or(|stat| stat.size <= CHECKED_BYTES);
         let (version, columns, verdict): (i64, Option<String>, String) = database.run(cancel, |connection| {
             connection.busy_timeout(Duration::from_millis(50))?;
             // Closing would otherwise fold the write-ahead log into a file that we are refusing.
@@ -98,6 +103,20 @@ impl Database {
 
     pub fn damaged(&self) -> Error {
         damaged(&self.path)
+    }
+
+    /// Whether its file has been deleted, renamed or replaced, as by `git clean`. SQLite would go on writing to it.
+    pub fn has_moved(&self) -> bool {
+        self.place.stat().is_ok_and(|stat| stat.map(|stat| stat.identity) != self.identity)
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        // The log belongs to the old file. Left behind, it would be played into whatever has taken that file's name.
+        if self.has_moved() {
+            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        }
     }
 }
 
