@@ -13,6 +13,7 @@ pub use place::Place;
 pub use spelling::{check_path, expand_home, names_folder, normalize};
 
 use super::Kind;
+use super::walk::rules::with_plain_braces;
 use crate::error::{At, Code, Error, Result};
 use crate::text::{clip_around, quote};
 
@@ -70,7 +71,11 @@ impl Root {
             for form in
                 spelling::separator_forms(&pattern, cfg!(windows)).iter().flat_map(|form| spelling::normal_forms(form))
             {
-                rules.add_line(None, &form).map_err(invalid)?;
+                rules.add_line(None, &with_plain_braces(&form)).map_err(invalid)?;
+                // Whoever writes `*.{pem,key}` means a choice, though git would not take it as one. `{{name}}` is a name.
+                if form.contains(['{', '}']) && !(form.contains("{{") && form.contains("}}")) {
+                    rules.add_line(None, &form).map_err(invalid)?;
+                }
             }
         }
         let is_plain =

@@ -73,7 +73,23 @@ fn compile(source: &str) -> Gitignore {
     let mut builder = GitignoreBuilder::new(".");
     for line in source.lines() {
         // Like git, go on past a line that means nothing.
-        let _ = builder.add_line(None, line);
+        let _ = builder.add_line(None, &with_plain_braces(line));
     }
     builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+/// To git a brace is a character like any other, but `ignore` would read `{a,b}` as a choice.
+pub fn with_plain_braces(line: &str) -> String {
+    let (mut plain, mut is_escaped, mut in_class) = (String::new(), false, false);
+    for c in line.chars() {
+        match c {
+            _ if is_escaped => {}
+            '[' | ']' => in_class = c == '[',
+            '{' | '}' if !in_class => plain.push('\\'),
+            _ => {}
+        }
+        is_escaped = c == '\\' && !is_escaped;
+        plain.push(c);
+    }
+    plain
 }
