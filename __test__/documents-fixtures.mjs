@@ -48,7 +48,8 @@ const RELATIONS = 'http://schemas.openxmlformats.org/officeDocument/2006/relatio
 const relations = (list) =>
   `<Relationships>${list.map(([kind, target], at) => `<Relationship Id="r${at}" Type="${RELATIONS}/${kind}" Target="${target}"/>`).join('')}</Relationships>`
 
-export const run = (text) => `<w:r><w:t xml:space="preserve">${text}</w:t></w:r>`
+export const run = (text, properties = '') =>
+  `<w:r><w:rPr>${properties}</w:rPr><w:t xml:space="preserve">${text}</w:t></w:r>`
 export const paragraph = (text, properties = '') => `<w:p><w:pPr>${properties}</w:pPr>${run(text)}</w:p>`
 export const table = (...rows) =>
   `<w:tbl>${rows.map((cells) => `<w:tr>${cells.map((cell) => `<w:tc>${cell}</w:tc>`).join('')}</w:tr>`).join('')}</w:tbl>`
@@ -68,13 +69,17 @@ export function docx(body, parts = {}, options) {
 }
 
 /** `sheets` maps a name to its rows' XML. Style 1 is a date, 2 a date with a time, and 3 a time. */
-export function xlsx(sheets, { strings = [], properties = '', styles = '' } = {}) {
+export function xlsx(sheets, { strings = [], properties = '', styles = '', calculation = '', comments } = {}) {
   const names = Object.keys(sheets)
   const listed = names.map((name, at) => `<sheet name="${name}" sheetId="${at + 1}" r:id="r${at}"/>`).join('')
   const formats = [0, 14, 22, 21].map((id) => `<xf numFmtId="${id}"/>`).join('')
   return zip({
     '_rels/.rels': relations([['officeDocument', 'xl/workbook.xml']]),
-    'xl/workbook.xml': `<workbook xmlns:r="${RELATIONS}"><workbookPr ${properties}/><sheets>${listed}</sheets></workbook>`,
+    'xl/workbook.xml': `<workbook xmlns:r="${RELATIONS}"><workbookPr ${properties}/><sheets>${listed}</sheets><calcPr ${calculation}/></workbook>`,
+    ...(comments && {
+      'xl/worksheets/_rels/sheet0.xml.rels': relations([['comments', '../c.xml']]),
+      'xl/c.xml': comments,
+    }),
     'xl/_rels/workbook.xml.rels': relations(names.map((_, at) => ['worksheet', `worksheets/sheet${at}.xml`])),
     'xl/sharedStrings.xml': `<sst>${strings.map((text) => `<si><t>${text}</t></si>`).join('')}</sst>`,
     'xl/styles.xml': `<styleSheet>${styles || `<cellXfs>${formats}</cellXfs>`}</styleSheet>`,

@@ -114,3 +114,78 @@ test('old, locked and other Office files are named as such', async (t) => {
   await refused(read(t, 'a.odt', zip({ 'content.xml': '<a/>' })), 'UNSUPPORTED', /OpenDocument/)
   await refused(read(t, 'a.zip', zip({ 'a.txt': 'x' })), 'BAD_DOCUMENT', /zip archive/)
 })
+
+test('raised, struck and hidden text does not run into its neighbours', async (t) => {
+  const [raised, struck] = ['<w:vertAlign w:val="superscript"/>', '<w:strike/>']
+  for (const [runs, text] of [
+    [[run('10'), run('1', raised), run('2', raised), run(' m'), run('2', raised)], '10^12 m2'],
+    [[run('30 ', struck), run('or 40', struck), run('60 days')], '~~30 or 40~~60 days'],
+    [[run('Fee 1'), run('99', '<w:vanish/>')], 'Fee 1[hidden: 99]'],
+    [[run('a', '<w:strike w:val="0"/>'), run('b', `<w:rPrChange><w:rPr>${struck}</w:rPr></w:rPrChange>`)], 'ab'],
+  ]) {
+    assert.equal(await word(t, `<w:p>${runs.join('')}</w:p>`), text)
+  }
+  const slide = '<a:p><a:r><a:t>10</a:t></a:r><a:r><a:rPr baseline="30000"/><a:t>6</a:t></a:r></a:p>'
+  assert.equal((await read(t, 'a.pptx', pptx([slide], ''))).text, '[Slide 1]\n10^6')
+})
+
+test('a fraction stays apart from what is beside it', async (t) => {
+  const r = (text) => `<m:r><m:t>${text}</m:t></m:r>`
+  const half = `<m:f><m:num>${r(1)}</m:num><m:den>${r(2)}</m:den></m:f>`
+  assert.equal(
+    await word(t, `<w:p><m:oMath>${r(2)}${half}${r('=')}${half}${half}${r(5)}</m:oMath></w:p>`),
+    '2 1/2=1/2 1/2 5',
+  )
+})
+
+test('a symbol font gives the signs that it shows', async (t) => {
+  const sign = (font, code) => `<w:r><w:sym w:font="${font}" w:char="${code}"/></w:r>`
+  const runs = [run('m', '<w:rFonts w:ascii="Symbol"/>'), run('g '), sign('Symbol', 'F0B3'), sign('Wingdings', 'F0FC')]
+  assert.equal((await word(t, `<w:p>${runs.join('')}</w:p>`)).normalize('NFKC'), 'μg ≥✓')
+})
+
+test('a form gives its answers', async (t) => {
+  const field = (kind, xml) => `<w:r><w:fldChar><w:ffData><w:${kind}>${xml}</w:${kind}></w:ffData></w:fldChar></w:r>`
+  const boxes = [
+    '<w:default w:val="0"/><w:checked/>',
+    '<w:default w:val="1"/><w:checked w:val="0"/>',
+    '<w:default w:val="1"/>',
+  ]
+  const list = field('ddList', '<w:result w:val="1"/><w:listEntry w:val="Yes"/><w:listEntry w:val="No"/>')
+  assert.equal(await word(t, `<w:p>${boxes.map((xml) => field('checkBox', xml)).join('')}${list}</w:p>`), '☒☐☒No')
+})
+
+test('an item whose deletion is tracked takes no number', async (t) => {
+  const level = '<w:lvl w:ilvl="0"><w:start w:val="1"/><w:numFmt w:val="decimal"/><w:lvlText w:val="%1."/></w:lvl>'
+  const numbering = `<w:abstractNum w:abstractNumId="0">${level}</w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>`
+  const item = '<w:numPr><w:numId w:val="1"/></w:numPr>'
+  const body = paragraph('a', item) + paragraph('', `${item}<w:rPr><w:del/></w:rPr>`) + paragraph('b', item)
+  assert.equal(await word(t, body, { numbering }), '1. a\n2. b')
+})
+
+test('a formula that was never worked out is not passed off as 0', async (t) => {
+  const sheets = { S: '<row><c r="A1"><f>1+2</f><v>0</v></c></row>' }
+  assert.equal((await read(t, 'a.xlsx', xlsx(sheets))).text, '[Sheet 1: S]\n0')
+  const { text, warnings } = await read(t, 'a.xlsx', xlsx(sheets, { calculation: 'fullCalcOnLoad="1"' }))
+  assert.equal(text, '[Sheet 1: S]\n=1+2')
+  assert.match(warnings[0], /formulas are shown as written/)
+})
+
+test('a sheet keeps its comments, and a time its fraction of a second', async (t) => {
+  const comments = `<comments>${['A1', 'B2'].map((cell) => `<comment ref="${cell}"><text><t>Why?</t></text></comment>`).join('')}</comments>`
+  const book = xlsx({ S: `<row><c r="A1" s="3"><v>${83.45 / 86_400}</v></c></row>` }, { comments })
+  assert.equal((await read(t, 'a.xlsx', book)).text, '[Sheet 1: S]\n00:01:23.450\n[Comments]\nA1: Why?\nB2: Why?')
+})
+
+test('a hidden slide, and one that is only a picture, are pointed out', async (t) => {
+  const relation = (kind, target) =>
+    `<Relationships><Relationship Id="r" Type="a/${kind}" Target="${target}"/></Relationships>`
+  const deck = zip({
+    'ppt/presentation.xml': '<p:presentation><p:sldId r:id="r"/></p:presentation>',
+    'ppt/_rels/presentation.xml.rels': relation('slide', 's.xml'),
+    'ppt/s.xml': '<p:sld show="0"/>',
+    'ppt/_rels/s.xml.rels': relation('image', 'a.png'),
+  })
+  const { text, warnings } = await read(t, 'a.pptx', deck)
+  assert.deepEqual([text, warnings], ['[Slide 1, hidden]', ['Any text in the images on slide 1 needs OCR.']])
+})

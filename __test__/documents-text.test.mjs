@@ -66,6 +66,38 @@ test('decimal commas do not split a table of semicolons, nor semicolons a single
   assert.deepEqual(await rows(t, 'tags\na;b\nc;d\ne\n'), [{ tags: 'a;b' }, { tags: 'c;d' }, { tags: 'e' }])
 })
 
+test('where commas and semicolons both fit, semicolons win and the doubt is stated', async (t) => {
+  const result = await read(t, 'a.csv', 'Artikel;Preis, EUR\nApfel;1,50\n')
+  assert.deepEqual(result.rows, [{ Artikel: 'Apfel', 'Preis, EUR': '1,50' }])
+  assert.deepEqual(result.warnings, ["Cells were split at ';', but ',' fits too."])
+})
+
+test('a header of years is found below a title', async (t) => {
+  for (const content of ['Export\nLand;2023;2024\nDE;1;2\n', 'Sales,Q1,\nLand,2023,2024\nDE,1,2\n'])
+    assert.deepEqual(await rows(t, content), [{ Land: 'DE', 2023: '1', 2024: '2' }])
+})
+
+test('a last line with a comma is not the header of nothing', async (t) => {
+  assert.deepEqual(await rows(t, 'name\nJohn\nDoe, Jane\n'), [{ name: 'John' }, { name: 'Doe', column_2: ' Jane' }])
+})
+
+test('delimiter and headerLine settle what would be guessed', async (t) => {
+  const links = 'url\nx/a;b\nx/c;d\n'
+  for (const args of [{ delimiter: ',' }, { headerLine: 1 }]) {
+    const { rows, warnings } = await read(t, 'a.csv', links, args)
+    assert.deepEqual([rows, warnings], [[{ url: 'x/a;b' }, { url: 'x/c;d' }], undefined])
+  }
+  const result = await read(t, 'a.csv', 'a,b\r\n"note\r\nc;d\r\n1;2\r\n3\r\n', { headerLine: 3 })
+  assert.deepEqual(result.rows, [
+    { c: '1', d: '2' },
+    { c: '3', d: '' },
+  ])
+  assert.match(result.warnings[0], /line 5 has 1/)
+  await refused(read(t, 'a.csv', links, { headerLine: 4 }), 'INVALID_ARGUMENT', /no line 4/)
+  await refused(read(t, 'a.csv', links, { delimiter: 'tab' }), 'INVALID_ARGUMENT', /one ASCII character/)
+  await refused(read(t, 'a.txt', links, { delimiter: ';' }), 'INVALID_ARGUMENT', /Set type to csv/)
+})
+
 test('ragged rows lose no cell', async (t) => {
   const result = await read(t, 'a.csv', 'a,b\n1\n2,3,4\n5,6,7\n')
   assert.deepEqual(result.rows, [

@@ -1,11 +1,16 @@
 //! HTML as a reader sees it: no scripts, styles or tags, a block a line, and a table row a line with tabs between cells.
 
+use std::borrow::Cow;
+
+use ego_tree::NodeRef;
 use ego_tree::iter::Edge;
 use html5ever::tendril::TendrilSink;
 use memchr::memmem;
 use scraper::node::Element;
 use scraper::{Html, HtmlTreeSink, Node};
 
+use super::marks::{Mark, Marker};
+use super::numeral::numeral;
 use super::{Budget, Content, bad, decode};
 use crate::error::{Code, Result};
 
@@ -23,6 +28,12 @@ pub fn charset(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     memmem::find_iter(&head, b"<meta").find_map(|at| decode::charset_in(head[at..].split(|&byte| byte == b'>').next()?))
 }
 
+/// In XML `<script/>` is a whole element. To an HTML parser it is a start, and all that follows is its content.
+pub fn from_xml(source: &str) -> Cow<'_, str> {
+    let empty = regex::Regex::new(r"<(title|script|style|textarea|iframe|template|a|s|del|su[bp])(\s[^<>]*)?/>");
+    empty.map_or(source.into(), |empty| empty.replace_all(source, "<$1$2></$1>"))
+}
+
 pub fn read(source: &str, budget: &Budget) -> Result<Content> {
     let (html, mut page) = (parse(source, budget)?, Page::default());
     let mut hidden = None;
@@ -33,7 +44,7 @@ pub fn read(source: &str, budget: &Budget) -> Result<Content> {
             _ if hidden.is_some() => {}
             Edge::Open(node) => match node.value() {
                 Node::Text(text) => page.write(text),
-                Node::Element(element) if is_hidden(element.name()) => {
+                Node::Element(element) if is_hidden(element) => {
                     hidden = Some(node.id());
                     page.has_scripts |= element.name() == "script";
                     if element.name() == "title" && element.name.ns == html5ever::ns!(html) && page.title.is_none() {
@@ -45,11 +56,19 @@ pub fn read(source: &str, budget: &Budget) -> Result<Content> {
                     if matches!(element.name(), "td" | "th") {
                         page.in_small_cell = is_small_cell(node);
                     }
-                    page.open(element);
+                    if let Some([sign, open, _]) = math_signs(node) {
+                        page.write(&[sign, open].concat());
+                    }
+                    page.open(element, node);
                 }
                 _ => {}
             },
-            Edge::Close(node) => node.value().as_element().into_iter().for_each(|element| page.close(element.name())),
+            Edge::Close(node) => {
+                if let Some(element) = node.value().as_element() {
+                    page.write(math_signs(node).map_or("", |[.., close]| close));
+                    page.close(element.name());
+                }
+            }
         }
     }
     page.text.truncate(page.text.trim_end().len());
@@ -92,8 +111,8 @@ fn parse(mut source: &str, budget: &Budget) -> Result<Html> {
 }
 
 /// A cell of data stays on its row's line. One that lays out a page keeps its own lines.
-fn is_small_cell(cell: ego_tree::NodeRef<Node>) -> bool {
-    let weight = |node: ego_tree::NodeRef<Node>| match node.value() {
+fn is_small_cell(cell: NodeRef<Node>) -> bool {
+    let weight = |node: NodeRef<Node>| match node.value() {
         Node::Text(text) => text.trim().len() + 1,
         Node::Element(element) if matches!(element.name(), "table" | "pre") => SMALL_CELL_BYTES,
         _ => 10,
@@ -102,11 +121,39 @@ fn is_small_cell(cell: ego_tree::NodeRef<Node>) -> bool {
     has_neighbour && cell.descendants().take(SMALL_CELL_BYTES).map(weight).sum::<usize>() < SMALL_CELL_BYTES
 }
 
-fn is_hidden(name: &str) -> bool {
-    matches!(
-        name,
-        "script" | "style" | "template" | "title" | "iframe" | "noembed" | "noframes" | "datalist" | "annotation"
-    )
+fn is_hidden(element: &Element) -> bool {
+    match element.name() {
+        "template" => element.attr("shadowrootmode").is_none(),
+        name => {
+            matches!(name, "script" | "style" | "title" | "iframe" | "noembed" | "noframes" | "datalist" | "annotation")
+        }
+    }
+}
+
+fn mark(name: &str) -> Option<Mark> {
+    match name {
+        "sup" => Some(Mark::Raised),
+        "sub" => Some(Mark::Lowered),
+        "del" | "s" | "strike" => Some(Mark::Struck),
+        _ => None,
+    }
+}
+
+/// What goes before and after a part of a MathML formula, to make `(a+b)/2` and `x^2` of it.
+fn math_signs(node: NodeRef<Node>) -> Option<[&'static str; 3]> {
+    let name = |node: NodeRef<'_, Node>| node.value().as_element().map(|element| element.name.local.clone());
+    let parent = name(node.parent()?).filter(|parent| parent.starts_with('m'))?;
+    let place = || node.prev_siblings().take(8).filter(|node| node.value().is_element()).count();
+    let sign = match (&*parent, place()) {
+        _ if &*name(node)? == "msqrt" => return Some(["√", "(", ")"]),
+        ("mfrac", 1) => "/",
+        ("msup", 1) | ("msubsup", 2) => "^",
+        ("msub" | "msubsup", 1) => "_",
+        ("mfrac" | "msup" | "msub" | "msubsup", 0) => "",
+        _ => return None,
+    };
+    let is_compound = node.children().filter(|child| child.value().is_element()).nth(1).is_some();
+    Some(if is_compound { [sign, "(", ")"] } else { [sign, "", ""] })
 }
 
 #[rustfmt::skip]
@@ -139,13 +186,21 @@ struct Page {
     /// A cell has begun and is still empty, so a block in it stays on the row's line.
     at_cell_start: bool,
     in_small_cell: bool,
-    /// A superscript has begun right after a digit.
-    is_raised: bool,
+    /// What the images in a cell stand for, in case it has no text.
+    alt: String,
+    marks: Vec<Mark>,
+    marker: Marker,
     tables: Vec<Table>,
     preformatted: usize,
-    /// The next number in each open list, if it is numbered.
-    lists: Vec<Option<i64>>,
-    number: Option<i64>,
+    /// Each open list, if it is numbered.
+    lists: Vec<Option<List>>,
+    number: Option<String>,
+}
+
+struct List {
+    next: i64,
+    step: i64,
+    format: &'static str,
 }
 
 #[derive(Default)]
@@ -177,22 +232,26 @@ impl Table {
 }
 
 impl Page {
-    fn open(&mut self, element: &Element) {
+    fn open(&mut self, element: &Element, node: NodeRef<Node>) {
         let number = |name: &str| element.attr(name).and_then(|value| value.trim().parse().ok());
         self.separate(element.name());
+        self.marks.extend(mark(element.name()));
         match element.name() {
             "pre" | "textarea" => self.preformatted += 1,
             "table" => self.tables.push(Table::default()),
-            // Run together, 10² would read as 102.
-            "sup" if self.gap == Gap::None && self.tabs == 0 && self.text.ends_with(|c: char| c.is_ascii_digit()) => {
-                self.is_raised = true
+            "img" if self.at_cell_start => self.alt.extend([" ", element.attr("alt").unwrap_or_default()]),
+            "ol" => {
+                let formats = [("a", "lowerLetter"), ("A", "upperLetter"), ("i", "lowerRoman"), ("I", "upperRoman")];
+                let format = formats.iter().find(|pair| element.attr("type") == Some(pair.0)).map_or("", |pair| pair.1);
+                let items = || node.children().filter(|child| child.value().is_element()).count() as i64;
+                let (first, step) = if element.attr("reversed").is_some() { (items(), -1) } else { (1, 1) };
+                self.lists.push(Some(List { next: number("start").unwrap_or(first), step, format }));
             }
-            "ol" => self.lists.push(Some(number("start").unwrap_or(1))),
             "ul" | "menu" => self.lists.push(None),
             "li" => {
-                if let Some(Some(next)) = self.lists.last_mut() {
-                    let own = number("value").unwrap_or(*next);
-                    (self.number, *next) = (Some(own), own.saturating_add(1));
+                if let Some(Some(list)) = self.lists.last_mut() {
+                    let own = number("value").unwrap_or(list.next);
+                    (self.number, list.next) = (Some(numeral(own, list.format)), own.saturating_add(list.step));
                 }
             }
             "tr" => {
@@ -211,6 +270,10 @@ impl Page {
 
     fn close(&mut self, name: &str) {
         self.separate(name);
+        if matches!(name, "td" | "th") {
+            let alt = std::mem::take(&mut self.alt);
+            self.write(if self.at_cell_start { &alt } else { "" });
+        }
         match name {
             "pre" | "textarea" => self.preformatted -= 1,
             "ol" | "ul" | "menu" => drop(self.lists.pop()),
@@ -218,7 +281,7 @@ impl Page {
             "td" | "th" if !self.at_cell_start => (self.gap, self.in_small_cell) = (Gap::None, false),
             "tr" => (self.gap, self.tabs, self.at_cell_start, self.in_small_cell) = (Gap::Line, 0, false, false),
             "table" => drop(self.tables.pop()),
-            "sup" => self.is_raised = false,
+            _ if mark(name).is_some() => drop(self.marks.pop()),
             _ => {}
         }
     }
@@ -232,7 +295,7 @@ impl Page {
     }
 
     fn write(&mut self, text: &str) {
-        if self.preformatted > 0 {
+        if self.preformatted > 0 && !text.is_empty() {
             return self.word(text);
         }
         for (index, word) in text.split(|c: char| c.is_ascii_whitespace() || c == '\u{A0}').enumerate() {
@@ -256,10 +319,7 @@ impl Page {
         if let Some(number) = self.number.take() {
             self.text.push_str(&format!("{number}. "));
         }
-        if std::mem::take(&mut self.is_raised) && !word.starts_with(char::is_alphabetic) {
-            self.text.push('^');
-        }
-        self.text.push_str(word);
+        self.marker.write(&mut self.text, word, self.marks.last().copied());
         self.at_cell_start = false;
     }
 }

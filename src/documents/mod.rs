@@ -6,6 +6,8 @@ mod decode;
 mod html;
 mod json;
 mod kind;
+mod marks;
+mod numeral;
 mod office;
 mod pages;
 mod pdf;
@@ -19,6 +21,7 @@ pub use pages::Selection;
 pub use pdf::Pdftotext;
 use serde::Serialize;
 pub use source::{Location, Source};
+pub use table::Layout;
 pub use web::Reach;
 
 use crate::cancel::Cancel;
@@ -33,6 +36,7 @@ const PIECE_BYTES: usize = 64 * 1024;
 pub struct Request<'a> {
     pub kind: Option<Kind>,
     pub pages: Option<Selection>,
+    pub layout: Layout,
     /// How many characters to skip.
     pub offset: usize,
     pub most_chars: usize,
@@ -112,27 +116,32 @@ fn read(source: &Source, request: &Request) -> Result<(Kind, Content)> {
         let problem = format!("a document of type {} has no pages to select. Use offset instead.", kind.name());
         return Err(Code::InvalidArgument.error(problem));
     }
+    if request.layout != Layout::default() && !matches!(kind, Kind::Csv | Kind::Tsv) {
+        let problem = format!("a document of type {} has no delimiter or header line. Set type to csv.", kind.name());
+        return Err(Code::InvalidArgument.error(problem));
+    }
     let mut content = match kind {
         Kind::Pdf => pdf::read(bytes, request, budget)?,
         Kind::Docx => office::word::read(bytes, budget)?,
         Kind::Xlsx => office::excel::read(bytes, pages, budget)?,
         Kind::Pptx => office::slides::read(bytes, pages, budget)?,
         Kind::Text | Kind::Markdown | Kind::Html | Kind::Csv | Kind::Tsv | Kind::Json => {
-            read_text(source, kind, budget)?
+            read_text(source, kind, request.layout, budget)?
         }
     };
     content.warnings.extend(correction);
     Ok((kind, content))
 }
 
-fn read_text(source: &Source, kind: Kind, budget: &Budget) -> Result<Content> {
+fn read_text(source: &Source, kind: Kind, layout: Layout, budget: &Budget) -> Result<Content> {
     let declared = source.charset().or_else(|| (kind == Kind::Html).then(|| html::charset(&source.bytes)).flatten());
     let (text, doubt) = decode::decode(&source.bytes, declared)?;
     let plain = || Content { text: decode::unify_line_endings(&text), ..Content::default() };
     let mut content = match kind {
+        Kind::Html if source.is_xml(&text) => html::read(&html::from_xml(&text), budget)?,
         Kind::Html => html::read(&text, budget)?,
         Kind::Csv | Kind::Tsv => {
-            let (rows, warnings) = table::read(&text, kind, budget)?;
+            let (rows, warnings) = table::read(&text, kind, layout, budget)?;
             Content { structure: Some(rows), warnings, ..plain() }
         }
         Kind::Json => {

@@ -37,7 +37,7 @@ impl Selection {
 }
 
 /// `page 2`, `pages 1-3, 7`. The numbers are in order.
-pub fn named(numbers: &[usize]) -> String {
+pub fn named(numbers: &[usize], noun: &str) -> String {
     const MOST_RUNS: usize = 30;
     let mut runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
@@ -46,5 +46,5 @@ pub fn named(numbers: &[usize]) -> String {
     let list = runs.by_ref().take(MOST_RUNS).collect::<Vec<_>>().join(", ");
     let (plural, more) =
         (if numbers.len() == 1 { "" } else { "s" }, if runs.next().is_some() { " and more" } else { "" });
-    format!("page{plural} {list}{more}")
+    format!("{noun}{plural} {list}{more}")
 }

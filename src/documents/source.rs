@@ -58,6 +58,12 @@ impl Source {
         Some(self.content_type.as_ref()?.split(';').next()?.trim().to_ascii_lowercase())
     }
 
+    pub(super) fn is_xml(&self, text: &str) -> bool {
+        text.starts_with("<?xml")
+            || self.paths.iter().any(|path| path.ends_with(".xhtml"))
+            || self.media_type().is_some_and(|media_type| media_type.ends_with("+xml"))
+    }
+
     pub(super) fn charset(&self) -> Option<&'static encoding_rs::Encoding> {
         super::decode::charset_in(self.content_type.as_ref()?.as_bytes())
     }

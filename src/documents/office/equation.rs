@@ -5,6 +5,8 @@ use super::xml::Tag;
 #[derive(Default)]
 pub struct Equation {
     open: Vec<Node>,
+    /// Where in the line the last fraction ended.
+    fraction_end: Option<usize>,
 }
 
 #[derive(Default)]
@@ -75,8 +77,20 @@ impl Equation {
             "eqArr" => Role::Lines,
             _ => Role::Other,
         };
+        // Run together, 2½ would read as 21/2.
+        let follows_sibling = self.open.last().is_some_and(|parent| parent.start < line.len());
+        if name == "f" && follows_sibling && line.ends_with(|c: char| c.is_alphanumeric() || c == ')') {
+            line.push(' ');
+        }
         line.extend((role == Role::Radical).then_some('√'));
         self.open.push(Node { role, start: line.len(), ..Node::default() });
+    }
+
+    /// Keeps `text` from running into a fraction before it.
+    pub fn set_apart(&self, text: &str, line: &mut String) {
+        if self.is_open() && self.fraction_end == Some(line.len()) && text.starts_with(char::is_alphanumeric) {
+            line.push(' ');
+        }
     }
 
     pub fn close(&mut self, name: &str, line: &mut String) {
@@ -91,6 +105,7 @@ impl Equation {
             "den" => (["/", open], close),
             "deg" => (["", "["], "]"),
             "e" if self.open.last().is_some_and(|parent| parent.role == Role::Radical) => (["", open], close),
+            "f" => return self.fraction_end = Some(line.len()),
             "d" => return line.extend(node.sign(2, ')')),
             "acc" => return line.extend(node.sign(0, '\u{302}')),
             _ => return,

@@ -1,12 +1,16 @@
 //! An Excel file: its sheets in order, a row a line with tabs between cells. Cells are streamed, since a grid for a sheet
 //! with one cell in its far corner would not fit in memory.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::io::Cursor;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
+use super::flow::lines;
+use super::numbering::Numbering;
 use super::package::{Package, fold, relations_of};
+use super::xml::Event;
 use crate::documents::{Budget, Content, Selection, damaged};
 use crate::error::{Code, Result};
 use crate::limits::MIB;
@@ -17,7 +21,9 @@ const MOST_STRING_TAGS: usize = 12_000_000;
 const MOST_COPIED_BYTES: usize = 256 * MIB;
 
 pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<Content> {
-    check_size(&mut Package::open(bytes, budget)?)?;
+    let mut package = Package::open(bytes, budget)?;
+    check_size(&mut package)?;
+    let (outline, mut has_formulas) = (Outline::of(&mut package)?, false);
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let (sheets, mut text) = (book.sheets_metadata().to_vec(), String::new());
     for number in Selection::among(pages, sheets.len(), "sheet")? {
@@ -34,8 +40,10 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
         {
             budget.tick()?;
             let value = match (show(&cell.value), cell.formula) {
-                // Programs that write formulas often leave Excel to work them out.
-                (_, Some(formula)) if cell.value == DataRef::Empty && !formula.is_empty() => format!("={formula}"),
+                (_, Some(formula)) if outline.is_placeholder(&cell.value) && !formula.is_empty() => {
+                    has_formulas = true;
+                    format!("={formula}")
+                }
                 (value, _) if value.is_empty() => continue,
                 (value, _) => value,
             };
@@ -51,8 +59,62 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
             text.push_str(&value.replace("\r\n", " ").replace(['\t', '\r', '\n'], " "));
             budget.allow_output(text.len())?;
         }
+        if let Some(part) = outline.parts.get(&sheet.name) {
+            add_remarks(&mut package, part, &mut text)?;
+        }
     }
-    Ok(Content { text, pages: Some(sheets.len()), ..Content::default() })
+    let warning = || "Some formulas are shown as written, since the file does not hold their results.".into();
+    let warnings = Vec::from_iter(has_formulas.then(warning));
+    Ok(Content { text, pages: Some(sheets.len()), warnings, ..Content::default() })
+}
+
+/// What `calamine` does not tell of a workbook.
+#[derive(Default)]
+struct Outline {
+    /// Each sheet's part, by the sheet's name.
+    parts: HashMap<String, String>,
+    /// Its writer has left Excel to work out the formulas, and may have stored 0 for each.
+    is_uncalculated: bool,
+}
+
+impl Outline {
+    fn of(package: &mut Package) -> Result<Self> {
+        let (main, mut outline) = (package.main()?, Self::default());
+        let targets = package.targets(&main)?;
+        package.part(&main)?.walk(package.budget, |event| {
+            match event {
+                Event::Open("sheet", tag) => {
+                    outline.parts.extend(tag.get("name").zip(tag.relation().and_then(|id| targets.get(&id).cloned())))
+                }
+                Event::Open("calcPr", tag) => {
+                    outline.is_uncalculated = matches!(tag.get("fullCalcOnLoad").as_deref(), Some("1" | "true"))
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(outline)
+    }
+
+    fn is_placeholder(&self, result: &DataRef) -> bool {
+        match result {
+            DataRef::Empty => true,
+            DataRef::Float(number) => self.is_uncalculated && *number == 0.0,
+            DataRef::DateTime(moment) => self.is_uncalculated && moment.as_f64() == 0.0,
+            _ => false,
+        }
+    }
+}
+
+fn add_remarks(package: &mut Package, sheet: &str, text: &mut String) -> Result<()> {
+    let relations = package.relations(sheet)?;
+    for (kind, heading) in [("drawing", "Text boxes"), ("comments", "Comments")] {
+        let found = relations.iter().find(|relation| relation.kind == kind && package.has(&relation.target));
+        let Some(relation) = found else { continue };
+        let more = lines(&package.part(&relation.target)?, &mut Numbering::default(), package.budget)?;
+        text.extend((!more.is_empty()).then(|| format!("\n[{heading}]\n{}", more.trim_end())));
+    }
+    package.budget.allow_output(text.len())
 }
 
 /// `calamine` unpacks without a limit, keeps every string and style, and copies a font or a format into each style that
@@ -60,8 +122,7 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
 fn check_size(package: &mut Package) -> Result<()> {
     let main = package.main()?;
     let named = [fold(&main), fold(&relations_of(&main))];
-    let targets: std::collections::HashSet<_> =
-        package.relations(&main)?.iter().map(|relation| fold(&relation.target)).collect();
+    let targets: HashSet<_> = package.relations(&main)?.iter().map(|relation| fold(&relation.target)).collect();
     let is_read =
         |name: &str| name.ends_with(".xml") || name.ends_with(".rels") || named[0] == name || targets.contains(name);
     let (mut strings, mut tags, mut copies, mut longest, mut length, mut recent) = (0, 0, 0, 0, 0, [0; 6]);
@@ -114,8 +175,10 @@ fn date(moment: &ExcelDateTime) -> String {
     const DAY_AFTER_9999: f64 = 2_958_466.0;
     let days = moment.as_f64();
     if moment.is_duration() || (0.0..1.0).contains(&days) {
-        let (sign, seconds) = (if days < 0.0 { "-" } else { "" }, (days.abs() * 86_400.0).round() as u64);
-        return format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+        let (sign, millis) = (if days < 0.0 { "-" } else { "" }, (days.abs() * 86_400_000.0).round() as u64);
+        let (seconds, rest) =
+            (millis / 1000, if millis % 1000 == 0 { String::new() } else { format!(".{:03}", millis % 1000) });
+        return format!("{sign}{:02}:{:02}:{:02}{rest}", seconds / 3600, seconds / 60 % 60, seconds % 60);
     }
     if !(0.0..DAY_AFTER_9999).contains(&days) {
         return days.to_string();

@@ -5,9 +5,11 @@ use std::fmt::Write;
 
 use super::equation::Equation;
 use super::numbering::{LEVELS, Membership, Numbering};
-use super::numeral::numeral;
+use super::run::{self, Run};
 use super::xml::{Event, Part, Tag};
 use crate::documents::Budget;
+use crate::documents::marks::Marker;
+use crate::documents::numeral::numeral;
 use crate::error::Result;
 
 /// A text box's text is copied into the paragraph around it, so boxes deeper than this are read in line.
@@ -22,7 +24,7 @@ pub fn lines(part: &Part, numbering: &mut Numbering, budget: &Budget) -> Result<
             Event::Close(_) if flow.skipped > 0 => flow.skipped -= 1,
             Event::Open(name, tag) => flow.open(name, tag),
             Event::Close(name) => flow.close(name, numbering),
-            Event::Text(text) if flow.in_text => flow.write(text),
+            Event::Text(text) if flow.in_text => flow.write(&flow.run.spell(text)),
             Event::Text(_) => {}
         }
         budget.allow_output(flow.story.text.len() + flow.story.boxes.len())
@@ -42,6 +44,7 @@ struct Story {
     rows: Vec<usize>,
     /// A break within a cell is owed.
     needs_space: bool,
+    marker: Marker,
 }
 
 impl Story {
@@ -78,6 +81,8 @@ struct Flow {
     skipped: usize,
     in_text: bool,
     in_properties: bool,
+    in_run: bool,
+    run: Run,
     writes: usize,
     /// `writes` at the start of each open set of alternatives.
     alternatives: Vec<usize>,
@@ -95,7 +100,7 @@ impl Flow {
     fn open(&mut self, name: &str, tag: Tag) {
         let is_skipped = match name {
             // Tracked changes are read as accepted.
-            "del" | "moveFrom" | "pPrChange" | "tcPrChange" => true,
+            "del" | "moveFrom" | "pPrChange" | "rPrChange" | "tcPrChange" => true,
             // Each alternative says the same; the first that has text is kept.
             "Choice" | "Fallback" => self.alternatives.last().is_some_and(|&before| before < self.writes),
             "fld" => tag.get("type").as_deref() == Some("slidenum"),
@@ -103,6 +108,8 @@ impl Flow {
         };
         if is_skipped {
             self.skipped = 1;
+            // A deleted paragraph takes no number.
+            self.membership.take_if(|_| self.in_properties && matches!(name, "del" | "moveFrom"));
             return;
         }
         if name == "oMath" || self.equation.is_open() {
@@ -126,7 +133,8 @@ impl Flow {
             "noBreakHyphen" => self.write("-"),
             "sym" => {
                 let code = tag.get("char").and_then(|code| u32::from_str_radix(&code, 16).ok());
-                self.write(&String::from_iter(code.and_then(char::from_u32)));
+                let text = String::from_iter(code.and_then(char::from_u32));
+                self.write(&run::spell(&text, &tag.get("font").unwrap_or_default()));
             }
             "textpath" => self.story.boxes.extend(tag.get("string").map(|text| text + "\n")),
             "rt" => self.write("("),
@@ -134,10 +142,16 @@ impl Flow {
             "endnoteReference" => self.write(&format!("[^e{}]", id())),
             "footnote" => self.mark = format!("[^{}]: ", id()),
             "endnote" => self.mark = format!("[^e{}]: ", id()),
+            // A comment in a sheet is known by its cell.
             "comment" => {
-                self.mark =
-                    tag.get("author").filter(|name| !name.is_empty()).map(|name| name + ": ").unwrap_or_default()
+                self.mark = tag
+                    .get("author")
+                    .or_else(|| tag.get("ref"))
+                    .filter(|name| !name.is_empty())
+                    .map(|name| name + ": ")
+                    .unwrap_or_default()
             }
+            "r" => (self.run, self.in_run) = (Run::default(), true),
             "txBody" => self.slide_counts = [0; LEVELS],
             "txbxContent" => {
                 self.open_boxes += 1;
@@ -156,6 +170,7 @@ impl Flow {
                 (_, [owed]) => *owed = tag.number("val").unwrap_or(1).clamp(0, MOST_SPANNED_CELLS) as usize,
                 _ => {}
             },
+            _ if self.in_run => self.run.note(name, tag),
             _ => {}
         }
     }
@@ -202,6 +217,12 @@ impl Flow {
                 self.story.lead.clear();
                 self.story.end_block();
             }
+            "r" => (self.run, self.in_run) = (Run::default(), false),
+            "checkBox" | "ddList" => {
+                let answer = self.run.field(name);
+                self.write(&answer);
+            }
+            "comment" => self.story.end_block(),
             "rt" => self.write(")"),
             "txbxContent" => {
                 if self.open_boxes <= MOST_BOXES {
@@ -231,7 +252,8 @@ impl Flow {
             story.text.push(' ');
         }
         story.text.extend([self.mark.as_str(), &story.lead]);
-        story.text.extend(text.chars().map(|c| if matches!(c, '\r' | '\n') { ' ' } else { c }));
+        self.equation.set_apart(text, &mut story.text);
+        story.marker.write(&mut story.text, &text.replace(['\r', '\n'], " "), self.run.mark());
         self.mark.clear();
         story.lead.clear();
         self.writes += 1;

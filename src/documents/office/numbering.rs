@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::numeral::numeral;
 use super::xml::{Event, Part};
+use crate::documents::numeral::numeral;
 use crate::documents::{Budget, damaged};
 use crate::error::Result;
 

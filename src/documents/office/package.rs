@@ -95,6 +95,11 @@ impl<'a> Package<'a> {
         }
     }
 
+    /// Where each of a part's relations leads, by its id.
+    pub fn targets(&mut self, from: &str) -> Result<HashMap<String, String>> {
+        Ok(self.relations(from)?.into_iter().map(|relation| (relation.id, relation.target)).collect())
+    }
+
     /// Those that lead from a part to others in the package.
     pub fn relations(&mut self, from: &str) -> Result<Vec<Relation>> {
         let (name, mut found) = (relations_of(from), Vec::new());

@@ -1,12 +1,12 @@
 //! A PowerPoint file: its slides in the order of the show, each with its diagrams, charts and speaker's notes.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::flow::lines;
 use super::numbering::Numbering;
 use super::package::Package;
-use super::xml::Event;
+use super::xml::{Event, Part};
+use crate::documents::pages::named;
 use crate::documents::{Budget, Content, Selection, damaged};
 use crate::error::Result;
 
@@ -15,11 +15,15 @@ const MOST_SLIDES: usize = 100_000;
 pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<Content> {
     let mut package = Package::open(bytes, budget)?;
     let (slides, mut text) = (slides(&mut package)?, String::new());
-    let numbering = &mut Numbering::default();
+    let (numbering, mut pictures) = (&mut Numbering::default(), Vec::new());
     for number in Selection::among(pages, slides.len(), "slide")? {
         let name = &slides[number - 1];
-        let _ = write!(text, "[Slide {number}]\n{}", lines(&package.part(name)?, numbering, budget)?);
-        let relations = package.relations(name)?;
+        let (part, relations) = (package.part(name)?, package.relations(name)?);
+        let (own, hidden) = (lines(&part, numbering, budget)?, if is_hidden(&part, budget)? { ", hidden" } else { "" });
+        let _ = write!(text, "[Slide {number}{hidden}]\n{own}");
+        if own.is_empty() && relations.iter().any(|relation| relation.kind == "image") {
+            pictures.push(number);
+        }
         for (kind, heading) in [("diagramData", ""), ("chart", ""), ("notesSlide", "[Notes]\n")] {
             for relation in relations.iter().filter(|relation| relation.kind == kind) {
                 let more = lines(&package.part(&relation.target)?, numbering, budget)?;
@@ -32,14 +36,25 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
         }
     }
     text.truncate(text.trim_end().len());
-    Ok(Content { text, pages: Some(slides.len()), ..Content::default() })
+    let warning = || format!("Any text in the images on {} needs OCR.", named(&pictures, "slide"));
+    let warnings = Vec::from_iter((!pictures.is_empty()).then(warning));
+    Ok(Content { text, pages: Some(slides.len()), warnings, ..Content::default() })
+}
+
+fn is_hidden(slide: &Part, budget: &Budget) -> Result<bool> {
+    let mut is_hidden = false;
+    slide.walk(budget, |event| {
+        is_hidden |=
+            matches!(event, Event::Open("sld", tag) if matches!(tag.get("show").as_deref(), Some("0" | "false")));
+        Ok(())
+    })?;
+    Ok(is_hidden)
 }
 
 /// Their parts' names, which say nothing of their order.
 fn slides(package: &mut Package) -> Result<Vec<String>> {
     let main = package.main()?;
-    let targets: HashMap<_, _> =
-        package.relations(&main)?.into_iter().map(|relation| (relation.id, relation.target)).collect();
+    let targets = package.targets(&main)?;
     let mut slides = Vec::new();
     package.part(&main)?.walk(package.budget, |event| {
         if let Event::Open("sldId", tag) = event

@@ -19,6 +19,7 @@ mod xref;
 
 use content::{Drawn, Memory};
 use file::File;
+pub use font::standard::codes as standard_codes;
 pub use poppler::Pdftotext;
 use poppler::Poppler;
 
@@ -122,7 +123,7 @@ impl Tally {
         ];
         let remarks = remarks.iter().filter(|(pages, ..)| !pages.is_empty());
         let warnings: Vec<_> =
-            remarks.map(|(pages, before, after)| format!("{before} {}{after}", named(pages))).collect();
+            remarks.map(|(pages, before, after)| format!("{before} {}{after}", named(pages, "page"))).collect();
         if self.text.is_empty() && self.failed.len() + self.garbled.len() + self.scanned.len() > 0 {
             let problem = format!(
                 "no text could be read ({} in all). {}",

@@ -6,21 +6,40 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3};
 
-use super::{MOST_COLUMNS, commonest, line_at, sample, too_large};
+use super::{Layout, MOST_COLUMNS, commonest, line_at, line_ends, sample, too_large};
 use crate::documents::{Budget, Kind, bad};
-use crate::error::Result;
+use crate::error::{Code, Result};
 
 const SAMPLE_BYTES: usize = 256 * 1024;
 
-pub fn settle<'a>(text: &'a str, kind: Kind, budget: &Budget) -> Result<(Cow<'a, str>, u8)> {
+/// Gives the text to parse, with its lines where they were, its delimiter, and a warning if another fits as well.
+pub fn settle<'a>(
+    text: &'a str,
+    kind: Kind,
+    layout: Layout,
+    budget: &Budget,
+) -> Result<(Cow<'a, str>, u8, Option<String>)> {
     // A table copied from a chat may still have its Markdown fence. The first line of that passes as a title.
     let text = text.trim_end().strip_suffix("```").filter(|_| text.starts_with("```")).unwrap_or(text);
     let first = text.split(['\r', '\n']).next().unwrap_or_default();
-    let (delimiter, start) = match declared(first) {
-        Some(delimiter) => (delimiter, first.len()),
-        None => (detect(&text[..text.floor_char_boundary(SAMPLE_BYTES)], kind), 0),
+    let above = layout.header_line.map_or(0, |line| line - 1);
+    let start = match above.checked_sub(1) {
+        None => declared(first).map_or(0, |_| first.len()),
+        Some(last) => line_ends(text).nth(last).filter(|&start| start < text.len()).ok_or_else(|| {
+            Code::InvalidArgument.error(format!("it has no line {}. Give the line that the header is on.", above + 1))
+        })?,
     };
-    Ok((mend(text, start, delimiter, budget)?, delimiter))
+    let (delimiter, rival) = match layout.delimiter.or(declared(first)) {
+        Some(delimiter) => (delimiter, None),
+        None => {
+            detect(&text[start..text.floor_char_boundary(start + SAMPLE_BYTES)], kind, layout.header_line.is_none())
+        }
+    };
+    let [taken, rival] = [Some(delimiter), rival].map(|delimiter| delimiter.map(char::from));
+    let warning =
+        taken.zip(rival).map(|(taken, rival)| format!("Cells were split at {taken:?}, but {rival:?} fits too."));
+    let mended = mend(text, start, delimiter, budget)?;
+    Ok((if above == 0 { mended } else { ("\n".repeat(above) + &mended).into() }, delimiter, warning))
 }
 
 /// Excel's `sep=;`.
@@ -31,8 +50,8 @@ fn declared(line: &str) -> Option<u8> {
     (name.eq_ignore_ascii_case("sep=") && delimiter.is_ascii() && is_bare).then_some(delimiter)
 }
 
-/// The delimiter under which most records have the same number of cells, more than one.
-fn detect(text: &str, kind: Kind) -> u8 {
+/// The delimiter under which most records have the same number of cells, more than one, and any that ties.
+fn detect(text: &str, kind: Kind, may_have_title: bool) -> (u8, Option<u8>) {
     let usual = if kind == Kind::Tsv { b'\t' } else { b',' };
     let fit = |delimiter: u8| {
         let records = sample(text, delimiter);
@@ -40,16 +59,20 @@ fn detect(text: &str, kind: Kind) -> u8 {
         let (cells, even) = commonest(records.iter().filter(is_split).map(|record| record.len()));
         // Cells of one column may hold a delimiter of another dialect, but then the header has none.
         let starts_split = records.first().is_some_and(|first| first.len() > 1);
-        let has_header = starts_split || records.iter().find(is_split).is_some_and(super::header::is_names);
+        let has_header =
+            starts_split || may_have_title && records.iter().find(is_split).is_some_and(super::header::is_names);
         let is_plausible =
             delimiter == usual || has_header && even * 2 > records.len() && (starts_split || kind == Kind::Csv);
-        // A tab is seldom data. Between the others, the one that makes more columns is likelier.
-        (cells > 1 && is_plausible).then_some((even, delimiter == b'\t', cells, delimiter == usual))
+        // A tab is seldom data, and a comma often is. Between the others, the one that makes more columns is likelier.
+        (cells > 1 && is_plausible).then_some((even, delimiter == b'\t', delimiter != b',', cells))
     };
     let fits = [b'|', b';', b'\t', b','].map(|delimiter| (fit(delimiter), delimiter));
-    match fits {
-        [_, _, (Some(_), _), _] if kind == Kind::Tsv => usual,
-        _ => fits.into_iter().filter(|(fit, _)| fit.is_some()).max().map_or(usual, |(_, delimiter)| delimiter),
+    let mut ranked: Vec<_> = fits.into_iter().filter_map(|(fit, delimiter)| Some((fit?, delimiter))).collect();
+    ranked.sort_unstable();
+    match (fits, ranked.as_slice()) {
+        ([_, _, (Some(_), _), _], _) if kind == Kind::Tsv => (usual, None),
+        (_, &[.., (close, rival), (fit, best)]) if close.0 == fit.0 && best != b'\t' => (best, Some(rival)),
+        (_, ranked) => (ranked.last().map_or(usual, |best| best.1), None),
     }
 }
 

@@ -22,7 +22,7 @@ pub fn find(text: &str, sample: &[StringRecord]) -> (usize, Option<String>) {
         let is_table = is_wide || sample[*at..].iter().all(|record| record.len() == header.len());
         // A short first record may also be a header whose last names are missing; then data, not names, comes next.
         let is_titled = match title.iter().map(width).max().unwrap_or(0) {
-            1 => is_names(header) || is_set_apart || has_rows && !is_number(&header[0]),
+            1 => is_set_apart || has_rows && (is_names(header) || !is_number(&header[0])),
             widest => {
                 is_names(header)
                     && has_rows
@@ -54,8 +54,11 @@ pub fn second_row(text: &str, table: &[StringRecord]) -> Option<String> {
         .then(|| format!("Line {} looks like more of the header, but is the first of the rows.", line_of(text, second)))
 }
 
+/// Years that follow one another are names too.
 pub fn is_names(record: &StringRecord) -> bool {
-    !record.iter().any(is_number)
+    let year = |cell: &str| cell.trim().parse::<i32>().ok().filter(|year| (1800..2200).contains(year));
+    let years: Option<Vec<_>> = record.iter().filter(|cell| is_number(cell)).map(year).collect();
+    years.is_some_and(|years| years.len() != 1 && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1))
 }
 
 /// Also a date, a time or an amount.

@@ -19,13 +19,31 @@ const MOST_COLUMNS: usize = 20_000;
 /// How many records decide the delimiter and the header.
 const SAMPLE_RECORDS: usize = 100;
 
-pub fn read(text: &str, kind: Kind, budget: &Budget) -> Result<(Structure, Vec<String>)> {
-    let (text, delimiter) = dialect::settle(text, kind, budget)?;
+/// What the caller knows of a table, which then is not guessed.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Layout {
+    delimiter: Option<u8>,
+    header_line: Option<usize>,
+}
+
+impl Layout {
+    pub fn new(delimiter: Option<&str>, header_line: Option<usize>) -> Result<Self> {
+        let delimiter = match delimiter.map(str::as_bytes) {
+            None => None,
+            Some(&[byte]) if !b"\"\r\n".contains(&byte) => Some(byte),
+            _ => return Err(Code::InvalidArgument.error("delimiter must be one ASCII character, such as a semicolon.")),
+        };
+        Ok(Self { delimiter, header_line })
+    }
+}
+
+pub fn read(text: &str, kind: Kind, layout: Layout, budget: &Budget) -> Result<(Structure, Vec<String>)> {
+    let (text, delimiter, rival) = dialect::settle(text, kind, layout, budget)?;
     let sample = sample(&text, delimiter);
     let mut rows = Structure { field: "rows", start: "[]".into(), pieces: Vec::new() };
-    let (skipped, doubt) = header::find(&text, &sample);
+    let (skipped, doubt) = if layout.header_line.is_some() { (0, None) } else { header::find(&text, &sample) };
     let Some(header) = sample.get(skipped) else { return Ok((rows, Vec::new())) };
-    let mut warnings = Vec::from_iter(doubt);
+    let mut warnings = Vec::from_iter(rival.into_iter().chain(doubt));
     warnings.extend(header::second_row(&text, &sample[skipped..]));
     let mut columns = Columns::new(header);
     // A space after each delimiter, as people type it, is no part of the values.
@@ -121,9 +139,14 @@ fn line_of(text: &str, record: &StringRecord) -> usize {
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
-    let bytes = &text.as_bytes()[..offset];
+    1 + line_ends(&text[..offset]).count()
+}
+
+/// The offset after each line ending.
+fn line_ends(text: &str) -> impl Iterator<Item = usize> {
+    let bytes = text.as_bytes();
     let ends = memchr::memchr2_iter(b'\r', b'\n', bytes);
-    1 + ends.filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')).count()
+    ends.filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')).map(|at| at + 1)
 }
 
 /// The count that most of `counts` have, the larger in a tie, and how many have it.

@@ -2,7 +2,7 @@
 
 mod composite;
 mod simple;
-mod standard;
+pub mod standard;
 
 use composite::Composite;
 use hayro_cmap::{BfString, CMap, load_embedded};
