@@ -260,6 +260,10 @@ export type ExtractArgs = ({ path: string; url?: undefined } | { url: string; pa
   /** Characters of the text to skip. */
   offset?: number
   maxChars?: number
+  /** Of a CSV or TSV file: one ASCII character. Default: detected. */
+  delimiter?: string
+  /** Of a CSV or TSV file, counted from 1. Default: detected. */
+  headerLine?: number
 }
 
 export interface ExtractResult {
@@ -466,9 +470,11 @@ export interface Approval extends ToolCall {
   id: string
   /** In a sub-task, the id of its `spawn_task` call. */
   parentId?: string
-  /** Under their declared names, with a command as it will run. */
+  /** Under their declared names, with each path resolved and relative to the root, and a command as it will run. */
   args: Record<string, unknown>
   effect: Effect
+  /** With the effect `write`: all that the call would change, each file of a patch included. */
+  paths?: string[]
   diff?: string
   /** Fires if the call ends before you answer. */
   signal: AbortSignal

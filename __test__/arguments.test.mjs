@@ -123,3 +123,10 @@ test('values that are not data get an error, never a crash', async (t) => {
   await ok('write_file', { path: 'lone', content: 'a\ud800' })
   assert.deepEqual(snapshot(root), { lone: 'a\xef\xbf\xbd' })
 })
+
+test('a fault inside a list is worded for that item', async (t) => {
+  const { fails } = kit(t, { a: 'x' })
+  const edits = [{ old_string: 'x', new_string: 'y', path: 'a' }]
+  await fails('edit_file', { path: 'a', edits }, 'INVALID_ARGUMENT', /An item of edits takes old_string, new_string/)
+  await fails('edit_file', { path: 'a', edits: [undefined] }, 'INVALID_ARGUMENT', /Item 0 of a list is undefined/)
+})

@@ -79,6 +79,7 @@ test(
       name: 'edit_file',
       args,
       effect: 'write',
+      paths: ['a'],
       diff: '--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-old\n+new\n',
     })
     assert.deepEqual([asked.length, asked[1].effect], [2, 'exec'])
@@ -298,7 +299,9 @@ test('lazy tools start small, and the menu hides what is loaded', async (t) => {
 test('an approved delete does not take what arrived while it waited', async (t) => {
   const approve = () => Boolean(plant(root, { 'd/e/new': 'theirs' }))
   const { toolkit, root } = kit(t, { 'd/e/old': '' }, { approve })
-  assert.equal((await toolkit.call('delete_path', { path: 'd', recursive: true })).error.code, 'STALE_READ')
+  const { error } = await toolkit.call('delete_path', { path: 'd', recursive: true })
+  assert.equal(error.code, 'STALE_READ')
+  assert.match(error.message, /list_directory/)
   assert.deepEqual(snapshot(root), { 'd/e/new': 'theirs', 'd/e/old': '' })
 })
 
@@ -321,4 +324,24 @@ test("a batch takes arguments under the model APIs' own names", async (t) => {
     results.map((result) => result.text),
     ['A', 'A'],
   )
+})
+
+test('approve sees what a call will reach, however the model spelt it', unixOnly, async (t) => {
+  const asked = []
+  const approve = ({ args, paths }) => asked.push([args, paths]) && 'no'
+  const options = { approve, exec: true, network: true, readGuard: 'off', editStyle: 'patch' }
+  const { fails, root } = kit(t, { env: 'x\n', 'd/': '', alias: link('env') }, options)
+  const patch = '*** Begin Patch\n*** Add File: ./d/../new\n+y\n*** Delete File: env\n*** End Patch'
+  const url = 'http://127.0.0.1:1/a'
+  for (const [name, given, ...seen] of [
+    ['delete_path', { path: 'env\n' }, { path: 'env' }, ['env']],
+    ['write_file', { path: 'alias', content: '' }, { path: 'env', content: '' }, ['env']],
+    ['move_path', { to: ' d/z', from: join(root, 'd/../env') }, { from: 'env', to: 'd/z' }, ['env', 'd/z']],
+    ['apply_patch', { patch }, { patch }, ['new', 'env']],
+    ['run_command', { command: 'ls', cwd: ' ./d/ ' }, { command: 'ls', cwd: 'd' }, undefined],
+    ['extract_document', { path: ` ${url}` }, { url }, undefined],
+  ]) {
+    await fails(name, given, 'NOT_ALLOWED', /not approved/)
+    assert.deepEqual(asked.pop(), seen)
+  }
 })

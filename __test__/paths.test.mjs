@@ -285,3 +285,9 @@ test('the folder that .git points to is protected too', unixOnly, async (t) => {
     await fails('move_path', { from: 'store', to: 'other' }, 'NOT_ALLOWED')
   }
 })
+
+test('a file is not deleted or moved under the name of a folder', async (t) => {
+  const { fails } = kit(t, { f: 'x' })
+  await fails('delete_path', { path: 'f/', recursive: true }, 'NOT_A_DIRECTORY', /leave out the slash/)
+  await fails('move_path', { from: 'f/', to: 'g' }, 'NOT_A_DIRECTORY')
+})

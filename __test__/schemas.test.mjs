@@ -74,3 +74,7 @@ test('a strict call, with null for all that it does not use, works', async (t) =
   }
   assert.throws(() => toolkit.tools({ dialect: 'openai' }), { code: 'INVALID_ARGUMENT' })
 })
+
+test('the sentences of a description are set apart', (t) => {
+  for (const { description } of allTools(t)) assert.doesNotMatch(description, /[a-z]\.[A-Z]/)
+})

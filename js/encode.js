@@ -29,7 +29,7 @@ function encode(input, options) {
     const unfit =
       value === undefined && Array.isArray(this) ? 'undefined' : unfitKind(options?.exact ? this[key] : value)
     if (unfit) {
-      const name = key === '' ? 'The value' : key.slice(0, 60)
+      const name = Array.isArray(this) ? `Item ${key} of a list` : key.slice(0, 60) || 'The value'
       throw new ToolError('INVALID_ARGUMENT', `${name} is ${unfit}, which JSON cannot hold. Send plain data.`)
     }
     return value

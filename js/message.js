@@ -8,7 +8,7 @@ const { ToolError } = require('./error.js')
 
 /**
  * @typedef {object} Question
- * @property {{ name: string, args: Record<string, unknown>, effect: Effect, diff?: string }} [approve]
+ * @property {{ name: string, args: Record<string, unknown>, effect: Effect, paths?: string[], diff?: string }} [approve]
  * @property {Pick<Task, 'prompt' | 'description' | 'type'>} [task]
  *
  * @typedef {object} Message

@@ -47,7 +47,7 @@ impl Documents {
 
     fn extract(&self, request: &Request) -> Result<Reply> {
         let off = || Code::NotAllowed.error("This Documents fetches no URLs. Create it without { network: false }.");
-        let reach = || if self.network { Ok(Reach::Any) } else { Err(off()) };
+        let reach = |_: &str| if self.network { Ok(Reach::Any) } else { Err(off()) };
         let reader = Reader { root: &self.root, limits: &self.limits, pdftotext: &self.pdftotext, slot: "" };
         let (text, result) = reader.extract(request.arguments()?, request, reach)?;
         Ok(Reply::of(result)?.with_body(text, &["text"]))

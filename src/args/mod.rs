@@ -82,6 +82,10 @@ impl Arg {
         Self { aliases, ..self }
     }
 
+    pub fn is_path(&self) -> bool {
+        matches!(self.kind, Type::Path)
+    }
+
     /// Used by [`arguments!`]. An argument with no description is not advertised.
     pub const fn field(self, name: &'static str, about: &'static str, rust_type: &str) -> Self {
         let name = if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name };

@@ -116,6 +116,12 @@ impl Reading {
     /// A sentence that names the unknown arguments and the known ones.
     pub fn about_unknown(&self, declared: &[Arg], owner: &str) -> Option<String> {
         let first = self.unknown.first()?;
+        // A stray name inside an item of a list is set against what an item takes.
+        let item = first.split_once('[').zip(first.split_once("].")).and_then(|((list, _), (_, name))| {
+            let Type::List(declared) = find(declared, list)?.kind else { return None };
+            Some((declared, name, format!("An item of {list}")))
+        });
+        let (declared, first, subject) = item.unwrap_or((declared, first, "It".into()));
         let advertised = declared.iter().any(|arg| !arg.about.is_empty());
         let names: Vec<&str> =
             declared.iter().filter(|arg| !advertised || !arg.about.is_empty()).map(|arg| arg.name).collect();
@@ -124,7 +130,7 @@ impl Reading {
             names.into_iter().map(|name| if advertised { name.to_owned() } else { camel_case(name) }).collect();
         let takes = if names.is_empty() { "none".into() } else { names.join(", ") };
         let hint = did_you_mean(first, names.iter().map(String::as_str));
-        Some(format!("{owner} does not take {}.{hint} It takes {takes}.", self.unknown.join(", ")))
+        Some(format!("{owner} does not take {}.{hint} {subject} takes {takes}.", self.unknown.join(", ")))
     }
 
     pub fn refuse_unknown(&self, declared: &[Arg], owner: &str) -> Result<()> {

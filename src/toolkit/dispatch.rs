@@ -64,11 +64,14 @@ impl Session for Toolkit {
         self.approves
     }
 
-    fn permit(&self, Proposal { call, effect, diff }: Proposal) -> Result<()> {
+    fn permit(&self, Proposal { call, effect, diff, paths }: Proposal) -> Result<()> {
         if self.approves {
             let mut question = json!({ "name": call.tool.name, "args": call.values, "effect": effect });
             if !diff.is_empty() {
                 question["diff"] = diff.into();
+            }
+            if effect == Effect::Write {
+                question["paths"] = paths.into();
             }
             let Verdict { approved, reason } = call.request.job.ask(&json!({ "approve": question }))?;
             if !approved {

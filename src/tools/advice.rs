@@ -15,6 +15,7 @@ pub fn advise(error: Error, tool: &Tool, kit: &Equipment, cancel: &Cancel) -> Er
         (Code::StaleRead, Cause::OwnEdit) => {
             format!("Call read_file on it again first. To make several changes at once, {batch}.")
         }
+        (Code::StaleRead, Cause::Folder) => "Call list_directory to see what is in it now.".into(),
         (Code::StaleRead, _) => "Call read_file on it again, then make the change to what is there now.".into(),
         (Code::PartialRead, _) => format!("Read the rest with read_file, or change only a part with {editor}."),
         (_, Cause::Missing(path)) => match suggest(&kit.root, path, cancel) {

@@ -33,6 +33,7 @@ pub struct Proposal<'a> {
     pub call: &'a Call<'a>,
     pub effect: Effect,
     pub diff: &'a str,
+    pub paths: &'a [String],
 }
 
 pub struct Call<'a> {
@@ -58,22 +59,29 @@ impl<'a> Call<'a> {
     }
 
     /// Gives the diff of what it changed.
-    pub fn commit(&self, mut plan: Plan) -> Result<String> {
-        let diff = plan.diff(&self.kit.limits);
+    pub fn commit(&mut self, mut plan: Plan) -> Result<String> {
+        let (diff, paths) = (plan.diff(&self.kit.limits), plan.paths());
         if self.session.asks() {
+            // The host must judge the file that will change, not one of the many ways to spell it.
+            for (arg, path) in self.tool.arguments.iter().filter(|arg| arg.is_path()).zip(&paths) {
+                self.values.insert(arg.name.into(), path.as_str().into());
+            }
             plan.unlock(&self.kit.root, self.cancel())?;
         }
-        self.session.permit(Proposal { call: self, effect: Effect::Write, diff: &diff })?;
+        self.session.permit(Proposal { call: self, effect: Effect::Write, diff: &diff, paths: &paths })?;
         let books = Books { guard: Some(&self.kit.guard), checkpoints: Some(&self.kit.checkpoints) };
         commit(&self.kit.root, plan, books, self.cancel()).map(|()| diff)
     }
 
     pub fn approve_exec(&self) -> Result<()> {
-        self.session.permit(Proposal { call: self, effect: Effect::Exec, diff: "" })
+        self.session.permit(Proposal { call: self, effect: Effect::Exec, diff: "", paths: &[] })
     }
 
-    pub fn approve_fetch(&self) -> Result<()> {
-        self.session.permit(Proposal { call: self, effect: Effect::Network, diff: "" })
+    pub fn approve_fetch(&mut self, url: &str) -> Result<()> {
+        // A URL may have come as `path`.
+        self.values.shift_remove("path");
+        self.values.insert("url".into(), url.into());
+        self.session.permit(Proposal { call: self, effect: Effect::Network, diff: "", paths: &[] })
     }
 
     pub fn setup(&self) -> Result<Setup> {

@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use super::{Call, Category, FILE, Network, Outcome, Session, Tool};
 use crate::args::{Arg, Arguments, Type, UNBOUNDED, arguments};
-use crate::documents::{self, Document, Facts, Kind, Location, Pdftotext, Reach, Selection, Source};
+use crate::documents::{self, Document, Facts, Kind, Layout, Location, Pdftotext, Reach, Selection, Source};
 use crate::error::{Code, Result};
 use crate::face::{Lane, Request};
 use crate::files::Root;
@@ -35,28 +35,32 @@ arguments! {
         offset: Option<usize> = Arg::count(0, UNBOUNDED),
         /// Most characters to return.
         max_chars: Option<usize> = Arg::POSITIVE,
+        // These shape `rows`, which a model does not see, so it is not told of them.
+        delimiter: Option<String> = Arg::PAYLOAD,
+        header_line: Option<usize> = Arg::POSITIVE,
     }
 }
 
 fn details(session: &dyn Session) -> String {
-    if session.kit().network == Network::Off { "URLs are switched off." } else { "It also fetches URLs." }.into()
+    if session.kit().network == Network::Off { " URLs are switched off." } else { " It also fetches URLs." }.into()
 }
 
 fn run(call: &mut Call) -> Result<Outcome> {
     let mut args: Args = call.arguments()?;
-    let limits = &call.kit.limits;
+    let (kit, request) = (call.kit, call.request);
+    let limits = &kit.limits;
     args.max_chars = args.max_chars.map(|most| most.min(limits.document_chars));
     let (offset, same_pages) = (args.offset.unwrap_or(0), if args.pages.is_some() { "the same pages and " } else { "" });
-    let reach = || {
-        let reach = match call.kit.network {
+    let reach = |url: &str| {
+        let reach = match kit.network {
             Network::Off => return Err(Code::NotAllowed.error("Fetching URLs is switched off by the host (the network option). Give a file as path.")),
             Network::Public => Reach::Public,
             Network::AllowPrivate => Reach::Any,
         };
-        call.approve_fetch().map(|()| reach)
+        call.approve_fetch(url).map(|()| reach)
     };
-    let reader = Reader { root: &call.kit.root, limits, pdftotext: &Pdftotext::IfInstalled, slot: "data." };
-    let (text, result) = reader.extract(args, call.request, reach)?;
+    let reader = Reader { root: &kit.root, limits, pdftotext: &Pdftotext::IfInstalled, slot: "data." };
+    let (text, result) = reader.extract(args, request, reach)?;
     let facts = &result.facts;
     let place = match facts.next_offset {
         Some(next) => {
@@ -91,16 +95,17 @@ pub struct Extracted {
 
 impl Reader<'_> {
     /// `reach` is asked only for a URL.
-    pub fn extract(&self, args: Args, request: &Request, reach: impl FnOnce() -> Result<Reach>) -> Result<(String, Extracted)> {
+    pub fn extract(&self, args: Args, request: &Request, reach: impl FnOnce(&str) -> Result<Reach>) -> Result<(String, Extracted)> {
         let Self { root, limits, pdftotext, slot } = *self;
         let (env, cancel) = (&request.context.env, request.cancel());
         let pages = args.pages.as_deref().map(Selection::parse).transpose()?;
+        let layout = Layout::new(args.delimiter.as_deref(), args.header_line)?;
         let source = match Location::of(args.path, args.url)? {
             Location::Path(path) => Source::file(root, &path, limits)?,
-            Location::Url(url) => Source::url(&url, reach()?, limits, env, cancel)?,
+            Location::Url(url) => Source::url(&url, reach(&url)?, limits, env, cancel)?,
         };
         let (offset, most_chars) = (args.offset.unwrap_or(0), args.max_chars.unwrap_or(limits.document_chars));
-        let wanted = documents::Request { kind: args.r#type, pages, offset, most_chars, pdftotext, limits, env, cancel };
+        let wanted = documents::Request { kind: args.r#type, pages, layout, offset, most_chars, pdftotext, limits, env, cancel };
         let Document { facts, text, structure } = documents::extract(source, &wanted)?;
         if let Some(structure) = structure {
             let slot = format!("{slot}{}", structure.field);

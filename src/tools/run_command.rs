@@ -58,6 +58,7 @@ pub fn prepare<'a>(
     let note = rewritten.as_ref().map(|_| "The search was rewritten to exclude node_modules, .git, dist and other heavy folders. Name one to search it.");
     let command = rewritten.unwrap_or_else(|| command.to_owned());
     call.values.insert("command".into(), command.as_str().into());
+    call.values.entry("cwd").and_modify(|given| *given = cwd.shown().into());
     call.approve_exec()?;
     // Made after the approval, which may have taken long enough for the toolkit's access to change.
     let setup = call.setup()?;

@@ -98,6 +98,12 @@ impl Planner<'_> {
                 Code::NotAllowed.error(format!("The root itself cannot be {action}. Name something inside it."))
             );
         }
+        if names_folder(path) && matches!(place.kind, Some(Kind::File | Kind::Special)) {
+            return Err(Code::NotADirectory.error(format!(
+                "{} is a file, not a folder. If you mean that file, leave out the slash.",
+                place.shown
+            )));
+        }
         Ok(place)
     }
 

@@ -15,7 +15,7 @@ use super::walk::{Depth, Skip, Walk};
 use super::{Hash, Intent, Kind, Place, ReadGuard, Root, read, sys};
 use crate::cancel::Cancel;
 use crate::edit::unified_diff;
-use crate::error::{At, Code, Error, Result};
+use crate::error::{At, Cause, Code, Error, Result};
 use crate::limits::Limits;
 use crate::text::{Content, Encoding, sniff};
 
@@ -77,7 +77,11 @@ impl Before {
             Self::Outline(hash) => outline(root, place, cancel)? == *hash,
             Self::Hash(hash) => is_file()? && read::hash_of(place, cancel)? == *hash,
         };
-        if holds { Ok(()) } else { Err(changed_since(place, "this change was prepared")) }
+        match changed_since(place, "this change was prepared") {
+            _ if holds => Ok(()),
+            error if place.kind == Some(Kind::Folder) => Err(error.because(Cause::Folder)),
+            error => Err(error),
+        }
     }
 }
 
@@ -104,6 +108,11 @@ impl Plan {
         }
         self.lock = None;
         Ok(())
+    }
+
+    /// What it changes, in order.
+    pub fn paths(&self) -> Vec<String> {
+        self.changes.iter().flat_map(Change::places).map(|place| place.shown.clone()).collect()
     }
 
     /// The unified diff of the content that would change.
