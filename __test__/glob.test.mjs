@@ -167,3 +167,26 @@ test('a link that a pattern spells out is followed', unixOnly, async (t) => {
   const { glob } = globber(t, { 'real/a.js': '', short: link('real') })
   assert.deepEqual([await glob('short/*.js'), await glob('*/a.js')], [['real/a.js'], ['real/a.js']])
 })
+
+test('a brace in an ignore file is a plain character, as it is to git', async (t) => {
+  const files = { '.gitignore': '*.{js,map}\n{{name}}/\n', 'a.js': '', 'name/f': '', '{{name}}/f': '' }
+  assert.deepEqual(await globber(t, files).glob('**'), ['.gitignore', 'a.js', 'name/f'])
+})
+
+test('deny takes braces both as a choice and as a name', async (t) => {
+  const { glob } = globber(t, ['a.pem', 'name/f', '{{name}}/f'], { deny: ['*.{pem,key}', '{{name}}/'] })
+  assert.deepEqual(await glob('**'), ['name/f'])
+})
+
+test('**.ts matches at any depth, and an empty result names the fault in the pattern', async (t) => {
+  const names = ['a.ts', 'src/b.ts']
+  const { glob, ok } = globber(t, names)
+  assert.deepEqual(await glob('**.ts'), names.filter(picomatch('**.ts', { dot: true })))
+  for (const [pattern, hint] of [
+    ['*.ts,*.js', /use braces/],
+    ['*.{ts}', /two choices/],
+    ['{a,b', /not closed/],
+    ['src\\*.ts', /with \//],
+  ])
+    assert.match((await ok('glob', { pattern })).text, hint)
+})

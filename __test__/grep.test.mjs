@@ -203,3 +203,37 @@ test('an empty result names a likely cause', async (t) => {
   assert.match(await grep('foo', { glob: '*.ts,*.js' }), /use braces/)
   assert.match(await grep('foo\\|bar'), /write a\|b/)
 })
+
+test('a glob that lets no file through says so, with the index too', async (t) => {
+  const { grep, toolkit, fails } = searcher(t, { 'a.ts': 'some word' })
+  for (const _ of ['before', 'after']) {
+    for (const glob of ['.ts', 'ts', '*.{ts}']) assert.match(await grep('word', { glob }), /no file fits glob/)
+    assert.equal(await grep('absent', { glob: '*.ts' }), 'No matches.')
+    await toolkit.warm()
+  }
+  await fails('grep', { pattern: 'word', glob: '*.js|*.ts' }, 'INVALID_ARGUMENT', /\{a,b\}/)
+})
+
+test('a multiline match may start on the line where the last one ended', async (t) => {
+  const { ok, grep } = searcher(t, { a: 'if (a) {\n  one()\n} else {\n  two()\n}\n{} {}\n' })
+  const { data, text } = await ok('grep', { pattern: '\\{.*?\\}', multiline: true })
+  assert.deepEqual(
+    data.matches.map((match) => match.line),
+    [1, 3, 6],
+  )
+  assert.equal(text, 'a:1:if (a) {\na:2:  one()\na:3:} else {\na:4:  two()\na:5:}\na:6:{} {}')
+  assert.equal(await grep('x*', { multiline: true, output: 'count' }), 'a:6')
+})
+
+test('a multiline search that takes quadratic time can be aborted', async (t) => {
+  const { toolkit } = searcher(t, { log: 'ERROR something went wrong here\n'.repeat(200_000) })
+  const args = { pattern: 'ERROR(.*?Caused by)?', multiline: true, output: 'count' }
+  assert.equal((await toolkit.call('grep', args, { signal: AbortSignal.timeout(200) })).error.code, 'ABORTED')
+})
+
+test('a line too long for a look-around inside a repeat is reported, and the rest is searched', async (t) => {
+  const { grep } = searcher(t, { 'a.min.js': `${'var a=function(){return 1};'.repeat(15_000)}\n`, 'b.js': 'ok\n' })
+  assert.match(await grep('^(?:(?!.*TODO).)*$'), /^b.js:1:ok\n\[Not searched: a.min.js: too long/)
+  for (const pattern of ['^(?!.*TODO)var.*$', 'var.*?(?=\\s*;)', '\\w+(?=.*;)'])
+    assert.equal(await grep(pattern, { output: 'count' }), 'a.min.js:1')
+})

@@ -34,11 +34,19 @@ pub struct Results<T> {
     pub problems: Vec<String>,
     /// Complete only when the search ran to its end.
     pub skipped: Skipped,
+    /// grep's `glob` let no file through.
+    pub had_no_files: bool,
 }
 
 impl<T> Default for Results<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), truncated: false, problems: Vec::new(), skipped: Skipped::default() }
+        Self {
+            items: Vec::new(),
+            truncated: false,
+            problems: Vec::new(),
+            skipped: Skipped::default(),
+            had_no_files: false,
+        }
     }
 }
 

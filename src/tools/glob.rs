@@ -38,8 +38,9 @@ fn run(call: &mut Call) -> Result<Outcome> {
     let found = glob(call.scope(args.include_ignored), &query)?;
 
     let (text, note) = if found.items.is_empty() {
-        let deeper = if pattern.contains('/') || pattern.starts_with("**") { String::new() } else { format!(" To look in subfolders too, use **/{pattern}") };
-        (format!("No files match.{deeper}"), wording::skipped(&found.skipped))
+        let deeper = || (!pattern.contains('/') && !pattern.starts_with("**")).then(|| format!(" To look in subfolders too, use **/{pattern}"));
+        let hint = wording::glob_hint(pattern).map(String::from).or_else(deeper);
+        (format!("No files match.{}", hint.unwrap_or_default()), wording::skipped(&found.skipped))
     } else {
         let raise = if most < cap { "raise limit, or " } else { "" };
         (found.items.join("\n"), found.truncated.then(|| format!("Cut at {most} files. For the rest, {raise}narrow the pattern or path.")))

@@ -78,6 +78,10 @@ fn run(call: &mut Call) -> Result<Outcome> {
     found.items.truncate(kept);
 
     let text = match output {
+        _ if found.had_no_files => {
+            let hint = query.glob.and_then(wording::glob_hint).unwrap_or(" It is matched against whole names, as *.ts is.");
+            format!("No matches: no file fits glob, so nothing was searched.{hint}")
+        }
         _ if found.items.is_empty() => nothing(&query),
         "content" => lines(&found.items),
         "files" => found.items.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join("\n"),
@@ -96,7 +100,6 @@ fn run(call: &mut Call) -> Result<Outcome> {
 fn nothing(query: &GrepQuery) -> String {
     let looks_like_code = ["()", "[]", "[0]", "$", "?.", "++"].iter().any(|sign| query.pattern.trim_end_matches('$').contains(sign));
     match query.offset {
-        0 if query.glob.is_some_and(|glob| glob.contains([',', ' ']) && !glob.contains('{')) => "No matches. For several globs, use braces: *.{ts,js}".into(),
         0 if query.pattern.contains("\\|") && !query.syntax.literal => "No matches. For alternatives, write a|b; \\| matches a bar.".into(),
         0 if looks_like_code && !query.syntax.literal && !query.pattern.contains('\\') => {
             "No matches. The pattern was read as a regex; for this exact text, set literal: true.".into()

@@ -26,7 +26,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
     let args: Args = call.arguments()?;
     let (process, limits) = (call.kit.processes.get(&args.id)?, &call.kit.limits);
     let pattern = args.until.filter(|until| !until.is_empty()).map(|until| Pattern::new(&until, Syntax { multiline: true, ..Syntax::default() }));
-    let until = pattern.transpose()?.map(|pattern| Box::new(move |text: &str| matches!(pattern.find_within(text, 0), Ok(Some(_)))) as Until);
+    let until = pattern.transpose()?.map(|pattern| Box::new(move |text: &str| matches!(pattern.admit(text).and_then(|()| pattern.find_within(text, 0)), Ok(Some(_)))) as Until);
     let patience = timeout(args.timeout_ms, if until.is_some() { limits.process_wait_ms } else { 0 }, limits);
     outcome(&args.id, &process.read(until, patience, call.cancel())?)
 }

@@ -32,6 +32,21 @@ pub fn skipped(skipped: &Skipped) -> Option<String> {
     (!parts.is_empty()).then(|| format!("Skipped: {}. Set include_ignored to include them.", parts.join(", ")))
 }
 
+/// What is probably wrong with a glob that matched nothing.
+pub fn glob_hint(glob: &str) -> Option<&'static str> {
+    match (glob.contains('{'), glob.contains('}')) {
+        (false, _) if glob.contains([',', '|', ';']) || glob.contains(" *") => {
+            Some(" For several globs, use braces: *.{ts,js}")
+        }
+        (true, false) => Some(" A brace is not closed."),
+        (true, true) if !glob.contains(',') && !glob.contains("..") => {
+            Some(" Braces need two choices with a comma between them, as in *.{ts,js}")
+        }
+        _ if glob.contains('\\') => Some(" Separate folders with /; a backslash escapes the next character."),
+        _ => None,
+    }
+}
+
 pub fn problems(problems: &[String]) -> Option<String> {
     (!problems.is_empty()).then(|| format!("Not searched: {}", problems.join(" ")))
 }

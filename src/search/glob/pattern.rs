@@ -65,7 +65,8 @@ impl Glob {
         let mut glob = Self::default();
         for form in forms {
             let first = glob.steps.len();
-            glob.steps.extend((is_filter && !form.trim_end_matches('/').contains('/')).then_some(Step::AnyFolders));
+            let is_at_any_depth = (is_filter || form.starts_with("**.")) && !form.trim_end_matches('/').contains('/');
+            glob.steps.extend(is_at_any_depth.then_some(Step::AnyFolders));
             for part in form.split('/').filter(|part| !matches!(*part, "" | ".")) {
                 let named = glob.steps[first..].iter().all(|step| matches!(step, Step::Name { named: true, .. }));
                 glob.steps.push(match part {

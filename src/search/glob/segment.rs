@@ -27,9 +27,12 @@ impl Segment {
         let (mut tokens, mut rest) = (Vec::new(), text);
         while let Some(c) = take(&mut rest) {
             let is_group = rest.starts_with('(') && rest.contains(')') && "?*+@!".contains(c);
-            if is_group || (c == '(' && rest.split_once(')').is_some_and(|(inside, _)| inside.contains('|'))) {
+            if is_group
+                || (c == '(' && rest.split_once(')').is_some_and(|(inside, _)| inside.contains('|')))
+                || (c == '|' && text.contains('*'))
+            {
                 return Err(Code::InvalidArgument.error(format!(
-                    "{} uses glob syntax that is not supported. Use *, **, ?, [abc] and {{a,b}}; write \\( for a parenthesis.",
+                    "{} uses glob syntax that is not supported. Use *, **, ?, [abc] and {{a,b}}; write \\( for a parenthesis and \\| for a bar.",
                     quote(text)
                 )));
             }

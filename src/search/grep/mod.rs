@@ -1,5 +1,6 @@
 //! Finds lines by content: `pattern` says what matches and `scan` searches one file.
 
+mod backtracking;
 mod pattern;
 mod scan;
 
@@ -98,6 +99,13 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
             Err(error) if scan::is_fatal(&error) => return Err(error),
             Err(error) => results.problem(error.message),
         }
+    }
+    if results.items.is_empty() && query.glob.is_some() {
+        // The walk above passed over the files that the index ruled out.
+        let consultation = recall.and(scope.index).and_then(|index| index.consult(&start, None));
+        let recall = consultation.as_ref().and_then(|consultation| consultation.recall.as_ref());
+        let mut walk = Walk::recalling(recall, scope.root, &start, scope.skip, &filter, scope.cancel)?;
+        results.had_no_files = !walk.any(|entry| matches!((entry.status, entry.kind), (Status::Included, Kind::File)));
     }
     results.items.drain(..query.offset.min(results.items.len()));
     Ok(results.cut(query.most))

@@ -3,27 +3,19 @@
 //! A linear-time regex does the searching. Look-around and back-references need a backtracking engine, which is shown
 //! only the lines that pass a looser, linear form of the pattern, and is given a budget.
 
-use std::fmt::Write;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
-use fancy_regex::{Expr, RegexInput};
 use grep_matcher::{LineMatchKind, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use memchr::memchr;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
+use super::backtracking::Backtracking;
 use crate::error::{Cause, Code, Error, Result};
 use crate::text::{line_start, quote};
 
 const MOST_BYTES: usize = 32 * 1024;
 const MOST_COMPILED_BYTES: usize = 16 * 1024 * 1024;
-/// For one attempt at one position.
-const MOST_BACKTRACKS: usize = 1_000_000;
-/// For all the attempts on one line. The engine's count leaves out the work inside a look-around.
-const PATIENCE: Duration = Duration::from_millis(500);
-/// On a longer line, running out of either is the line's fault, and the search goes on to the next file.
-const LONG_LINE: usize = 2000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Syntax {
@@ -36,7 +28,7 @@ pub struct Syntax {
 #[derive(Clone)]
 pub struct Pattern {
     linear: RegexMatcher,
-    backtracking: Option<fancy_regex::Regex>,
+    backtracking: Option<Backtracking>,
     /// The linear regex, from which the index learns what a match must contain.
     pub hir: Hir,
     pub multiline: bool,
@@ -58,10 +50,9 @@ impl Pattern {
         let (loose, backtracking) = match regex_syntax::parse(&source) {
             Ok(_) => (source, None),
             Err(error) => {
-                let exact = fancy_regex::RegexBuilder::new(&source).backtrack_limit(MOST_BACKTRACKS).build();
-                let exact = exact.map_err(|other| not_a_regex(pattern, &error, &other))?;
-                let loose = Expr::parse_tree(&source).ok().and_then(|tree| loosen(&tree.expr));
-                (loose.filter(|loose| regex_syntax::parse(loose).is_ok()).unwrap_or_default(), Some(exact))
+                let (exact, loose) =
+                    Backtracking::new(&source).map_err(|other| not_a_regex(pattern, &error, &other))?;
+                (loose, Some(exact))
             }
         };
         let hir = regex_syntax::parse(&loose).unwrap_or_else(|_| Hir::empty());
@@ -105,11 +96,8 @@ impl Pattern {
         Some(at)
     }
 
-    /// The first match in `text` at or after `from`, which is the start of a line.
+    /// The first match in any one line of `text` at or after `from`, which is the start of a line.
     pub fn find(&self, text: &str, mut from: usize, go_on: &dyn Fn() -> bool) -> Result<Option<Range<usize>>> {
-        if self.multiline {
-            return Ok(self.find_within(text, from)?.filter(|found| found.start < text.len() || !text.ends_with('\n')));
-        }
         while let Some(at) =
             text.get(from..).filter(|rest| !rest.is_empty() && go_on()).and_then(|rest| self.candidate(rest.as_bytes()))
         {
@@ -117,6 +105,7 @@ impl Pattern {
             let end = memchr(b'\n', &text.as_bytes()[start..]).map_or(text.len(), |length| start + length);
             let line = &text[start..end];
             let line = if self.sees_cr { line } else { line.strip_suffix('\r').unwrap_or(line) };
+            self.admit(line)?;
             if let Some(found) = self.find_within(line, 0)?.filter(|_| start < text.len()) {
                 return Ok(Some(start + found.start..start + found.end));
             }
@@ -125,30 +114,18 @@ impl Pattern {
         Ok(None)
     }
 
+    /// To be asked before [`Self::find_within`] is given a text.
+    pub fn admit(&self, text: &str) -> Result<()> {
+        self.backtracking.as_ref().map_or(Ok(()), |exact| exact.admit(text))
+    }
+
     /// The first match at or after `from` in `text` taken as a whole.
-    pub fn find_within(&self, text: &str, mut from: usize) -> Result<Option<Range<usize>>> {
+    pub fn find_within(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
         let loose = |from| self.linear.find_at(text.as_bytes(), from).ok().flatten();
-        let Some(exact) = &self.backtracking else { return Ok(loose(from).map(|found| found.start()..found.end())) };
-        let too_much = || match text.len() {
-            ..LONG_LINE => Code::InvalidArgument
-                .error("The pattern backtracks too much. Simplify it, or drop its look-around and back-references."),
-            _ => Code::TooLarge.error("too long a stretch of text for this pattern's look-around or back-references."),
-        };
-        let (mut started, mut attempts) = (None, 0u32);
-        while let Some(start) =
-            (from <= text.len()).then(|| loose(from)).flatten().map(|found| text.ceil_char_boundary(found.start()))
-        {
-            if let Some(found) =
-                exact.find_input(RegexInput::new(text).from_pos(start).anchored(true)).map_err(|_| too_much())?
-            {
-                return Ok(Some(found.range()));
-            }
-            (from, attempts) = (start + 1, attempts + 1);
-            if attempts % 16 == 0 && started.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
-                return Err(too_much());
-            }
+        match &self.backtracking {
+            Some(exact) => exact.find(text, from, |from| Some(loose(from)?.start())),
+            None => Ok(loose(from).map(|found| found.start()..found.end())),
         }
-        Ok(None)
     }
 }
 
@@ -164,29 +141,6 @@ fn not_a_regex(pattern: &str, error: &regex_syntax::Error, other: &fancy_regex::
         _ => other.to_string(),
     };
     Code::InvalidArgument.error(format!("{} is not a valid regex: {reason}.", quote(pattern))).because(Cause::BadRegex)
-}
-
-/// A plain regex that matches wherever `expr` does, and perhaps elsewhere.
-fn loosen(expr: &Expr) -> Option<String> {
-    let flagged = |text: &str, fold: bool| format!("(?{}:{text})", if fold { "i" } else { "" });
-    let all = |parts: &[Expr]| parts.iter().map(loosen).collect::<Option<Vec<_>>>();
-    Some(match expr {
-        Expr::Empty | Expr::Assertion(_) | Expr::LookAround(..) | Expr::KeepOut => String::new(),
-        Expr::Any { .. } => "(?s:.)".into(),
-        Expr::Backref { .. } => "(?s:.*)".into(),
-        Expr::Literal { val, casei } => flagged(&regex_syntax::escape(val), *casei),
-        Expr::Delegate { inner, casei } => flagged(inner, *casei),
-        Expr::Concat(parts) => all(parts)?.concat(),
-        Expr::Alt(parts) => flagged(&all(parts)?.join("|"), false),
-        Expr::Group(inner) => loosen(inner)?,
-        Expr::AtomicGroup(inner) => loosen(inner)?,
-        Expr::Repeat { child, lo, hi, .. } => {
-            let mut text = format!("(?:{}){{{lo},", loosen(child)?);
-            let _ = if *hi == usize::MAX { write!(text, "}}") } else { write!(text, "{hi}}}") };
-            text
-        }
-        _ => return None,
-    })
 }
 
 fn is_ascii(hir: &Hir) -> bool {

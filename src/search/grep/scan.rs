@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use memchr::{memchr, memrchr};
 use serde::Serialize;
@@ -20,6 +21,8 @@ const BLOCK_BYTES: usize = 128 * 1024;
 const LONGEST_LINE: usize = 16 * MIB;
 /// A multiline search holds the whole file.
 pub const MULTILINE_BYTES: usize = 128 * MIB;
+/// Each match may read on to the end of the file before it is settled, so many of them take quadratic time.
+const MULTILINE_PATIENCE: Duration = Duration::from_secs(10);
 const SHOWN_LINES_OF_MATCH: usize = 50;
 
 #[derive(Serialize)]
@@ -191,10 +194,27 @@ impl<'a> Lines<'a> {
                 Code::TooLarge.error(format!("over {} MB, too large for a multiline search.", MULTILINE_BYTES / MIB))
             );
         }
-        if is_last && !self.pattern.sees_cr && self.text.contains('\r') {
+        if !is_last {
+            return Ok(());
+        }
+        if !self.pattern.sees_cr && self.text.contains('\r') {
             self.text = self.text.replace("\r\n", "\n");
         }
-        if is_last { self.search_to(self.text.len()) } else { Ok(()) }
+        self.pattern.admit(&self.text)?;
+        let (started, mut at, mut recorded) = (Instant::now(), 0, 0);
+        while at < self.text.len() && !self.is_full() && (self.go_on)() {
+            if started.elapsed() > MULTILINE_PATIENCE {
+                return Err(Code::TooLarge.error("this multiline pattern is too slow on it. Put a bound on each .*"));
+            }
+            let is_in_a_line = |found: &Range<usize>| found.start < self.text.len() || !self.text.ends_with('\n');
+            let Some(found) = self.pattern.find_within(&self.text, at)?.filter(is_in_a_line) else { break };
+            // A match counts if it reaches a line that no earlier one did.
+            if found.start >= recorded || found.end > recorded {
+                recorded = self.record(&found);
+            }
+            at = if found.is_empty() { recorded } else { found.end };
+        }
+        Ok(())
     }
 
     fn search_to(&mut self, end: usize) -> Result<()> {
@@ -221,6 +241,7 @@ impl<'a> Lines<'a> {
         }
         // Neither edge of a piece is an edge of the line, so `^` and `$` must not match there.
         let piece = &self.text[self.from..end];
+        self.pattern.admit(piece)?;
         let found = self.pattern.find_within(piece, piece.ceil_char_boundary(usize::from(self.overlong.is_some())))?;
         let found = found.filter(|found| is_end_of_line || found.end < piece.len() || found.len() > BLOCK_BYTES / 2);
         self.overlong = Some(Overlong { matched: found.is_some() });
