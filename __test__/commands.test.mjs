@@ -4,7 +4,7 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { Toolkit } from '../index.js'
-import { eventually, host, inHost, isAlive, kit, linuxOnly, snapshot, top, tree, unixOnly } from './helpers.mjs'
+import { eventually, host, inHost, isAlive, kit, linuxOnly, needs, snapshot, top, tree, unixOnly } from './helpers.mjs'
 
 function shell(t, files, options) {
   const made = kit(t, files, { exec: true, shell: 'sh', ...options })
@@ -196,6 +196,18 @@ for (const ending of ['SIGINT', 'SIGKILL', 'exit']) {
   })
 }
 
+test('a descendant in a session of its own does not outlive a killed host', linuxOnly, async (t) => {
+  const cwd = tree(t)
+  const command = "setsid sh -c 'echo $$ > pid; exec sleep 99' & wait"
+  const { child, ended } = host(`await new Toolkit({ exec: true }).call('run_command', { command: "${command}" })`, {
+    cwd,
+  })
+  const pid = await eventually(() => snapshot(cwd).pid)
+  child.kill('SIGKILL')
+  await ended
+  await eventually(() => !isAlive(pid))
+})
+
 test("commands leak no descriptor or zombie, and leave Node's own children alone", linuxOnly, async () => {
   const code = `const toolkit = new Toolkit({ exec: true, shell: 'sh' }), exec = require('node:util').promisify(require('node:child_process').exec)
     const round = () => Promise.all([toolkit.call('run_command', { command: 'exit 7' }).then((result) => result.data.exitCode), exec('exit 9').catch((error) => error.code)])
@@ -234,4 +246,20 @@ test('close stops a leftover that made a group of its own', linuxOnly, async (t)
   assert.ok(isAlive(pid))
   await toolkit.close()
   assert.ok(!isAlive(pid))
+})
+
+test('PowerShell gets a command as typed, and gives all its output and its exit code', needs('pwsh'), async (t) => {
+  const { ok } = kit(t, {}, { exec: true, shell: 'pwsh' })
+  const fail = `& '${process.execPath}' -e 'process.exit(7)'`
+  for (const [command, stdout, exitCode] of [
+    [`Write-Output "a ""b"" é" 'c$d' # note`, /^a "b" é\nc\$d\n$/, 0],
+    [`[pscustomobject]@{ name = 'row' }; ${fail}`, /row/, 7],
+    [`${fail}; echo after`, /after/, 0],
+    ['Get-Item nothing', /^$/, 1],
+    ['echo a |', /^$/, 1],
+  ]) {
+    const { data } = await ok('run_command', { command })
+    assert.match(data.stdout, stdout)
+    assert.equal(data.exitCode, exitCode, command)
+  }
 })

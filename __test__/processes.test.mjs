@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { createSkill } from '../index.js'
 import { eventually, inHost, isAlive, kit, tree, unixOnly } from './helpers.mjs'
 
@@ -96,4 +97,31 @@ test('a skill never closes a toolkit with a running process, until it is closed 
   assert.match(status, /still running/)
   await skill.close()
   assert.ok(!isAlive(pid))
+})
+
+test('a redraw on one stream spares a prompt on the other', unixOnly, async (t) => {
+  const { ok, start } = agent(t)
+  const steps = ["'p 1'", "'Password: ' >&2", "'\\rp 2'", "'\\rp 3\\n'"]
+  const id = await start(steps.map((step) => `printf ${step}`).join('; sleep .2; '))
+  assert.match((await ok('read_process', { id, until: 'never' })).data.output, /Password: .*p 3\n$/s)
+})
+
+test('until finds text that an earlier read cut, but not a prompt that it took whole', unixOnly, async (t) => {
+  const { ok, start } = agent(t)
+  const id = await start('printf Listen; read a; printf "ing> "; sleep 99')
+  const matches = async (until, timeout_ms) => (await ok('read_process', { id, until, timeout_ms })).data.matched
+  assert.equal(await matches('Listen'), true)
+  await ok('write_process', { id, input: '\n' })
+  assert.equal(await matches('Listening> '), true)
+  assert.equal(await matches('> $', 50), false)
+})
+
+test('a read keeps to its own timeout while another waits', unixOnly, async (t) => {
+  const { ok, start } = agent(t)
+  const id = await start('read a; echo done; sleep 99')
+  const patient = ok('read_process', { id, until: 'done' })
+  await sleep(100)
+  assert.equal((await ok('read_process', { id, timeout_ms: 10 })).data.output, '')
+  await ok('write_process', { id, input: '\n' })
+  assert.equal((await patient).data.matched, true)
 })

@@ -74,6 +74,8 @@ test('what is quoted, names a heavy folder, or cannot be understood is left alon
     'ls | rg x',
     'grep -r x node_modules/p',
     'grep -r x node_mod*',
+    'grep -r x d*',
+    'find . -iname DIST',
     'rg x "./dist"',
     'cd node_modules && grep -r x .',
     'for d in src dist; do (cd $d; find .); done',

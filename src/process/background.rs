@@ -14,7 +14,7 @@ use super::{Capture, Exit, Running};
 use crate::cancel::{Cancel, TICK};
 use crate::error::{Code, Result};
 use crate::limits::Limits;
-use crate::text::quote;
+use crate::text::{line_start, quote};
 
 /// How far back an awaited pattern may start, from the output that completes it.
 const LOOK_BACK_BYTES: usize = 4096;
@@ -36,8 +36,8 @@ pub struct Process {
     exit: OnceLock<Exit>,
     state: Mutex<State>,
     changed: Condvar,
-    /// Held by the one call that may read at a time.
-    reader: Mutex<()>,
+    /// Held by the one call that may read at a time. It keeps the unfinished line that the last read ended with.
+    reader: Mutex<String>,
     input: Mutex<Option<SyncSender<String>>>,
 }
 
@@ -156,14 +156,23 @@ impl Gathering {
     fn run(self, mut running: Running) {
         let process = &self.0;
         let mut cleaners = [Cleaner::default(), Cleaner::default()];
-        let mut last_stream = None;
+        let (mut last_stream, mut is_shared) = (None, false);
         let mut gather = |stream, text: &str| {
             let mut cleaned = cleaners[stream as usize].feed(text);
-            // The unfinished line may be the other stream's prompt.
-            cleaned.redraws &= last_stream.replace(stream) == Some(stream);
+            if cleaned.text.is_empty() {
+                return;
+            }
             let state = &mut *process.state.lock();
-            let held = state.unread.held();
-            let recent = &held[held.floor_char_boundary(held.len().saturating_sub(LOOK_BACK_BYTES))..];
+            let is_open = state.unread.held().ends_with(|c| c != '\n');
+            is_shared = is_open && (is_shared || last_stream != Some(stream));
+            last_stream = Some(stream);
+            // The unfinished line may hold the other stream's prompt, so the new drawing goes below it.
+            if cleaned.redraws && std::mem::take(&mut is_shared) {
+                cleaned.redraws = false;
+                state.unread.push("\n");
+            }
+            is_shared &= !cleaned.text.contains('\n');
+            let recent = end_of(state.unread.held());
             state
                 .until
                 .take_if(|until| until(&[recent, if cleaned.redraws { "\n" } else { "" }, cleaned.text].concat()));
@@ -194,15 +203,23 @@ impl Drop for Gathering {
 impl Process {
     /// Takes the new output, first waiting up to `patience` for `until` to match it or, with none, for there to be some.
     pub fn read(&self, until: Option<Until>, patience: Duration, cancel: &Cancel) -> Result<Progress> {
-        let end = Instant::now() + patience;
-        let _reader = loop {
+        let (end, awaits) = (Instant::now() + patience, until.is_some());
+        let mut begun = loop {
             cancel.check()?;
-            if let Some(turn) = self.reader.try_lock_for(TICK) {
-                break turn;
+            match self.reader.try_lock_for(TICK) {
+                Some(turn) => break turn,
+                None if Instant::now() >= end => {
+                    return Ok(self.progress(String::new(), awaits.then_some(false), false));
+                }
+                None => {}
             }
         };
+        // A match may start in what was read before, but must not be whole there, as an old prompt would be.
+        let until = until.map(|until| match begun.clone() {
+            start if start.is_empty() || until(&start) => until,
+            start => Box::new(move |text: &str| until(text) || until(&[&start, text].concat())),
+        });
         let mut state = self.state.lock();
-        let awaits = until.is_some();
         state.until = until.filter(|until| !until(state.unread.held()));
         let is_satisfied = |state: &State| if awaits { state.until.is_none() } else { !state.unread.held().is_empty() };
         while !is_satisfied(&state) && !state.gone && Instant::now() < end && !cancel.is_cancelled() {
@@ -210,7 +227,16 @@ impl Process {
         }
         let matched = state.until.take().is_none();
         cancel.check()?;
-        Ok(Progress { matched: awaits.then_some(matched), ..state.progress(self.exit.get().copied()) })
+        let (truncated, output) = (state.unread.is_truncated(), state.unread.take());
+        begun.push_str(&output);
+        *begun = end_of(&begun[line_start(&begun, begun.len())..]).into();
+        Ok(self.progress(output, awaits.then_some(matched), truncated))
+    }
+
+    fn progress(&self, output: String, matched: Option<bool>, truncated: bool) -> Progress {
+        let ended = self.exit.get().copied();
+        let exit = ended.unwrap_or_default();
+        Progress { output, running: ended.is_none(), exit_code: exit.code, signal: exit.signal, matched, truncated }
     }
 
     /// With `close`, the process then sees the end of its input.
@@ -241,16 +267,6 @@ impl Process {
     }
 }
 
-impl State {
-    fn progress(&mut self, ended: Option<Exit>) -> Progress {
-        let (exit, truncated) = (ended.unwrap_or_default(), self.unread.is_truncated());
-        Progress {
-            output: self.unread.take(),
-            running: ended.is_none(),
-            exit_code: exit.code,
-            signal: exit.signal,
-            matched: None,
-            truncated,
-        }
-    }
+fn end_of(text: &str) -> &str {
+    &text[text.floor_char_boundary(text.len().saturating_sub(LOOK_BACK_BYTES))..]
 }

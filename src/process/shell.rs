@@ -58,9 +58,12 @@ impl Shell {
 }
 
 /// PowerShell re-parses its arguments and loses quotes on the way, so the command travels as base64. Its own
-/// `-EncodedCommand` would turn stderr into XML. Left alone, it also reports every failing exit code as 1.
+/// `-EncodedCommand` would turn stderr into XML. Left alone, it also reports every failing exit code as 1, and `exit`
+/// would drop a table that is still being laid out.
 fn for_powershell(command: &str) -> String {
-    let script = format!("{command}\nif (-not $?) {{ if ($LASTEXITCODE) {{ exit $LASTEXITCODE }} else {{ exit 1 }} }}");
+    let script = format!(
+        "{command}\n;if (-not $?) {{ $host.SetShouldExit($(if ($LASTEXITCODE) {{ $LASTEXITCODE }} else {{ 1 }})) }}"
+    );
     let encoded = base64::engine::general_purpose::STANDARD.encode(script);
     format!(
         "$ProgressPreference='SilentlyContinue';[Console]::OutputEncoding=[Text.UTF8Encoding]::new($false);\

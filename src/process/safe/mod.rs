@@ -64,10 +64,12 @@ fn name_of<'a>(command: Node, line: &'a str) -> &'a str {
 /// A search that names a heavy folder, or a move into one, shows that they are wanted.
 fn is_about_heavy_folder(command: Node, line: &str) -> bool {
     let matters = matches!(name_of(command, line), "cd" | "pushd" | "grep" | "egrep" | "fgrep" | "rg" | "find");
+    let ignores_case = ["-iname", "-ipath", "-iwholename", "-iregex", "--iglob"].iter().any(|flag| line.contains(flag));
+    let names_one = |text: &str| names_heavy_folder(text) || ignores_case && names_heavy_folder(&text.to_lowercase());
     matters
         && command
             .children_by_field_name("argument", &mut command.walk())
-            .any(|argument| names_heavy_folder(&line[argument.byte_range()]))
+            .any(|argument| names_one(&line[argument.byte_range()]))
 }
 
 pub fn names_heavy_folder(text: &str) -> bool {
@@ -75,7 +77,10 @@ pub fn names_heavy_folder(text: &str) -> bool {
         let mut pieces = part.split(['*', '?', '[']).filter(|piece| !piece.is_empty());
         let is_wild = |heavy: &&str| {
             pieces.clone().all(|piece| heavy.contains(piece))
-                && pieces.clone().any(|piece| piece.len() > 3 || (piece.len() > 1 && part.starts_with(piece)))
+                && pieces.clone().any(|piece| {
+                    piece.len() > 3
+                        || part.starts_with(piece) && (piece.len() > 1 || piece != "." && heavy.starts_with(piece))
+                })
         };
         HEAVY_FOLDERS.contains(&part)
             || (part.contains(['*', '?', '[']) && HEAVY_FOLDERS.iter().any(is_wild) && pieces.next().is_some())

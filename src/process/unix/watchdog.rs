@@ -10,14 +10,17 @@ use rustix::process::{Pid, WaitOptions, waitpid};
 use super::{DEFAULT_PATH, spawn};
 use crate::process::{Environment, Launch};
 
-/// A line is `+ id` or `- id`. `pkill -s` reaches members of their sessions that left the group.
+/// A line is `+ id` or `- id`. `pkill -s` reaches members of their sessions that left the group, and `kin` holds the
+/// descendants that left the session too.
 const SCRIPT: &str = "# toolcrib watchdog
 groups=' '
 while read -r sign id; do
   if [ $sign = + ]; then groups=\"$groups$id \"; else groups=\"${groups%% $id *} ${groups#* $id }\"; fi
 done
 [ \"$groups\" != ' ' ] || exit 0
-end() { for id in $groups; do kill -s $1 -- -$id; done; for id in $groups; do pkill -$1 -s $id; done; }
+below() { for child in $(pgrep -P $1); do echo $child; below $child; done; }
+kin=$(for id in $groups; do below $id; done)
+end() { for id in $groups $kin; do kill -s $1 -- -$id; done; for id in $groups $kin; do pkill -$1 -s $id; done; }
 end TERM; sleep 1; end KILL";
 
 static STATE: Mutex<State> = Mutex::new(State { shell: None, groups: Vec::new() });
