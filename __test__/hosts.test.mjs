@@ -127,7 +127,7 @@ for (const [format, outfile, js] of [
     assert.deepEqual(warnings, [])
     const run = () => execFileSync(process.execPath, [outfile], { cwd: app, encoding: 'utf8', stdio: 'pipe' })
     const message = (pattern) => (error) => pattern.test(error.stderr)
-    assert.throws(run, message(/binary for \w+-\w+ is missing\.\n[\s\S]*ship toolcrib-\w+-\w+/))
+    assert.throws(run, message(/binary for \w+-\w+ is missing\.\r?\n[\s\S]*ship toolcrib-\w+-\w+/))
 
     const binaries = fs.readdirSync(top).filter((name) => name.endsWith('.node'))
     for (const name of binaries) fs.writeFileSync(join(app, name), 'damaged')

@@ -4,6 +4,7 @@ The snippet becomes a function body as a syntax tree. Indenting its text would c
 """
 
 import ast
+import io
 import json
 import os
 import sys
@@ -54,6 +55,10 @@ def main() -> int:
     # Python adds this by itself when it finds no locale.
     if os.environ.get("LC_CTYPE") in ("C.UTF-8", "UTF-8"):
         del os.environ["LC_CTYPE"]
+    # On Windows it would print CRLF, unlike the other runtimes.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(newline="\n")
     sys.path[0] = os.getcwd()
     scope: dict = {"__name__": "__main__"}
     try:
