@@ -98,6 +98,13 @@ test('delimiter and headerLine settle what would be guessed', async (t) => {
   await refused(read(t, 'a.txt', links, { delimiter: ';' }), 'INVALID_ARGUMENT', /Set type to csv/)
 })
 
+test('one column is found inside a fence and below comments, and a possible title is pointed out', async (t) => {
+  for (const content of ['```csv\nname\nAnn\n```\n', '# Exported today\n# By hand\nname\nAnn\n'])
+    assert.deepEqual(await rows(t, content), [{ name: 'Ann' }])
+  assert.match((await read(t, 'a.csv', 'Staff\n\nname\nAnn\n')).warnings[0], /may be a title above line 3/)
+  assert.equal((await read(t, 'a.csv', 'n\n1\n\n2\n3\n')).warnings, undefined)
+})
+
 test('ragged rows lose no cell', async (t) => {
   const result = await read(t, 'a.csv', 'a,b\n1\n2,3,4\n5,6,7\n')
   assert.deepEqual(result.rows, [

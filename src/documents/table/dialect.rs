@@ -19,8 +19,9 @@ pub fn settle<'a>(
     layout: Layout,
     budget: &Budget,
 ) -> Result<(Cow<'a, str>, u8, Option<String>)> {
-    // A table copied from a chat may still have its Markdown fence. The first line of that passes as a title.
-    let text = text.trim_end().strip_suffix("```").filter(|_| text.starts_with("```")).unwrap_or(text);
+    // A table copied from a chat may still have its Markdown fence.
+    let fenced = text.trim_end().strip_suffix("```").filter(|_| text.starts_with("```"));
+    let text = fenced.and_then(|text| text.get(text.find(['\r', '\n'])?..)).unwrap_or(text);
     let first = text.split(['\r', '\n']).next().unwrap_or_default();
     let above = layout.header_line.map_or(0, |line| line - 1);
     let start = match above.checked_sub(1) {

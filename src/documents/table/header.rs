@@ -32,7 +32,9 @@ pub fn find(text: &str, sample: &[StringRecord]) -> (usize, Option<String>) {
         width(header) > 1 && is_table && is_titled
     };
     let fewest = sample.iter().take(most).take_while(|record| width(record) == 1).count();
-    match [most, fewest].into_iter().filter(|&at| at > 0).find(heads_table) {
+    let comments = sample.iter().take_while(|record| width(record) == 1 && record[0].starts_with("# ")).count();
+    let below_comments = Some(comments).filter(|&at| at > 0 && at + 1 < sample.len());
+    match [most, fewest].into_iter().filter(|&at| at > 0).find(heads_table).or(below_comments) {
         Some(at) => {
             let line = line_of(text, &sample[at]);
             (at, Some(format!("Line {line} was taken as the header. What is above it is in text, but not in rows.")))
@@ -40,8 +42,18 @@ pub fn find(text: &str, sample: &[StringRecord]) -> (usize, Option<String>) {
         None if first.iter().all(is_number) => {
             (0, Some(format!("Line {} was taken as the header, but holds only numbers.", line_of(text, first))))
         }
+        None if columns == 0 => (0, lone_gap(text, sample)),
         None => (0, None),
     }
+}
+
+/// In a table of one column, nothing but an empty line sets a title apart, and that may as well be an empty value.
+fn lone_gap(text: &str, sample: &[StringRecord]) -> Option<String> {
+    let lines: Vec<_> = sample.iter().take(MOST_TITLE_RECORDS).map(|record| line_of(text, record)).collect();
+    let mut gaps = lines.windows(2).enumerate().filter(|(_, pair)| pair[1] > pair[0] + 1);
+    let (at, pair) = gaps.next().filter(|_| gaps.next().is_none())?;
+    let is_likely = at < 3 && at + 2 < sample.len() && is_names(&sample[at + 1]);
+    is_likely.then(|| format!("Line {} was taken as the header, but may be a title above line {}.", lines[0], pair[1]))
 }
 
 /// A warning for a header that seems to go on below, as merged cells over groups of columns do.
