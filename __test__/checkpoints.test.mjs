@@ -214,3 +214,16 @@ test('a file that gains a hard link between two writes can still be restored', u
   await toolkit.restore(checkpoint)
   assert.equal(disk('a'), '1')
 })
+
+test('restore does not write through a file that was moved in and has another name', unixOnly, async (t) => {
+  for (const isEdited of [false, true]) {
+    const { ok, toolkit, root } = agent(t, { config: 'OLD', new: 'NEW' })
+    fs.linkSync(join(root, 'new'), join(root, 'twin'))
+    const checkpoint = await toolkit.checkpoint()
+    await ok('delete_path', { path: 'config' })
+    await ok('move_path', { from: 'new', to: 'config' })
+    if (isEdited) await ok('write_file', { path: 'config', content: 'EDITED' })
+    await toolkit.restore(checkpoint)
+    assert.deepEqual(snapshot(root), { config: 'OLD', new: 'NEW', twin: 'NEW' })
+  }
+})

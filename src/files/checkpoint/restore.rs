@@ -18,6 +18,8 @@ struct Target {
     place: Place,
     first: State,
     owner: Option<Owner>,
+    /// The first state of the file that is there now, if that is another file and has other names too.
+    guest: Option<State>,
 }
 
 impl Checkpoints {
@@ -44,7 +46,10 @@ impl Checkpoints {
                 let buries = matches!(now, State::Folder { .. }) && checkpoint.holds_strangers(root, &place, cancel);
                 conflicts.extend((*disturbed || now != *left || buries).then(|| place.shown.clone()));
             }
-            targets.push(Target { place, first: first.clone(), owner: *owner });
+            let shared = place.stat().ok().flatten().filter(|stat| stat.kind == Kind::File && stat.links > 1);
+            let guest = shared.and_then(|stat| checkpoint.shared.get(&stat.identity));
+            let guest = guest.filter(|&guest| guest != first && now != *first).cloned();
+            targets.push(Target { place, first: first.clone(), owner: *owner, guest });
         }
         if !conflicts.is_empty() && !force {
             return Err(conflict(conflicts));
@@ -105,6 +110,10 @@ impl Journal {
         let never = Cancel::default();
         let change = |change: Change| apply(root, &[change], &never);
         let set_mode = |place: &Place, mode| change(Change::SetMode { place: place.clone(), mode });
+        let write = |place: &Place, content, mode| {
+            let (place, bytes) = (place.clone(), self.vault.get(content)?);
+            change(Change::Write(Write { place, bytes, before: Before::Anything, mode: Some(mode), edit_of: None }))
+        };
 
         // Modes that would be in the way go first, and all are set again last.
         let mut loosened = Vec::new();
@@ -117,9 +126,16 @@ impl Journal {
                 loosened.push((place, stat.mode));
             }
         }
-        for Target { place, first, .. } in targets.iter().rev() {
+        for Target { place, first, guest, .. } in targets.iter().rev() {
             let delete =
                 |recursive| change(Change::Delete { place: place.clone(), recursive, before: Before::Anything });
+            // Writing over it would put this path's old content under its other names.
+            if let Some(own @ State::File { content, mode }) = guest {
+                if State::now(place) != *own {
+                    write(place, *content, *mode).and_then(|()| set_mode(place, *mode))?;
+                }
+                delete(false)?;
+            }
             match (State::now(place), first) {
                 (State::Absent, _)
                 | (State::File { .. }, State::File { .. })
@@ -142,22 +158,13 @@ impl Journal {
             let place = place.clone();
             match (State::now(&place), first) {
                 (State::File { content: now, .. }, State::File { content, .. }) if now == *content => {}
-                (_, &State::File { content, mode }) => {
-                    let bytes = self.vault.get(content)?;
-                    change(Change::Write(Write {
-                        place,
-                        bytes,
-                        before: Before::Anything,
-                        mode: Some(mode),
-                        edit_of: None,
-                    }))?;
-                }
+                (_, &State::File { content, mode }) => write(&place, content, mode)?,
                 (State::Absent, State::Folder { .. }) => change(Change::MakeFolder(place))?,
                 (State::Absent, State::Link(target)) => change(Change::MakeLink { place, target: target.clone() })?,
                 _ => {}
             }
         }
-        for Target { place, first, owner } in targets.iter().rev() {
+        for Target { place, first, owner, .. } in targets.iter().rev() {
             if let Some(owner) =
                 owner.filter(|&owner| place.stat().is_ok_and(|stat| stat.is_some_and(|stat| stat.owner != owner)))
             {
