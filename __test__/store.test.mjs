@@ -328,3 +328,15 @@ test('a backup that is moved over an open store is used, and takes nothing from 
   fs.renameSync(join(root, 'backup'), join(root, 'live'))
   assert.deepEqual(await live.list(), [{ key: 'saved', value: 1 }])
 })
+
+test('a store that finds its file gone takes nothing from those that have moved on', unixOnly, async (t) => {
+  for (const isFresh of [false, true]) {
+    const path = join(tree(t), 'kv.sqlite')
+    const [late, early] = [open(t, path), open(t, path)]
+    for (const kv of [late, early]) await kv.set({ key: 'old', value: 1 })
+    fs.renameSync(path, `${path}.away`)
+    await (isFresh ? open(t, path) : early).set({ key: 'new', value: 2 })
+    for (const kv of [late, early, open(t, path)]) assert.deepEqual(await kv.list(), [{ key: 'new', value: 2 }])
+    if (!isFresh) assert.equal(await open(t, `${path}.away`).get({ key: 'old' }), 1)
+  }
+})

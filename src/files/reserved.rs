@@ -16,11 +16,7 @@ pub struct Reservation([PathBuf; 4]);
 
 impl Reservation {
     pub fn new(database: &Place) -> Self {
-        let paths = ["", "-wal", "-shm", "-journal"].map(|suffix| {
-            let mut path = database.real.clone();
-            path.as_mut_os_string().push(suffix);
-            path
-        });
+        let paths = ["", "-wal", "-shm", "-journal"].map(|suffix| database.beside(suffix).real);
         RESERVED.write().extend(paths.clone());
         Self(paths)
     }

@@ -29,6 +29,7 @@ pub struct Database {
     place: Place,
     /// Of the file that was opened.
     identity: Option<Identity>,
+    log: Log,
     /// After the connection, so that it is released last.
     _reservation: Reservation,
 }
@@ -41,6 +42,11 @@ impl Database {
         }
         let reservation = Reservation::new(place);
         place.real().parent().map_or(Ok(()), std::fs::create_dir_all).at(&path)?;
+        // In this order, since another process may be making the store just now.
+        let leftover = Log::of(place);
+        if place.stat()?.is_none() {
+            leftover.remove();
+        }
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
             | OpenFlags::SQLITE_OPEN_CREATE
             | OpenFlags::SQLITE_OPEN_NO_MUTEX
@@ -48,7 +54,8 @@ impl Database {
         let connection = Connection::open_with_flags(place.real(), flags).map_err(|error| word(&error, &path))?;
         let stat = place.stat()?;
         let identity = stat.map(|stat| stat.identity);
-        let mut database = Self { connection, path, place: place.clone(), identity, _reservation: reservation };
+        let mut database =
+            Self { connection, path, place: place.clone(), identity, log: Log::default(), _reservation: reservation };
 
         let is_small = stat.is_none_or(|stat| stat.size <= CHECKED_BYTES);
         let (version, columns, verdict): (i64, Option<String>, String) = database.run(cancel, |connection| {
@@ -80,6 +87,7 @@ impl Database {
             connection.execute_batch(SCHEMA)?;
             connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)
         })?;
+        database.log = Log::of(place);
         Ok(database)
     }
 
@@ -113,11 +121,33 @@ impl Database {
 
 impl Drop for Database {
     fn drop(&mut self) {
-        // The log belongs to the old file. Left behind, it would be played into whatever has taken that file's name.
-        if self.has_moved() {
-            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        if self.has_moved() && self.log.remove() {
+            // If the file was only renamed, its last writes should go with it.
+            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
         }
     }
+}
+
+/// The write-ahead log and its index. SQLite finds them by name, so when their database has gone they would be played
+/// into the next file to take its place.
+#[derive(Default)]
+struct Log(Vec<(Place, Identity)>);
+
+impl Log {
+    fn of(database: &Place) -> Self {
+        let present = |place: Place| identity(&place).map(|identity| (place, identity));
+        Self(["-wal", "-shm"].into_iter().filter_map(|suffix| present(database.beside(suffix))).collect())
+    }
+
+    /// Spares a newer log of the same name. True if there was anything to remove.
+    fn remove(&self) -> bool {
+        let same = self.0.iter().filter(|(place, known)| identity(place) == Some(*known));
+        same.filter(|(place, _)| std::fs::remove_file(place.real()).is_ok()).count() > 0
+    }
+}
+
+fn identity(place: &Place) -> Option<Identity> {
+    Some(place.stat().ok()??.identity)
 }
 
 fn is_busy(error: &rusqlite::Error) -> bool {

@@ -27,6 +27,13 @@ impl Place {
         Self { shown: self.real.to_string_lossy().into_owned(), ..self }
     }
 
+    /// The name next to this one that has `suffix` added.
+    pub fn beside(&self, suffix: &str) -> Self {
+        let mut real = self.real.clone();
+        real.as_mut_os_string().push(suffix);
+        Self { real, shown: format!("{}{suffix}", self.shown), kind: None }
+    }
+
     pub fn real(&self) -> &Path {
         &self.real
     }
