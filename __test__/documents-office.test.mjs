@@ -189,3 +189,16 @@ test('a hidden slide, and one that is only a picture, are pointed out', async (t
   const { text, warnings } = await read(t, 'a.pptx', deck)
   assert.deepEqual([text, warnings], ['[Slide 1, hidden]', ['Any text in the images on slide 1 needs OCR.']])
 })
+
+test('a symbol font on a slide gives its signs, and a font for signs leaves letters alone', async (t) => {
+  const styled = (font, text) => `<a:r><a:rPr><a:${font} typeface="Symbol"/></a:rPr><a:t>${text}</a:t></a:r>`
+  const { text } = await read(t, 'a.pptx', pptx([`<a:p>${styled('latin', 'm')}${styled('sym', 'g \uF0B3')}</a:p>`], ''))
+  assert.equal(text.normalize('NFKC'), '[Slide 1]\nμg ≥')
+})
+
+test('damaged comments cost a sheet only its comments, and a rounded time of day stays round', async (t) => {
+  const book = xlsx({ S: '<row><c r="A1" s="3"><v>0.33333</v></c></row>' }, { comments: '<comments><comment' })
+  const { text, warnings } = await read(t, 'a.xlsx', book)
+  assert.equal(text, '[Sheet 1: S]\n08:00:00')
+  assert.match(warnings[0], /comments of sheet 1 are damaged/)
+})

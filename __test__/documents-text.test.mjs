@@ -72,6 +72,11 @@ test('where commas and semicolons both fit, semicolons win and the doubt is stat
   assert.deepEqual(result.warnings, ["Cells were split at ';', but ',' fits too."])
 })
 
+test('a semicolon in every row does not outweigh more columns of commas', async (t) => {
+  const [first] = await rows(t, 'id,name,tags\n1,Ann,a;b\n2,Bob,c;d\n3,e;f\n')
+  assert.deepEqual(first, { id: '1', name: 'Ann', tags: 'a;b' })
+})
+
 test('a header of years is found below a title', async (t) => {
   for (const content of ['Export\nLand;2023;2024\nDE;1;2\n', 'Sales,Q1,\nLand,2023,2024\nDE,1,2\n'])
     assert.deepEqual(await rows(t, content), [{ Land: 'DE', 2023: '1', 2024: '2' }])

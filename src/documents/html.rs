@@ -9,9 +9,9 @@ use memchr::memmem;
 use scraper::node::Element;
 use scraper::{Html, HtmlTreeSink, Node};
 
-use super::marks::{Mark, Marker};
+use super::marks::{Marker, Marks};
 use super::numeral::numeral;
-use super::{Budget, Content, bad, decode};
+use super::{Budget, Content, bad, decode, mathml};
 use crate::error::{Code, Result};
 
 /// The parser's work for each tag grows with the depth, so it is fed a little at a time and the tree is checked between.
@@ -56,16 +56,14 @@ pub fn read(source: &str, budget: &Budget) -> Result<Content> {
                     if matches!(element.name(), "td" | "th") {
                         page.in_small_cell = is_small_cell(node);
                     }
-                    if let Some([sign, open, _]) = math_signs(node) {
-                        page.write(&[sign, open].concat());
-                    }
+                    mathml::signs(node).iter().for_each(|[before, _]| page.write(before));
                     page.open(element, node);
                 }
                 _ => {}
             },
             Edge::Close(node) => {
                 if let Some(element) = node.value().as_element() {
-                    page.write(math_signs(node).map_or("", |[.., close]| close));
+                    mathml::signs(node).iter().for_each(|[_, after]| page.write(after));
                     page.close(element.name());
                 }
             }
@@ -130,30 +128,13 @@ fn is_hidden(element: &Element) -> bool {
     }
 }
 
-fn mark(name: &str) -> Option<Mark> {
-    match name {
-        "sup" => Some(Mark::Raised),
-        "sub" => Some(Mark::Lowered),
-        "del" | "s" | "strike" => Some(Mark::Struck),
-        _ => None,
+fn marks_within(element: &Element, outer: Marks) -> Marks {
+    let has_line = element.attr("style").is_some_and(|style| style.contains("line-through"));
+    match element.name() {
+        "sup" => Marks { script: Some('^'), ..outer },
+        "sub" => Marks { script: Some('_'), ..outer },
+        name => Marks { is_struck: outer.is_struck || has_line || matches!(name, "del" | "s" | "strike"), ..outer },
     }
-}
-
-/// What goes before and after a part of a MathML formula, to make `(a+b)/2` and `x^2` of it.
-fn math_signs(node: NodeRef<Node>) -> Option<[&'static str; 3]> {
-    let name = |node: NodeRef<'_, Node>| node.value().as_element().map(|element| element.name.local.clone());
-    let parent = name(node.parent()?).filter(|parent| parent.starts_with('m'))?;
-    let place = || node.prev_siblings().take(8).filter(|node| node.value().is_element()).count();
-    let sign = match (&*parent, place()) {
-        _ if &*name(node)? == "msqrt" => return Some(["√", "(", ")"]),
-        ("mfrac", 1) => "/",
-        ("msup", 1) | ("msubsup", 2) => "^",
-        ("msub" | "msubsup", 1) => "_",
-        ("mfrac" | "msup" | "msub" | "msubsup", 0) => "",
-        _ => return None,
-    };
-    let is_compound = node.children().filter(|child| child.value().is_element()).nth(1).is_some();
-    Some(if is_compound { [sign, "(", ")"] } else { [sign, "", ""] })
 }
 
 #[rustfmt::skip]
@@ -188,7 +169,8 @@ struct Page {
     in_small_cell: bool,
     /// What the images in a cell stand for, in case it has no text.
     alt: String,
-    marks: Vec<Mark>,
+    /// For each open element.
+    marks: Vec<Marks>,
     marker: Marker,
     tables: Vec<Table>,
     preformatted: usize,
@@ -235,7 +217,7 @@ impl Page {
     fn open(&mut self, element: &Element, node: NodeRef<Node>) {
         let number = |name: &str| element.attr(name).and_then(|value| value.trim().parse().ok());
         self.separate(element.name());
-        self.marks.extend(mark(element.name()));
+        self.marks.push(marks_within(element, self.marks.last().copied().unwrap_or_default()));
         match element.name() {
             "pre" | "textarea" => self.preformatted += 1,
             "table" => self.tables.push(Table::default()),
@@ -270,6 +252,7 @@ impl Page {
 
     fn close(&mut self, name: &str) {
         self.separate(name);
+        self.marks.pop();
         if matches!(name, "td" | "th") {
             let alt = std::mem::take(&mut self.alt);
             self.write(if self.at_cell_start { &alt } else { "" });
@@ -281,7 +264,6 @@ impl Page {
             "td" | "th" if !self.at_cell_start => (self.gap, self.in_small_cell) = (Gap::None, false),
             "tr" => (self.gap, self.tabs, self.at_cell_start, self.in_small_cell) = (Gap::Line, 0, false, false),
             "table" => drop(self.tables.pop()),
-            _ if mark(name).is_some() => drop(self.marks.pop()),
             _ => {}
         }
     }
@@ -319,7 +301,7 @@ impl Page {
         if let Some(number) = self.number.take() {
             self.text.push_str(&format!("{number}. "));
         }
-        self.marker.write(&mut self.text, word, self.marks.last().copied());
+        self.marker.write(&mut self.text, word, self.marks.last().copied().unwrap_or_default());
         self.at_cell_start = false;
     }
 }

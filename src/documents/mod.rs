@@ -7,6 +7,7 @@ mod html;
 mod json;
 mod kind;
 mod marks;
+mod mathml;
 mod numeral;
 mod office;
 mod pages;

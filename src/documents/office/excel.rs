@@ -11,6 +11,7 @@ use super::flow::lines;
 use super::numbering::Numbering;
 use super::package::{Package, fold, relations_of};
 use super::xml::Event;
+use crate::documents::pages::named;
 use crate::documents::{Budget, Content, Selection, damaged};
 use crate::error::{Code, Result};
 use crate::limits::MIB;
@@ -23,7 +24,7 @@ const MOST_COPIED_BYTES: usize = 256 * MIB;
 pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<Content> {
     let mut package = Package::open(bytes, budget)?;
     check_size(&mut package)?;
-    let (outline, mut has_formulas) = (Outline::of(&mut package)?, false);
+    let (outline, mut has_formulas, mut unread) = (Outline::of(&mut package)?, false, Vec::new());
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let (sheets, mut text) = (book.sheets_metadata().to_vec(), String::new());
     for number in Selection::among(pages, sheets.len(), "sheet")? {
@@ -59,12 +60,17 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
             text.push_str(&value.replace("\r\n", " ").replace(['\t', '\r', '\n'], " "));
             budget.allow_output(text.len())?;
         }
-        if let Some(part) = outline.parts.get(&sheet.name) {
-            add_remarks(&mut package, part, &mut text)?;
+        match outline.parts.get(&sheet.name).map(|part| add_remarks(&mut package, part, &mut text)) {
+            Some(Err(error)) if error.code == Code::BadDocument => unread.push(number),
+            result => result.unwrap_or(Ok(()))?,
         }
     }
     let warning = || "Some formulas are shown as written, since the file does not hold their results.".into();
-    let warnings = Vec::from_iter(has_formulas.then(warning));
+    let mut warnings = Vec::from_iter(has_formulas.then(warning));
+    if !unread.is_empty() {
+        warnings
+            .push(format!("The text boxes or comments of {} are damaged, and were left out.", named(&unread, "sheet")));
+    }
     Ok(Content { text, pages: Some(sheets.len()), warnings, ..Content::default() })
 }
 
@@ -121,15 +127,15 @@ fn add_remarks(package: &mut Package, sheet: &str, text: &mut String) -> Result<
 /// uses it. So everything that it could read is unpacked and measured first.
 fn check_size(package: &mut Package) -> Result<()> {
     let main = package.main()?;
-    let named = [fold(&main), fold(&relations_of(&main))];
+    let setup = [fold(&main), fold(&relations_of(&main))];
     let targets: HashSet<_> = package.relations(&main)?.iter().map(|relation| fold(&relation.target)).collect();
     let is_read =
-        |name: &str| name.ends_with(".xml") || name.ends_with(".rels") || named[0] == name || targets.contains(name);
+        |name: &str| name.ends_with(".xml") || name.ends_with(".rels") || setup[0] == name || targets.contains(name);
     let (mut strings, mut tags, mut copies, mut longest, mut length, mut recent) = (0, 0, 0, 0, 0, [0; 6]);
     package.scan(is_read, |name, block| {
         if name.ends_with("sharedstrings.xml") {
             strings += memchr::memchr_iter(b'<', block).count();
-        } else if name.ends_with("styles.xml") || named.iter().any(|other| other == name) {
+        } else if name.ends_with("styles.xml") || setup.iter().any(|other| other == name) {
             for &byte in block {
                 (tags, length) = if byte == b'<' { (tags + 1, 0) } else { (tags, length + 1) };
                 longest = longest.max(length);
@@ -175,7 +181,10 @@ fn date(moment: &ExcelDateTime) -> String {
     const DAY_AFTER_9999: f64 = 2_958_466.0;
     let days = moment.as_f64();
     if moment.is_duration() || (0.0..1.0).contains(&days) {
-        let (sign, millis) = (if days < 0.0 { "-" } else { "" }, (days.abs() * 86_400_000.0).round() as u64);
+        // A stopwatch's time has fractions of a second. In a time of day they come of a rounded number, such as 0.33333.
+        let step = if days.abs() < 1.0 / 24.0 { 1.0 } else { 1000.0 };
+        let (sign, millis) =
+            (if days < 0.0 { "-" } else { "" }, ((days.abs() * 86_400_000.0 / step).round() * step) as u64);
         let (seconds, rest) =
             (millis / 1000, if millis % 1000 == 0 { String::new() } else { format!(".{:03}", millis % 1000) });
         return format!("{sign}{:02}:{:02}:{:02}{rest}", seconds / 3600, seconds / 60 % 60, seconds % 60);

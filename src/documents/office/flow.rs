@@ -131,10 +131,10 @@ impl Flow {
             }
             "br" | "cr" => self.story.end_line(),
             "noBreakHyphen" => self.write("-"),
-            "sym" => {
+            "sym" if tag.get("char").is_some() => {
                 let code = tag.get("char").and_then(|code| u32::from_str_radix(&code, 16).ok());
-                let text = String::from_iter(code.and_then(char::from_u32));
-                self.write(&run::spell(&text, &tag.get("font").unwrap_or_default()));
+                let font = tag.get("font").unwrap_or_default();
+                self.write(&code.and_then(char::from_u32).map(|c| run::sign(c, &font)).unwrap_or_default());
             }
             "textpath" => self.story.boxes.extend(tag.get("string").map(|text| text + "\n")),
             "rt" => self.write("("),
@@ -253,7 +253,7 @@ impl Flow {
         }
         story.text.extend([self.mark.as_str(), &story.lead]);
         self.equation.set_apart(text, &mut story.text);
-        story.marker.write(&mut story.text, &text.replace(['\r', '\n'], " "), self.run.mark());
+        story.marker.write(&mut story.text, &text.replace(['\r', '\n'], " "), self.run.marks);
         self.mark.clear();
         story.lead.clear();
         self.writes += 1;

@@ -64,8 +64,8 @@ fn detect(text: &str, kind: Kind, may_have_title: bool) -> (u8, Option<u8>) {
             starts_split || may_have_title && records.iter().find(is_split).is_some_and(super::header::is_names);
         let is_plausible =
             delimiter == usual || has_header && even * 2 > records.len() && (starts_split || kind == Kind::Csv);
-        // A tab is seldom data, and a comma often is. Between the others, the one that makes more columns is likelier.
-        (cells > 1 && is_plausible).then_some((even, delimiter == b'\t', delimiter != b',', cells))
+        // A tab is seldom data. Between the others, the one that makes more columns is likelier, and a comma is last.
+        (cells > 1 && is_plausible).then_some((even, delimiter == b'\t', cells, delimiter != b','))
     };
     let fits = [b'|', b';', b'\t', b','].map(|delimiter| (fit(delimiter), delimiter));
     let mut ranked: Vec<_> = fits.into_iter().filter_map(|(fit, delimiter)| Some((fit?, delimiter))).collect();
