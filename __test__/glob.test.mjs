@@ -186,6 +186,7 @@ test('**.ts matches at any depth, and an empty result names the fault in the pat
     ['*.ts,*.js', /use braces/],
     ['*.{ts}', /two choices/],
     ['{a,b', /not closed/],
+    ['src/**.js', /between slashes/],
     ['src\\*.ts', /with \//],
   ])
     assert.match((await ok('glob', { pattern })).text, hint)

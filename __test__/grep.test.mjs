@@ -232,8 +232,10 @@ test('a multiline search that takes quadratic time can be aborted', async (t) =>
 })
 
 test('a line too long for a look-around inside a repeat is reported, and the rest is searched', async (t) => {
-  const { grep } = searcher(t, { 'a.min.js': `${'var a=function(){return 1};'.repeat(15_000)}\n`, 'b.js': 'ok\n' })
-  assert.match(await grep('^(?:(?!.*TODO).)*$'), /^b.js:1:ok\n\[Not searched: a.min.js: too long/)
+  const { grep } = searcher(t, { 'a.min.js': `${'var a=function(){return 1};'.repeat(15_000)}end\n`, 'b.js': 'ok\n' })
+  for (const repeat of ['*', '{1,5000}'])
+    assert.match(await grep(`^(?:(?!.*TODO).)${repeat}$`), /^b.js:1:ok\n\[Not searched: a.min.js: too long/)
+  assert.equal(await grep('var.*end(?!.*TODO)', { output: 'count' }), 'a.min.js:1')
   for (const pattern of ['^(?!.*TODO)var.*$', 'var.*?(?=\\s*;)', '\\w+(?=.*;)'])
     assert.equal(await grep(pattern, { output: 'count' }), 'a.min.js:1')
 })

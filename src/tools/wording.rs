@@ -42,6 +42,9 @@ pub fn glob_hint(glob: &str) -> Option<&'static str> {
         (true, true) if !glob.contains(',') && !glob.contains("..") => {
             Some(" Braces need two choices with a comma between them, as in *.{ts,js}")
         }
+        _ if glob.split('/').skip(1).any(|part| part.len() > 2 && part.starts_with("**")) => {
+            Some(" ** crosses folders only between slashes, as in src/**/*.ts")
+        }
         _ if glob.contains('\\') => Some(" Separate folders with /; a backslash escapes the next character."),
         _ => None,
     }
