@@ -5,7 +5,8 @@ import { main } from './main.mjs'
 /** @param {{ toolkit: import('toolcrib').Toolkit, model: string, prompt: string, signal?: AbortSignal }} job */
 export async function ask({ toolkit, model, prompt, signal }) {
   const agent = new Agent({ name: 'Coder', model, tools: tools(toolkit) })
-  const result = await new Runner({ tracingDisabled: true }).run(agent, prompt, { signal, maxTurns: 25 })
+  const runner = new Runner({ tracingDisabled: true, toolNotFoundBehavior: 'return_error_to_model' })
+  const result = await runner.run(agent, prompt, { signal, maxTurns: 25 })
   return result.finalOutput
 }
 
