@@ -345,3 +345,9 @@ test('approve sees what a call will reach, however the model spelt it', unixOnly
     assert.deepEqual(asked.pop(), seen)
   }
 })
+
+test('a call that cannot be read gets a result, and the batch goes on', async (t) => {
+  const unreadable = Object.defineProperty({}, 'name', { get: () => assert.fail('unreadable') })
+  const results = await kit(t).toolkit.callBatch([() => {}, unreadable, { name: 'list_directory' }])
+  assert.deepEqual(codes(results), ['UNKNOWN_TOOL', 'UNKNOWN_TOOL', 'ok'])
+})

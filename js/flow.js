@@ -15,8 +15,15 @@ const MOST_CALLS = 100_000
 /**
  * Model APIs call them `input` or `arguments`. Running such a call with none would give an answer to another question.
  * @param {(ToolCall & { input?: object, arguments?: string }) | null} call
+ * @returns {Partial<ToolCall>} empty if it cannot be read, which makes it a call to an unknown tool
  */
-const argumentsOf = (call) => call?.args ?? call?.input ?? call?.arguments
+function partsOf(call) {
+  try {
+    return { id: call?.id, name: call?.name, args: call?.args ?? call?.input ?? call?.arguments }
+  } catch {
+    return {}
+  }
+}
 
 /**
  * Calls run one at a time and in order. Sub-tasks do not wait for each other, only for the other calls before them.
@@ -31,9 +38,10 @@ async function callBatch(toolkit, calls, options) {
   /** @type {Promise<ToolResult>[]} */
   const results = []
   for (const call of calls) {
-    const result = toolkit.call(call?.name, argumentsOf(call), { id: call?.id, signal })
+    const { id, name = '', args } = partsOf(call)
+    const result = toolkit.call(name, args, { id, signal })
     results.push(result)
-    if (typeof call?.name !== 'string' || call.name.trim() !== 'spawn_task') await result
+    if (typeof name !== 'string' || name.trim() !== 'spawn_task') await result
   }
   return Promise.all(results)
 }
