@@ -36,12 +36,11 @@ pub struct Child {
 
 impl Child {
     pub fn spawn(launch: &Launch) -> io::Result<Self> {
-        watchdog::ready();
         let (stdin, feed) = launch.takes_input.then(io::pipe).transpose()?.unzip();
         let ((stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?);
         let spawn = || spawn::spawn(launch, [stdin.as_ref().map(AsFd::as_fd), Some(out.as_fd()), Some(err.as_fd())]);
-        let pid = launch.sandbox.map_or_else(spawn, |sandbox| sandbox::inside(sandbox, spawn))?;
-        watchdog::watch(pid);
+        let pid =
+            watchdog::watch(&err, || launch.sandbox.map_or_else(spawn, |sandbox| sandbox::inside(sandbox, spawn)))?;
         let outputs = [stdout, stderr].map(|pipe| Some(File::from(OwnedFd::from(pipe))));
         let stdin = feed.map(|pipe| File::from(OwnedFd::from(pipe)));
         Ok(Self { pid, ended: exit_signal(pid), stdin, outputs, exit: None, strays: Vec::new(), owned: true })

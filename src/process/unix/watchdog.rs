@@ -10,68 +10,65 @@ use rustix::process::{Pid, WaitOptions, waitpid};
 use super::{DEFAULT_PATH, spawn};
 use crate::process::{Environment, Launch};
 
-/// A line is `+ id` or `- id`. `pkill -s` reaches members of their sessions that left the group, and `kin` holds the
-/// descendants that left the session too.
-const SCRIPT: &str = "# toolcrib watchdog
-groups=' '
+/// A line is `+ id` or `- id`, where an id is a group's, or `p` and the number of a pipe. `pkill -s` reaches members of
+/// a session that left the group, and `below` finds the descendants that left the session too.
+const SCRIPT: &str = r#"# toolcrib watchdog
+ids=' '
 while read -r sign id; do
-  if [ $sign = + ]; then groups=\"$groups$id \"; else groups=\"${groups%% $id *} ${groups#* $id }\"; fi
+  if [ $sign = + ]; then ids="$ids$id "; else ids="${ids%% $id *} ${ids#* $id }"; fi
 done
-[ \"$groups\" != ' ' ] || exit 0
-below() { for child in $(pgrep -P $1); do echo $child; below $child; done; }
-kin=$(for id in $groups; do below $id; done)
-end() { for id in $groups $kin; do kill -s $1 -- -$id; done; for id in $groups $kin; do pkill -$1 -s $id; done; }
-end TERM; sleep 1; end KILL";
+[ "$ids" != ' ' ] || exit 0
+holders() { ls -l /proc/[0-9]*/fd/[12] | sed -n "s|.* /proc/\([0-9]*\)/fd/. -> pipe:\[$1\]\$|\1|p"; }
+below() { echo $1; for child in $(pgrep -P $1); do below $child; done; }
+expand() { case $1 in p*) holders ${1#p};; *) below $1;; esac; }
+all=$(for id in $ids; do expand $id; done)
+end() { for id in $all; do kill -s $1 -- -$id; done; for id in $all; do pkill -$1 -s $id; done; }
+end TERM; sleep 1; end KILL"#;
 
-static STATE: Mutex<State> = Mutex::new(State { shell: None, groups: Vec::new() });
+static STATE: Mutex<State> = Mutex::new(State { shell: None, ids: Vec::new() });
 
 struct State {
     shell: Option<(Pid, PipeWriter)>,
-    groups: Vec<Pid>,
+    ids: Vec<String>,
 }
 
-/// Starts the watchdog ahead of a child, so that the child is unwatched only for the length of one write.
-pub fn ready() {
-    let mut state = STATE.lock();
-    if state.shell.is_none() {
-        state.restart();
-    }
-}
-
-pub fn watch(group: Pid) {
-    let mut state = STATE.lock();
-    state.groups.push(group);
-    state.report('+', group);
+/// Watches the group that `spawn` starts. A child runs before its id is known here, on a busy machine for a good while,
+/// so until then it is known by its `output` pipe, where the system has a `/proc` to find that in.
+pub fn watch(output: &PipeWriter, spawn: impl FnOnce() -> io::Result<Pid>) -> io::Result<Pid> {
+    let pipe = format!("p{}", rustix::fs::fstat(output)?.st_ino);
+    STATE.lock().change(Some(&pipe), None);
+    let spawned = spawn();
+    let group = spawned.as_ref().ok().map(|group| group.as_raw_pid().to_string());
+    STATE.lock().change(group.as_deref(), Some(&pipe));
+    spawned
 }
 
 pub fn forget(group: Pid) {
-    let mut state = STATE.lock();
-    if let Some(index) = state.groups.iter().position(|&watched| watched == group) {
-        state.groups.swap_remove(index);
-        state.report('-', group);
-    }
+    STATE.lock().change(None, Some(&group.as_raw_pid().to_string()));
 }
 
 impl State {
-    fn report(&mut self, sign: char, group: Pid) {
-        if let Some((pid, _)) = self.shell.take_if(|(_, pipe)| tell(pipe, sign, group).is_err()) {
+    fn change(&mut self, added: Option<&str>, removed: Option<&str>) {
+        self.ids.extend(added.map(String::from));
+        let removed = self.ids.iter().position(|id| Some(id.as_str()) == removed).map(|at| self.ids.swap_remove(at));
+        let lines = added.map(|id| line('+', id)).into_iter().chain(removed.map(|id| line('-', &id)));
+        // In one write, so that the host's death cannot leave half an id.
+        let lines: String = lines.collect();
+        if let Some((pid, _)) = self.shell.take_if(|(_, pipe)| pipe.write_all(lines.as_bytes()).is_err()) {
             // Someone killed it.
             let _ = waitpid(Some(pid), WaitOptions::empty());
-            self.restart();
         }
-    }
-
-    fn restart(&mut self) {
-        self.shell = start().ok();
-        if let Some((_, pipe)) = &mut self.shell {
-            let _ = self.groups.iter().try_for_each(|&group| tell(pipe, '+', group));
+        if self.shell.is_none() && !self.ids.is_empty() {
+            self.shell = start().ok();
+            if let Some((_, pipe)) = &mut self.shell {
+                let _ = self.ids.iter().try_for_each(|id| pipe.write_all(line('+', id).as_bytes()));
+            }
         }
     }
 }
 
-/// In one write, so that the host's death cannot leave half an id.
-fn tell(pipe: &mut PipeWriter, sign: char, group: Pid) -> io::Result<()> {
-    pipe.write_all(format!("{sign} {}\n", group.as_raw_pid()).as_bytes())
+fn line(sign: char, id: &str) -> String {
+    format!("{sign} {id}\n")
 }
 
 fn start() -> io::Result<(Pid, PipeWriter)> {
