@@ -22,6 +22,13 @@ const { isAborted, onAbort } = require('./signal.js')
  *   if the call ends before the answer
  */
 
+/**
+ * A worker that is told to end during a native call may run on, with each such call giving `undefined`. If that were a
+ * failure, a caller that loops would get one after another without ever yielding, and the worker would never end.
+ * @returns {Promise<never>}
+ */
+const untilWorkerEnds = () => new Promise(() => {})
+
 class Bridge {
   #face
   #kind
@@ -128,6 +135,7 @@ class Bridge {
       context = { ...context, env: { ...process.env }, streaming: extras.onOutput !== undefined }
     }
     const job = this.#face.start(method, input, context ? JSON.stringify(context) : '')
+    if (job === undefined) return untilWorkerEnds()
     const result = this.#follow(job, extras)
     this.#running.set(job, result)
     return result
@@ -145,7 +153,7 @@ class Bridge {
     let asking
     try {
       for (;;) {
-        const [json, body = ''] = await job.next()
+        const [json, body = ''] = await (job.next() ?? untilWorkerEnds())
         /** @type {Message} */
         const message = JSON.parse(json)
         if (message.output) onOutput?.({ stream: message.output, text: body })
