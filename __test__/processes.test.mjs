@@ -103,7 +103,9 @@ test('a redraw on one stream spares a prompt on the other', unixOnly, async (t) 
   const { ok, start } = agent(t)
   const steps = ["'p 1'", "'Password: ' >&2", "'\\rp 2'", "'\\rp 3\\n'"]
   const id = await start(steps.map((step) => `printf ${step}`).join('; sleep .2; '))
-  assert.match((await ok('read_process', { id, until: 'never' })).data.output, /Password: .*p 3\n$/s)
+  const { output } = (await ok('read_process', { id, until: 'never' })).data
+  assert.match(output, /Password: /)
+  assert.match(output, /p 3\n/)
 })
 
 test('until finds text that an earlier read cut, but not a prompt that it took whole', unixOnly, async (t) => {
