@@ -60,6 +60,11 @@ impl Stat {
         Metadata::from_file(file).map(|metadata| Self::new(&metadata))
     }
 
+    /// The identity of a file that has several names.
+    pub fn shared(self) -> Option<Identity> {
+        (self.kind == Kind::File && self.links > 1).then_some(self.identity)
+    }
+
     fn new(metadata: &Metadata) -> Self {
         Self {
             kind: metadata.file_type().into(),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::folder::{Identity, Kind};
+use super::folder::Identity;
 use super::{Place, Stat};
 use crate::cancel::{Cancel, TICK};
 use crate::error::Result;
@@ -32,9 +32,10 @@ pub struct Lock(Vec<Key>);
 impl Lock {
     /// Takes all the places at once, so two callers can never each hold what the other waits for.
     pub fn on<'a>(places: impl IntoIterator<Item = &'a Place>, cancel: &Cancel) -> Result<Self> {
-        let shared = |stat: Stat| (stat.kind == Kind::File && stat.links > 1).then_some(stat.identity);
-        let key =
-            |place: &Place| Key { path: place.real.clone(), shared: place.stat().ok().flatten().and_then(shared) };
+        let key = |place: &Place| Key {
+            path: place.real.clone(),
+            shared: place.stat().ok().flatten().and_then(Stat::shared),
+        };
         let keys: Vec<Key> = places.into_iter().map(key).collect();
         let mut held = HELD.lock();
         while held.iter().any(|theirs| keys.iter().any(|ours| ours.overlaps(theirs))) {

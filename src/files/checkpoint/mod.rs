@@ -17,7 +17,7 @@ use super::commit::missing_parents;
 use super::folder::{Identity, Owner};
 use super::plan::{Change, present};
 use super::walk::{Depth, Skip, Status, Walk};
-use super::{Kind, Place, Root};
+use super::{Place, Root, Stat};
 use crate::cancel::Cancel;
 use crate::error::{Code, Result};
 use crate::limits::Limits;
@@ -150,7 +150,7 @@ impl Journal {
             cancel.check()?;
             let stat = place.stat().ok().flatten();
             let owner = stat.map(|stat| stat.owner);
-            let shared = stat.filter(|stat| stat.kind == Kind::File && stat.links > 1).map(|stat| stat.identity);
+            let shared = stat.and_then(Stat::shared);
             if lacking(&place) == 0 {
                 return Ok(Saved { state: State::now(&place), place, owner, shared });
             }

@@ -46,8 +46,7 @@ impl Checkpoints {
                 let buries = matches!(now, State::Folder { .. }) && checkpoint.holds_strangers(root, &place, cancel);
                 conflicts.extend((*disturbed || now != *left || buries).then(|| place.shown.clone()));
             }
-            let shared = place.stat().ok().flatten().filter(|stat| stat.kind == Kind::File && stat.links > 1);
-            let guest = shared.and_then(|stat| checkpoint.shared.get(&stat.identity));
+            let guest = place.stat().ok().flatten().and_then(|stat| checkpoint.shared.get(&stat.shared()?));
             let guest = guest.filter(|&guest| guest != first && now != *first).cloned();
             targets.push(Target { place, first: first.clone(), owner: *owner, guest });
         }

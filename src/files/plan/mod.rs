@@ -77,11 +77,11 @@ impl Before {
             Self::Outline(hash) => outline(root, place, cancel)? == *hash,
             Self::Hash(hash) => is_file()? && read::hash_of(place, cancel)? == *hash,
         };
-        match changed_since(place, "this change was prepared") {
-            _ if holds => Ok(()),
-            error if place.kind == Some(Kind::Folder) => Err(error.because(Cause::Folder)),
-            error => Err(error),
+        if holds {
+            return Ok(());
         }
+        let error = changed_since(place, "this change was prepared");
+        Err(if place.kind == Some(Kind::Folder) { error.because(Cause::Folder) } else { error })
     }
 }
 
