@@ -56,10 +56,11 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
 
     let consultation = scope.index.and_then(|index| index.consult(&start, Some(&pattern.hir)));
     let recall = consultation.as_ref().and_then(|consultation| consultation.recall.as_ref());
-    let mut skipped = Skipped::default();
+    let (mut skipped, mut has_files) = (Skipped::default(), false);
     let files = Walk::recalling(recall, scope.root, &start, scope.skip, &filter, scope.cancel)?.filter(|entry| {
         skipped.note(entry);
-        matches!((&entry.status, entry.kind), (Status::Included, Kind::File) | (Status::Unreadable(_), _))
+        has_files |= is_searched(entry);
+        is_searched(entry) || matches!(entry.status, Status::Unreadable(_))
     });
     let enough = query.offset + query.most + 1;
     let wanted =
@@ -84,9 +85,17 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
             Some(((entry.path, found), weight))
         },
     );
+    let mut had_no_files = query.glob.is_some() && !has_files;
+    if had_no_files && recall.is_some() {
+        // The walk above passed over the files that the index ruled out.
+        let consultation = scope.index.and_then(|index| index.consult(&start, None));
+        let recall = consultation.as_ref().and_then(|consultation| consultation.recall.as_ref());
+        let mut walk = Walk::recalling(recall, scope.root, &start, scope.skip, &filter, scope.cancel)?;
+        had_no_files = !walk.any(|entry| is_searched(&entry));
+    }
     scope.cancel.check()?;
 
-    let mut results = Results { skipped, ..Results::default() };
+    let mut results = Results { skipped, had_no_files, ..Results::default() };
     for (path, found) in searched {
         match found {
             _ if results.items.len() >= enough => break,
@@ -100,15 +109,12 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
             Err(error) => results.problem(error.message),
         }
     }
-    if results.items.is_empty() && query.glob.is_some() {
-        // The walk above passed over the files that the index ruled out.
-        let consultation = recall.and(scope.index).and_then(|index| index.consult(&start, None));
-        let recall = consultation.as_ref().and_then(|consultation| consultation.recall.as_ref());
-        let mut walk = Walk::recalling(recall, scope.root, &start, scope.skip, &filter, scope.cancel)?;
-        results.had_no_files = !walk.any(|entry| matches!((entry.status, entry.kind), (Status::Included, Kind::File)));
-    }
     results.items.drain(..query.offset.min(results.items.len()));
     Ok(results.cut(query.most))
+}
+
+fn is_searched(entry: &Entry) -> bool {
+    matches!((&entry.status, entry.kind), (Status::Included, Kind::File))
 }
 
 fn search(scanner: &mut Scanner, entry: &Entry, aliases: &Aliases, go_on: &dyn Fn() -> bool) -> Result<Matches> {
