@@ -92,9 +92,7 @@ impl Outline {
                 Event::Open("sheet", tag) => {
                     outline.parts.extend(tag.get("name").zip(tag.relation().and_then(|id| targets.get(&id).cloned())))
                 }
-                Event::Open("calcPr", tag) => {
-                    outline.is_uncalculated = matches!(tag.get("fullCalcOnLoad").as_deref(), Some("1" | "true"))
-                }
+                Event::Open("calcPr", tag) => outline.is_uncalculated = tag.flag("fullCalcOnLoad") == Some(true),
                 _ => {}
             }
             Ok(())

@@ -23,7 +23,7 @@ pub struct Run {
 impl Run {
     /// Takes in any tag inside the run.
     pub fn note(&mut self, name: &str, tag: Tag) {
-        let is_on = || !matches!(tag.get("val").as_deref(), Some("0" | "false" | "off"));
+        let is_on = || tag.flag("val").unwrap_or(true);
         let answer = || tag.number("val").map_or(usize::from(is_on()), |number| number as usize);
         match name {
             "vertAlign" => {

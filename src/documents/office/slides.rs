@@ -44,8 +44,7 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
 fn is_hidden(slide: &Part, budget: &Budget) -> Result<bool> {
     let mut is_hidden = false;
     slide.walk(budget, |event| {
-        is_hidden |=
-            matches!(event, Event::Open("sld", tag) if matches!(tag.get("show").as_deref(), Some("0" | "false")));
+        is_hidden |= matches!(event, Event::Open("sld", tag) if tag.flag("show") == Some(false));
         Ok(())
     })?;
     Ok(is_hidden)

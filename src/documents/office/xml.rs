@@ -34,6 +34,10 @@ impl Tag<'_> {
         self.get(name)?.trim().parse().ok()
     }
 
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.get(name).map(|value| !matches!(value.as_str(), "0" | "false" | "off"))
+    }
+
     fn find(&self, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
         let mut attributes = self.0.attributes();
         let found = attributes
