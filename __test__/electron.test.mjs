@@ -7,11 +7,9 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { attachBackend } from '../examples/electron/backend.mjs'
 import { loginPath } from '../examples/electron/login-path.mjs'
-import { eventually, inHost, isAlive, snapshot, tree, unixOnly } from './helpers.mjs'
+import { atEnd, eventually, inHost, isAlive, snapshot, tree, unixOnly } from './helpers.mjs'
 
 function app(t, files, options) {
-  let backend
-  t.after(() => backend.close())
   const [root, handlers, page] = [tree(t, files), new Map(), new EventEmitter()]
   const contents = {
     isDestroyed: () => false,
@@ -21,7 +19,8 @@ function app(t, files, options) {
     handle: (channel, handler) => handlers.set(channel, handler),
     removeHandler: (name) => handlers.delete(name),
   }
-  backend = attachBackend(ipcMain, contents, { root, write: true, exec: true, ...options })
+  const backend = attachBackend(ipcMain, contents, { root, write: true, exec: true, ...options })
+  atEnd(t, () => backend.close())
   const invoke = async (channel, request, sender = contents) =>
     structuredClone(await handlers.get(channel)({ sender }, structuredClone(request)))
   let calls = 0
