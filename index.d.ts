@@ -117,7 +117,7 @@ export type IndexOption =
   | {
       /** With `false`, changes are found by checking every file's times, as on macOS and Windows. */
       watch?: boolean
-      /** Files that do not fit are simply read. Default 100 MB. */
+      /** Files that do not fit are simply read. By default all the indexes of a process share 100 MB. */
       memoryBytes?: number
     }
 
@@ -326,7 +326,10 @@ export interface Output {
   text: string
 }
 
-/** Keeps `grep -r`, `rg` and `find` out of folders such as `node_modules`. Anything else comes back unchanged. */
+/**
+ * Keeps `grep -r`, `rg` and `find` out of folders such as `node_modules`, when their output is only to be read. Anything
+ * else comes back unchanged.
+ */
 export function safeCommand(command: string): string
 
 /** The shell that a `Toolkit` uses by default. */
@@ -359,6 +362,8 @@ export interface Limits {
   diffBytes?: number
   /** The diff of a new file. Default 50 KB. */
   newFileDiffBytes?: number
+  /** All the diffs of one call to `changes`. Default 32 MB. */
+  changesDiffBytes?: number
   /** The old content that all checkpoints keep. Default 512 MB. */
   checkpointBytes?: number
   /** The paths that all checkpoints keep track of. Default 100,000. */
@@ -587,6 +592,8 @@ export interface Change {
   path: string
   kind: 'added' | 'modified' | 'deleted'
   diff: string
+  /** The list's diffs had reached their limit, so `diff` only says that. Ask for this path alone to get it. */
+  diffOmitted?: true
 }
 
 /** Tools for one model in one conversation. */
@@ -620,8 +627,8 @@ export class Toolkit {
 
   /** From now on, file tools keep what they overwrite or delete. Gives the checkpoint's id. */
   checkpoint(options?: CallOptions): Promise<string>
-  /** The files that file tools have touched and that differ from the checkpoint, in path order. */
-  changes(checkpoint: string, options?: CallOptions): Promise<Change[]>
+  /** The files that file tools have touched and that differ from the checkpoint, in path order: all, or those under `paths`. */
+  changes(checkpoint: string, options?: { paths?: string[] } & CallOptions): Promise<Change[]>
   /** A file's text at the checkpoint, or `null` if it did not exist. */
   original(checkpoint: string, path: string, options?: CallOptions): Promise<string | null>
   /**

@@ -4,6 +4,7 @@
 
 const { encode } = require('./encode.js')
 const { ToolError, checkOptions, describe, toToolError } = require('./error.js')
+const { claimHeap, releaseHeap } = require('./heap.js')
 const { addPiece, open } = require('./message.js')
 const { NativeFace } = require('./native.js')
 const { isAborted, onAbort } = require('./signal.js')
@@ -28,6 +29,15 @@ const { isAborted, onAbort } = require('./signal.js')
  * @returns {Promise<never>}
  */
 const untilWorkerEnds = () => new Promise(() => {})
+
+/** How long an aborted call gets to stop and clean up, before it is answered without waiting where that is safe. */
+const ABORT_GRACE_MS = 100
+
+/** @param {NativeJob} job */
+function abortJob(job) {
+  job.cancel()
+  setTimeout(() => job.abandon(), ABORT_GRACE_MS).unref()
+}
 
 class Bridge {
   #face
@@ -106,7 +116,7 @@ class Bridge {
    */
   close({ abort, before }) {
     const finish = async () => {
-      if (abort) for (const job of this.#running.keys()) job.cancel()
+      if (abort) for (const job of this.#running.keys()) abortJob(job)
       await Promise.allSettled(this.#running.values())
       await before?.()
       await this.#start('close', undefined, {})
@@ -146,7 +156,9 @@ class Bridge {
    * @param {Extras} extras
    */
   async #follow(job, { signal, onOutput, onAsk }) {
-    const unwatch = onAbort(signal, () => job.cancel())
+    const unwatch = onAbort(signal, () => abortJob(job))
+    if (isAborted(signal)) abortJob(job)
+    let heapBytes = 0
     /** @type {Pieces | undefined} */
     let pieces
     /** @type {AbortController | undefined} */
@@ -160,6 +172,10 @@ class Bridge {
         else if (message.piece !== undefined) {
           pieces ??= new Map()
           addPiece(pieces, message, body)
+        } else if (message.ask?.heapBytes) {
+          const isClaimed = claimHeap(message.ask.heapBytes)
+          if (isClaimed) heapBytes += message.ask.heapBytes
+          job.answer(JSON.stringify(isClaimed))
         } else if (message.ask) {
           asking = new AbortController()
           // Not awaited: the call must be able to end while the host is still thinking.
@@ -171,6 +187,7 @@ class Bridge {
       }
     } finally {
       this.#running.delete(job)
+      releaseHeap(heapBytes)
       unwatch()
       asking?.abort()
     }

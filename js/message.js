@@ -10,6 +10,7 @@ const { ToolError } = require('./error.js')
  * @typedef {object} Question
  * @property {{ name: string, args: Record<string, unknown>, effect: Effect, paths?: string[], diff?: string }} [approve]
  * @property {Pick<Task, 'prompt' | 'description' | 'type'>} [task]
+ * @property {number} [heapBytes] whether the heap has room for a result of this size
  *
  * @typedef {object} Message
  * @property {Output['stream']} [output] the body is a chunk of this stream

@@ -21,6 +21,14 @@ function givenId(options) {
   }
 }
 
+/**
+ * A blank would be read as "no choice made", which means every file.
+ * @param {unknown} paths
+ */
+function checkPaths(paths) {
+  if (paths != null && !Array.isArray(paths)) throw new ToolError('INVALID_ARGUMENT', 'paths must be a list.')
+}
+
 /** What a sub-task's toolkit is made from. Only this module can make one. */
 class Lineage {
   /**
@@ -175,8 +183,10 @@ class Toolkit {
   }
 
   /** @type {api.Toolkit['changes']} */
-  changes(checkpoint, options) {
-    return this.#bridge.method('changes', { checkpoint }, options)
+  async changes(checkpoint, options) {
+    const { signal, paths } = checkOptions(options, 'changes', ['paths', 'signal'])
+    checkPaths(paths)
+    return this.#bridge.method('changes', { checkpoint, paths }, { signal })
   }
 
   /** @type {api.Toolkit['original']} */
@@ -187,9 +197,7 @@ class Toolkit {
   /** @type {api.Toolkit['restore']} */
   async restore(checkpoint, options) {
     const { signal, ...rest } = checkOptions(options, 'restore', ['paths', 'force', 'signal'])
-    // A blank would be read as "no choice made", which restores everything.
-    if (rest.paths != null && !Array.isArray(rest.paths))
-      throw new ToolError('INVALID_ARGUMENT', 'paths must be a list.')
+    checkPaths(rest.paths)
     return this.#bridge.method('restore', { ...rest, checkpoint }, { signal })
   }
 

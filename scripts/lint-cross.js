@@ -1,7 +1,7 @@
 'use strict'
 
 // Runs clippy on the Windows and macOS code from Linux, or on the targets given as arguments. Clippy never links, so the
-// C of SQLite, tree-sitter and ring is not compiled, and no SDK is needed.
+// C of SQLite, tree-sitter, mimalloc and ring is not compiled, and no SDK is needed.
 
 const { existsSync } = require('node:fs')
 const { join } = require('node:path')
@@ -18,6 +18,6 @@ const packages = ['rust', ...targets.map((target) => `rust-std-${target}`)].map(
 const toolchain = targets.every(hasLibrary) ? process.env : fromConda(['rust', ...targets].join('+'), packages)
 
 const stub = join(__dirname, 'no-cc.sh')
-const env = { ...toolchain, TARGET_CC: stub, TARGET_AR: stub, CARGO_TARGET_DIR: join(top, 'target', 'cross') }
+const env = { ...toolchain, TARGET_CC: stub, TARGET_CXX: stub, TARGET_AR: stub, CARGO_TARGET_DIR: join(top, 'target', 'cross') }
 const flags = targets.flatMap((target) => ['--target', target])
 run('cargo', ['clippy', '--locked', '--all-targets', '--keep-going', ...flags, '--', '-D', 'warnings'], { env })

@@ -61,6 +61,8 @@ pub enum Cause {
     LineBreakInPattern,
     /// The text to replace occurs more than once.
     Repeated,
+    /// An ignore file could not be read, so nobody knows what it hides.
+    IgnoreFile,
 }
 
 #[derive(Clone, Debug, Serialize, thiserror::Error)]
@@ -115,9 +117,50 @@ impl Error {
             Kind::StorageFull | Kind::QuotaExceeded => (Code::Io, "ENOSPC", "the disk is full. Free some space"),
             Kind::FileTooLarge => (Code::Io, "EFBIG", "the system does not allow a file this large"),
             Kind::CrossesDevices => (Code::Io, "EXDEV", "it cannot move to another file system. Copy it instead"),
+            _ if is_out_of_descriptors(error) => (Code::Io, "EMFILE", "too many files are open. Try again"),
             _ => return Code::Io.error(format!("{path}: {error}.")).because(Cause::System("EIO")),
         };
         code.error(format!("{path}: {problem}.")).because(Cause::System(name))
+    }
+}
+
+fn is_out_of_descriptors(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    let numbers = [libc::EMFILE, libc::ENFILE];
+    #[cfg(windows)]
+    let numbers = [windows_sys::Win32::Foundation::ERROR_TOO_MANY_OPEN_FILES as i32];
+    error.raw_os_error().is_some_and(|number| numbers.contains(&number))
+}
+
+/// Separates "nothing is there", which is an answer, from a failed system call, which is not. Use this in place of
+/// `.ok()`: a shortage of descriptors must never read as an empty folder or a missing file.
+pub trait IfFound<T> {
+    fn if_found(self) -> io::Result<Option<T>>;
+}
+
+impl<T> IfFound<T> for io::Result<T> {
+    fn if_found(self) -> io::Result<Option<T>> {
+        match self {
+            Ok(value) => Ok(Some(value)),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// For a caller that only asks whether something can be had. A refusal, such as a missing, denied or oversized file, is
+/// the answer no. A failure of the system or an abort stays an error.
+pub trait UnlessRefused<T> {
+    fn unless_refused(self) -> Result<Option<T>>;
+}
+
+impl<T> UnlessRefused<T> for Result<T> {
+    fn unless_refused(self) -> Result<Option<T>> {
+        match self {
+            Ok(value) => Ok(Some(value)),
+            Err(error) if matches!(error.code, Code::Io | Code::Aborted) => Err(error),
+            Err(_) => Ok(None),
+        }
     }
 }
 

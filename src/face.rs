@@ -8,19 +8,29 @@ use serde_json::Value;
 use crate::args::{self, Arguments};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
-use crate::job::{Job, Reply};
+use crate::job::{Abandon, Job, Reply};
 use crate::process::{Environment, Stream};
 
 /// Which threads a call runs on. Slow work has its own, so that it cannot hold up a read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
     Files,
-    /// Work that keeps a core busy.
+    /// Work that keeps a core busy. It must change nothing, since an abort does not wait for it.
     Compute,
     /// Work that mostly waits, for a process or a person.
     Waiting,
     /// One call at a time, in the order in which they were made.
     Ordered,
+}
+
+impl Lane {
+    pub fn abandon(self) -> Abandon {
+        match self {
+            Self::Compute => Abandon::Always,
+            Self::Files | Self::Ordered => Abandon::WhileQueued,
+            Self::Waiting => Abandon::Never,
+        }
+    }
 }
 
 pub trait Face: Send + Sync {

@@ -10,8 +10,11 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::cancel::{Cancel, TICK};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
+use crate::limits::{MIB, PIECE_BYTES};
+use crate::memory::{HeapCost, Reservation};
 use crate::process::{MARKER, Stream};
+use crate::text::human_size;
 
 /// Output waits for JavaScript in chunks of up to this size, and only so many of them. A flood of larger ones makes V8
 /// grow its young generation by 16 MB.
@@ -19,6 +22,11 @@ const CHUNK_BYTES: usize = 8 * 1024;
 const MOST_CHUNKS: usize = 32;
 /// How long, in all, a command is held up for a slow listener before the listener starts to miss output.
 const PATIENCE: Duration = Duration::from_secs(1);
+
+/// A smaller result is handed over without asking whether the host's heap has room for it.
+const LARGE_RESULT_BYTES: usize = 8 * MIB;
+/// No JSON text of this size comes near that in V8.
+const SMALL_JSON_BYTES: usize = 64 * 1024;
 
 /// JSON text, and a long string that crosses beside it to save escaping and parsing it.
 pub struct Message {
@@ -58,7 +66,10 @@ pub fn to_json(value: impl Serialize) -> Result<Box<RawValue>> {
 impl From<Result<Reply>> for Message {
     fn from(result: Result<Reply>) -> Self {
         match result {
-            Ok(reply) => Self { json: serde_json::to_string(&reply).unwrap_or_default(), body: reply.body },
+            Ok(reply) => match to_json(&reply) {
+                Ok(json) => Self { json: Box::<str>::from(json).into(), body: reply.body },
+                Err(error) => Err(error).into(),
+            },
             Err(error) => Self { json: json!({ "error": error }).to_string(), body: None },
         }
     }
@@ -69,6 +80,7 @@ type Receiver = Box<dyn FnOnce(Message) + Send>;
 #[derive(Default)]
 pub struct Job {
     pub cancel: Cancel,
+    abandon: Abandon,
     mailbox: Mutex<Mailbox>,
     changed: Condvar,
 }
@@ -81,9 +93,71 @@ struct Mailbox {
     messages: VecDeque<Message>,
     receiver: Option<Receiver>,
     answer: Option<String>,
+    phase: Phase,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Phase {
+    #[default]
+    Queued,
+    Running,
+    Finished,
+}
+
+/// Whether an aborted call may be answered before its work has stopped.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Abandon {
+    /// It waits in ways that an abort ends at once, and may have a result of its own to give.
+    #[default]
+    Never,
+    /// It may change something, so once begun the caller must hear how it ended.
+    WhileQueued,
+    /// It only reads.
+    Always,
 }
 
 impl Job {
+    pub fn new(abandon: Abandon) -> Self {
+        Self { abandon, ..Self::default() }
+    }
+
+    /// Does the work and posts its result, unless the call has been answered already.
+    pub fn run(&self, work: impl FnOnce() -> Result<Reply>) {
+        let mut mailbox = self.mailbox.lock();
+        if mailbox.phase == Phase::Finished {
+            return;
+        }
+        mailbox.phase = Phase::Running;
+        drop(mailbox);
+        let mut memory = Reservation::default();
+        let result = work().and_then(|reply| self.make_room(&reply, &mut memory).map(|()| reply));
+        self.finish(result);
+    }
+
+    fn make_room(&self, reply: &Reply, memory: &mut Reservation) -> Result<()> {
+        let json = reply.value.get();
+        let mut heap = HeapCost::default();
+        if json.len() > SMALL_JSON_BYTES {
+            heap.add(json);
+        }
+        // V8 holds the JSON text too while it parses it, and a character may take two bytes there.
+        let heap_bytes = heap.bytes() + 2 * (json.len() + reply.body.as_ref().map_or(0, String::len));
+        if heap_bytes < LARGE_RESULT_BYTES {
+            return Ok(());
+        }
+        memory.grow_to(heap_bytes, &self.cancel).and_then(|()| self.claim_heap(heap_bytes)).map_err(result_too_large)
+    }
+
+    /// Has the host set aside room in its JavaScript heap for a result. Running out of that would end the host.
+    pub fn claim_heap(&self, bytes: usize) -> Result<()> {
+        if bytes < LARGE_RESULT_BYTES || self.ask::<bool>(&json!({ "heapBytes": bytes }))? {
+            return Ok(());
+        }
+        let size = human_size(bytes as u64);
+        Err(Code::TooLarge
+            .error(format!("it would take {size} of the host's JavaScript heap, which has too little room.")))
+    }
+
     /// Has the next message handed to `receiver`, now or when there is one.
     pub fn receive(&self, receiver: Receiver) {
         let mut mailbox = self.mailbox.lock();
@@ -93,7 +167,21 @@ impl Job {
     }
 
     pub fn finish(&self, result: Result<Reply>) {
-        self.post(result.into());
+        let message = result.into();
+        self.mailbox.lock().finish(message);
+    }
+
+    /// Answers an aborted call now, if that is safe. Its work stops when it next looks at the flag.
+    pub fn abandon(&self) {
+        let mut mailbox = self.mailbox.lock();
+        let is_safe = match self.abandon {
+            Abandon::Never => false,
+            Abandon::WhileQueued => mailbox.phase == Phase::Queued,
+            Abandon::Always => true,
+        };
+        if is_safe {
+            mailbox.finish(Err(Error::aborted()).into());
+        }
     }
 
     fn post(&self, message: Message) {
@@ -115,6 +203,28 @@ impl Job {
         let header = format!(r#"{{"piece":{},"path":[{}]}}"#, json!(slot), path.join(","));
         self.post(Message { json: header, body: Some(json) });
         self.cancel.check()
+    }
+
+    /// Sends a list that is the whole result, in pieces.
+    pub fn send_list<T: Serialize>(&self, items: &[T]) -> Result<Reply> {
+        let items: Vec<Box<RawValue>> = items.iter().map(to_json).collect::<Result<_>>()?;
+        let mut heap = HeapCost::default();
+        items.iter().for_each(|item| heap.add(item.get()));
+        self.claim_heap(heap.bytes()).map_err(result_too_large)?;
+
+        let mut piece = Vec::new();
+        let mut piece_bytes = 0;
+        for item in &items {
+            piece.push(item.get());
+            piece_bytes += item.get().len();
+            if piece_bytes >= PIECE_BYTES {
+                self.send_piece("", &[], format!("[{}]", piece.join(",")))?;
+                piece.clear();
+                piece_bytes = 0;
+            }
+        }
+        self.send_piece("", &[], format!("[{}]", piece.join(",")))?;
+        Reply::of(())
     }
 
     pub fn send_output(&self, stream: Stream, mut text: &str) {
@@ -166,7 +276,22 @@ impl Job {
     }
 }
 
+fn result_too_large(error: Error) -> Error {
+    match error.code {
+        Code::TooLarge => error.within("The result is too large").and("Ask for less."),
+        _ => error,
+    }
+}
+
 impl Mailbox {
+    fn finish(&mut self, message: Message) {
+        if self.phase != Phase::Finished {
+            self.phase = Phase::Finished;
+            self.messages.push_back(message);
+            self.deliver();
+        }
+    }
+
     fn deliver(&mut self) {
         let Some(receiver) = self.receiver.take() else { return };
         let output = |(stream, text)| Message { json: json!({ "output": stream }).to_string(), body: Some(text) };

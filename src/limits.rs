@@ -8,6 +8,9 @@ use crate::text::{did_you_mean, fold_name, quote};
 pub const KIB: usize = 1024;
 pub const MIB: usize = 1024 * KIB;
 
+/// About how much JSON the host parses in one turn of its event loop.
+pub const PIECE_BYTES: usize = 64 * KIB;
+
 /// Keeps sums of limits, and deadlines made from them, far from overflow.
 const LARGEST: f64 = (1u64 << 40) as f64;
 
@@ -49,6 +52,8 @@ limits! {
     edit_bytes as "editBytes" = 64 * MIB,
     diff_bytes as "diffBytes" = 256 * KIB,
     new_file_diff_bytes as "newFileDiffBytes" = 50 * KIB,
+    /// All the diffs of one call to `changes`.
+    changes_diff_bytes as "changesDiffBytes" = 32 * MIB,
     checkpoint_bytes as "checkpointBytes" = 512 * MIB,
     checkpoint_paths as "checkpointPaths" = 100_000,
     command_timeout_ms as "commandTimeoutMs" = 90_000,

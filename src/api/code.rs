@@ -61,7 +61,7 @@ impl Face for CodeRunner {
         let RunArgs { code, input } = request.arguments()?;
         let snippet =
             Snippet { language: self.language, code: &code, input: &input.unwrap_or_default(), timeout: self.timeout };
-        let setup = Setup { env: request.context.env.clone(), sandbox: None };
+        let setup = Setup::of_host(&request.context.env);
         Reply::of(snippet.run(&self.runtimes, &setup, &Limits::default(), request.cancel(), &|_, _| {})?)
     }
 }

@@ -9,6 +9,7 @@ use crate::face::{Face, Lane, Request, no_such_method};
 use crate::files::{Policy, Root};
 use crate::job::Reply;
 use crate::limits::Limits;
+use crate::process::Setup;
 use crate::tools::extract_document::Reader;
 
 pub struct Documents {
@@ -48,7 +49,8 @@ impl Documents {
     fn extract(&self, request: &Request) -> Result<Reply> {
         let off = || Code::NotAllowed.error("This Documents fetches no URLs. Create it without { network: false }.");
         let reach = |_: &str| if self.network { Ok(Reach::Any) } else { Err(off()) };
-        let reader = Reader { root: &self.root, limits: &self.limits, pdftotext: &self.pdftotext, slot: "" };
+        let setup = &Setup::of_host(&request.context.env);
+        let reader = Reader { root: &self.root, limits: &self.limits, pdftotext: &self.pdftotext, setup, slot: "" };
         let (text, result) = reader.extract(request.arguments()?, request, reach)?;
         Ok(Reply::of(result)?.with_body(text, &["text"]))
     }

@@ -1,43 +1,84 @@
 //! What one extraction may spend. Every loop whose length a document decides checks here.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use super::Request;
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
 use crate::limits::MIB;
+use crate::memory::Reservation;
 use crate::text::{counted, human_size};
 
 /// The least that any file may unpack to, and how much more for each of its bytes. Real documents seldom pack better
 /// than 20 to 1; a bomb packs 1000 to 1.
 const FREE_INFLATION: usize = 64 * MIB;
 const INFLATION_RATIO: usize = 100;
+/// Memory is asked for this much ahead, so that a tight loop seldom has to.
+const MEMORY_STEP: usize = 128 * 1024;
+
+/// What an extraction holds in memory. The most that each has come to is counted.
+#[derive(Clone, Copy)]
+pub enum Use {
+    /// The file's bytes, and its text once decoded.
+    Source,
+    /// What the reader makes of them: a tree of tags, or unpacked parts.
+    Parsing,
+    /// The result, here and in V8.
+    Output,
+}
 
 pub struct Budget<'a> {
     pub cancel: &'a Cancel,
     seconds: usize,
-    deadline: Instant,
+    deadline: Cell<Instant>,
+    memory: RefCell<Result<Reservation>>,
+    peak_bytes: [Cell<usize>; 3],
     unpacked_bytes: usize,
     wanted_chars: usize,
     ticks: Cell<u32>,
 }
 
 impl<'a> Budget<'a> {
-    pub fn new(request: &Request<'a>) -> Self {
+    pub fn new(request: &Request<'a>, memory: Reservation) -> Self {
         let seconds = request.limits.document_seconds;
         Self {
             cancel: request.cancel,
             seconds,
-            deadline: Instant::now() + Duration::from_secs(seconds.min(1 << 30) as u64),
+            deadline: Cell::new(Instant::now() + Duration::from_secs(seconds.min(1 << 30) as u64)),
+            memory: RefCell::new(Ok(memory)),
+            peak_bytes: Default::default(),
             unpacked_bytes: request.limits.document_unpacked_bytes,
             wanted_chars: request.offset.saturating_add(request.most_chars),
             ticks: Cell::new(0),
         }
     }
 
+    /// Waits for room in the process's memory budget. A refusal stands for the rest of the extraction, since a reader
+    /// may go on past an error in one part of a file.
+    pub fn use_memory(&self, purpose: Use, bytes: usize) -> Result<()> {
+        let mut memory = self.memory.borrow_mut();
+        let reservation = memory.as_mut().map_err(|error| error.clone())?;
+        let peak = &self.peak_bytes[purpose as usize];
+        if bytes <= peak.get() {
+            return Ok(());
+        }
+        peak.set(bytes.saturating_add(MEMORY_STEP));
+        let total = self.peak_bytes.iter().map(Cell::get).fold(0, usize::saturating_add);
+        let started = Instant::now();
+        let result = reservation.grow_to(total, self.cancel);
+        // Waiting for other calls is not the document's fault.
+        self.deadline.set(self.deadline.get() + started.elapsed());
+        result.inspect_err(|error| *memory = Err(error.clone()))
+    }
+
+    /// The memory, to be held until the result has been handed over.
+    pub fn finish(self) -> Result<Reservation> {
+        self.memory.into_inner()
+    }
+
     pub fn time_left(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
+        self.deadline.get().saturating_duration_since(Instant::now())
     }
 
     pub fn check(&self) -> Result<()> {
@@ -60,9 +101,17 @@ impl<'a> Budget<'a> {
         file_bytes.saturating_mul(INFLATION_RATIO).max(FREE_INFLATION).min(self.unpacked_bytes)
     }
 
+    pub fn max_output_bytes(&self) -> usize {
+        self.unpacked_bytes
+    }
+
     /// Refuses text or JSON that has grown past the limit, as it can when a file repeats one long string by reference.
     pub fn allow_output(&self, bytes: usize) -> Result<()> {
-        if bytes > self.unpacked_bytes { Err(inflated(self.unpacked_bytes)) } else { Ok(()) }
+        if bytes > self.unpacked_bytes {
+            return Err(inflated(self.unpacked_bytes));
+        }
+        // A growing string may have as much again in spare room.
+        self.use_memory(Use::Output, 2 * bytes)
     }
 
     /// Whether `text` surely runs past the part that was asked for. No UTF-16 unit takes more than three bytes.

@@ -11,7 +11,7 @@ use scraper::{Html, HtmlTreeSink, Node};
 
 use super::marks::{Marker, Marks};
 use super::numeral::numeral;
-use super::{Budget, Content, bad, decode, mathml};
+use super::{Budget, Content, Use, bad, decode, mathml};
 use crate::error::{Code, Result};
 
 /// The parser's work for each tag grows with the depth, so it is fed a little at a time and the tree is checked between.
@@ -21,6 +21,8 @@ const MOST_DEPTH: usize = 512;
 /// The parser copies unclosed tags, attributes and all, into each block that follows.
 const MOST_OPEN_ATTRIBUTES: usize = 8192;
 const MOST_NODES_AND_ATTRIBUTES: usize = 3_000_000;
+/// What one of them takes, with the spare room of the list that holds it.
+const NODE_BYTES: usize = 220;
 
 /// The charset that a `meta` tag declares.
 pub fn charset(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
@@ -103,6 +105,7 @@ fn parse(mut source: &str, budget: &Budget) -> Result<Html> {
         if size > MOST_NODES_AND_ATTRIBUTES {
             return Err(Code::TooLarge.error("it has too many tags. To see the source, set type to text."));
         }
+        budget.use_memory(Use::Parsing, size * NODE_BYTES)?;
         seen = count;
     }
     Ok(parser.finish())

@@ -4,8 +4,9 @@ use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Budget, PIECE_BYTES, Piece, Structure, bad, decode};
+use super::{Budget, Structure, bad, decode};
 use crate::error::{Code, Error, Result};
+use crate::limits::PIECE_BYTES;
 use crate::text::{clip_around, line_number_at, line_start, quote};
 
 /// Deeper values overflow the stack of whatever walks them, `JSON.stringify` included.
@@ -18,13 +19,14 @@ const MOST_CUT_DEPTH: usize = 24;
 pub fn read(text: &str, budget: &Budget) -> Result<(Structure, Vec<String>)> {
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| invalid(text, &error))?;
     let warnings = Vec::from_iter(survey(text)?);
-    let mut cutter = Cutter { budget, path: Vec::new(), pieces: Vec::new(), size: 0 };
     let value = text.trim();
-    let start = match cutter.shell(value) {
-        Some(shell) => cutter.cut(value).map(|()| shell)?,
-        None => value,
-    };
-    Ok((Structure { field: "data", start: start.into(), pieces: cutter.pieces }, warnings))
+    let shell = shell(value, 0);
+    let data = Structure::new("data", shell.unwrap_or(value).into(), budget)?;
+    let mut cutter = Cutter { budget, path: Vec::new(), data };
+    if shell.is_some() {
+        cutter.cut(value)?;
+    }
+    Ok((cutter.data, warnings))
 }
 
 fn invalid(text: &str, error: &serde_json::Error) -> Error {
@@ -107,22 +109,21 @@ fn is_inexact(number: &str) -> bool {
 struct Cutter<'a> {
     budget: &'a Budget<'a>,
     path: Vec<String>,
-    pieces: Vec<Piece>,
-    size: usize,
+    data: Structure,
+}
+
+/// The empty form of a value that is to be cut.
+fn shell(value: &str, depth: usize) -> Option<&'static str> {
+    let shell = ["[]", "{}"].into_iter().find(|shell| value.starts_with(&shell[..1]));
+    shell.filter(|_| value.len() > PIECE_BYTES && depth < MOST_CUT_DEPTH)
 }
 
 impl Cutter<'_> {
-    /// The empty form of a value that is to be cut.
-    fn shell(&self, value: &str) -> Option<&'static str> {
-        let shell = ["[]", "{}"].into_iter().find(|shell| value.starts_with(&shell[..1]));
-        shell.filter(|_| value.len() > PIECE_BYTES && self.path.len() < MOST_CUT_DEPTH)
-    }
-
     fn cut(&mut self, value: &str) -> Result<()> {
         let (open, close) = (&value[..1], &value[value.len() - 1..]);
         let (mut batch, mut index) = (String::new(), 0);
         each_member(value, &mut |key, member| {
-            let shell = self.shell(member);
+            let shell = shell(member, self.path.len());
             batch.push_str(if batch.is_empty() { open } else { "," });
             batch.extend(key.into_iter().flat_map(|key| [key, ":"]));
             batch.push_str(shell.unwrap_or(member));
@@ -141,9 +142,7 @@ impl Cutter<'_> {
     }
 
     fn add(&mut self, json: String) -> Result<()> {
-        self.size += json.len() + self.path.iter().map(String::len).sum::<usize>();
-        self.budget.allow_output(self.size)?;
-        self.pieces.push(Piece { path: self.path.clone(), json });
+        self.data.push(self.path.clone(), json, self.budget)?;
         self.budget.check()
     }
 }

@@ -13,25 +13,25 @@ mod office;
 mod pages;
 mod pdf;
 mod source;
+mod structure;
 mod table;
 mod web;
 
-use budget::Budget;
+use budget::{Budget, Use};
 pub use kind::Kind;
 pub use pages::Selection;
 pub use pdf::Pdftotext;
 use serde::Serialize;
 pub use source::{Location, Source};
+pub use structure::Structure;
 pub use table::Layout;
 pub use web::Reach;
 
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
 use crate::limits::Limits;
-use crate::process::Environment;
-
-/// About how much JSON the host parses in one turn of its event loop.
-const PIECE_BYTES: usize = 64 * 1024;
+use crate::memory::Reservation;
+use crate::process::Setup;
 
 /// Characters are counted as JavaScript counts them, in UTF-16 units.
 pub struct Request<'a> {
@@ -43,7 +43,8 @@ pub struct Request<'a> {
     pub most_chars: usize,
     pub pdftotext: &'a Pdftotext,
     pub limits: &'a Limits,
-    pub env: &'a Environment,
+    /// How to run `pdftotext`.
+    pub setup: &'a Setup,
     pub cancel: &'a Cancel,
 }
 
@@ -55,20 +56,6 @@ struct Content {
     pages: Option<usize>,
     structure: Option<Structure>,
     warnings: Vec<String>,
-}
-
-/// The rows of a table or the value of a JSON file, as JSON text: a start, and the pieces that fill it, in order.
-pub struct Structure {
-    pub field: &'static str,
-    pub start: String,
-    pub pieces: Vec<Piece>,
-}
-
-/// More items for an array, or more entries for an object.
-pub struct Piece {
-    /// The way down to that array or object. Each step is JSON: a quoted key or an index.
-    pub path: Vec<String>,
-    pub json: String,
 }
 
 #[derive(Serialize)]
@@ -94,23 +81,28 @@ pub struct Document {
     pub facts: Facts,
     pub text: String,
     pub structure: Option<Structure>,
+    /// Covers the result until it is dropped.
+    pub memory: Reservation,
 }
 
-pub fn extract(source: Source, request: &Request) -> Result<Document> {
-    let (kind, content) = read(&source, request).map_err(|error| match error.code {
+pub fn extract(mut source: Source, request: &Request) -> Result<Document> {
+    let budget = Budget::new(request, std::mem::take(&mut source.memory));
+    let named = |error: Error| match error.code {
         Code::Aborted => error,
         _ => error.within(&source.name),
-    })?;
+    };
+    let (kind, content) = read(&source, request, &budget).map_err(named)?;
+    let memory = budget.finish().map_err(named)?;
     request.cancel.check()?;
     let Content { text, title, pages, structure, warnings } = content;
     let (text, next_offset) = window(&text, request.offset, request.most_chars);
     let facts =
         Facts { source: source.name, kind, title, pages, truncated: next_offset.is_some(), next_offset, warnings };
-    Ok(Document { facts, text: text.into(), structure })
+    Ok(Document { facts, text: text.into(), structure, memory })
 }
 
-fn read(source: &Source, request: &Request) -> Result<(Kind, Content)> {
-    let budget = &Budget::new(request);
+fn read(source: &Source, request: &Request, budget: &Budget) -> Result<(Kind, Content)> {
+    budget.use_memory(Use::Source, source.bytes.len() * source::COPIES_OF_SOURCE)?;
     let (bytes, pages) = (source.bytes.as_slice(), request.pages.as_ref());
     let (kind, correction) = kind::detect(source, request.kind, budget)?;
     if pages.is_some() && !matches!(kind, Kind::Pdf | Kind::Xlsx | Kind::Pptx) {

@@ -5,8 +5,12 @@ use crate::cancel::Cancel;
 use crate::error::{Code, Result};
 use crate::files::{Intent, Root, read};
 use crate::limits::Limits;
+use crate::memory::Reservation;
 use crate::process::{Environment, is_web_url};
 use crate::text::quote;
+
+/// A source is held as bytes, perhaps as text, and as that text with its line endings made alike.
+pub(super) const COPIES_OF_SOURCE: usize = 3;
 
 pub enum Location {
     Path(String),
@@ -39,15 +43,20 @@ pub struct Source {
     pub(super) paths: Vec<String>,
     pub(super) content_type: Option<String>,
     pub(super) bytes: Vec<u8>,
+    pub(super) memory: Reservation,
 }
 
 impl Source {
-    pub fn file(root: &Root, path: &str, limits: &Limits) -> Result<Self> {
+    pub fn file(root: &Root, path: &str, limits: &Limits, cancel: &Cancel) -> Result<Self> {
         let place = root.resolve(path, Intent::Read)?;
+        let size = place.stat()?.map_or(0, |stat| stat.size as usize);
+        // A larger file is refused without being read.
+        let held = if size <= limits.document_bytes { size } else { 0 };
+        let memory = Reservation::for_estimate(held * COPIES_OF_SOURCE, cancel)?;
         let bytes = read::whole(&place, limits.document_bytes)?;
         // A link's own name may have the extension that its target lacks.
         let paths = vec![place.shown().into(), path.trim().into()];
-        Ok(Self { name: place.shown().into(), paths, content_type: None, bytes })
+        Ok(Self { name: place.shown().into(), paths, content_type: None, bytes, memory })
     }
 
     pub fn url(url: &str, reach: Reach, limits: &Limits, env: &Environment, cancel: &Cancel) -> Result<Self> {

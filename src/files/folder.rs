@@ -12,7 +12,9 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
 use serde::Serialize;
 
-use super::{reserved, sys};
+use super::open_file::Access;
+use super::{OpenFile, reserved, sys};
+use crate::error::IfFound;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -53,6 +55,7 @@ pub struct Stat {
     pub links: u64,
     pub identity: Identity,
     pub modified: Option<SystemTime>,
+    pub created: Option<SystemTime>,
 }
 
 impl Stat {
@@ -77,6 +80,7 @@ impl Stat {
             links: metadata.nlink(),
             identity: (metadata.dev(), metadata.ino()),
             modified: metadata.modified().ok().map(|time| time.into_std()),
+            created: metadata.created().ok().map(|time| time.into_std()),
         }
     }
 }
@@ -206,18 +210,19 @@ impl Folder {
     }
 
     /// Never waits, as opening a FIFO would.
-    pub fn open_file(&self, name: &OsStr) -> io::Result<File> {
+    pub fn open_file(&self, name: &OsStr) -> io::Result<OpenFile> {
         if reserved::holds(&self.real, name) {
             return Err(io::Error::other("it is a key-value store that is in use"));
         }
-        sys::open_file(&self.dir, name)
+        OpenFile::open(name, Access::Read, || self.stat(name), || sys::open_file(&self.dir, name))
     }
 
     /// Opens for reading and writing, and changes nothing.
-    pub(super) fn open_to_change(&self, name: &OsStr) -> io::Result<File> {
+    pub(super) fn open_to_change(&self, name: &OsStr) -> io::Result<OpenFile> {
         let mut options = OpenOptions::new();
         options.read(true).write(true).follow(FollowSymlinks::No).nonblock(true);
-        self.dir.open_with(name, &options).map(|file| file.into_std())
+        let open = || self.dir.open_with(name, &options).map(|file| file.into_std());
+        OpenFile::open(name, Access::Write, || self.stat(name), open)
     }
 
     #[cfg_attr(not(unix), expect(unused_variables))]
@@ -240,9 +245,12 @@ impl Folder {
 
     /// Renames without overwriting.
     pub(super) fn rename_new(&self, name: &OsStr, to: &Self, new_name: &OsStr) -> io::Result<()> {
-        sys::rename_new(&self.dir, name, &to.dir, new_name).unwrap_or_else(|| match to.stat(new_name) {
-            Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
-            Err(_) => self.dir.rename(name, &to.dir, new_name),
-        })
+        if let Some(result) = sys::rename_new(&self.dir, name, &to.dir, new_name) {
+            return result;
+        }
+        if to.stat(new_name).if_found()?.is_some() {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
+        self.dir.rename(name, &to.dir, new_name)
     }
 }

@@ -29,6 +29,7 @@ pub enum GuardMode {
 
 pub struct ReadGuard {
     pub mode: GuardMode,
+    /// `forget` runs on the JavaScript thread, so nothing slow may be done while this is held.
     records: Mutex<HashMap<PathBuf, Record>>,
 }
 
@@ -44,6 +45,7 @@ struct Record {
 }
 
 /// Turns a file's content back into what it was before one edit.
+#[derive(Clone)]
 struct Undo {
     head: usize,
     replaced: Vec<u8>,
@@ -110,17 +112,17 @@ impl ReadGuard {
         miss: Error,
         had: impl Fn(&[u8]) -> bool,
     ) -> Error {
-        let records = self.records.lock();
-        let Some(record) = records.get(&place.real).filter(|record| record.edited && miss.code == Code::NoMatch) else {
-            return miss;
+        let history = match self.records.lock().get(&place.real) {
+            Some(record) if record.edited && miss.code == Code::NoMatch => record.history.clone(),
+            _ => return miss,
         };
         let mut version = content.to_vec();
-        let was_there = record.history.iter().any(|undo| {
+        let was_there = history.iter().any(|undo| {
             version.splice(undo.head..version.len() - undo.tail, undo.replaced.iter().copied());
             had(&version)
         });
         // With no history, the last edit was too large to keep, and is the likely cause.
-        if was_there || record.history.is_empty() {
+        if was_there || history.is_empty() {
             return own_edit(format!("An earlier edit changed that text since the file was read. {}", miss.message));
         }
         miss
@@ -128,19 +130,14 @@ impl ReadGuard {
 
     /// Follows a change that was just made.
     pub(super) fn note(&self, change: &Change) {
-        let mut records = self.records.lock();
+        if self.mode == GuardMode::Off {
+            return;
+        }
         match change {
-            _ if self.mode == GuardMode::Off => {}
-            Change::Write(Write { place, bytes, edit_of: None, .. }) => {
-                records.insert(place.real.clone(), Record { hash: hash(bytes), seen_whole: true, ..Record::default() });
-            }
-            Change::Write(write @ Write { edit_of: Some(origin), .. }) => {
-                let mut record = records.remove(&origin.real).unwrap_or_default();
-                record.edit(write.before.content(), &write.bytes, self.mode);
-                records.insert(write.place.real.clone(), record);
-            }
-            Change::Delete { place, .. } => records.retain(|path, _| !path.starts_with(&place.real)),
+            Change::Write(write) => self.note_write(write),
+            Change::Delete { place, .. } => self.records.lock().retain(|path, _| !path.starts_with(&place.real)),
             Change::Move { from, to } => {
+                let mut records = self.records.lock();
                 let moved: Vec<_> = records.extract_if(|path, _| path.starts_with(&from.real)).collect();
                 let renamed = |path: &Path| to.real.iter().chain(path.iter().skip(from.real.iter().count())).collect();
                 records.extend(moved.into_iter().map(|(path, record)| (renamed(&path), record)));
@@ -148,16 +145,43 @@ impl ReadGuard {
             _ => {}
         }
     }
+
+    fn note_write(&self, write: &Write) {
+        let hash = hash(&write.bytes);
+        let Some(origin) = &write.edit_of else {
+            self.records
+                .lock()
+                .insert(write.place.real.clone(), Record { hash, seen_whole: true, ..Record::default() });
+            return;
+        };
+        let old = write.before.content().filter(|_| self.mode == GuardMode::Changed);
+        let undo = old.and_then(|old| Undo::between(old, &write.bytes));
+
+        let mut records = self.records.lock();
+        let mut record = records.remove(&origin.real).unwrap_or_default();
+        record.edit(hash, undo, self.mode);
+        records.insert(write.place.real.clone(), record);
+    }
+}
+
+impl Undo {
+    /// `None` if the edit replaced too much to keep.
+    fn between(old: &[u8], new: &[u8]) -> Option<Self> {
+        let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let replaced = &old[head..old.len() - tail];
+        (replaced.len() <= HISTORY_BYTES).then(|| Self { head, replaced: replaced.to_vec(), tail })
+    }
 }
 
 impl Record {
-    fn edit(&mut self, old: Option<&[u8]>, new: &[u8], mode: GuardMode) {
-        (self.hash, self.edited, self.seen) = (hash(new), true, Vec::new());
+    fn edit(&mut self, hash: Hash, undo: Option<Undo>, mode: GuardMode) {
+        self.hash = hash;
+        self.edited = true;
+        self.seen = Vec::new();
         self.seen_whole &= mode == GuardMode::Changed;
-        let Some(old) = old.filter(|_| mode == GuardMode::Changed) else { return self.history.clear() };
-        let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-        self.history.push_front(Undo { head, replaced: old[head..old.len() - tail].to_vec(), tail });
+        let Some(undo) = undo else { return self.history.clear() };
+        self.history.push_front(undo);
         while self.history.len() > HISTORY_EDITS
             || self.history.iter().map(|undo| undo.replaced.len()).sum::<usize>() > HISTORY_BYTES
         {

@@ -1,4 +1,5 @@
-//! Tells whether a file or a folder has changed, without reading it.
+//! Tells whether a file or a folder has changed, without reading it. A failed system call counts as a change, which
+//! sends the caller to the file itself.
 
 use std::ffi::OsStr;
 use std::fs::File;

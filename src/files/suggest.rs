@@ -1,4 +1,5 @@
-//! What a path that does not exist was probably meant to be.
+//! What a path that does not exist was probably meant to be. This only adds a hint to an error that is being reported
+//! already, so a failure here means no hint.
 
 use super::walk::{Depth, Skip, Status, Walk};
 use super::{Intent, Kind, Root};

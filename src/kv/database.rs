@@ -6,7 +6,7 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::cancel::Cancel;
-use crate::error::{At, Code, Error, Result};
+use crate::error::{At, Code, Error, IfFound, Result};
 use crate::files::{Identity, Kind, Place, Reservation};
 
 const VERSION: i64 = 0;
@@ -43,9 +43,9 @@ impl Database {
         let reservation = Reservation::new(place);
         place.real().parent().map_or(Ok(()), std::fs::create_dir_all).at(&path)?;
         // In this order, since another process may be making the store just now.
-        let leftover = Log::of(place);
+        let leftover = Log::of(place)?;
         if place.stat()?.is_none() {
-            leftover.remove();
+            leftover.remove()?;
         }
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
             | OpenFlags::SQLITE_OPEN_CREATE
@@ -87,7 +87,7 @@ impl Database {
             connection.execute_batch(SCHEMA)?;
             connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)
         })?;
-        database.log = Log::of(place);
+        database.log = Log::of(place)?;
         Ok(database)
     }
 
@@ -114,14 +114,15 @@ impl Database {
     }
 
     /// Whether its file has been deleted, renamed or replaced, as by `git clean`. SQLite would go on writing to it.
-    pub fn has_moved(&self) -> bool {
-        self.place.stat().is_ok_and(|stat| stat.map(|stat| stat.identity) != self.identity)
+    pub fn has_moved(&self) -> Result<bool> {
+        Ok(identity(&self.place)? != self.identity)
     }
 }
 
 impl Drop for Database {
     fn drop(&mut self) {
-        if self.has_moved() && self.log.remove() {
+        // There is nobody to tell of a failure here. A log that stays is removed when the store is next made.
+        if matches!(self.has_moved(), Ok(true)) && matches!(self.log.remove(), Ok(true)) {
             // If the file was only renamed, its last writes should go with it.
             let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
         }
@@ -134,20 +135,30 @@ impl Drop for Database {
 struct Log(Vec<(Place, Identity)>);
 
 impl Log {
-    fn of(database: &Place) -> Self {
-        let present = |place: Place| identity(&place).map(|identity| (place, identity));
-        Self(["-wal", "-shm"].into_iter().filter_map(|suffix| present(database.beside(suffix))).collect())
+    fn of(database: &Place) -> Result<Self> {
+        let mut files = Vec::new();
+        for place in ["-wal", "-shm"].map(|suffix| database.beside(suffix)) {
+            if let Some(identity) = identity(&place)? {
+                files.push((place, identity));
+            }
+        }
+        Ok(Self(files))
     }
 
     /// Spares a newer log of the same name. True if there was anything to remove.
-    fn remove(&self) -> bool {
-        let same = self.0.iter().filter(|(place, known)| identity(place) == Some(*known));
-        same.filter(|(place, _)| std::fs::remove_file(place.real()).is_ok()).count() > 0
+    fn remove(&self) -> Result<bool> {
+        let mut has_removed = false;
+        for (place, known) in &self.0 {
+            if identity(place)? == Some(*known) {
+                has_removed |= std::fs::remove_file(place.real()).if_found().at(place.shown())?.is_some();
+            }
+        }
+        Ok(has_removed)
     }
 }
 
-fn identity(place: &Place) -> Option<Identity> {
-    Some(place.stat().ok()??.identity)
+fn identity(place: &Place) -> Result<Option<Identity>> {
+    Ok(place.stat()?.map(|stat| stat.identity))
 }
 
 fn is_busy(error: &rusqlite::Error) -> bool {

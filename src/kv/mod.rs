@@ -163,7 +163,11 @@ impl Store {
     fn with<T>(&self, writes: bool, cancel: &Cancel, work: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {
         cancel.check()?;
         let mut open = self.open.lock();
-        open.take_if(|(database, _)| database.has_moved());
+        if let Some((database, _)) = &*open
+            && database.has_moved()?
+        {
+            *open = None;
+        }
         let (database, sweep_at) = match &mut *open {
             Some(open) => open,
             closed => closed.insert((Database::open(&(self.locate)()?, cancel)?, 0)),

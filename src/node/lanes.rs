@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::runtime::{Builder, Runtime};
 
-use crate::error::{Code, Result, contain};
+use crate::error::{At, Result, contain};
 use crate::face::Lane;
 
 const IDLE: Duration = Duration::from_secs(2);
@@ -23,12 +23,27 @@ static HAS_SPARE_CORE: LazyLock<bool> =
     LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
 
 struct Pool {
-    threads: OnceLock<Option<Runtime>>,
+    threads: OnceLock<Runtime>,
     /// `Some` while a thread is staying awake, with the work that has been handed to it.
     awake: Mutex<Option<Option<Work>>>,
 }
 
 impl Pool {
+    fn runtime(&self, max_threads: usize) -> Result<&Runtime> {
+        if let Some(runtime) = self.threads.get() {
+            return Ok(runtime);
+        }
+        let runtime = Builder::new_current_thread()
+            .max_blocking_threads(max_threads)
+            .thread_keep_alive(IDLE)
+            .thread_name("toolcrib")
+            .thread_stack_size(STACK_BYTES)
+            .on_thread_stop(crate::memory::give_back)
+            .build()
+            .at("Starting a thread")?;
+        Ok(self.threads.get_or_init(|| runtime))
+    }
+
     fn next_while_awake(&self) -> Option<Work> {
         Some(self.awake.lock()).filter(|awake| awake.is_none() && *HAS_SPARE_CORE)?.replace(None);
         let end = Instant::now() + AWAKE;
@@ -79,19 +94,9 @@ fn on_pool(lane: Lane, work: Work) -> Result<()> {
         *handed = Some(work);
         return Ok(());
     }
-    let start = || {
-        let mut builder = Builder::new_current_thread();
-        builder
-            .max_blocking_threads(threads)
-            .thread_keep_alive(IDLE)
-            .thread_name("toolcrib")
-            .thread_stack_size(STACK_BYTES);
-        builder.on_thread_stop(crate::memory::give_back).build().ok()
-    };
     // tokio panics when the system refuses it a thread.
     contain(|| {
-        let threads =
-            pool.threads.get_or_init(start).as_ref().ok_or_else(|| Code::Io.error("No thread could be started."))?;
+        let threads = pool.runtime(threads)?;
         drop(threads.spawn_blocking(move || {
             std::iter::once(work).chain(std::iter::from_fn(|| pool.next_while_awake())).for_each(|work| work())
         }));

@@ -74,17 +74,21 @@ impl NativeFace {
 
     #[napi(catch_unwind)]
     pub fn start(&self, method: String, input: String, context: String) -> NativeJob {
-        let (job, face) = (Arc::new(Job::default()), self.face.clone());
-        let (lane, shared) = (face.lane(&method), job.clone());
+        let face = self.face.clone();
+        let lane = face.lane(&method);
+        let job = Arc::new(Job::new(lane.abandon()));
+        let shared = job.clone();
         let work = move || {
             let job = &*shared;
-            job.finish(contain(|| {
-                let context: Context = args::parse(&context)?;
-                if context.aborted {
-                    job.cancel.cancel();
-                }
-                face.call(&Request { method: &method, input: &input, context, job })
-            }));
+            job.run(|| {
+                contain(|| {
+                    let context: Context = args::parse(&context)?;
+                    if context.aborted {
+                        job.cancel.cancel();
+                    }
+                    face.call(&Request { method: &method, input: &input, context, job })
+                })
+            });
         };
         if let Err(error) = lanes::spawn(lane, &self.queue, Box::new(work)) {
             job.cancel.cancel();
@@ -115,6 +119,12 @@ impl NativeJob {
     #[napi(catch_unwind)]
     pub fn cancel(&self) {
         self.job.abort();
+    }
+
+    /// For a call that has not ended soon after `cancel`.
+    #[napi(catch_unwind)]
+    pub fn abandon(&self) {
+        self.job.abandon();
     }
 
     #[napi(catch_unwind)]

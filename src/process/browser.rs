@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Environment, Launch, Running, find_program};
+use super::{Environment, Launch, Setup, find_program};
 use crate::cancel::Cancel;
 use crate::error::{Code, Result};
 
@@ -24,7 +24,8 @@ pub fn open_in_browser(url: &str, env: &Environment, cancel: &Cancel) -> Result<
     let failed = |why: &str| Code::Unsupported.error(format!("Could not open a browser: {opener} {why}."));
     let program = find_program(opener, env).ok_or_else(|| failed("is not installed"))?;
     let anywhere = program.ancestors().last().unwrap_or(&program);
-    let mut running = Running::start(&Launch::new(&program, args, anywhere, env))?;
+    // The browser is the user's own, and cannot work inside a sandbox.
+    let mut running = Setup::of_host(env).start(&Launch::new(&program, args, anywhere))?;
     let exit = running.glance(PATIENCE, cancel);
     running.abandon();
     cancel.check()?;

@@ -1,9 +1,9 @@
-//! The one owner of child processes. `sys` starts and signals them; [`Running`] watches one to its end.
+//! The one owner of child processes. Every child is started by [`Setup::start`], which gives it its environment and its
+//! sandbox. [`Running`] then watches it to its end, and passes what it prints through `output`.
 
 pub mod background;
 mod browser;
-mod capture;
-mod clean;
+mod output;
 mod runner;
 mod running;
 pub mod safe;
@@ -18,9 +18,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use browser::{is_web_url, open_in_browser};
-pub use capture::{Capture, MARKER};
-pub use runner::{Finished, Runner, Settings, Setup};
-pub use running::{Ending, Running};
+pub use output::MARKER;
+pub use runner::{Runner, Settings, Setup, temporary_folder};
+pub use running::{Collect, Ending, Finished, Running};
 use serde::Serialize;
 pub use shell::Shell;
 pub use sys::sandbox_supported;
@@ -49,10 +49,10 @@ pub struct Launch<'a> {
     #[cfg_attr(unix, expect(dead_code))]
     pub raw_tail: Option<String>,
     pub cwd: &'a Path,
-    pub env: &'a Environment,
     /// Give it a pipe to read from, where it would otherwise find its input empty.
     pub takes_input: bool,
-    pub sandbox: Option<&'a Sandbox>,
+    /// Remove escape sequences and redrawn lines from what it prints.
+    pub cleans_output: bool,
 }
 
 /// All that a child may write to, and whether it may use TCP.
@@ -63,15 +63,14 @@ pub struct Sandbox {
 }
 
 impl<'a> Launch<'a> {
-    pub fn new(program: impl Into<PathBuf>, args: &[&str], cwd: &'a Path, env: &'a Environment) -> Self {
+    pub fn new(program: impl Into<PathBuf>, args: &[&str], cwd: &'a Path) -> Self {
         Self {
             program: program.into(),
             args: args.iter().map(|&arg| arg.into()).collect(),
             raw_tail: None,
             cwd,
-            env,
             takes_input: false,
-            sandbox: None,
+            cleans_output: false,
         }
     }
 }

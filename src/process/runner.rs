@@ -3,18 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde::Serialize;
 use tempfile::TempDir;
 
-use super::clean::Cleaner;
 use super::running::Leftovers;
-use super::{Capture, Ending, Environment, Launch, Running, Sandbox, Shell, Stream, essentials, find_program, safe};
+use super::{Collect, Ending, Environment, Finished, Launch, Running, Sandbox, Shell, essentials, find_program, safe};
 use crate::cancel::Cancel;
-use crate::error::{At, Result};
-use crate::limits::Limits;
+use crate::error::{At, Error, Result, UnlessRefused};
 
 /// Nobody is there to page, edit or answer, and output should arrive as it is printed.
 const UNATTENDED: &[(&str, &str)] = &[
@@ -53,24 +49,22 @@ pub struct Runner {
     private: Mutex<Option<TempDir>>,
 }
 
-/// The circumstances of one call.
+/// The environment and the sandbox for the children of one call.
+#[derive(Clone)]
 pub struct Setup {
     pub env: Environment,
-    pub sandbox: Option<Sandbox>,
+    pub(super) sandbox: Option<Sandbox>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Finished {
-    pub stdout: String,
-    pub stderr: String,
-    pub exit_code: Option<i64>,
-    pub signal: Option<&'static str>,
-    pub timed_out: bool,
-    pub truncated: bool,
-    /// Part of stdout was taken for a progress line, which data with a stray CR in it can look like.
-    #[serde(skip)]
-    pub overwrote: bool,
+impl Setup {
+    /// For a caller that has no toolkit, and so no settings. Anything that a toolkit runs takes [`Runner::setup`].
+    pub fn of_host(env: &Environment) -> Self {
+        Self { env: env.clone(), sandbox: None }
+    }
+
+    pub fn start(&self, launch: &Launch) -> Result<Running> {
+        Running::start(launch, self)
+    }
 }
 
 impl Runner {
@@ -98,8 +92,12 @@ impl Runner {
 
     fn private_folder(&self) -> Result<PathBuf> {
         let mut private = self.private.lock();
-        let folder = private.take().filter(|folder| folder.path().is_dir()).map_or_else(temporary_folder, Ok)?;
-        Ok(private.insert(folder).path().to_owned())
+        if let Some(folder) = &*private
+            && folder.path().metadata().at("A temporary folder").unless_refused()?.is_some_and(|found| found.is_dir())
+        {
+            return Ok(folder.path().to_owned());
+        }
+        Ok(private.insert(temporary_folder()?).path().to_owned())
     }
 
     /// The command with the heavy folders excluded, if it is a search that can safely be told so. `cwd` is relative
@@ -119,45 +117,19 @@ impl Runner {
     }
 
     pub fn start(&self, command: &str, cwd: &Path, setup: &Setup, takes_input: bool) -> Result<Running> {
-        let launch = self.settings.shell.launch(command, cwd, &setup.env);
-        Running::start(&Launch { sandbox: setup.sandbox.as_ref(), takes_input, ..launch })
+        setup.start(&Launch { takes_input, cleans_output: true, ..self.settings.shell.launch(command, cwd) })
     }
 
-    pub fn finish(
-        &self,
-        mut running: Running,
-        timeout: Duration,
-        limits: &Limits,
-        cancel: &Cancel,
-        on_output: &dyn Fn(Stream, &str),
-    ) -> Result<Finished> {
-        let mut streams =
-            [limits.stdout_bytes, limits.stderr_bytes].map(|most| (Cleaner::default(), Capture::new(most), false));
-        let (ending, exit) = running.watch(Some(timeout), cancel, &mut |stream, text| {
-            let (cleaner, capture, mid_line) = &mut streams[stream as usize];
-            let cleaned = cleaner.feed(text);
-            cleaned.add_to(capture);
-            // What was streamed cannot be taken back, so a new drawing goes on a new line.
-            on_output(stream, if cleaned.redraws && *mid_line { "\n" } else { "" });
-            on_output(stream, cleaned.text);
-            *mid_line = cleaned.text.chars().last().map_or(*mid_line, |last| last != '\n');
-        });
-        self.leftovers.adopt(running);
-        if ending == Ending::Cancelled {
-            cancel.check()?;
+    /// Waits for a command, and takes charge of what it leaves running.
+    pub fn finish(&self, mut running: Running, options: &Collect, cancel: &Cancel) -> Result<Finished> {
+        let mut finished = running.collect(options, cancel);
+        if let Err(error) = self.leftovers.adopt(running) {
+            finished.stderr += &format!("\n[What this left in the background was stopped. {error}]\n");
         }
-        let truncated = streams.iter().any(|(_, capture, _)| capture.is_truncated());
-        let overwrote = streams[Stream::Stdout as usize].0.overwrote;
-        let [stdout, stderr] = streams.map(|(_, mut capture, _)| capture.take());
-        Ok(Finished {
-            stdout,
-            stderr,
-            exit_code: exit.code,
-            signal: exit.signal,
-            timed_out: ending == Ending::TimedOut,
-            truncated,
-            overwrote,
-        })
+        if finished.ending == Ending::Cancelled {
+            return Err(Error::aborted());
+        }
+        Ok(finished)
     }
 
     /// Ends what commands left running, and waits for that.

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
+use serde::Serialize;
 
+use super::output::{Capture, Chunk, Pipeline, Sink};
 use super::sys::Child;
-use super::{Exit, Launch, Stream};
+use super::{Exit, Launch, Setup, Stream};
 use crate::cancel::{Cancel, TICK};
-use crate::error::{Code, Error, Result};
-use crate::text::Decoder;
+use crate::error::{At, Code, Error, Result, UnlessRefused};
 
 /// Between asking a group to end and killing it.
 const GRACE: Duration = Duration::from_secs(1);
@@ -21,62 +22,142 @@ pub enum Ending {
     Cancelled,
 }
 
+/// How to gather a child's output.
+pub struct Collect<'a> {
+    pub timeout: Duration,
+    /// For stdout and for stderr. Of more, the start and the end are kept.
+    pub max_bytes: [usize; 2],
+    /// How long to go on reading after the child has ended, while what it left in the background holds its pipes.
+    pub late_output: Duration,
+    pub on_output: &'a dyn Fn(Stream, &str),
+}
+
+impl Collect<'_> {
+    pub fn new(timeout: Duration, max_bytes: [usize; 2]) -> Self {
+        Self { timeout, max_bytes, late_output: Duration::ZERO, on_output: &|_, _| {} }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Finished {
+    pub stdout: String,
+    pub stderr: String,
+    pub exit_code: Option<i64>,
+    pub signal: Option<&'static str>,
+    pub timed_out: bool,
+    pub truncated: bool,
+    #[serde(skip)]
+    pub ending: Ending,
+    #[serde(skip)]
+    pub stdout_was_cut: bool,
+    /// Part of stdout was taken for a progress line, which data with a stray CR in it can look like.
+    #[serde(skip)]
+    pub overwrote: bool,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exited && self.exit_code == Some(0)
+    }
+}
+
 /// Dropping this kills the child's whole group.
 pub struct Running {
     child: Child,
+    pipeline: Pipeline,
 }
 
 impl Running {
-    pub fn start(launch: &Launch) -> Result<Self> {
+    pub(super) fn start(launch: &Launch, setup: &Setup) -> Result<Self> {
         if launch.args.iter().any(|arg| arg.contains('\0')) {
             return Err(
                 Code::InvalidArgument.error("A command cannot hold a NUL character. Write it as an escape sequence.")
             );
         }
-        if !launch.cwd.is_dir() {
-            return Err(Error::missing(&format!("The folder {}", launch.cwd.display())));
+        let folder = format!("The folder {}", launch.cwd.display());
+        if !launch.cwd.metadata().at(&folder).unless_refused()?.is_some_and(|metadata| metadata.is_dir()) {
+            return Err(Error::missing(&folder));
         }
-        Child::spawn(launch).map(|child| Self { child }).map_err(|error| match error.kind() {
-            std::io::ErrorKind::ArgumentListTooLong => {
-                Code::TooLarge.error("The command is too long for the system. Write it to a script file and run that.")
+        match Child::spawn(launch, setup) {
+            Ok(child) => Ok(Self { child, pipeline: Pipeline::new(launch.cleans_output) }),
+            Err(error) if error.kind() == std::io::ErrorKind::ArgumentListTooLong => {
+                Err(Code::TooLarge
+                    .error("The command is too long for the system. Write it to a script file and run that."))
             }
-            _ => Error::io(&error, &launch.program.to_string_lossy()).within("Could not start the program"),
-        })
+            Err(error) => {
+                Err(Error::io(&error, &launch.program.to_string_lossy()).within("Could not start the program"))
+            }
+        }
+    }
+
+    /// Waits for the child's end, and gives what it printed.
+    pub fn collect(&mut self, options: &Collect, cancel: &Cancel) -> Finished {
+        let mut captures = options.max_bytes.map(Capture::new);
+        let mut is_mid_line = [false; 2];
+        let mut keep = |chunk: Chunk| {
+            let index = chunk.stream as usize;
+            captures[index].add(chunk);
+            // What was streamed cannot be taken back, so a new drawing goes on a new line.
+            if chunk.redraws && is_mid_line[index] {
+                (options.on_output)(chunk.stream, "\n");
+            }
+            (options.on_output)(chunk.stream, chunk.text);
+            is_mid_line[index] = !chunk.text.ends_with('\n');
+        };
+        let (ending, exit) = self.watch(Some(options.timeout), cancel, &mut keep);
+        let deadline = Instant::now() + options.late_output;
+        while ending == Ending::Exited
+            && !self.child.is_finished()
+            && Instant::now() < deadline
+            && !cancel.is_cancelled()
+        {
+            self.pump(TICK, &mut keep);
+        }
+        self.pipeline.flush(&mut keep);
+
+        let [mut stdout, mut stderr] = captures;
+        Finished {
+            truncated: stdout.is_truncated() || stderr.is_truncated(),
+            stdout_was_cut: stdout.is_truncated(),
+            stdout: stdout.take(),
+            stderr: stderr.take(),
+            exit_code: exit.code,
+            signal: exit.signal,
+            timed_out: ending == Ending::TimedOut,
+            ending,
+            overwrote: self.pipeline.overwrote(Stream::Stdout),
+        }
     }
 
     /// Returns when the child itself has ended, whether or not others still hold its pipes. On a timeout or a
     /// cancellation its whole group has ended too.
-    pub fn watch(
-        &mut self,
-        timeout: Option<Duration>,
-        cancel: &Cancel,
-        on_text: &mut dyn FnMut(Stream, &str),
-    ) -> (Ending, Exit) {
-        let (mut decoders, mut text) = ([Decoder::utf8(), Decoder::utf8()], String::new());
-        let mut decode = |stream: Stream, bytes: &[u8], last: bool| {
-            text.clear();
-            decoders[stream as usize].feed(bytes, last, &mut text);
-            if !text.is_empty() {
-                on_text(stream, &text);
-            }
-        };
+    pub(super) fn watch(&mut self, timeout: Option<Duration>, cancel: &Cancel, sink: &mut Sink) -> (Ending, Exit) {
         let deadline = timeout.map(|timeout| Instant::now() + timeout);
         let ending = loop {
-            let left = deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
-            self.child.pump(left.min(TICK), &mut |stream, bytes| decode(stream, bytes, false));
-            match () {
-                () if self.child.exit().is_some() => break Ending::Exited,
-                () if cancel.is_cancelled() => break Ending::Cancelled,
-                () if left.is_zero() => break Ending::TimedOut,
-                () => {}
+            let time_left = deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
+            self.pump(time_left.min(TICK), sink);
+            if self.child.exit().is_some() {
+                break Ending::Exited;
+            }
+            if cancel.is_cancelled() {
+                break Ending::Cancelled;
+            }
+            if time_left.is_zero() {
+                break Ending::TimedOut;
             }
         };
         if ending != Ending::Exited {
-            self.stop(&mut |stream, bytes| decode(stream, bytes, false));
+            self.stop(sink);
         }
-        decode(Stream::Stdout, b"", true);
-        decode(Stream::Stderr, b"", true);
+        if self.child.is_finished() {
+            self.pipeline.flush(sink);
+        }
         (ending, self.child.exit().unwrap_or_default())
+    }
+
+    fn pump(&mut self, timeout: Duration, sink: &mut Sink) {
+        self.child.pump(timeout, &mut |stream, bytes| self.pipeline.feed(stream, bytes, sink));
     }
 
     pub fn take_input(&mut self) -> Option<std::fs::File> {
@@ -89,15 +170,14 @@ impl Running {
     }
 
     /// Stays with what the ended child left in the background, until that ends too or `cancel` ends it.
-    pub fn linger(mut self, cancel: &Cancel, on_text: &mut dyn FnMut(Stream, &str)) {
-        let mut pass = |stream, bytes: &[u8]| on_text(stream, &String::from_utf8_lossy(bytes));
+    pub(super) fn linger(mut self, cancel: &Cancel, sink: &mut Sink) {
         let mut looked = Instant::now();
         while self.child.has_group() {
             if cancel.is_cancelled() {
-                self.stop(&mut pass);
+                self.stop(sink);
                 break;
             }
-            self.child.pump(4 * TICK, &mut pass);
+            self.pump(4 * TICK, sink);
             // In a container with no init, the dead stay in their group for good.
             if looked.elapsed() > 5 * GRACE {
                 if !self.child.has_survivors() {
@@ -106,26 +186,29 @@ impl Running {
                 looked = Instant::now();
             }
         }
+        // The last of them may have printed just before it ended.
+        self.child.drain(&mut |stream, bytes| self.pipeline.feed(stream, bytes, sink));
+        self.pipeline.flush(sink);
         self.abandon();
     }
 
     /// Waits a while for the child to end, and leaves it running if it does not.
-    pub fn glance(&mut self, patience: Duration, cancel: &Cancel) -> Option<Exit> {
-        let end = Instant::now() + patience;
+    pub fn glance(&mut self, timeout: Duration, cancel: &Cancel) -> Option<Exit> {
+        let end = Instant::now() + timeout;
         while self.child.exit().is_none() && Instant::now() < end && !cancel.is_cancelled() {
-            self.child.pump(TICK, &mut |_, _| {});
+            self.pump(TICK, &mut |_| {});
         }
         self.child.exit()
     }
 
-    fn stop(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
+    fn stop(&mut self, sink: &mut Sink) {
         for force in [false, true] {
             self.child.signal(force);
             let end = Instant::now() + GRACE;
             while Instant::now() < end {
-                self.child.pump(Duration::from_millis(5), on_bytes);
+                self.pump(Duration::from_millis(5), sink);
                 if self.child.exit().is_some() && !self.child.has_survivors() {
-                    return self.child.pump(Duration::ZERO, on_bytes);
+                    return self.pump(Duration::ZERO, sink);
                 }
             }
         }
@@ -136,7 +219,8 @@ impl Running {
     pub fn abandon(mut self) {
         self.child.disown();
         if !self.child.is_finished() {
-            in_background(move || {
+            // With no thread to be had, the pipes close, as they would with the host.
+            let _ = in_background(move || {
                 while !self.child.is_finished() {
                     self.child.pump(Duration::from_secs(1), &mut |_, _| {});
                 }
@@ -154,15 +238,17 @@ pub struct Leftovers {
 }
 
 impl Leftovers {
-    pub fn adopt(self: &Arc<Self>, running: Running) {
+    /// After an error they have been killed, since nothing could have watched them.
+    pub fn adopt(self: &Arc<Self>, running: Running) -> Result<()> {
         if !running.has_group() {
-            return running.abandon();
+            running.abandon();
+            return Ok(());
         }
         let counted = Counted::new(self);
         in_background(move || {
-            running.linger(&counted.0.cancel, &mut |_, _| {});
+            running.linger(&counted.0.cancel, &mut |_| {});
             drop(counted);
-        });
+        })
     }
 
     /// Tells them all to end, now and from now on.
@@ -192,6 +278,6 @@ impl Drop for Counted {
 }
 
 /// If no thread can be had, `work` is dropped, and with it the child that it holds.
-pub(super) fn in_background(work: impl FnOnce() + Send + 'static) {
-    let _ = std::thread::Builder::new().name("toolcrib-child".into()).spawn(work);
+pub(super) fn in_background(work: impl FnOnce() + Send + 'static) -> Result<()> {
+    std::thread::Builder::new().name("toolcrib-child".into()).spawn(work).map(drop).at("Starting a thread")
 }

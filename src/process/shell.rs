@@ -44,8 +44,8 @@ impl Shell {
         matches!(self.name.as_str(), "sh" | "bash" | "zsh" | "dash" | "ash" | "ksh")
     }
 
-    pub fn launch<'a>(&self, command: &str, cwd: &'a Path, env: &'a Environment) -> Launch<'a> {
-        let with = |args: &[&str]| Launch::new(&self.path, args, cwd, env);
+    pub fn launch<'a>(&self, command: &str, cwd: &'a Path) -> Launch<'a> {
+        let with = |args: &[&str]| Launch::new(&self.path, args, cwd);
         match self.name.as_str() {
             // With /s, cmd removes the outer quotes and takes the rest as typed.
             "cmd" => Launch { raw_tail: Some(format!("\"{command}\"")), ..with(&["/d", "/s", "/c"]) },

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Results, Scope};
-use crate::error::Result;
+use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::{Depth, Status, Walk};
 use crate::files::{Kind, Place};
 
@@ -34,7 +34,8 @@ pub fn list(scope: Scope, folder: &Place, depth: usize, most: usize, show_heavy:
                 continue;
             }
         }
-        let size = (entry.kind == Kind::File).then(|| entry.stat().ok()).flatten().map(|stat| stat.size);
+        let stat = if entry.kind == Kind::File { entry.stat().at(&entry.path).unless_refused()? } else { None };
+        let size = stat.map(|stat| stat.size);
         results.items.push(Listed { name: entry.name().to_owned(), path: entry.path, kind: entry.kind, size, closed });
         if results.items.len() > most {
             break;

@@ -6,12 +6,15 @@ use serde_json::json;
 
 use super::{files, read_arguments};
 use crate::args::{Arg, arguments};
-use crate::error::{Code, Result};
+use crate::error::{At, Code, Result, UnlessRefused};
 use crate::face::Request;
 use crate::limits::KIB;
-use crate::process::{Capture, Ending, Running, Shell, is_web_url, open_in_browser};
+use crate::process::{Collect, Ending, Finished, Setup, Shell, is_web_url, open_in_browser};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
+/// The original waits until nothing holds the command's pipes, so a server started with `&` costs it the whole timeout
+/// and an error. This is long enough for a quick background job, and short enough for a server.
+const LATE_OUTPUT: Duration = Duration::from_secs(2);
 const OUTPUT_BYTES: usize = 64 * KIB;
 
 arguments! {
@@ -33,20 +36,19 @@ arguments! {
 pub fn run(request: &Request) -> Result<String> {
     let RunArgs { command, cwd } = read_arguments(request)?;
     let (cwd, env) = (files::absolute(request, cwd.as_deref().unwrap_or("."))?, &request.context.env);
-    if !cwd.is_dir() {
-        let problem = if cwd.exists() { "ENOTDIR: not a directory" } else { "ENOENT: no such file or directory" };
+    let found = cwd.metadata().at(&cwd.to_string_lossy()).unless_refused()?;
+    if !found.as_ref().is_some_and(|found| found.is_dir()) {
+        let problem = if found.is_some() { "ENOTDIR: not a directory" } else { "ENOENT: no such file or directory" };
         return Err(Code::NotFound.error(format!("{problem}, cwd '{}'", cwd.display())));
     }
     request.cancel().check()?;
-    let mut running = Running::start(&Shell::system(env).launch(&command, &cwd, env))?;
-    let mut output = [Capture::new(OUTPUT_BYTES), Capture::new(OUTPUT_BYTES)];
-    let (ending, exit) =
-        running.watch(Some(TIMEOUT), request.cancel(), &mut |stream, text| output[stream as usize].push(text));
+    let mut running = Setup::of_host(env).start(&Shell::system(env).launch(&command, &cwd))?;
+    let collect = Collect { late_output: LATE_OUTPUT, ..Collect::new(TIMEOUT, [OUTPUT_BYTES; 2]) };
+    let Finished { stdout, stderr, exit_code, signal, ending, .. } = running.collect(&collect, request.cancel());
     running.abandon();
 
-    let [stdout, stderr] = output.map(|mut capture| capture.take());
     let problem = match ending {
-        Ending::Exited if exit.code == Some(0) => {
+        Ending::Exited if exit_code == Some(0) => {
             return Ok(if stdout.is_empty() { "(no output)".into() } else { stdout });
         }
         Ending::Exited => "Command failed".into(),
@@ -55,8 +57,8 @@ pub fn run(request: &Request) -> Result<String> {
     };
     let gap = if stderr.is_empty() { "" } else { "\n" };
     let mut answer =
-        json!({ "error": format!("{problem}: {command}{gap}{stderr}"), "stdout": stdout, "exitCode": exit.code });
-    if let Some(signal) = exit.signal {
+        json!({ "error": format!("{problem}: {command}{gap}{stderr}"), "stdout": stdout, "exitCode": exit_code });
+    if let Some(signal) = signal {
         answer["signal"] = signal.into();
     }
     Ok(answer.to_string())

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::read_arguments;
 use crate::args::{Arg, arguments};
-use crate::error::{Cause, Code, Error, Result};
+use crate::error::{Cause, Code, Error, Result, UnlessRefused};
 use crate::face::Request;
 use crate::files::plan::Planner;
 use crate::files::walk::Skip;
@@ -74,13 +74,13 @@ pub fn list(request: &Request, confine: bool) -> Result<String> {
     at(request, confine, args.path.as_deref().unwrap_or("."), "scandir", |root, path| {
         let scope = Scope { root, index: None, skip: Skip::NOTHING, cancel: request.cancel() };
         let found = search::list(scope, &root.resolve(path, Intent::Read)?, 1, usize::MAX, false)?;
-        let leads_to_folder =
-            |link: &str| root.resolve(link, Intent::Read).is_ok_and(|place| place.kind() == Some(Kind::Folder));
-        let line = |entry: Listed| {
-            let is_folder = entry.kind == Kind::Folder || (entry.kind == Kind::Link && leads_to_folder(&entry.path));
-            entry.name + if is_folder { "/" } else { "" }
-        };
-        Ok(found.items.into_iter().map(line).collect::<Vec<_>>().join("\n"))
+        let mut lines = Vec::new();
+        for Listed { path, name, kind, .. } in found.items {
+            let target = if kind == Kind::Link { root.resolve(&path, Intent::Read).unless_refused()? } else { None };
+            let is_folder = kind == Kind::Folder || target.is_some_and(|place| place.kind() == Some(Kind::Folder));
+            lines.push(if is_folder { name + "/" } else { name });
+        }
+        Ok(lines.join("\n"))
     })
 }
 

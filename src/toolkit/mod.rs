@@ -61,6 +61,13 @@ arguments! {
 }
 
 arguments! {
+    struct ChangesArgs {
+        checkpoint: String = Arg::WORD,
+        paths: Option<Vec<String>> = Arg::of(Type::Strings),
+    }
+}
+
+arguments! {
     struct OriginalArgs {
         checkpoint: String = Arg::WORD,
         path: String = Arg::PATH,
@@ -142,11 +149,13 @@ impl Face for Toolkit {
             "warm" => Reply::of(self.kit.index.warm(cancel)?),
             "checkpoint" => Reply::of(checkpoints.create()?),
             "changes" => {
-                Reply::of(checkpoints.changes(root, &request.arguments::<CheckpointArgs>()?.checkpoint, cancel)?)
+                let ChangesArgs { checkpoint, paths } = request.arguments()?;
+                let (changes, _memory) = checkpoints.changes(root, &checkpoint, paths.as_deref(), cancel)?;
+                request.job.send_list(&changes)
             }
             "original" => {
                 let OriginalArgs { checkpoint, path } = request.arguments()?;
-                checkpoints.original(root, &checkpoint, &path)?.map_or(Reply::of(()), Reply::text)
+                checkpoints.original(root, &checkpoint, &path, cancel)?.map_or(Reply::of(()), Reply::text)
             }
             "restore" => {
                 let RestoreArgs { checkpoint, paths, force } = request.arguments()?;

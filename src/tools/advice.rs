@@ -32,6 +32,8 @@ pub fn advise(error: Error, tool: &Tool, kit: &Equipment, cancel: &Cancel) -> Er
         (_, Cause::BadRegex) if tool.name != "grep" => "Put a backslash before each of ()[]{}*+?.".into(),
         (_, Cause::BadRegex) => "To search for this exact text, set literal: true.".into(),
         (_, Cause::LineBreakInPattern) => "Set multiline: true to match across lines.".into(),
+        (Code::Io, Cause::IgnoreFile) => return error,
+        (_, Cause::IgnoreFile) => "Set include_ignored to go on without them.".into(),
         (_, Cause::Repeated) => "Or set replace_all: true to change every one.".into(),
         _ => return error,
     };

@@ -3,10 +3,11 @@ use serde::Serialize;
 use super::{Call, Category, FILE, Network, Outcome, Session, Tool};
 use crate::args::{Arg, Arguments, Type, UNBOUNDED, arguments};
 use crate::documents::{self, Document, Facts, Kind, Layout, Location, Pdftotext, Reach, Selection, Source};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::face::{Lane, Request};
 use crate::files::Root;
 use crate::limits::Limits;
+use crate::process::Setup;
 
 pub const TOOL: Tool = Tool {
     category: Category::Documents,
@@ -51,6 +52,8 @@ fn run(call: &mut Call) -> Result<Outcome> {
     let limits = &kit.limits;
     args.max_chars = args.max_chars.map(|most| most.min(limits.document_chars));
     let (offset, same_pages) = (args.offset.unwrap_or(0), if args.pages.is_some() { "the same pages and " } else { "" });
+    // `pdftotext` has no reason to write in the root.
+    let setup = kit.runner.setup(&request.context.env, None)?;
     let reach = |url: &str| {
         let reach = match kit.network {
             Network::Off => return Err(Code::NotAllowed.error("Fetching URLs is switched off by the host (the network option). Give a file as path.")),
@@ -59,7 +62,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
         };
         call.approve_fetch(url).map(|()| reach)
     };
-    let reader = Reader { root: &kit.root, limits, pdftotext: &Pdftotext::IfInstalled, slot: "data." };
+    let reader = Reader { root: &kit.root, limits, pdftotext: &Pdftotext::IfInstalled, setup: &setup, slot: "data." };
     let (text, result) = reader.extract(args, request, reach)?;
     let facts = &result.facts;
     let place = match facts.next_offset {
@@ -81,6 +84,7 @@ pub struct Reader<'a> {
     pub root: &'a Root,
     pub limits: &'a Limits,
     pub pdftotext: &'a Pdftotext,
+    pub setup: &'a Setup,
     /// Where the result will be in the reply, with a dot after it.
     pub slot: &'a str,
 }
@@ -96,18 +100,20 @@ pub struct Extracted {
 impl Reader<'_> {
     /// `reach` is asked only for a URL.
     pub fn extract(&self, args: Args, request: &Request, reach: impl FnOnce(&str) -> Result<Reach>) -> Result<(String, Extracted)> {
-        let Self { root, limits, pdftotext, slot } = *self;
+        let Self { root, limits, pdftotext, setup, slot } = *self;
         let (env, cancel) = (&request.context.env, request.cancel());
         let pages = args.pages.as_deref().map(Selection::parse).transpose()?;
         let layout = Layout::new(args.delimiter.as_deref(), args.header_line)?;
         let source = match Location::of(args.path, args.url)? {
-            Location::Path(path) => Source::file(root, &path, limits)?,
+            Location::Path(path) => Source::file(root, &path, limits, cancel)?,
             Location::Url(url) => Source::url(&url, reach(&url)?, limits, env, cancel)?,
         };
         let (offset, most_chars) = (args.offset.unwrap_or(0), args.max_chars.unwrap_or(limits.document_chars));
-        let wanted = documents::Request { kind: args.r#type, pages, layout, offset, most_chars, pdftotext, limits, env, cancel };
-        let Document { facts, text, structure } = documents::extract(source, &wanted)?;
+        let wanted = documents::Request { kind: args.r#type, pages, layout, offset, most_chars, pdftotext, limits, setup, cancel };
+        let Document { facts, text, structure, memory: _memory } = documents::extract(source, &wanted)?;
         if let Some(structure) = structure {
+            let refused = |error: Error| error.within(&facts.source).and("To read it as it is, set type to text.");
+            request.job.claim_heap(structure.heap_bytes()).map_err(|error| if error.code == Code::TooLarge { refused(error) } else { error })?;
             let slot = format!("{slot}{}", structure.field);
             request.job.send_piece(&slot, &[], structure.start)?;
             structure.pieces.into_iter().try_for_each(|piece| request.job.send_piece(&slot, &piece.path, piece.json))?;

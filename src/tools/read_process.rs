@@ -25,10 +25,17 @@ arguments! {
 fn run(call: &mut Call) -> Result<Outcome> {
     let args: Args = call.arguments()?;
     let (process, limits) = (call.kit.processes.get(&args.id)?, &call.kit.limits);
-    let pattern = args.until.filter(|until| !until.is_empty()).map(|until| Pattern::new(&until, Syntax { multiline: true, ..Syntax::default() }));
-    let until = pattern.transpose()?.map(|pattern| Box::new(move |text: &str| matches!(pattern.admit(text).and_then(|()| pattern.find_within(text, 0)), Ok(Some(_)))) as Until);
+    let until = args.until.filter(|until| !until.is_empty()).map(|until| compile(&until)).transpose()?;
     let patience = timeout(args.timeout_ms, if until.is_some() { limits.process_wait_ms } else { 0 }, limits);
     outcome(&args.id, &process.read(until, patience, call.cancel())?)
+}
+
+fn compile(until: &str) -> Result<Until> {
+    let pattern = Pattern::new(until, Syntax { multiline: true, ..Syntax::default() })?;
+    Ok(Box::new(move |text, go_on| {
+        let found = pattern.admit(text).and_then(|()| pattern.find_within(text, 0, go_on));
+        Ok(found.map_err(|error| error.within("until"))?.is_some())
+    }))
 }
 
 pub fn outcome(id: &str, progress: &Progress) -> Result<Outcome> {

@@ -2,10 +2,10 @@ use std::time::Duration;
 
 use super::{Call, Outcome, Session, Tool, wording};
 use crate::args::{Arg, Arguments, arguments};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::files::Intent;
 use crate::limits::Limits;
-use crate::process::{Finished, Running};
+use crate::process::{Collect, Finished, Running, Stream};
 
 pub const TOOL: Tool = Tool {
     details: Some(details),
@@ -60,7 +60,11 @@ pub fn prepare<'a>(
     call.values.insert("command".into(), command.as_str().into());
     call.values.entry("cwd").and_modify(|given| *given = cwd.shown().into());
     call.approve_exec()?;
-    // Made after the approval, which may have taken long enough for the toolkit's access to change.
+    // The approval may have taken long enough for the folder, or the toolkit's access, to change.
+    if call.session.asks() && kit.root.resolve(cwd.shown(), Intent::Read)?.real() != cwd.real() {
+        let folder = cwd.shown();
+        return Err(Code::NotADirectory.error(format!("{folder} became a link while the call waited, so nothing was run.")));
+    }
     let setup = call.setup()?;
     Ok((move |takes_input| kit.runner.start(&command, cwd.real(), &setup, takes_input), note))
 }
@@ -70,9 +74,11 @@ fn run(call: &mut Call) -> Result<Outcome> {
     let (start, rewritten) = prepare(call, &args.command, args.cwd.as_deref())?;
     let (limits, request) = (&call.kit.limits, call.request);
     let timeout = timeout(args.timeout_ms, limits.command_timeout_ms, limits);
-    let finished = call.kit.runner.finish(start(false)?, timeout, limits, call.cancel(), &|stream, text| request.output(stream, text))?;
+    let on_output = &|stream: Stream, text: &str| request.output(stream, text);
+    let collect = Collect { on_output, ..Collect::new(timeout, [limits.stdout_bytes, limits.stderr_bytes]) };
+    let finished = call.kit.runner.finish(start(false)?, &collect, call.cancel())?;
 
-    let Finished { stdout, stderr, exit_code, signal, timed_out, truncated, overwrote } = &finished;
+    let Finished { stdout, stderr, exit_code, signal, timed_out, truncated, overwrote, .. } = &finished;
     let status = match exit_code {
         _ if *timed_out => Some(format!("Timed out after {} s and was stopped. Raise timeout_ms, or use start_process.", timeout.as_secs_f64())),
         Some(0) => None,

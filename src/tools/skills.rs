@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::cancel::Cancel;
-use crate::error::{Code, Error, Result};
+use crate::error::{At, Code, Error, Result, UnlessRefused};
 use crate::files::walk::{Depth, Skip, Walk};
 use crate::files::{Intent, Place, Policy, Root, read};
 use crate::limits::MIB;
@@ -34,15 +34,20 @@ impl Skills {
     /// A folder that does not exist has no skills. Of two skills with one id, the first counts.
     pub fn find(folders: &[String], deny: &[String]) -> Result<Self> {
         let (mut found, never) = (Self::default(), Cancel::default());
-        for folder in folders.iter().filter(|folder| Path::new(folder).exists()) {
+        for folder in folders {
+            if Path::new(folder).metadata().at(folder).unless_refused()?.is_none() {
+                continue;
+            }
             let folder = Root::new(folder, Policy::default(), deny)?;
             for entry in Walk::new(&folder, &folder.top(), Skip::NOTHING, Depth(1), &never)? {
-                let Ok(root) = Root::new(&folder.path().join(&entry.path).to_string_lossy(), Policy::default(), deny)
-                else {
+                let path = folder.path().join(&entry.path);
+                let Some(root) = Root::new(&path.to_string_lossy(), Policy::default(), deny).unless_refused()? else {
                     continue;
                 };
                 let skill = Skill { id: entry.path, description: String::new(), root };
-                if let (Ok(text), Err(_)) = (skill.text(), found.get(&skill.id)) {
+                if let Some(text) = skill.text().unless_refused()?
+                    && found.get(&skill.id).is_err()
+                {
                     found.skills.push(Skill { description: description(&text), ..skill });
                 }
             }

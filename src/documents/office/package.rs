@@ -7,7 +7,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::xml::{Event, Part};
-use crate::documents::budget::inflated;
+use crate::documents::budget::{Use, inflated};
 use crate::documents::{Budget, damaged, locked};
 use crate::error::Result;
 use crate::text::Encoding;
@@ -87,6 +87,7 @@ impl<'a> Package<'a> {
             self.budget.check()?;
             let length = entry.read(&mut block).map_err(damaged)?;
             self.unpacked += length;
+            self.budget.use_memory(Use::Parsing, self.unpacked.min(self.limit))?;
             match length {
                 0 => return Ok(()),
                 _ if self.unpacked > self.limit => return Err(inflated(self.limit)),

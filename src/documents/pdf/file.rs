@@ -12,7 +12,7 @@ use super::filter;
 use super::lexer::{Lexer, Token};
 use super::object::{Object, Stream};
 use super::xref::{self, Entry, Table};
-use crate::documents::budget::inflated;
+use crate::documents::budget::{Use, inflated};
 use crate::documents::{Budget, damaged};
 use crate::error::{Code, Result};
 
@@ -119,6 +119,7 @@ impl<'a> File<'a> {
         if self.work.get() > self.limit || self.held.get() / 2 > self.limit {
             return Err(inflated(self.limit));
         }
+        self.budget.use_memory(Use::Parsing, self.work.get() + self.held.get())?;
         self.budget.tick()
     }
 

@@ -33,7 +33,7 @@ const BATCH_PAGES: usize = 200;
 const MOST_OVERSIZED_PAGES: usize = 3;
 
 pub fn read(bytes: &[u8], request: &Request, budget: &Budget) -> Result<Content> {
-    let mut poppler = Poppler::find(request.pdftotext, bytes, request.env)?;
+    let mut poppler = Poppler::find(request.pdftotext, bytes, request.setup)?;
     let (file, pages) = match File::open(bytes, budget).and_then(|file| tree::pages(&file).map(|pages| (file, pages))) {
         Err(error) if error.code == Code::BadDocument => return salvage(poppler, request, budget)?.ok_or(error),
         opened => opened?,

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::documents::Budget;
-use crate::error::{Code, Result};
-use crate::process::{Ending, Environment, Launch, Running, Stream, find_program};
+use crate::documents::budget::{Budget, inflated};
+use crate::error::{At, Code, Result};
+use crate::process::{Collect, Launch, Setup, find_program, temporary_folder};
 use crate::text::quote;
 
 const COPY: &str = "document.pdf";
@@ -28,12 +28,13 @@ pub enum Pdftotext {
 pub struct Poppler<'a> {
     program: PathBuf,
     folder: TempDir,
-    env: &'a Environment,
+    setup: &'a Setup,
 }
 
 impl<'a> Poppler<'a> {
-    /// None if it is not installed, or there is nowhere to put the copy.
-    pub fn find(choice: &Pdftotext, bytes: &[u8], env: &'a Environment) -> Result<Option<Self>> {
+    /// None if it is not installed. The built-in reader also takes over when there is nowhere to put the copy.
+    pub fn find(choice: &Pdftotext, bytes: &[u8], setup: &'a Setup) -> Result<Option<Self>> {
+        let env = &setup.env;
         let program = match choice {
             Pdftotext::Off => None,
             Pdftotext::IfInstalled => find_program("pdftotext", env),
@@ -45,35 +46,39 @@ impl<'a> Poppler<'a> {
                 Code::Unsupported.error(problem)
             })?),
         };
-        Ok(program.and_then(|program| {
-            let folder = tempfile::Builder::new().prefix("toolcrib-pdf-").tempdir().ok()?;
-            let mut options = std::fs::File::options();
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-            options.write(true).create_new(true).open(folder.path().join(COPY)).ok()?.write_all(bytes).ok()?;
-            Some(Self { program, folder, env })
-        }))
+        let Some(program) = program else { return Ok(None) };
+        Ok(private_copy(bytes).ok().map(|folder| Self { program, folder, setup }))
     }
 
     /// The text of each page, or None if it failed. It leaves most of the time for the other reader.
     pub fn read(&self, pages: RangeInclusive<usize>, budget: &Budget) -> Result<Option<Vec<String>>> {
         let (first, last) = (pages.start().to_string(), pages.end().to_string());
         let args = ["-q", "-enc", "UTF-8", "-eol", "unix", "-f", &first, "-l", &last, COPY, "-"];
-        let Ok(mut running) = Running::start(&Launch::new(&self.program, &args, self.folder.path(), self.env)) else {
+        let Ok(mut running) = self.setup.start(&Launch::new(&self.program, &args, self.folder.path())) else {
             return Ok(None);
         };
         let count = pages.count();
         let timeout = (PATIENCE + PATIENCE_PER_PAGE * count as u32).min(budget.time_left() / 3);
-        let mut output = String::new();
-        let (ending, exit) = running.watch(Some(timeout), budget.cancel, &mut |stream, text| {
-            if stream == Stream::Stdout && budget.allow_output(output.len()).is_ok() {
-                output.push_str(text);
-            }
-        });
+        let finished = running.collect(&Collect::new(timeout, [budget.max_output_bytes(), 0]), budget.cancel);
         budget.check()?;
-        budget.allow_output(output.len())?;
-        let is_done = ending == Ending::Exited && exit.code == Some(0) && !output.is_empty();
-        let texts = output.split_terminator('\u{C}').take(count + 1);
-        Ok(is_done.then(|| texts.map(|page| page.trim().into()).collect()))
+        if finished.stdout_was_cut {
+            return Err(inflated(budget.max_output_bytes()));
+        }
+        budget.allow_output(finished.stdout.len())?;
+        if !finished.succeeded() || finished.stdout.is_empty() {
+            return Ok(None);
+        }
+        let texts = finished.stdout.split_terminator('\u{C}').take(count + 1);
+        Ok(Some(texts.map(|page| page.trim().into()).collect()))
     }
+}
+
+fn private_copy(bytes: &[u8]) -> Result<TempDir> {
+    let folder = temporary_folder()?;
+    let mut options = std::fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.write(true).create_new(true).open(folder.path().join(COPY)).at(COPY)?;
+    file.write_all(bytes).at(COPY)?;
+    Ok(folder)
 }

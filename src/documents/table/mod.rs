@@ -7,8 +7,9 @@ mod header;
 use csv::StringRecord;
 use header::Columns;
 
-use super::{Budget, Kind, PIECE_BYTES, Piece, Structure, damaged};
+use super::{Budget, Kind, Structure, damaged};
 use crate::error::{Code, Result};
+use crate::limits::PIECE_BYTES;
 use crate::text::counted;
 
 /// These bound what the records cost the host, which is far more than they take in the file.
@@ -40,7 +41,7 @@ impl Layout {
 pub fn read(text: &str, kind: Kind, layout: Layout, budget: &Budget) -> Result<(Structure, Vec<String>)> {
     let (text, delimiter, rival) = dialect::settle(text, kind, layout, budget)?;
     let sample = sample(&text, delimiter);
-    let mut rows = Structure { field: "rows", start: "[]".into(), pieces: Vec::new() };
+    let mut rows = Structure::new("rows", "[]".into(), budget)?;
     let (skipped, doubt) = if layout.header_line.is_some() { (0, None) } else { header::find(&text, &sample) };
     let Some(header) = sample.get(skipped) else { return Ok((rows, Vec::new())) };
     let mut warnings = Vec::from_iter(rival.into_iter().chain(doubt));
@@ -51,7 +52,7 @@ pub fn read(text: &str, kind: Kind, layout: Layout, budget: &Budget) -> Result<(
     let padding = if is_spaced { " " } else { "" };
 
     let (mut reader, mut record) = (reader(&text, delimiter), StringRecord::new());
-    let (mut json, mut records, mut cells, mut size) = (Vec::new(), 0, 0, 0);
+    let (mut json, mut records, mut cells) = (Vec::new(), 0, 0);
     let (mut uneven, mut first_uneven, mut to_skip) = (0, None, skipped + 1);
     while reader.read_record(&mut record).map_err(damaged)? {
         budget.tick()?;
@@ -82,15 +83,13 @@ pub fn read(text: &str, kind: Kind, layout: Layout, budget: &Budget) -> Result<(
         }
         json.push(b'}');
         if json.len() >= PIECE_BYTES {
-            size += json.len();
-            budget.allow_output(size)?;
-            rows.pieces.push(piece(&mut json)?);
+            rows.push(Vec::new(), take_array(&mut json)?, budget)?;
         }
     }
     if rows.pieces.is_empty() && !json.is_empty() {
-        rows.start = piece(&mut json)?.json;
+        rows = Structure::new("rows", take_array(&mut json)?, budget)?;
     } else if !json.is_empty() {
-        rows.pieces.push(piece(&mut json)?);
+        rows.push(Vec::new(), take_array(&mut json)?, budget)?;
     }
     warnings.extend(first_uneven.map(|(line, cells)| {
         format!(
@@ -102,11 +101,12 @@ pub fn read(text: &str, kind: Kind, layout: Layout, budget: &Budget) -> Result<(
     Ok((rows, warnings))
 }
 
-fn piece(json: &mut Vec<u8>) -> Result<Piece> {
+/// Closes the array of records that `json` holds, and empties it for the next.
+fn take_array(json: &mut Vec<u8>) -> Result<String> {
     json.push(b']');
-    let piece = Piece { path: Vec::new(), json: std::str::from_utf8(json).map_err(damaged)?.into() };
+    let array = std::str::from_utf8(json).map_err(damaged)?.into();
     json.clear();
-    Ok(piece)
+    Ok(array)
 }
 
 fn too_large(limit: &str) -> crate::error::Error {

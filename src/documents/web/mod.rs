@@ -92,7 +92,13 @@ impl Download {
                     let saved_as = header(&response, "content-disposition").and_then(|value| file_name(&value));
                     let paths = saved_as.into_iter().chain([uri.path().into(), first_path]).collect();
                     let (content_type, bytes) = (header(&response, "content-type"), self.body(&mut response)?);
-                    return Ok(Source { name: self.url.clone(), paths, content_type, bytes });
+                    return Ok(Source {
+                        name: self.url.clone(),
+                        paths,
+                        content_type,
+                        bytes,
+                        memory: Default::default(),
+                    });
                 }
                 404 | 410 => (Code::NotFound, "Check the URL."),
                 401 | 403 => (Code::Io, "It may need a login. Get the document another way."),

@@ -1,83 +1,71 @@
-//! Checkpoints. Each holds, for every path that a commit has touched since, what was there first and what the last
-//! commit left, so that anyone else's change to it shows.
+//! Checkpoints: a way back from what the file tools did.
+//!
+//! A checkpoint has an entry for every path that a commit has touched since it was made. Three things must hold:
+//!
+//! - Before a commit changes a path, the path's first state is in every checkpoint, and its content in the vault. If
+//!   that cannot be done, the commit does not start.
+//! - After the commit, whether it failed or not, each entry says what the commit left. Anything else that is found there
+//!   later is someone else's change, which a restore discards only when forced.
+//! - Each entry says where the file now at its path was at the checkpoint, so that a restore can undo a move by moving.
+//!   The vault ends with the process, so a file must never depend on it for its only copy while it is being put back.
 
+mod journal;
+mod layout;
 mod restore;
 mod review;
 mod state;
+mod touched;
 mod vault;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
+use journal::{Journal, Outcome, Room};
 use parking_lot::RwLock;
-use state::State;
-use vault::Vault;
+use state::{Left, State};
 
-use super::commit::missing_parents;
 use super::folder::{Identity, Owner};
-use super::plan::{Change, present};
-use super::walk::{Depth, Skip, Status, Walk};
-use super::{Place, Root, Stat};
+use super::plan::Change;
+use super::{Intent, Place, Root};
 use crate::cancel::Cancel;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::limits::Limits;
-use crate::text::quote;
 
-const MOST_CHECKPOINTS: usize = 10_000;
-/// Each checkpoint has its own entry for a path. The limit allows for this many on average.
-const ENTRIES_PER_PATH: usize = 20;
+const MAX_CHECKPOINTS: usize = 10_000;
 
 pub struct Checkpoints {
     journal: RwLock<Journal>,
 }
 
-struct Journal {
-    limits: Limits,
-    checkpoints: HashMap<String, Checkpoint>,
-    vault: Vault,
-}
-
 #[derive(Default)]
 struct Checkpoint {
     /// In path order, so a folder comes before its content.
-    paths: BTreeMap<PathBuf, Touched>,
+    paths: BTreeMap<PathBuf, Entry>,
     /// The first state of each file with several names, which is the same whichever name is touched later.
     shared: HashMap<Identity, State>,
 }
 
-struct Touched {
+struct Entry {
     first: State,
-    left: State,
+    left: Left,
+    /// Where what we left here was at the checkpoint. `None` if it is new, or nothing is here.
+    origin: Option<PathBuf>,
     /// Someone else changed it between two of our changes.
     disturbed: bool,
     owner: Option<Owner>,
     shared: Option<Identity>,
 }
 
-/// A path just before a change.
-struct Saved {
-    place: Place,
-    state: State,
-    owner: Option<Owner>,
-    shared: Option<Identity>,
-}
-
 impl Checkpoints {
     pub fn new(limits: &Limits) -> Self {
-        Self {
-            journal: RwLock::new(Journal {
-                limits: limits.clone(),
-                checkpoints: HashMap::new(),
-                vault: Vault::default(),
-            }),
-        }
+        Self { journal: RwLock::new(Journal::new(limits)) }
     }
 
     pub fn create(&self) -> Result<String> {
         let mut journal = self.journal.write();
-        if journal.checkpoints.len() >= MOST_CHECKPOINTS {
+        if journal.checkpoints.len() >= MAX_CHECKPOINTS {
             return Err(
-                Code::TooLarge.error(format!("There are {MOST_CHECKPOINTS} checkpoints already. Drop some first."))
+                Code::TooLarge.error(format!("There are {MAX_CHECKPOINTS} checkpoints already. Drop some first."))
             );
         }
         let id = format!("cp_{:012x}", fastrand::u64(..1 << 48));
@@ -89,13 +77,13 @@ impl Checkpoints {
         let mut journal = self.journal.write();
         journal.get(id)?;
         journal.checkpoints.remove(id);
-        journal.sweep();
+        journal.free_unused_content();
         Ok(())
     }
 
     pub fn clear(&self) {
         let mut journal = self.journal.write();
-        (journal.checkpoints, journal.vault) = Default::default();
+        *journal = Journal::new(&journal.limits);
     }
 
     /// Runs `apply` once there is a way back from `changes`, and not at all if there can be none.
@@ -112,127 +100,47 @@ impl Checkpoints {
         }
         drop(journal);
         let mut journal = self.journal.write();
-        let places = touched(root, changes, journal.limits.checkpoint_paths, cancel)?;
-        journal.record(places, cancel, apply)
-    }
-}
+        let places = touched::places(root, changes, journal.limits.checkpoint_paths, cancel)?;
+        let saved = journal.save(places, Room::Limited, cancel)?;
+        let before = journal::layout_of(&saved);
+        let after = touched::predict(&before, changes);
 
-impl Journal {
-    fn get(&self, id: &str) -> Result<&Checkpoint> {
-        self.checkpoints
-            .get(id)
-            .ok_or_else(|| Code::NotFound.error(format!("There is no checkpoint {}. Was it dropped?", quote(id))))
-    }
-
-    fn record(&mut self, places: Vec<Place>, cancel: &Cancel, apply: impl FnOnce() -> Result<()>) -> Result<()> {
-        let saved = self.save(places, true, cancel).inspect_err(|_| self.sweep())?;
         let result = apply();
         // Even a failure is recorded, in case part of it stands.
-        saved.into_iter().for_each(|saved| self.note(saved));
-        result.inspect_err(|_| self.sweep())
-    }
-
-    /// A restore is not limited: the way back must never be refused for lack of a way back from it.
-    fn save(&mut self, places: Vec<Place>, is_limited: bool, cancel: &Cancel) -> Result<Vec<Saved>> {
-        let lacking =
-            |place: &Place| self.checkpoints.values().filter(|point| !point.paths.contains_key(&place.real)).count();
-        // The oldest checkpoint has every path that the others have.
-        let oldest = self.checkpoints.values().max_by_key(|point| point.paths.len()).map(|point| &point.paths);
-        let distinct = oldest
-            .map_or(0, |paths| paths.len() + places.iter().filter(|place| !paths.contains_key(&place.real)).count());
-        let entries =
-            self.checkpoints.values().map(|point| point.paths.len()).chain(places.iter().map(lacking)).sum::<usize>();
-        if is_limited && distinct.max(entries / ENTRIES_PER_PATH) > self.limits.checkpoint_paths {
-            return Err(too_many_paths(self.limits.checkpoint_paths));
+        let likely = if result.is_ok() { &after } else { &before };
+        journal.record(saved, &Outcome { likely, possible: &after });
+        if result.is_err() {
+            journal.free_unused_content();
         }
-        let most_bytes = if is_limited { self.limits.checkpoint_bytes } else { usize::MAX / 2 };
-        let save = |place: Place| {
-            cancel.check()?;
-            let stat = place.stat().ok().flatten();
-            let owner = stat.map(|stat| stat.owner);
-            let shared = stat.and_then(Stat::shared);
-            if lacking(&place) == 0 {
-                return Ok(Saved { state: State::now(&place), place, owner, shared });
-            }
-            match State::of(&place, |place, stat| self.vault.keep(place, stat.size, most_bytes, cancel))? {
-                State::Unknown => Err(Code::Unsupported.error(format!(
-                    "{} is a pipe, socket or device, which a checkpoint cannot bring back, so nothing was changed.",
-                    place.shown
-                ))),
-                state => Ok(Saved { place, state, owner, shared }),
-            }
-        };
-        places.into_iter().map(save).collect()
-    }
-
-    fn note(&mut self, Saved { place, state, owner, shared }: Saved) {
-        let now = State::now(&place);
-        if now == state {
-            return;
-        }
-        for checkpoint in self.checkpoints.values_mut() {
-            // The content of a path that is known already was not kept again, so only its first state can stand for it.
-            let earliest = checkpoint.paths.get(&place.real).map_or(&state, |touched| &touched.first).clone();
-            let first = shared
-                .filter(|_| matches!(earliest, State::File { .. }))
-                .map_or(&earliest, |file| checkpoint.shared.entry(file).or_insert_with(|| earliest.clone()))
-                .clone();
-            let touched = checkpoint.paths.entry(place.real.clone());
-            let touched =
-                touched.or_insert_with(|| Touched { first, left: state.clone(), disturbed: false, owner, shared });
-            touched.disturbed |= touched.left != state;
-            (touched.left, touched.shared) = (now.clone(), shared.or(touched.shared));
-            if shared.is_some() && matches!(now, State::File { .. }) {
-                let twins = checkpoint.paths.values_mut().filter(|twin| twin.shared == shared && twin.left == state);
-                twins.for_each(|twin| twin.left = now.clone());
-            }
-        }
-    }
-
-    /// Frees the content that no checkpoint refers to.
-    fn sweep(&mut self) {
-        let firsts = self.checkpoints.values().flat_map(|checkpoint| checkpoint.paths.values());
-        let content =
-            |touched: &Touched| if let State::File { content, .. } = touched.first { Some(content) } else { None };
-        // If there is no room to compact in, the space is freed by a later sweep.
-        let _ = self.vault.retain(&firsts.filter_map(content).collect::<HashSet<_>>());
+        result
     }
 }
 
-/// Every path whose state `changes` may alter.
-fn touched(root: &Root, changes: &[Change], limit: usize, cancel: &Cancel) -> Result<Vec<Place>> {
-    let mut places = Vec::new();
-    for change in changes {
-        places.extend(change.creates().map(|place| missing_parents(root, place)).transpose()?.unwrap_or_default());
-        places.extend(change.places().cloned());
-        let (tree, new_top) = match change {
-            Change::Delete { place, recursive: true, .. } => (place, None),
-            Change::Move { from, to } => (from, Some(to)),
-            _ => continue,
-        };
-        for entry in
-            Walk::new(root, &present(tree)?, Skip::NOTHING, Depth::ANY, cancel)?.filter(|entry| entry.depth > 0)
-        {
-            let place = entry.place();
-            if let Status::Unreadable(error) = entry.status {
-                return Err(error);
-            }
-            let below = place.real.strip_prefix(&tree.real).ok();
-            places.extend(new_top.zip(below).map(|(top, below)| root.place(top.real.join(below), None)));
-            places.push(place);
-            if places.len() > limit {
-                return Err(too_many_paths(limit));
-            }
-        }
+impl Checkpoint {
+    /// A path as `changes` gave it is taken as it stands, even if it now leads elsewhere or through a file.
+    fn locate(&self, root: &Root, path: &str, intent: Intent) -> Result<Place> {
+        let real = root.path().join(path);
+        if self.paths.contains_key(&real) { Ok(root.place(real, None)) } else { root.resolve(path, intent) }
     }
-    places.sort_by(|a, b| a.real.cmp(&b.real));
-    places.dedup_by(|a, b| a.real == b.real);
-    cancel.check().map(|()| places)
-}
 
-fn too_many_paths(limit: usize) -> crate::error::Error {
-    Code::TooLarge.error(format!(
-        "Undoing this would take the checkpoints past their limit of {limit} paths, so nothing was changed. Ask the user \
-         to make this change, or to drop a checkpoint."
-    ))
+    /// The touched paths at or under `only`, or all of them.
+    fn paths_under(&self, root: &Root, only: Option<&[String]>) -> Result<BTreeSet<&Path>> {
+        let Some(only) = only else { return Ok(self.paths.keys().map(PathBuf::as_path).collect()) };
+        let mut chosen = BTreeSet::new();
+        for path in only {
+            let mut top = self.locate(root, path, Intent::Unlink)?.real;
+            if !self.paths.contains_key(&top) {
+                let place = root.resolve(path, Intent::Read)?;
+                if place.kind.is_none() && !self.paths.contains_key(&place.real) {
+                    return Err(
+                        Error::missing(&place.shown).and("Give paths as changes() lists them, or their folders.")
+                    );
+                }
+                top = place.real;
+            }
+            let from_top = self.paths.range(top.clone()..).map(|(path, _)| path.as_path());
+            chosen.extend(from_top.take_while(|path| path.starts_with(&top)));
+        }
+        Ok(chosen)
+    }
 }

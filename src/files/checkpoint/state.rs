@@ -6,7 +6,8 @@ use crate::cancel::Cancel;
 use crate::error::{At, Result};
 use crate::files::{Hash, Kind, Place, Stat, read};
 
-#[derive(Clone, PartialEq, Eq)]
+/// There is no state for "could not be read". That is an error, and nothing may be deleted or replaced because of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
     Absent,
     File {
@@ -17,36 +18,99 @@ pub enum State {
         mode: u32,
     },
     Link(PathBuf),
-    /// A pipe, socket or device, or something that cannot be read.
-    Unknown,
+    /// A pipe, socket or device.
+    Special,
 }
 
 impl State {
-    /// `content` gives the hash of a file.
-    pub fn of(place: &Place, content: impl FnOnce(&Place, &Stat) -> Result<Hash>) -> Result<Self> {
-        let stat = match place.stat() {
-            Ok(Some(stat)) => stat,
-            // With a link for a parent, nothing is at this path any more, whatever the link leads to.
-            Err(error) if !place.real.ancestors().skip(1).any(|parent| parent.is_symlink()) => return Err(error),
-            _ => return Ok(Self::Absent),
-        };
-        let place = Place { kind: Some(stat.kind), ..place.clone() };
-        Ok(match stat.kind {
-            Kind::File => Self::File { content: content(&place, &stat)?, mode: stat.mode },
-            Kind::Folder => Self::Folder { mode: stat.mode },
-            Kind::Link => Self::Link(
-                place.parent().and_then(|parent| parent.dir.read_link_contents(place.name())).at(&place.shown)?,
-            ),
-            Kind::Special => Self::Unknown,
-        })
+    pub fn read(place: &Place, cancel: &Cancel) -> Result<Self> {
+        Self::from_stat(place, stat(place)?, |place| read::hash_of(place, cancel))
     }
 
-    pub fn now(place: &Place) -> Self {
-        Self::of(place, |place, _| read::hash_of(place, &Cancel::default())).unwrap_or(Self::Unknown)
+    /// `content` gives the hash of a file.
+    pub fn from_stat(place: &Place, stat: Option<Stat>, content: impl FnOnce(&Place) -> Result<Hash>) -> Result<Self> {
+        let Some(stat) = stat else { return Ok(Self::Absent) };
+        let place = Place { kind: Some(stat.kind), ..place.clone() };
+        Ok(match stat.kind {
+            Kind::File => Self::File { content: content(&place)?, mode: stat.mode },
+            Kind::Folder => Self::Folder { mode: stat.mode },
+            Kind::Link => {
+                let parent = place.parent().at(&place.shown)?;
+                Self::Link(parent.dir.read_link_contents(place.name()).at(&place.shown)?)
+            }
+            Kind::Special => Self::Special,
+        })
     }
 
     /// Whether a review shows this: folders appear through the files in them.
     pub fn is_leaf(&self) -> bool {
         !matches!(self, Self::Absent | Self::Folder { .. })
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self, Self::File { .. })
+    }
+
+    pub fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder { .. })
+    }
+
+    pub fn mode(&self) -> Option<u32> {
+        match self {
+            Self::File { mode, .. } | Self::Folder { mode } => Some(*mode),
+            _ => None,
+        }
+    }
+
+    pub fn set_mode(&mut self, new_mode: u32) {
+        if let Self::File { mode, .. } | Self::Folder { mode } = self {
+            *mode = new_mode;
+        }
+    }
+
+    pub fn equals_but_for_mode(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::File { content, .. }, Self::File { content: other, .. }) => content == other,
+            (Self::Folder { .. }, Self::Folder { .. }) => true,
+            _ => self == other,
+        }
+    }
+}
+
+/// With a link for a parent, nothing is at this path any more, whatever the link leads to.
+pub fn stat(place: &Place) -> Result<Option<Stat>> {
+    match place.stat() {
+        Err(_) if place.real.ancestors().skip(1).any(|parent| parent.is_symlink()) => Ok(None),
+        result => result,
+    }
+}
+
+/// What our last change left at a path.
+#[derive(Clone)]
+pub enum Left {
+    Seen(State),
+    /// The path could not be read after the change, so this was worked out from the change itself. The two states differ
+    /// only if the change failed, and may have been made in part.
+    Predicted {
+        likely: State,
+        possible: State,
+    },
+}
+
+impl Left {
+    pub fn state(&self) -> &State {
+        match self {
+            Self::Seen(state) | Self::Predicted { likely: state, .. } => state,
+        }
+    }
+
+    /// False if someone else must have changed the path. A new file's mode cannot be predicted.
+    pub fn explains(&self, now: &State) -> bool {
+        match self {
+            Self::Seen(state) => state == now,
+            Self::Predicted { likely, possible } => {
+                now.equals_but_for_mode(likely) || now.equals_but_for_mode(possible)
+            }
+        }
     }
 }

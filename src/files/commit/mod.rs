@@ -1,19 +1,27 @@
 //! Carries out a plan, all of it or none: lock, check again, save for the checkpoints, then write.
 
 mod remove;
+pub(super) mod rename;
 mod replace;
+mod rollback;
+mod temporary;
 
-use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use replace::Replacement;
+use rollback::Rollback;
 
 use super::checkpoint::Checkpoints;
 use super::lock::Lock;
-use super::plan::{Before, Change, Plan, is_respelling, present};
-use super::{Kind, Place, ReadGuard, Root, reserved, sys};
+use super::plan::{Change, Plan, present};
+use super::{Folder, Kind, Place, ReadGuard, Root, reserved, sys};
 use crate::cancel::Cancel;
-use crate::error::{At, Error, Result};
+use crate::error::{At, Error, IfFound, Result};
+
+/// How often a clean-up is tried before its temporary file is left behind.
+const CLEANUP_ATTEMPTS: usize = 3;
 
 /// Who keeps track of changes.
 #[derive(Clone, Copy, Default)]
@@ -23,9 +31,15 @@ pub struct Books<'a> {
 }
 
 pub fn commit(root: &Root, plan: Plan, books: Books, cancel: &Cancel) -> Result<()> {
-    let Plan { changes, lock } = plan;
-    let _lock = lock.map_or_else(|| Lock::on(changes.iter().flat_map(Change::places), cancel), Ok)?;
+    let Plan { changes, lock, expectations, memory: _memory } = plan;
+    let _lock = match lock {
+        Some(lock) => lock,
+        None => Lock::on(changes.iter().flat_map(Change::places), cancel)?,
+    };
     cancel.check()?;
+    for expectation in &expectations {
+        expectation.check()?;
+    }
     match books.checkpoints {
         Some(checkpoints) => checkpoints.around(root, &changes, cancel, || apply(root, &changes, cancel)),
         None => apply(root, &changes, cancel),
@@ -39,13 +53,25 @@ pub fn commit(root: &Root, plan: Plan, books: Books, cancel: &Cancel) -> Result<
 /// The caller holds the lock.
 pub(super) fn apply(root: &Root, changes: &[Change], cancel: &Cancel) -> Result<()> {
     changes.iter().flat_map(Change::places).try_for_each(|place| reserved::check(place, true))?;
-    let mut done = Done::default();
+    let mut rollback = Rollback::default();
+    match try_apply(root, changes, &mut rollback, cancel) {
+        Ok(()) => {
+            rollback.discard();
+            Ok(())
+        }
+        Err(error) => Err(rollback.run(error)),
+    }
+}
+
+fn try_apply<'a>(root: &Root, changes: &'a [Change], rollback: &mut Rollback<'a>, cancel: &Cancel) -> Result<()> {
     // The slow part, which is also the part that runs out of room, comes first and is not yet visible.
     let mut replacements = Vec::new();
     for change in changes {
         cancel.check()?;
-        for folder in change.creates().map(|place| missing_parents(root, place)).transpose()?.unwrap_or_default() {
-            done.make_folder(folder)?;
+        if let Some(place) = change.creates() {
+            for folder in missing_parents(root, place)? {
+                rollback.make_folder(folder)?;
+            }
         }
         if let Change::Write(write) = change {
             replacements.push(Replacement::prepare(write)?);
@@ -54,27 +80,42 @@ pub(super) fn apply(root: &Root, changes: &[Change], cancel: &Cancel) -> Result<
     // The last look comes as late as it can, since other programs take no lock.
     changes.iter().try_for_each(|change| change.check(root, cancel))?;
 
-    for replacement in replacements {
-        let write = replacement.write;
-        replacement.finish()?;
-        done.steps.push(Step::Wrote(&write.place, &write.before));
+    if let Err(error) = finish_writes(&mut replacements, rollback) {
+        rollback.hold(replacements);
+        return Err(error);
     }
     for change in changes {
         match change {
             Change::Write(_) => {}
-            Change::Delete { place, .. } if changes.len() > 1 => done.set_aside(place)?,
+            Change::Delete { place, .. } if changes.len() > 1 => rollback.set_aside(place)?,
             Change::Delete { place, .. } => remove::remove(root, &present(place)?)?,
-            Change::MakeFolder(place) => done.make_folder(place.clone())?,
+            Change::MakeFolder(place) => rollback.make_folder(place.clone())?,
             Change::MakeLink { place, target } => {
                 sys::make_link(&place.parent().at(&place.shown)?.dir, place.name(), target).at(&place.shown)?
             }
-            Change::Move { from, to } => rename(from, to)?,
+            Change::Move { from, to } => rename::rename(from, to)?,
             Change::SetMode { place, mode } => {
                 sys::set_mode(&place.parent().at(&place.shown)?.dir, place.name(), *mode).at(&place.shown)?
             }
         }
     }
-    done.keep();
+    Ok(())
+}
+
+/// A patch can move one file onto the name that another is moving away from. That name is written only after its old
+/// content has arrived at its new place, or a kill in between would lose that content.
+fn finish_writes<'a>(pending: &mut Vec<Replacement<'a>>, rollback: &mut Rollback<'a>) -> Result<()> {
+    while !pending.is_empty() {
+        let sources: HashSet<&Path> = pending.iter().filter_map(|next| next.write.moved_from()).collect();
+        let free = pending.iter().position(|next| !sources.contains(next.write.place.real()));
+        if free.is_none() {
+            // The files trade places in a circle, so each one's content gets a temporary name first.
+            pending.iter_mut().try_for_each(Replacement::make_visible)?;
+        }
+        let index = free.unwrap_or(0);
+        rollback.finish_write(&mut pending[index])?;
+        pending.remove(index);
+    }
     Ok(())
 }
 
@@ -95,76 +136,15 @@ pub(super) fn missing_parents(root: &Root, place: &Place) -> Result<Vec<Place>> 
     Ok(missing)
 }
 
-fn rename(from: &Place, to: &Place) -> Result<()> {
-    let (source, target) = (from.parent().at(&from.shown)?, to.parent().at(&to.shown)?);
-    match source.rename_new(from.name(), &target, to.name()) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists && is_respelling(from, to) => {
-            source.dir.rename(from.name(), &target.dir, to.name()).at(&from.shown)
-        }
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Error::io(&error, &to.shown)),
-        result => result.at(&from.shown),
-    }
-}
-
 fn temporary_name() -> OsString {
     format!(".toolcrib-{:016x}.tmp", fastrand::u64(..)).into()
 }
 
-enum Step<'a> {
-    MadeFolder(Place),
-    Wrote(&'a Place, &'a Before),
-    SetAside(&'a Place, OsString),
-}
-
-/// The steps taken so far. Dropping this takes them back.
-#[derive(Default)]
-struct Done<'a> {
-    steps: Vec<Step<'a>>,
-}
-
-impl<'a> Done<'a> {
-    fn make_folder(&mut self, place: Place) -> Result<()> {
-        match place.parent().and_then(|parent| parent.dir.create_dir(place.name())) {
-            Ok(()) => self.steps.push(Step::MadeFolder(place)),
-            // A parallel write into the same new folder got there first.
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-            Err(error) => return Err(Error::io(&error, &place.shown)),
-        }
-        Ok(())
-    }
-
-    /// Deletes in a way that can be taken back, by a rename.
-    fn set_aside(&mut self, place: &'a Place) -> Result<()> {
-        let (parent, aside) = (place.parent().at(&place.shown)?, temporary_name());
-        parent.rename_new(place.name(), &parent, &aside).at(&place.shown)?;
-        self.steps.push(Step::SetAside(place, aside));
-        Ok(())
-    }
-
-    fn keep(mut self) {
-        for step in std::mem::take(&mut self.steps) {
-            if let Step::SetAside(place, aside) = step {
-                let _ = place.parent().and_then(|parent| parent.remove(&aside, Kind::File));
-            }
-        }
-    }
-}
-
-impl Drop for Done<'_> {
-    fn drop(&mut self) {
-        // The caller hears of the failure that led here; one step that cannot be undone must not stop the rest.
-        for step in self.steps.drain(..).rev() {
-            let remove =
-                |place: &Place, kind| drop(place.parent().and_then(|parent| parent.remove(place.name(), kind)));
-            match step {
-                Step::MadeFolder(place) => remove(&place, Kind::Folder),
-                Step::Wrote(place, Before::Nothing) => remove(place, Kind::File),
-                Step::Wrote(place, Before::Content(bytes)) => drop(replace::put_back(place, bytes)),
-                Step::Wrote(..) => {}
-                Step::SetAside(place, aside) => {
-                    drop(place.parent().and_then(|parent| parent.rename_new(&aside, &parent, place.name())))
-                }
-            }
+/// Whether the change itself worked does not depend on this, so a failure is tried again and not reported.
+fn remove_temporary(folder: &Folder, name: &OsStr) {
+    for _ in 0..CLEANUP_ATTEMPTS {
+        if folder.remove(name, Kind::File).if_found().is_ok() {
+            return;
         }
     }
 }

@@ -1,165 +1,182 @@
 //! The one way in which a file's content is replaced: write a temporary file, sync it, and rename it over the old.
 //!
 //! A rename would cut a file off from its other hard links or change its owner, and is impossible over a bind mount or
-//! in a folder that cannot be written. There the space is reserved and the file is written in place.
+//! in a folder that cannot be written. There the space is reserved and the file is written in place. That takes more
+//! than one system call, so a whole copy of the new content stands beside the file until it is done.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write as _};
 
-use super::temporary_name;
-use crate::error::{At, Result};
+use super::temporary::Temporary;
+use crate::error::{At, Error, IfFound, Result, UnlessRefused};
 use crate::files::folder::{Folder, Kind, Stat};
 use crate::files::plan::{Before, Write, changed_since};
-use crate::files::{Place, sys};
+use crate::files::{OpenFile, Place, sys};
 
 /// New content that is ready to take its place. Dropping it leaves no trace.
 pub struct Replacement<'a> {
     pub write: &'a Write,
-    way: Way,
+    method: Method,
 }
 
-enum Way {
+enum Method {
     Create(Temporary),
     Rename(Temporary),
-    InPlace(File),
+    /// There is no copy where the folder cannot be written.
+    InPlace {
+        file: OpenFile,
+        copy: Option<Temporary>,
+    },
 }
 
 impl<'a> Replacement<'a> {
     pub fn prepare(write: &'a Write) -> Result<Self> {
-        Ok(Self { write, way: choose_way(write).at(&write.place.shown)? })
+        let place = &write.place;
+        let folder = place.parent().at(&place.shown)?;
+        let method = match open_old(&folder, place).at(&place.shown)? {
+            Some(old) => prepare_replacing(write, folder, old).at(&place.shown)?,
+            None => Method::Create(prepare_new(write, folder)?),
+        };
+        Ok(Self { write, method })
     }
 
-    pub fn finish(self) -> Result<()> {
-        let Write { place, bytes, before, .. } = self.write;
-        let result = match self.way {
-            Way::Create(mut temporary) => match temporary.become_new(place) {
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
-                Err(_) if !matches!(before, Before::Anything) => {
-                    return Err(changed_since(place, "this change was prepared"));
-                }
-                Err(_) => temporary.replace(place),
-                Ok(()) => Ok(()),
+    /// Gives the new content a temporary name, so that it outlasts a kill.
+    pub fn make_visible(&mut self) -> Result<()> {
+        let shown = &self.write.place.shown;
+        match self.temporary() {
+            Some(temporary) => temporary.make_visible().map(drop).at(shown),
+            None => Ok(()),
+        }
+    }
+
+    /// Leaves the temporary file behind, if it has a name.
+    pub fn keep_if_visible(&mut self) {
+        if let Some(temporary) = self.temporary() {
+            temporary.keep();
+        }
+    }
+
+    fn temporary(&mut self) -> Option<&mut Temporary> {
+        match &mut self.method {
+            Method::Create(temporary) | Method::Rename(temporary) => Some(temporary),
+            Method::InPlace { copy, .. } => copy.as_mut(),
+        }
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        let Write { place, before, .. } = self.write;
+        match &mut self.method {
+            Method::Create(temporary) => match temporary.become_new(place.name()) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => match before {
+                    Before::Anything => temporary.replace(place.name()).at(&place.shown),
+                    _ => Err(changed_since(place, "this change was prepared")),
+                },
+                result => result.at(&place.shown),
             },
-            Way::Rename(mut temporary) => match temporary.replace(place) {
+            Method::Rename(temporary) => match temporary.replace(place.name()) {
                 Err(error) if sys::is_busy(&error) => {
-                    drop(temporary);
-                    place
-                        .parent()
-                        .and_then(|parent| parent.open_to_change(place.name()))
-                        .and_then(|file| overwrite(&file, bytes))
+                    let file = place.parent().and_then(|parent| parent.open_to_change(place.name()));
+                    write_in_place(self.write, &*file.at(&place.shown)?, Some(temporary))
                 }
-                result => result,
+                result => result.at(&place.shown),
             },
-            Way::InPlace(file) => overwrite(&file, bytes),
-        };
-        result.at(&place.shown)
+            Method::InPlace { file, copy } => write_in_place(self.write, file, copy.as_mut()),
+        }
     }
 }
 
-pub fn put_back(place: &Place, bytes: &[u8]) -> Result<()> {
-    let write =
-        Write { place: place.clone(), bytes: bytes.to_vec(), before: Before::Anything, mode: None, edit_of: None };
+pub fn put_back(place: &Place, bytes: &[u8], mode: Option<u32>) -> Result<()> {
+    let write = Write { place: place.clone(), bytes: bytes.to_vec(), before: Before::Anything, mode, edit_of: None };
     Replacement::prepare(&write)?.finish()
 }
 
-fn choose_way(Write { place, bytes, mode, edit_of, .. }: &Write) -> io::Result<Way> {
-    let folder = place.parent()?;
-    // Opening it for writing lets the system say whether we may; a rename would never ask.
-    let old = match folder.open_to_change(place.name()) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            let temporary = Temporary::holding(folder, bytes, mode.is_some())?;
-            // A patch is moving this file here. Only root can give a file away, so others end up owning it.
-            if let Some((origin, _)) = edit_of.as_ref().and_then(|origin| origin.open().ok()) {
-                let _ = sys::copy_attributes(&origin, &temporary.file);
-            }
-            mode.map_or(Ok(()), |mode| sys::set_file_mode(&temporary.file, mode))?;
-            return temporary.file.sync_all().map(|()| Way::Create(temporary));
-        }
+/// Opening the file for writing lets the system say whether we may; a rename would never ask.
+fn open_old(folder: &Folder, place: &Place) -> io::Result<Option<OpenFile>> {
+    match folder.open_to_change(place.name()) {
         // A running program cannot be written to, but it can be replaced.
-        Err(error) if error.kind() == ErrorKind::ExecutableFileBusy => folder.open_file(place.name())?,
-        opened => opened?,
-    };
+        Err(error) if error.kind() == ErrorKind::ExecutableFileBusy => folder.open_file(place.name()).map(Some),
+        opened => opened.if_found(),
+    }
+}
+
+fn prepare_new(write: &Write, folder: Folder) -> Result<Temporary> {
+    let shown = &write.place.shown;
+    let temporary = Temporary::holding(folder, &write.bytes, write.mode.is_some()).at(shown)?;
+    // A patch is moving this file here. Only root can give a file away, so others end up owning it.
+    if let Some(origin) = &write.edit_of
+        && let Some((origin, _)) = origin.open().unless_refused()?
+    {
+        unless_forbidden(sys::copy_attributes(&origin, temporary.file())).at(shown)?;
+    }
+    temporary.seal(write.mode).at(shown)?;
+    Ok(temporary)
+}
+
+fn prepare_replacing(write: &Write, folder: Folder, old: OpenFile) -> io::Result<Method> {
     let stat = Stat::of(&old)?;
     if stat.kind != Kind::File {
         return Err(io::Error::other("it is no longer a regular file"));
     }
-    if stat.links == 1 {
-        match Temporary::holding(folder, bytes, true) {
-            Ok(temporary) if sys::copy_attributes(&old, &temporary.file).is_ok() => {
-                mode.map_or(Ok(()), |mode| sys::set_file_mode(&temporary.file, mode))?;
-                return temporary.file.sync_all().map(|()| Way::Rename(temporary));
-            }
-            Err(error) if !matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
-                return Err(error);
-            }
-            _ => {}
+    let mut copy = unless_forbidden(Temporary::holding(folder, &write.bytes, true))?;
+    if stat.links == 1
+        && let Some(temporary) = copy.take()
+    {
+        if unless_forbidden(sys::copy_attributes(&old, temporary.file()))?.is_some() {
+            temporary.seal(write.mode)?;
+            return Ok(Method::Rename(temporary));
         }
+        copy = Some(temporary);
     }
-    sys::reserve(&old, bytes.len() as u64)?;
-    Ok(Way::InPlace(old))
+    if let Some(copy) = &copy {
+        copy.seal(None)?;
+    }
+    sys::reserve(&old, write.bytes.len() as u64)?;
+    Ok(Method::InPlace { file: old, copy })
+}
+
+/// `None` if this user or this file system can never do it. A failure that may pass is an error, and no reason to
+/// give up an atomic write.
+fn unless_forbidden<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, Unsupported};
+    match result {
+        Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | Unsupported | InvalidInput) => {
+            Ok(None)
+        }
+        result => result.map(Some),
+    }
 }
 
 /// Writes only from the first byte that differs, and puts the old bytes back if that fails.
-fn overwrite(mut file: &File, bytes: &[u8]) -> io::Result<()> {
-    sys::reserve(file, bytes.len() as u64)?;
-    let (mut old, old_size) = (Vec::new(), file.metadata()?.len());
-    file.take(bytes.len() as u64).read_to_end(&mut old)?;
+fn write_in_place(write: &Write, file: &File, mut copy: Option<&mut Temporary>) -> Result<()> {
+    let Write { place, bytes, .. } = write;
+    sys::reserve(file, bytes.len() as u64).at(&place.shown)?;
+    let old_size = file.metadata().at(&place.shown)?.len();
+    let mut old = Vec::new();
+    file.take(bytes.len() as u64).read_to_end(&mut old).at(&place.shown)?;
     let same = old.iter().zip(bytes).take_while(|(old, new)| old == new).count();
-    let mut put = |bytes: &[u8], size: u64| {
-        file.seek(SeekFrom::Start(same as u64))?;
-        file.write_all(&bytes[same..])?;
-        file.set_len(size)
+    if let Some(copy) = &mut copy {
+        copy.make_visible().at(&place.shown)?;
+    }
+
+    // Cutting the file comes last, since the end of a longer old file was not kept.
+    let written = write_from(file, same, bytes).and_then(|()| file.sync_all());
+    let Err(error) = written.and_then(|()| file.set_len(bytes.len() as u64)) else {
+        let unsynced =
+            |error: Error| error.and("The file has the new content, but that may not have reached the disk.");
+        return file.sync_all().at(&place.shown).map_err(unsynced);
     };
-    put(bytes, bytes.len() as u64).inspect_err(|_| drop(put(&old, old_size)))?;
-    file.sync_all()
-}
-
-struct Temporary {
-    folder: Folder,
-    file: File,
-    /// Set while a name for the file exists that must not outlast it.
-    name: Option<OsString>,
-}
-
-impl Temporary {
-    fn holding(folder: Folder, bytes: &[u8], private: bool) -> io::Result<Self> {
-        let mut temporary = match sys::create_unnamed(&folder.dir, private) {
-            Some(file) => Self { folder, file, name: None },
-            None => {
-                let name = temporary_name();
-                Self { file: sys::create_named(&folder.dir, &name, private)?, folder, name: Some(name) }
-            }
-        };
-        temporary.file.write_all(bytes)?;
-        Ok(temporary)
+    let error = Error::io(&error, &place.shown);
+    if write_from(file, same, &old).and_then(|()| file.set_len(old_size)).is_ok() {
+        return Err(error);
     }
-
-    fn become_new(&mut self, place: &Place) -> io::Result<()> {
-        match &self.name {
-            None => sys::give_name(&self.file, &self.folder.dir, place.name())?,
-            Some(name) => self.folder.rename_new(name, &self.folder, place.name())?,
-        }
-        self.name = None;
-        Ok(())
-    }
-
-    fn replace(&mut self, place: &Place) -> io::Result<()> {
-        let name = self.name.clone().unwrap_or_else(temporary_name);
-        if self.name.is_none() {
-            sys::give_name(&self.file, &self.folder.dir, &name)?;
-            self.name = Some(name.clone());
-        }
-        self.folder.dir.rename(name, &self.folder.dir, place.name())?;
-        self.name = None;
-        Ok(())
+    let error = error.and("The file may now be a mix of the old content and the new.");
+    match copy.and_then(Temporary::keep) {
+        Some(name) => Err(error.and(format!("The new content is beside it, in {}.", name.display()))),
+        None => Err(error),
     }
 }
 
-impl Drop for Temporary {
-    fn drop(&mut self) {
-        if let Some(name) = &self.name {
-            let _ = self.folder.remove(name, Kind::File);
-        }
-    }
+fn write_from(mut file: &File, offset: usize, bytes: &[u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset as u64))?;
+    file.write_all(&bytes[offset..])
 }

@@ -7,6 +7,7 @@ use crate::edit::{self, Edit, Source};
 use crate::error::{Cause, Code, Error, Result};
 use crate::files::lock::Lock;
 use crate::files::{Intent, Place, Stat, hash, names_folder, read};
+use crate::memory::Reservation;
 use crate::text::{Content, Decoder, Encoding, quote, sniff};
 
 #[derive(Serialize)]
@@ -26,6 +27,7 @@ impl Planner<'_> {
     /// Writes `content` in the encoding that the file already has.
     pub fn write(&self, path: &str, content: &str) -> Result<(Plan, Written)> {
         let place = self.file_to_write(path)?;
+        let memory = self.reserve([&place], content.len())?;
         let lock = Lock::on([&place], self.cancel)?;
         let (before, encoding) = match writable(&place)? {
             None => (Before::Nothing, Encoding::UTF8),
@@ -40,20 +42,22 @@ impl Planner<'_> {
         let bytes = edit::encode_whole(self.source(&place, before.content().unwrap_or_default(), encoding), content)?;
         let written =
             Written { path: place.shown.clone(), bytes: bytes.len(), created: matches!(before, Before::Nothing) };
-        Ok((single(Write { place, bytes, before, mode: None, edit_of: None }, lock), written))
+        Ok((single(Write { place, bytes, before, mode: None, edit_of: None }, lock, memory), written))
     }
 
     /// Writes exactly `bytes`, whatever is there.
     pub fn overwrite(&self, path: &str, bytes: Vec<u8>) -> Result<Plan> {
         let place = self.file_to_write(path)?;
+        let memory = self.reserve([], bytes.len())?;
         let lock = Lock::on([&place], self.cancel)?;
         writable(&place)?;
-        Ok(single(Write { place, bytes, before: Before::Anything, mode: None, edit_of: None }, lock))
+        Ok(single(Write { place, bytes, before: Before::Anything, mode: None, edit_of: None }, lock, memory))
     }
 
     pub fn edit(&self, path: &str, edits: &[Edit]) -> Result<(Plan, Edited)> {
         edit::check_edits(edits)?;
         let place = self.root.resolve(path, Intent::Change)?;
+        let memory = self.reserve([&place], edits.iter().map(|edit| edit.new.len()).sum())?;
         let lock = Lock::on([&place], self.cancel)?;
         let old = self.load_to_edit(&place)?;
         let source = self.text_source(&place, &old)?;
@@ -61,7 +65,7 @@ impl Planner<'_> {
             .map_err(|(index, miss)| self.explain_miss(&place, source, miss, &edits[index].old))?;
         let edited = Edited { path: place.shown.clone(), replacements };
         let edit_of = Some(place.clone());
-        Ok((single(Write { place, bytes, before: Before::Content(old), mode: None, edit_of }, lock), edited))
+        Ok((single(Write { place, bytes, before: Before::Content(old), mode: None, edit_of }, lock, memory), edited))
     }
 
     pub(super) fn file_to_write(&self, path: &str) -> Result<Place> {
@@ -127,8 +131,8 @@ impl Planner<'_> {
     }
 }
 
-fn single(write: Write, lock: Lock) -> Plan {
-    Plan { changes: vec![Change::Write(write)], lock: Some(lock) }
+fn single(write: Write, lock: Lock, memory: Reservation) -> Plan {
+    Plan::new(vec![Change::Write(write)], lock, memory)
 }
 
 /// What is at the place, which must be nothing or a file that may be written.

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::expectation::{Expectation, Scope};
 use super::{Before, Change, Plan, Planner, present};
-use crate::error::{Code, Error, Result};
+use crate::error::{At, Code, Error, Result, UnlessRefused};
 use crate::files::lock::Lock;
 use crate::files::{Intent, Kind, Place, mode, names_folder, read};
+use crate::memory::Reservation;
 
 /// A deleted file up to this size is shown in the diff.
 const SHOWN_BYTES: usize = 1024 * 1024;
@@ -40,7 +42,7 @@ impl Planner<'_> {
     pub fn make_folder(&self, path: &str) -> Result<(Plan, Made)> {
         let place = self.root.resolve(path, Intent::Change)?;
         self.root.permit(&place.shown, true, Intent::Change)?;
-        let lock = Some(Lock::on([&place], self.cancel)?);
+        let lock = Lock::on([&place], self.cancel)?;
         let created = match place.stat()? {
             Some(stat) if stat.kind != Kind::Folder => {
                 return Err(Code::AlreadyExists
@@ -49,14 +51,20 @@ impl Planner<'_> {
             found => found.is_none(),
         };
         let made = Made { path: place.shown.clone(), created };
-        Ok((Plan { changes: created.then_some(Change::MakeFolder(place)).into_iter().collect(), lock }, made))
+        let mut plan = Plan::new(Vec::new(), lock, Reservation::default());
+        if created {
+            plan.changes.push(Change::MakeFolder(place));
+        } else {
+            plan.expectations.extend(Expectation::of(&place, Scope::KindAndMode)?);
+        }
+        Ok((plan, made))
     }
 
     pub fn delete(&self, path: &str, recursive: bool) -> Result<(Plan, Deleted)> {
         let place = self.entry(path, "deleted")?;
         let lock = Lock::on([&place], self.cancel)?;
         let place = present(&place)?;
-        let before = read::whole(&place, SHOWN_BYTES).map_or(Before::Anything, Before::Content);
+        let before = read::whole(&place, SHOWN_BYTES).unless_refused()?.map_or(Before::Anything, Before::Content);
         let deleted = Deleted { path: place.shown.clone(), deleted: true };
         Ok((self.checked(Change::Delete { place, recursive, before }, lock)?, deleted))
     }
@@ -110,7 +118,7 @@ impl Planner<'_> {
     /// Nobody should be asked to approve what cannot be done.
     fn checked(&self, change: Change, lock: Lock) -> Result<Plan> {
         change.check(self.root, self.cancel)?;
-        Ok(Plan { changes: vec![change], lock: Some(lock) })
+        Ok(Plan::new(vec![change], lock, Reservation::default()))
     }
 }
 
@@ -123,9 +131,11 @@ pub(super) fn taken(place: &Place) -> Error {
 }
 
 /// Whether `to` exists only because the file system takes it for another spelling of `from`.
-pub(in crate::files) fn is_respelling(from: &Place, to: &Place) -> bool {
-    let listed =
-        || to.parent().and_then(|parent| parent.list()).map(|all| all.iter().any(|(name, _)| name == to.name()));
-    let identity = |place: &Place| place.stat().ok().flatten().map(|stat| stat.identity);
-    from.real != to.real && identity(from) == identity(to) && listed().is_ok_and(|listed| !listed)
+pub(in crate::files) fn is_respelling(from: &Place, to: &Place) -> Result<bool> {
+    let identity = |place: &Place| place.stat().map(|stat| stat.map(|stat| stat.identity));
+    if from.real == to.real || identity(from)? != identity(to)? {
+        return Ok(false);
+    }
+    let listing = to.parent().and_then(|parent| parent.list()).at(&to.shown)?;
+    Ok(listing.position(to.name()).is_none())
 }

@@ -4,19 +4,22 @@
 
 mod content;
 mod entries;
+mod expectation;
 mod patch;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(super) use entries::is_respelling;
+use expectation::Expectation;
 
 use super::lock::Lock;
 use super::walk::{Depth, Skip, Walk};
 use super::{Hash, Intent, Kind, Place, ReadGuard, Root, read, sys};
 use crate::cancel::Cancel;
 use crate::edit::unified_diff;
-use crate::error::{At, Cause, Code, Error, Result};
+use crate::error::{At, Cause, Code, Error, Result, UnlessRefused};
 use crate::limits::Limits;
+use crate::memory::Reservation;
 use crate::text::{Content, Encoding, sniff};
 
 /// What making a plan needs. Each operation is a method on this.
@@ -28,9 +31,30 @@ pub struct Planner<'a> {
     pub cancel: &'a Cancel,
 }
 
+/// A change holds a file's old and new content, each as bytes and perhaps as text.
+const COPIES_OF_CONTENT: usize = 4;
+
+impl Planner<'_> {
+    /// Waits for the memory to change these files, with `added_bytes` of new text. This comes before the lock.
+    fn reserve<'p>(&self, places: impl IntoIterator<Item = &'p Place>, added_bytes: usize) -> Result<Reservation> {
+        let mut bytes = added_bytes;
+        for place in places {
+            let size = place.stat()?.map_or(0, |stat| stat.size as usize);
+            // A larger file is never held.
+            if size <= self.limits.edit_bytes {
+                bytes += size;
+            }
+        }
+        Reservation::for_estimate(bytes * COPIES_OF_CONTENT, self.cancel)
+    }
+}
+
 pub struct Plan {
     pub(super) changes: Vec<Change>,
     pub(super) lock: Option<Lock>,
+    /// What the commit must find, besides what each change checks for itself.
+    pub(super) expectations: Vec<Expectation>,
+    pub(super) memory: Reservation,
 }
 
 pub(super) enum Change {
@@ -52,6 +76,13 @@ pub(super) struct Write {
     pub edit_of: Option<Place>,
 }
 
+impl Write {
+    /// The file that a patch is moving to this place.
+    pub fn moved_from(&self) -> Option<&Path> {
+        self.edit_of.as_ref().map(Place::real).filter(|&origin| origin != self.place.real)
+    }
+}
+
 /// What a change expects to find.
 pub(super) enum Before {
     Anything,
@@ -68,7 +99,7 @@ impl Before {
         if let Self::Content(bytes) = self { Some(bytes) } else { None }
     }
 
-    fn recheck(&self, root: &Root, place: &Place, cancel: &Cancel) -> Result<()> {
+    pub fn recheck(&self, root: &Root, place: &Place, cancel: &Cancel) -> Result<()> {
         let is_file = || Ok::<_, Error>(place.stat()?.is_some_and(|stat| stat.kind == Kind::File));
         let holds = match self {
             Self::Anything => true,
@@ -88,7 +119,9 @@ impl Before {
 fn outline(root: &Root, place: &Place, cancel: &Cancel) -> Result<Hash> {
     let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
     for entry in Walk::new(root, &present(place)?, Skip::NOTHING, Depth::ANY, cancel)? {
-        let facts = entry.stat().ok().map(|stat| (stat.identity, stat.size, stat.modified));
+        entry.require_included().unless_refused()?;
+        let stat = entry.stat().at(&entry.path).unless_refused()?;
+        let facts = stat.map(|stat| (stat.identity, stat.size, stat.modified));
         hasher.update(format!("{}{facts:?}", entry.path).as_bytes());
     }
     cancel.check().map(|()| hasher.digest128())
@@ -99,12 +132,17 @@ pub(super) fn changed_since(place: &Place, moment: &str) -> Error {
 }
 
 impl Plan {
+    fn new(changes: Vec<Change>, lock: Lock, memory: Reservation) -> Self {
+        Self { changes, lock: Some(lock), expectations: Vec::new(), memory }
+    }
+
     /// Lets others at the files while someone decides on this plan. Committing locks and checks them again.
     pub fn unlock(&mut self, root: &Root, cancel: &Cancel) -> Result<()> {
         for change in &mut self.changes {
             if let Change::Delete { place, before: before @ Before::Anything, .. } = change {
                 *before = Before::Outline(outline(root, place, cancel)?);
             }
+            self.expectations.extend(Expectation::for_change(change)?);
         }
         self.lock = None;
         Ok(())
@@ -200,7 +238,7 @@ fn check_delete(root: &Root, place: &Place, recursive: bool, cancel: &Cancel) ->
 
 fn check_move(root: &Root, from: &Place, to: &Place, cancel: &Cancel) -> Result<()> {
     let from = present(from)?;
-    if to.stat()?.is_some() && !is_respelling(&from, to) {
+    if to.stat()?.is_some() && !is_respelling(&from, to)? {
         return Err(entries::taken(to));
     }
     if !root.has_rules() {

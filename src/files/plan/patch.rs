@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Before, Change, Plan, Planner, Write, entries};
 use crate::edit::encode_whole;
 use crate::edit::patch::{self, Action, FilePatch, Hunk};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, UnlessRefused};
 use crate::files::lock::Lock;
 use crate::files::{Intent, Kind, Place, read};
 use crate::text::{Encoding, human_size};
@@ -36,7 +36,9 @@ impl Planner<'_> {
     pub fn patch(&self, text: &str) -> Result<(Plan, Vec<Patched>)> {
         let sections = patch::parse(text)?;
         let places = sections.iter().map(|section| self.places(section)).collect::<Result<Vec<_>>>()?;
-        let lock = Lock::on(places.iter().flat_map(|(place, to)| std::iter::once(place).chain(to)), self.cancel)?;
+        let all_places = || places.iter().flat_map(|(place, to)| std::iter::once(place).chain(to));
+        let memory = self.reserve(all_places(), text.len())?;
+        let lock = Lock::on(all_places(), self.cancel)?;
 
         let mut drafts = Drafts { planner: self, files: Vec::new() };
         let mut patched = Vec::new();
@@ -50,7 +52,7 @@ impl Planner<'_> {
             let from = to.as_ref().map(|_| place.shown.clone());
             patched.push(Patched { path: to.as_ref().unwrap_or(place).shown.clone(), kind, from });
         }
-        Ok((Plan { changes: drafts.into_changes()?, lock: Some(lock) }, patched))
+        Ok((Plan::new(drafts.into_changes()?, lock, memory), patched))
     }
 
     /// The file that a section is about, and where it moves to.
@@ -153,7 +155,7 @@ impl Drafts<'_> {
             return Ok(());
         };
         let (mode, edit_of) = (draft.mode.or(place.stat()?.map(|stat| stat.mode & 0o777)), draft.edit_of.clone());
-        let target = self.vacant(to).map_err(|_| entries::taken(to))?;
+        let target = self.vacant(to).unless_refused()?.ok_or_else(|| entries::taken(to))?;
         (target.after, target.mode, target.edit_of) = (Some(new), mode, edit_of);
         Ok(())
     }

@@ -1,53 +1,69 @@
 //! Other names for what is denied or protected: hard links, and what a link of such a name leads to.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::Root;
 use crate::cancel::Cancel;
+use crate::error::{At, Code, Result, UnlessRefused};
 use crate::files::walk::{Depth, Entry, HEAVY_FOLDERS, Skip, Status, Walk};
-use crate::files::{Folder, Identity, Kind, Stat, read};
+use crate::files::{Folder, Identity, Kind, Stat, read, sys};
 
 impl Root {
     /// What denied links lead to inside the root. Only links in the top folder, and those that a pattern spells out, are
     /// looked at: finding all would take a walk for every call.
-    pub(in crate::files) fn denied_targets(&self) -> Vec<String> {
+    pub(in crate::files) fn denied_targets(&self) -> Result<Vec<String>> {
         if self.deny.is_empty() {
-            return Vec::new();
+            return Ok(Vec::new());
         }
-        let listing = Folder::open(&self.real).and_then(|top| top.list()).unwrap_or_default();
+        let listing = Folder::open(&self.real).and_then(|top| top.list()).at("The root folder");
+        let listing = listing.unless_refused()?.unwrap_or_default();
         let links = listing.iter().filter(|&(_, kind)| kind == Kind::Link).filter_map(|(name, _)| name.to_str());
-        let target = |name: &str| {
-            let target = dunce::canonicalize(self.real.join(name)).ok().filter(|target| self.contains(target))?;
-            self.denies(name, target.is_dir()).then(|| self.show(&target))
-        };
-        links
-            .chain(self.deep_names.iter().map(String::as_str))
-            .filter_map(target)
-            .filter(|target| target != ".")
-            .collect()
+        let mut targets = Vec::new();
+        for name in links.chain(self.deep_names.iter().map(String::as_str)) {
+            let Some(target) = self.follow_inside(&self.real.join(name))? else { continue };
+            let metadata = target.metadata().at(name).unless_refused()?;
+            if self.denies(name, metadata.is_some_and(|metadata| metadata.is_dir())) {
+                targets.push(self.show(&target));
+            }
+        }
+        Ok(targets)
     }
 
     /// The repository's folder, when `.git` is a link to it or a file that names it.
-    pub(super) fn git_target(&self) -> Option<PathBuf> {
+    pub(super) fn git_target(&self) -> Result<Option<PathBuf>> {
         let git = self.real.join(".git");
-        let named = match git.symlink_metadata().ok()?.file_type() {
-            kind if kind.is_symlink() => git,
-            kind if kind.is_file() => {
-                let text = read::whole(&self.place(git, Some(Kind::File)), 4096).ok()?;
-                self.real.join(std::str::from_utf8(&text).ok()?.strip_prefix("gitdir:")?.trim())
-            }
-            _ => return None,
+        let Some(metadata) = git.symlink_metadata().at(".git").unless_refused()? else { return Ok(None) };
+        if metadata.is_symlink() {
+            return self.follow_inside(&git);
+        }
+        if !metadata.is_file() {
+            return Ok(None);
+        }
+        let text = read::whole(&self.place(git, Some(Kind::File)), 4096).unless_refused()?.unwrap_or_default();
+        match String::from_utf8_lossy(&text).strip_prefix("gitdir:") {
+            Some(named) => self.follow_inside(&self.real.join(named.trim())),
+            None => Ok(None),
+        }
+    }
+
+    /// Where `path` leads, if that is below the root.
+    fn follow_inside(&self, path: &Path) -> Result<Option<PathBuf>> {
+        let target = match dunce::canonicalize(path) {
+            Err(error) if sys::is_link_loop(&error) || error.kind() == ErrorKind::InvalidInput => None,
+            result => result.at(&self.show(path)).unless_refused()?,
         };
-        dunce::canonicalize(named).ok().filter(|target| self.contains(target) && *target != self.real)
+        Ok(target.filter(|target| self.contains(target) && *target != self.real))
     }
 }
 
-/// Finding hard links to denied files takes a walk, so that is done only on meeting a file with several names.
+/// Finding hard links to denied files takes a walk, so that is done only on meeting a file with several names. One of
+/// these lasts for one call.
 pub struct Aliases<'a> {
     root: &'a Root,
-    denied: OnceLock<HashSet<Identity>>,
+    denied: OnceLock<Result<HashSet<Identity>>>,
 }
 
 impl<'a> Aliases<'a> {
@@ -56,17 +72,38 @@ impl<'a> Aliases<'a> {
     }
 
     /// Whether the file is a denied one under another name.
-    pub fn hides(&self, stat: &Stat) -> bool {
-        stat.links > 1 && !self.root.deny.is_empty() && self.denied.get_or_init(|| self.find()).contains(&stat.identity)
+    pub fn hides(&self, stat: &Stat) -> Result<bool> {
+        if stat.links <= 1 || self.root.deny.is_empty() {
+            return Ok(false);
+        }
+        match self.denied.get_or_init(|| self.find()) {
+            Ok(denied) => Ok(denied.contains(&stat.identity)),
+            // The failure may name a denied path.
+            Err(_) => Err(Code::Io.error("A hard link could not be checked against the deny option. Try again.")),
+        }
     }
 
-    fn find(&self) -> HashSet<Identity> {
-        let (ambient, cancel) = (Root::ambient(), Cancel::default());
-        let walk = |root, place: &_, skip| Walk::new(root, place, skip, Depth::ANY, &cancel).into_iter().flatten();
-        let identity =
-            |entry: Entry| entry.stat().ok().filter(|stat| stat.kind == Kind::File).map(|stat| stat.identity);
+    fn find(&self) -> Result<HashSet<Identity>> {
+        let ambient = Root::ambient();
+        let never = Cancel::default();
         let skip = Skip { folders: HEAVY_FOLDERS, ignored: false };
-        let denied = walk(self.root, &self.root.top(), skip).filter(|entry| matches!(entry.status, Status::Denied));
-        denied.flat_map(|entry| walk(&ambient, &entry.place(), Skip::NOTHING)).filter_map(identity).collect()
+        let mut identities = HashSet::new();
+        for entry in Walk::new(self.root, &self.root.top(), skip, Depth::ANY, &never)? {
+            if !matches!(entry.status, Status::Denied) {
+                entry.require_included().unless_refused()?;
+                continue;
+            }
+            let inside = Walk::new(&ambient, &entry.place(), Skip::NOTHING, Depth::ANY, &never).unless_refused()?;
+            for denied in inside.into_iter().flatten() {
+                identities.extend(file_identity(&denied)?);
+            }
+        }
+        Ok(identities)
     }
+}
+
+fn file_identity(entry: &Entry) -> Result<Option<Identity>> {
+    entry.require_included().unless_refused()?;
+    let stat = entry.stat().at(&entry.path).unless_refused()?;
+    Ok(stat.filter(|stat| stat.kind == Kind::File).map(|stat| stat.identity))
 }

@@ -52,7 +52,7 @@ impl Root {
     pub fn new(path: &str, policy: Policy, deny: &[String]) -> Result<Self> {
         let named = format!("The root {}", quote(path));
         let real = dunce::canonicalize(path).at(&named).map_err(|error| error.and("Give an existing folder."))?;
-        if !real.is_dir() {
+        if !real.metadata().at(&named)?.is_dir() {
             return Err(Code::NotADirectory.error(format!("{named} is not a folder.")));
         }
         let invalid = |error| {
@@ -64,10 +64,10 @@ impl Root {
             })
         };
         let mut rules = GitignoreBuilder::new(".");
-        let ignores_case = spelling::ignores_case(&real);
+        let ignores_case = spelling::ignores_case(&real)?;
         rules.case_insensitive(ignores_case).map_err(invalid)?.allow_unclosed_class(false);
         for pattern in deny {
-            let pattern = anchored(pattern, &[&real, &std::path::absolute(path).unwrap_or_default()])?;
+            let pattern = anchored(pattern, &[&real, &std::path::absolute(path).at(&named)?])?;
             for form in
                 spelling::separator_forms(&pattern, cfg!(windows)).iter().flat_map(|form| spelling::normal_forms(form))
             {

@@ -1,13 +1,13 @@
 //! A path that passed the root's checks. It holds no link, and opening it refuses any, so the check and the use agree.
 
 use std::ffi::OsStr;
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::error::{At, Code, Error, Result};
+use crate::error::{At, Code, Error, IfFound, Result};
 use crate::files::folder::{Folder, Kind, Stat};
-use crate::files::{reserved, sys};
+use crate::files::open_file::Access;
+use crate::files::{OpenFile, reserved, sys};
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -60,12 +60,16 @@ impl Place {
     }
 
     /// Opens a regular file for reading.
-    pub fn open(&self) -> Result<(File, Stat)> {
+    pub fn open(&self) -> Result<(OpenFile, Stat)> {
         reserved::check(self, false)?;
         // Merely opening a device can set it going, so what is known not to be a file is never opened.
         self.kind.map_or(Ok(()), |kind| self.require_file(kind))?;
-        let file = sys::open_file_at_once(&self.real).unwrap_or_else(|| self.parent()?.open_file(self.name()));
-        let file = file.at(&self.shown)?;
+        let stat = || self.parent()?.stat(self.name());
+        let open = || match sys::open_file_at_once(&self.real) {
+            Some(opened) => opened,
+            None => sys::open_file(&self.parent()?.dir, self.name()),
+        };
+        let file = OpenFile::open(self.name(), Access::Read, stat, open).at(&self.shown)?;
         let stat = Stat::of(&file).at(&self.shown)?;
         self.require_file(stat.kind)?;
         Ok((file, stat))
@@ -73,10 +77,7 @@ impl Place {
 
     /// What is there now.
     pub fn stat(&self) -> Result<Option<Stat>> {
-        match self.parent().and_then(|parent| parent.stat(self.name())) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
-            result => result.map(Some).at(&self.shown),
-        }
+        self.parent().and_then(|parent| parent.stat(self.name())).if_found().at(&self.shown)
     }
 
     pub(in crate::files) fn parent(&self) -> io::Result<Folder> {

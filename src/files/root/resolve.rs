@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use super::{Aliases, Intent, Place, Root, spelling};
-use crate::error::{At, Code, Error, Result};
+use crate::error::{At, Code, Error, Result, UnlessRefused};
 use crate::files::folder::{Folder, Kind};
 use crate::text::{fold_spelling, quote};
 
@@ -16,9 +16,11 @@ impl Root {
     pub fn resolve(&self, path: &str, intent: Intent) -> Result<Place> {
         spelling::check_path(path)?;
         let trimmed = if self.policy.verbatim { path } else { path.trim() };
-        if trimmed.len() < path.len() && self.resolve_exact(path, Intent::Read).is_ok_and(|place| place.kind.is_some())
-        {
-            return self.resolve_exact(path, intent);
+        if trimmed.len() < path.len() {
+            let untrimmed = self.resolve_exact(path, Intent::Read).unless_refused()?;
+            if untrimmed.is_some_and(|place| place.kind.is_some()) {
+                return self.resolve_exact(path, intent);
+            }
         }
         self.resolve_exact(trimmed, intent)
     }
@@ -37,6 +39,10 @@ impl Root {
         let followed = trail.follow();
         // Whatever went wrong outside is not reported, so nothing can be learnt about what is there.
         if !self.contains(&trail.at) {
+            // The way to the root is no secret, and a failure there says nothing of where the path leads.
+            if self.real.starts_with(&trail.at) {
+                followed.unless_refused()?;
+            }
             let root = self.real.display();
             return Err(
                 Code::OutsideRoot.error(format!("{} leads outside the root. Use a path inside {root}.", quote(given)))
@@ -55,10 +61,10 @@ impl Root {
                 return Err(super::denied(&self.show(name)));
             }
         }
-        if self.denied_targets().iter().any(|target| Path::new(&place.shown).starts_with(target)) {
+        if self.denied_targets()?.iter().any(|target| Path::new(&place.shown).starts_with(target)) {
             return Err(super::denied(&place.shown));
         }
-        let git = (self.policy.protect_git && intent != Intent::Read).then(|| self.git_target()).flatten();
+        let git = if self.policy.protect_git && intent != Intent::Read { self.git_target()? } else { None };
         if let Some(git) =
             git.filter(|git| place.real.starts_with(git) || (intent == Intent::Unlink && git.starts_with(&place.real)))
         {
@@ -66,7 +72,8 @@ impl Root {
         }
         if place.kind == Some(Kind::File)
             && !self.deny.is_empty()
-            && place.stat()?.is_some_and(|stat| Aliases::of(self).hides(&stat))
+            && let Some(stat) = place.stat()?
+            && Aliases::of(self).hides(&stat)?
         {
             return Err(super::denied(&place.shown));
         }
@@ -112,7 +119,10 @@ impl Trail<'_> {
             }
             if name == ".." {
                 self.at.pop();
-                self.kind = self.kind.or_else(|| self.at.is_dir().then_some(Kind::Folder));
+                if self.kind.is_none() {
+                    let metadata = self.at.metadata().at(&self.root.show(&self.at)).unless_refused()?;
+                    self.kind = metadata.filter(|metadata| metadata.is_dir()).map(|_| Kind::Folder);
+                }
                 continue;
             }
             spelling::check_name(&name)?;
@@ -142,12 +152,13 @@ impl Trail<'_> {
         match std::fs::symlink_metadata(&path) {
             Ok(metadata) => {
                 let kind = cap_std::fs::Metadata::from_just_metadata(metadata).file_type().into();
-                if let Some(real) = spelling::name_on_disk(&path, kind, self.root.ignores_case) {
+                let on_disk = spelling::name_on_disk(&path, kind, self.root.ignores_case);
+                if let Some(real) = on_disk.map_err(|error| Error::io(&error, &self.root.show(&path)))? {
                     *name = real;
                 }
                 Ok(Some(kind))
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => match self.look_alike(name).filter(|_| may_guess) {
+            Err(error) if error.kind() == ErrorKind::NotFound => match self.look_alike(name)?.filter(|_| may_guess) {
                 None => Ok(None),
                 Some((real, kind)) if self.intent == Intent::Read => {
                     *name = real;
@@ -164,18 +175,23 @@ impl Trail<'_> {
     }
 
     /// The one name here that differs from `name` only in how its accents and spaces are encoded.
-    fn look_alike(&self, name: &OsStr) -> Option<(OsString, Kind)> {
-        let name = name.to_str().filter(|name| !name.is_ascii() || name.contains(' '))?;
+    fn look_alike(&self, name: &OsStr) -> Result<Option<(OsString, Kind)>> {
+        let Some(name) = name.to_str().filter(|name| !name.is_ascii() || name.contains(' ')) else { return Ok(None) };
         if self.root.policy.verbatim || !self.root.contains(&self.at) {
-            return None;
+            return Ok(None);
         }
-        let (wanted, listing) = (fold_spelling(name), Folder::open(&self.at).ok()?.list().ok()?);
+        let listing = Folder::open(&self.at).and_then(|folder| folder.list()).at(&self.root.show(&self.at));
+        let listing = listing.unless_refused()?.unwrap_or_default();
+        let wanted = fold_spelling(name);
         let allowed =
             |name: &OsStr, kind| !self.root.denies(&self.root.show(&self.at.join(name)), kind == Kind::Folder);
         let mut alike = listing
             .iter()
             .filter(|&(name, kind)| fold_spelling(&name.to_string_lossy()) == wanted && allowed(name, kind));
-        alike.next().filter(|_| alike.next().is_none()).map(|(name, kind)| (name.to_owned(), kind))
+        match (alike.next(), alike.next()) {
+            (Some((name, kind)), None) => Ok(Some((name.to_owned(), kind))),
+            _ => Ok(None),
+        }
     }
 
     fn enter_link(&mut self) -> Result<()> {

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Component, Path, PathBuf, Prefix};
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::error::{Code, Result};
+use crate::error::{At, Code, IfFound, Result, UnlessRefused};
 use crate::files::folder::{Folder, Kind};
 use crate::text::quote;
 
@@ -41,7 +42,8 @@ pub fn names_folder(path: &str) -> bool {
 /// Reads a leading `~` as the home folder, unless `base` really has something of that name.
 pub fn expand_home<'a>(path: &'a str, base: &Path) -> Result<Cow<'a, Path>> {
     match Path::new(path).strip_prefix("~") {
-        Ok(rest) if base.join("~").symlink_metadata().is_err() => match std::env::home_dir() {
+        Ok(rest) if base.join("~").symlink_metadata().at("~").unless_refused()?.is_none() => match std::env::home_dir()
+        {
             Some(home) => Ok(home.join(rest).into()),
             None => Err(Code::InvalidArgument.error("There is no home folder for ~ to stand for. Spell the path out.")),
         },
@@ -67,41 +69,57 @@ pub fn separator_forms(pattern: &str, backslash_separates: bool) -> Vec<String> 
 }
 
 /// Whether `.ENV` opens `.env` in `folder`. If it holds no name to try, its own name is tried.
-pub fn ignores_case(folder: &Path) -> bool {
+pub fn ignores_case(folder: &Path) -> Result<bool> {
+    let shown = folder.to_string_lossy();
+    let exists = |path: &Path| Ok(path.symlink_metadata().at(&shown).unless_refused()?.is_some());
+    let listing = Folder::open(folder).and_then(|folder| folder.list()).at(&shown);
+    let listing = listing.unless_refused()?.unwrap_or_default();
+    let mut flipped_names = listing.iter().filter_map(|(name, _)| flip_case(name));
+    if let Some(unlisted) = flipped_names.find(|name| listing.kind_of(name).is_none()) {
+        return exists(&folder.join(unlisted));
+    }
+    if !cfg!(target_os = "linux") {
+        return Ok(true);
+    }
+    match folder.file_name().and_then(flip_case).map(|name| folder.with_file_name(name)) {
+        Some(other) if other != folder => exists(&other),
+        _ => Ok(false),
+    }
+}
+
+fn flip_case(name: &OsStr) -> Option<String> {
     let flip = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
-    let flipped = |name: &OsStr| Some(name.to_str()?.chars().map(flip).collect::<String>());
-    let inside = || {
-        let folder = Folder::open(folder).ok()?;
-        let listing = folder.list().ok()?;
-        let unlisted =
-            listing.iter().filter_map(|(name, _)| flipped(name)).find(|name| listing.kind_of(name).is_none());
-        unlisted.map(|name| folder.stat(name.as_ref()).is_ok())
-    };
-    let itself = || {
-        let other = folder.file_name().and_then(flipped).map(|name| folder.with_file_name(name));
-        other.is_some_and(|other| other != folder && other.symlink_metadata().is_ok())
-    };
-    inside().unwrap_or_else(|| !cfg!(target_os = "linux") || itself())
+    Some(name.to_str()?.chars().map(flip).collect())
 }
 
 /// macOS and Windows open a file under another case, normal form or short name, and so does Linux on their disks (in
 /// WSL or a container). Rules, locks and the read guard need the one name that it really has. `path` exists.
-pub fn name_on_disk(path: &Path, kind: Kind, ignores_case: bool) -> Option<OsString> {
+pub fn name_on_disk(path: &Path, kind: Kind, ignores_case: bool) -> io::Result<Option<OsString>> {
     if cfg!(target_os = "linux") || kind == Kind::Link {
-        return ignores_case.then(|| name_as_listed(path)).flatten();
+        return if ignores_case { name_as_listed(path) } else { Ok(None) };
     }
-    let name = dunce::canonicalize(path).ok()?.file_name()?.to_owned();
+    let Some(real) = if_visible(dunce::canonicalize(path))? else { return Ok(None) };
+    let (Some(name), Some(given)) = (real.file_name(), path.file_name()) else { return Ok(None) };
     // Only Windows has names that look nothing alike. Elsewhere that would be another hard link's.
-    if cfg!(windows) || fold(&name) == fold(path.file_name()?) { Some(name) } else { name_as_listed(path) }
+    if cfg!(windows) || fold(name) == fold(given) { Ok(Some(name.to_owned())) } else { name_as_listed(path) }
 }
 
-fn name_as_listed(path: &Path) -> Option<OsString> {
-    let (given, listing) = (path.file_name()?, Folder::open(path.parent()?).ok()?.list().ok()?);
-    if listing.kind_of(given.to_str()?).is_some() {
-        return None;
+fn name_as_listed(path: &Path) -> io::Result<Option<OsString>> {
+    let (Some(parent), Some(given)) = (path.parent(), path.file_name()) else { return Ok(None) };
+    let Some(listing) = if_visible(Folder::open(parent).and_then(|folder| folder.list()))? else { return Ok(None) };
+    if listing.position(given).is_some() {
+        return Ok(None);
     }
     let wanted = fold(given);
-    listing.iter().find(|(name, _)| fold(name) == wanted).map(|(name, _)| name.to_owned())
+    Ok(listing.iter().find(|(name, _)| fold(name) == wanted).map(|(name, _)| name.to_owned()))
+}
+
+/// A path may lead through a folder that can be entered but not listed.
+fn if_visible<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
+        result => result.if_found(),
+    }
 }
 
 fn fold(name: &OsStr) -> String {
@@ -169,7 +187,7 @@ mod tests {
         for name in [".env", "Caf\u{e9}"] {
             std::fs::write(folder.join(name), "").unwrap();
         }
-        let corrected = |name| name_on_disk(&folder.join(name), Kind::Link, true);
+        let corrected = |name| name_on_disk(&folder.join(name), Kind::Link, true).unwrap();
         assert_eq!(corrected(".ENV").unwrap(), ".env");
         assert_eq!(corrected("CAFE\u{301}").unwrap(), "Caf\u{e9}");
         assert_eq!(corrected(".env"), None);

@@ -10,6 +10,7 @@ use cap_std::fs::{Dir, Metadata};
 use rustix::fs::{Access, AtFlags, FileType, Mode, OFlags, RenameFlags, XattrFlags};
 use rustix::io::Errno;
 
+use crate::error::IfFound;
 use crate::files::folder::{Kind, Listing};
 
 const READ: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
@@ -65,7 +66,10 @@ pub fn open_and_list(parent: &Dir, name: &OsStr, listing: &mut Listing) -> io::R
             FileType::RegularFile => Kind::File,
             FileType::Directory => Kind::Folder,
             FileType::Symlink => Kind::Link,
-            FileType::Unknown => dir.symlink_metadata(name).map_or(Kind::Special, |found| found.file_type().into()),
+            FileType::Unknown => match dir.symlink_metadata(name).if_found()? {
+                Some(found) => found.file_type().into(),
+                None => continue,
+            },
             _ => Kind::Special,
         };
         listing.push(name, kind);
@@ -75,6 +79,14 @@ pub fn open_and_list(parent: &Dir, name: &OsStr, listing: &mut Listing) -> io::R
 
 pub fn rename_new(from: &Dir, name: &OsStr, to: &Dir, new_name: &OsStr) -> Option<io::Result<()>> {
     match rustix::fs::renameat_with(from, name, to, new_name, RenameFlags::NOREPLACE) {
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => None,
+        result => Some(result.map_err(Into::into)),
+    }
+}
+
+/// Gives each of two entries the other's name, in one step.
+pub fn exchange(one: &Dir, name: &OsStr, other: &Dir, other_name: &OsStr) -> Option<io::Result<()>> {
+    match rustix::fs::renameat_with(one, name, other, other_name, RenameFlags::EXCHANGE) {
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => None,
         result => Some(result.map_err(Into::into)),
     }
@@ -90,7 +102,8 @@ fn creation_mode(private: bool) -> Mode {
     Mode::from_raw_mode(if private { 0o600 } else { 0o666 })
 }
 
-/// A file with no name, which vanishes if the process dies before [`give_name`].
+/// A file with no name, which vanishes if the process dies before [`give_name`]. Whatever the reason for `None`, the
+/// caller tries again with a named file.
 pub fn create_unnamed(dir: &Dir, private: bool) -> Option<File> {
     #[cfg(target_os = "linux")]
     if Path::new("/proc/self/fd").exists() {
@@ -112,15 +125,7 @@ pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     if (wanted.uid(), wanted.gid()) != (present.uid(), present.gid()) {
         fchown(new, Some(wanted.uid()), Some(wanted.gid()))?;
     }
-    let mut names = vec![0; rustix::fs::flistxattr(old, &mut [0u8; 0]).unwrap_or(0)];
-    let length = rustix::fs::flistxattr(old, &mut names[..]).unwrap_or(0).min(names.len());
-    for name in names[..length].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
-        let mut value = vec![0; rustix::fs::fgetxattr(old, name, &mut [0u8; 0]).unwrap_or(0)];
-        if let Ok(length) = rustix::fs::fgetxattr(old, name, &mut value[..]) {
-            // Some namespaces are the system's own to set.
-            let _ = rustix::fs::fsetxattr(new, name, &value[..length.min(value.len())], XattrFlags::empty());
-        }
-    }
+    copy_extended_attributes(old, new)?;
     // Linux keeps the access list among the extended attributes. Not every volume on macOS has one.
     #[cfg(target_os = "macos")]
     // SAFETY: both descriptors are open, and the state may be null.
@@ -129,6 +134,36 @@ pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
         libc::fcopyfile(old.as_raw_fd(), new.as_raw_fd(), std::ptr::null_mut(), libc::COPYFILE_ACL);
     }
     if wanted.mode() == new.metadata()?.mode() { Ok(()) } else { set_file_mode(new, wanted.mode() & 0o7777) }
+}
+
+fn copy_extended_attributes(old: &File, new: &File) -> io::Result<()> {
+    let names = read_attribute(|buffer| rustix::fs::flistxattr(old, buffer))?.unwrap_or_default();
+    for name in names.split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
+        if let Some(value) = read_attribute(|buffer| rustix::fs::fgetxattr(old, name, buffer))? {
+            unless_off_limits(rustix::fs::fsetxattr(new, name, &value, XattrFlags::empty()))?;
+        }
+    }
+    Ok(())
+}
+
+/// `read` gives the size when its buffer is empty.
+fn read_attribute(read: impl Fn(&mut [u8]) -> Result<usize, Errno>) -> io::Result<Option<Vec<u8>>> {
+    let Some(size) = unless_off_limits(read(&mut []))? else { return Ok(None) };
+    let mut bytes = vec![0; size];
+    if size > 0 {
+        let Some(length) = unless_off_limits(read(&mut bytes))? else { return Ok(None) };
+        bytes.truncate(length);
+    }
+    Ok(Some(bytes))
+}
+
+/// Some file systems have no extended attributes, and some attributes are the system's own to read and set.
+fn unless_off_limits<T>(result: Result<T, Errno>) -> io::Result<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(Errno::NOTSUP | Errno::NOSYS | Errno::PERM | Errno::ACCESS | Errno::INVAL | Errno::NODATA) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
 }
 
 pub fn set_file_mode(file: &File, mode: u32) -> io::Result<()> {
@@ -144,8 +179,13 @@ pub fn set_mode(dir: &Dir, name: &OsStr, mode: u32) -> io::Result<()> {
             return Err(Errno::LOOP.into());
         }
         let link = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&handle));
-        std::fs::set_permissions(link, PermissionsExt::from_mode(mode))
-            .or_else(|_| set_file_mode(&open_file(dir, name)?, mode))
+        match std::fs::set_permissions(link, PermissionsExt::from_mode(mode)) {
+            // There is no /proc.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Ok(rustix::fs::chmodat(dir, name, Mode::from_raw_mode(mode), AtFlags::empty())?)
+            }
+            result => result,
+        }
     }
     #[cfg(not(target_os = "linux"))]
     Ok(rustix::fs::chmodat(dir, name, Mode::from_raw_mode(mode as _), AtFlags::SYMLINK_NOFOLLOW)?)
@@ -157,10 +197,10 @@ pub fn reserve(file: &File, size: u64) -> io::Result<()> {
         return Err(Errno::FBIG.into());
     }
     #[cfg(target_os = "linux")]
-    if let Err(full @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) =
-        rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, size)
-    {
-        return Err(full.into());
+    match rustix::io::retry_on_intr(|| rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, size)) {
+        // The file system cannot reserve space, or the size is 0.
+        Ok(()) | Err(Errno::NOTSUP | Errno::NOSYS | Errno::INVAL) => {}
+        Err(error) => return Err(error.into()),
     }
     let _ = file;
     Ok(())
@@ -177,6 +217,10 @@ pub fn is_busy(error: &io::Error) -> bool {
         error.kind(),
         io::ErrorKind::ResourceBusy | io::ErrorKind::CrossesDevices | io::ErrorKind::PermissionDenied
     )
+}
+
+pub fn is_link_loop(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(libc::ELOOP)
 }
 
 pub fn make_link(dir: &Dir, name: &OsStr, target: &Path) -> io::Result<()> {

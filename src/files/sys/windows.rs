@@ -7,7 +7,10 @@ use std::ptr::null_mut;
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt};
 use cap_std::fs::{Dir, Metadata, OpenOptions, OpenOptionsExt};
-use windows_sys::Win32::Foundation::{ERROR_SHARING_VIOLATION, GENERIC_READ, GENERIC_WRITE, LocalFree};
+use windows_sys::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_CANT_RESOLVE_FILENAME, ERROR_INVALID_FUNCTION, ERROR_NOT_SUPPORTED,
+    ERROR_SHARING_VIOLATION, ERROR_SUCCESS, GENERIC_READ, GENERIC_WRITE, LocalFree,
+};
 use windows_sys::Win32::Security::Authorization::{GetSecurityInfo, SE_FILE_OBJECT};
 use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, SetKernelObjectSecurity};
 use windows_sys::Win32::Storage::FileSystem::{
@@ -47,6 +50,10 @@ pub fn rename_new(_from: &Dir, _name: &OsStr, _to: &Dir, _new_name: &OsStr) -> O
     None
 }
 
+pub fn exchange(_one: &Dir, _name: &OsStr, _other: &Dir, _other_name: &OsStr) -> Option<io::Result<()>> {
+    None
+}
+
 pub fn create_named(dir: &Dir, name: &OsStr, private: bool) -> io::Result<File> {
     let access = GENERIC_READ | GENERIC_WRITE | if private { WRITE_DAC } else { 0 };
     dir.open_with(name, OpenOptions::new().write(true).create_new(true).access_mode(access)).map(|file| file.into_std())
@@ -67,9 +74,11 @@ pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     // SAFETY: both handles are open, and the descriptor that the first call allocates is freed once, after its use.
     unsafe {
         let (owner, group, dacl, sacl) = (null_mut(), null_mut(), null_mut(), null_mut());
-        // FAT has no access lists to copy.
-        if GetSecurityInfo(old.as_raw_handle(), SE_FILE_OBJECT, WHAT, owner, group, dacl, sacl, &mut descriptor) != 0 {
-            return Ok(());
+        match GetSecurityInfo(old.as_raw_handle(), SE_FILE_OBJECT, WHAT, owner, group, dacl, sacl, &mut descriptor) {
+            ERROR_SUCCESS => {}
+            // FAT and some shares have no access lists to copy.
+            ERROR_NOT_SUPPORTED | ERROR_INVALID_FUNCTION | ERROR_ACCESS_DENIED => return Ok(()),
+            number => return Err(io::Error::from_raw_os_error(number as i32)),
         }
         let copied = SetKernelObjectSecurity(new.as_raw_handle(), WHAT, descriptor) != 0;
         let result = if copied { Ok(()) } else { Err(io::Error::last_os_error()) };
@@ -116,6 +125,10 @@ pub fn check_writable(_dir: &Dir) -> io::Result<()> {
 /// A file that another program holds open cannot be replaced by a rename.
 pub fn is_busy(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32)
+}
+
+pub fn is_link_loop(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(ERROR_CANT_RESOLVE_FILENAME as i32)
 }
 
 pub fn make_link(dir: &Dir, name: &OsStr, target: &Path) -> io::Result<()> {

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::rules::{self, Rules};
+use crate::error::{At, Result};
 use crate::files::{Folder, Kind, Listing, Stamp};
 
 /// One folder. A walk holds a snapshot, so a change copies the folders on the way to it.
@@ -123,6 +124,7 @@ impl View {
         if let Some(current) = known.as_ref().filter(|known| !known.is_stale) {
             let site = match current.watch {
                 Some(_) => Some(Site::unopened(Folder::path_of(&parent.real, name))),
+                // If the folder cannot be opened, listing it below says why.
                 None => parent
                     .folder()?
                     .child(name)
@@ -167,11 +169,12 @@ impl View {
         self.current().map_or_else(|| self.known.as_ref()?.note(name, kind), |current| current.notes.get(index))
     }
 
-    pub fn rules(&self, above: &Rules, prefix_len: usize) -> Rules {
+    /// The rules in force inside this folder, whose path is `prefix`.
+    pub fn rules(&self, above: &Rules, prefix: &str) -> Result<Rules> {
         let source = match self.current().filter(|current| current.watch.is_some() && !current.ignore_is_unwatched) {
             Some(current) => current.ignore_source.clone(),
-            None => self.site.folder().ok().and_then(|folder| rules::source(folder, &self.listing)),
+            None => rules::source(self.site.folder().at(prefix)?, &self.listing, prefix)?,
         };
-        above.with(source, prefix_len)
+        Ok(above.with(source, prefix.len()))
     }
 }

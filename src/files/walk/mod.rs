@@ -5,16 +5,15 @@ pub mod memory;
 pub mod rules;
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
 use memory::{Note, Recall, Site, View};
 use rules::Rules;
 
-use super::{Folder, Kind, Place, Root, Stamp, Stat};
+use super::{Folder, Kind, OpenFile, Place, Root, Stamp, Stat};
 use crate::cancel::Cancel;
-use crate::error::{At, Error, Result};
+use crate::error::{At, Code, Error, Result, UnlessRefused};
 
 /// Dependencies, build output and caches: large, and rarely what is being looked for.
 pub const HEAVY_FOLDERS: &[&str] = &[
@@ -130,7 +129,7 @@ impl Entry {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
-    pub(super) fn require_included(&self) -> Result<()> {
+    pub fn require_included(&self) -> Result<()> {
         match &self.status {
             Status::Unreadable(error) => Err(error.clone()),
             Status::Denied => Err(super::root::denied(&self.path)),
@@ -147,7 +146,7 @@ impl Entry {
         self.folder()?.stat(&self.name)
     }
 
-    pub fn open(&self) -> io::Result<File> {
+    pub fn open(&self) -> io::Result<OpenFile> {
         self.folder()?.open_file(&self.name)
     }
 
@@ -211,7 +210,7 @@ impl<'a, S: Select> Walk<'a, S> {
     ) -> Result<Self> {
         let mut walk = Self {
             root,
-            denied_targets: root.denied_targets().into(),
+            denied_targets: root.denied_targets()?.into(),
             select,
             recall,
             cancel,
@@ -226,23 +225,30 @@ impl<'a, S: Select> Walk<'a, S> {
                 Some(Entry { site, name, path, kind, depth: 0, status: Status::Included, ruled_out_if: None });
             return Ok(walk);
         }
-        let (skip, rules) = rules_above(root, start, skip).at(&path)?;
+        let (skip, rules) = rules_above(root, start, skip)?;
         let known = recall.and_then(|recall| {
             start.real.strip_prefix(root.path()).ok()?.iter().try_fold(&recall.top, |folder, name| folder.child(name))
         });
         let view = View::of(&Site::unopened(start.real.clone()), ".".as_ref(), known.cloned(), recall).at(&path)?;
         let prefix = if path == "." { String::new() } else { format!("{}/", path.trim_end_matches('/')) };
-        walk.stack.push(Frame::new(view, prefix, walk.select.start(), skip, &rules, recall));
+        walk.stack.push(Frame::new(view, prefix, walk.select.start(), skip, &rules, recall)?);
         Ok(walk)
     }
 }
 
 impl<State> Frame<State> {
-    fn new(view: View, prefix: String, state: State, skip: Skip, above: &Rules, recall: Option<&Recall>) -> Self {
-        let rules = if skip.ignored { view.rules(above, prefix.len()) } else { Rules::default() };
+    fn new(
+        view: View,
+        prefix: String,
+        state: State,
+        skip: Skip,
+        above: &Rules,
+        recall: Option<&Recall>,
+    ) -> Result<Self> {
+        let rules = if skip.ignored { view.rules(above, &prefix)? } else { Rules::default() };
         let trusts_notes = !skip.ignored || view.known.as_ref().is_none_or(|known| known.rules_id == rules.id());
         recall.filter(|_| !trusts_notes).into_iter().for_each(Recall::note_change);
-        Self { view, next: 0, prefix, state, skip, rules, trusts_notes, wants_files: None }
+        Ok(Self { view, next: 0, prefix, state, skip, rules, trusts_notes, wants_files: None })
     }
 }
 
@@ -316,11 +322,11 @@ impl<S: Select> Iterator for Walk<'_, S> {
                     ..DEEPEST => View::of(&entry.site, name, known, self.recall),
                     _ => Err(io::Error::other(format!("it is more than {DEEPEST} folders deep"))),
                 };
-                match view
-                    .map(|view| Frame::new(view, [&entry.path, "/"].concat(), state, skip, &frame.rules, self.recall))
-                {
-                    Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                    Err(error) => entry.status = Status::Unreadable(Error::io(&error, &entry.path)),
+                let prefix = [&entry.path, "/"].concat();
+                let view = view.at(&entry.path);
+                match view.and_then(|view| Frame::new(view, prefix, state, skip, &frame.rules, self.recall)) {
+                    Err(error) if error.code == Code::NotFound => continue,
+                    Err(error) => entry.status = Status::Unreadable(error),
                     Ok(inside) => self.stack.push(inside),
                 }
             }
@@ -339,14 +345,15 @@ fn skipped(skip: Skip, name: &OsStr, kind: Kind, is_ignored: impl FnOnce() -> bo
 }
 
 /// What is in force on reaching `start` from the root.
-fn rules_above(root: &Root, start: &Place, skip: Skip) -> io::Result<(Skip, Rules)> {
+fn rules_above(root: &Root, start: &Place, skip: Skip) -> Result<(Skip, Rules)> {
     let (mut rules, mut path) = (Rules::default(), String::new());
     let names = start.real.strip_prefix(root.path()).ok().filter(|_| !skip.folders.is_empty());
     let mut real = root.path().to_owned();
     for name in names.into_iter().flatten() {
         if skip.ignored {
-            let folder = Folder::open(&real)?;
-            rules = rules.with(rules::source(&folder, &folder.list().unwrap_or_default()), path.len());
+            let folder = Folder::open(&real).at(&start.shown)?;
+            let listing = folder.list().at(&start.shown).unless_refused()?.unwrap_or_default();
+            rules = rules.with(rules::source(&folder, &listing, &path)?, path.len());
         }
         path.push_str(&name.to_string_lossy());
         if skipped(skip, name, Kind::Folder, || rules.ignores(&path, true)).is_some() {

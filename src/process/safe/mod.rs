@@ -1,8 +1,11 @@
 //! Keeps `grep -r`, `rg` and `find` out of the heavy folders, by adding options to a command line and changing nothing
-//! else. Whenever there is doubt about what a command means, it is left as it is.
+//! else. Only a search whose results go to the model is changed. Whenever there is doubt about what a command means, it
+//! is left as it is.
 
 mod programs;
+mod usage;
 
+use programs::Insertions;
 use tree_sitter::{Node, Parser};
 
 use crate::files::walk::HEAVY_FOLDERS;
@@ -23,6 +26,9 @@ pub fn rewrite(line: &str) -> Option<String> {
     {
         return None;
     }
+    if usage::has_hidden_uses(line) {
+        return None;
+    }
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     let tree = parser.parse(line, None).filter(|tree| !tree.root_node().has_error())?;
@@ -32,9 +38,7 @@ pub fn rewrite(line: &str) -> Option<String> {
         match node.kind() {
             "command" if is_about_heavy_folder(node, line) => return None,
             "command" if name_of(node, line) == "alias" => return None,
-            "command" => insertions.extend(
-                words(node, line).map(|words| programs::exclusions(&words, is_piped_into(node))).unwrap_or_default(),
-            ),
+            "command" => insertions.extend(exclusions(node, line)),
             "for_statement"
                 if node
                     .children_by_field_name("value", &mut node.walk())
@@ -54,6 +58,15 @@ pub fn rewrite(line: &str) -> Option<String> {
     let mut rewritten = line.to_owned();
     insertions.iter().rev().for_each(|(at, text)| rewritten.insert_str(*at, text));
     Some(rewritten).filter(|_| !insertions.is_empty())
+}
+
+fn exclusions(command: Node, line: &str) -> Insertions {
+    let Some(words) = words(command, line) else { return Vec::new() };
+    let insertions = programs::exclusions(&words, is_piped_into(command));
+    if insertions.is_empty() || !usage::only_prints(&words) || !usage::is_only_read(command, line) {
+        return Vec::new();
+    }
+    insertions
 }
 
 fn name_of<'a>(command: Node, line: &'a str) -> &'a str {

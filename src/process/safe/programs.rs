@@ -4,7 +4,7 @@ use super::Word;
 use crate::files::walk::HEAVY_FOLDERS;
 
 /// Text to insert into the command line, by offset.
-type Insertions = Vec<(usize, String)>;
+pub type Insertions = Vec<(usize, String)>;
 
 pub fn exclusions(words: &[Word], is_piped_into: bool) -> Insertions {
     let [program, arguments @ ..] = words else { return Vec::new() };

@@ -12,7 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::runner::temporary_folder;
-use super::{Capture, Ending, Launch, MARKER, Running, Setup, Stream, essentials};
+use super::{Collect, Launch, MARKER, Setup, Stream, essentials};
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Result};
 use crate::files::{Intent, Policy, Root, read};
@@ -56,48 +56,47 @@ impl Snippet<'_> {
         let folder = temporary_folder()?;
         let home = folder.path().join("work");
         std::fs::create_dir(&home).at("A temporary folder")?;
-        let runtime = runtimes.find(self.language, &setup.env, &home, cancel)?;
+        let mut setup = setup.clone();
+        if let Some(sandbox) = &mut setup.sandbox {
+            sandbox.writable.push(folder.path().to_owned());
+        }
+        let runtime = runtimes.find(self.language, &setup, &home, cancel)?;
         let args = [runtime.flags, self.write_files(folder.path())?].concat();
 
         let mut env = essentials(&setup.env);
         let homes: &[&str] =
             if cfg!(windows) { &["HOME", "TMPDIR", "USERPROFILE", "TEMP", "TMP"] } else { &["HOME", "TMPDIR"] };
         env.extend(homes.iter().map(|&name| (name.into(), home.to_string_lossy().into_owned())).chain(runtime.env));
-        let mut sandbox = setup.sandbox.clone();
-        sandbox.iter_mut().for_each(|sandbox| sandbox.writable.push(folder.path().to_owned()));
+        setup.env = env;
 
-        let mut running = Running::start(&Launch {
-            args,
-            sandbox: sandbox.as_ref(),
-            ..Launch::new(runtime.program, &[], &home, &env)
-        })?;
+        let mut running = setup.start(&Launch { args, ..Launch::new(runtime.program, &[], &home) })?;
         // A character is at most four bytes.
-        let mut output = [(); 2].map(|()| Capture::new(4 * limits.code_output_chars + MARKER.len()));
-        let (ending, exit) = running.watch(Some(self.timeout), cancel, &mut |stream, text| {
-            output[stream as usize].push(text);
-            on_output(stream, text);
-        });
+        let max_bytes = 4 * limits.code_output_chars + MARKER.len();
+        let finished = running.collect(&Collect { on_output, ..Collect::new(self.timeout, [max_bytes; 2]) }, cancel);
         drop(running);
         cancel.check()?;
 
         let place = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
-        let [stdout, stderr] = output.map(|mut capture| cut(capture.take(), limits.code_output_chars));
+        let [stdout, stderr] = [finished.stdout, finished.stderr].map(|text| cut(text, limits.code_output_chars));
         let mut stderr = ["snippet.", "runner."].iter().fold(stderr, |text, name| {
             text.replace(&format!("file://{place}{name}"), name).replace(&format!("{place}{name}"), name)
         });
         let imports = self.language != Language::Python && self.code.lines().any(|line| line.starts_with("import "));
         stderr.extend(
-            (imports && exit.code == Some(1))
+            (imports && finished.exit_code == Some(1))
                 .then_some("A snippet is a function body. Load modules with await import() or require().\n"),
         );
-        let result = result(folder.path(), limits).unwrap_or_else(|error| {
-            stderr.extend(
-                (error.code == Code::TooLarge)
-                    .then(|| format!("The returned value was dropped: {error} Return less.\n")),
-            );
-            None
-        });
-        Ok(Ran { stdout, stderr, exit_code: exit.code, result, timed_out: ending == Ending::TimedOut })
+        let result = match result(folder.path(), limits) {
+            Ok(result) => result,
+            // The snippet ended before it returned.
+            Err(error) if error.code == Code::NotFound => None,
+            Err(error) => {
+                let advice = if error.code == Code::TooLarge { " Return less." } else { "" };
+                stderr += &format!("The returned value was dropped: {error}{advice}\n");
+                None
+            }
+        };
+        Ok(Ran { stdout, stderr, exit_code: finished.exit_code, result, timed_out: finished.timed_out })
     }
 
     /// Gives the runtime's arguments.
@@ -125,7 +124,7 @@ impl Snippet<'_> {
 fn result(folder: &Path, limits: &Limits) -> Result<Option<Box<RawValue>>> {
     let root = Root::new(&folder.to_string_lossy(), Policy::default(), &[])?;
     let bytes = read::whole(&root.resolve("result.json", Intent::Read)?, limits.code_result_bytes)?;
-    Ok(serde_json::from_slice(&bytes).ok().flatten())
+    serde_json::from_slice(&bytes).map_err(|_| Code::Io.error("It was not written whole."))
 }
 
 fn cut(text: String, most_chars: usize) -> String {

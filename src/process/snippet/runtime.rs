@@ -1,7 +1,7 @@
 //! Finds the program that runs a language.
 //!
 //! A snippet gets a new `HOME`, which breaks the shims of version managers. So each runtime is first asked, in the
-//! host's own environment, where it really is.
+//! environment that commands get, where it really is.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -12,8 +12,8 @@ use serde::Deserialize;
 
 use super::Language;
 use crate::cancel::Cancel;
-use crate::error::{Code, Result};
-use crate::process::{Capture, Environment, Launch, Running, Stream, find_program, variable};
+use crate::error::{Code, Result, UnlessRefused};
+use crate::process::{Collect, Environment, Launch, Setup, find_program, variable};
 
 /// Prints the program's path, then the flag with which it runs TypeScript: empty if it needs none, `-` if it cannot.
 const ASK_JS: &str = "console.log(process.execPath); console.log(process.versions.bun ? '' : \
@@ -52,7 +52,8 @@ impl Runtimes {
     }
 
     /// `cwd` is an empty folder, since runtimes load settings, and through them code, from where they start.
-    pub fn find(&self, language: Language, env: &Environment, cwd: &Path, cancel: &Cancel) -> Result<Runtime> {
+    pub fn find(&self, language: Language, setup: &Setup, cwd: &Path, cancel: &Cancel) -> Result<Runtime> {
+        let env = &setup.env;
         let key = (language, variable(env, "PATH").unwrap_or_default().to_owned());
         if let Some(known) = self.found.lock().get(&key).filter(|known| known.program.exists()) {
             return Ok(known.clone());
@@ -63,8 +64,13 @@ impl Runtimes {
             (None, Language::Python) => vec!["python3", "python"],
             (None, _) => ["bun", "node"].into_iter().chain(self.fallback.as_deref()).collect(),
         };
-        let found =
-            candidates.into_iter().find_map(|name| ask(&find_program(name, env)?, language, named, env, cwd, cancel));
+        let mut found = None;
+        for program in candidates.into_iter().filter_map(|name| find_program(name, env)) {
+            found = ask(&program, language, named, setup, cwd, cancel)?;
+            if found.is_some() {
+                break;
+            }
+        }
         cancel.check()?;
         let runtime = found.ok_or_else(|| {
             Code::Unsupported.error(match (named, language) {
@@ -88,35 +94,39 @@ impl Runtimes {
     }
 }
 
+/// `None` if the program cannot run this language. A failure to ask is an error, or the next program in line would be
+/// chosen, and remembered.
 fn ask(
     program: &Path,
     language: Language,
     named: Option<&Named>,
-    host: &Environment,
+    setup: &Setup,
     cwd: &Path,
     cancel: &Cancel,
-) -> Option<Runtime> {
-    let own = named.map(|named| named.env.clone()).unwrap_or_default();
-    let as_given = Runtime { program: program.to_owned(), flags: Vec::new(), env: own.clone() };
+) -> Result<Option<Runtime>> {
+    let own_env = named.map(|named| named.env.clone()).unwrap_or_default();
+    let mut runtime = Runtime { program: program.to_owned(), flags: Vec::new(), env: own_env.clone() };
     // What the host named is run as named: it may be a wrapper that matters.
     let is_kept = named.is_some() && !program.iter().any(|part| part == "shims");
     if is_kept && language != Language::Ts {
-        return Some(as_given);
+        return Ok(Some(runtime));
     }
-    let env = host.clone().into_iter().chain(own).collect();
+    let mut setup = setup.clone();
+    setup.env.extend(own_env);
     let question = if language == Language::Python { ["-c", ASK_PYTHON] } else { ["-e", ASK_JS] };
-    let mut answer = Capture::new(8192);
-    let mut running = Running::start(&Launch::new(program, &question, cwd, &env)).ok()?;
-    let (_, exit) = running.watch(Some(PATIENCE), cancel, &mut |stream, text| {
-        answer.push(if stream == Stream::Stdout { text } else { "" })
-    });
-    let answer = Some(answer.take()).filter(|_| exit.code == Some(0))?;
-    let mut lines = answer.lines().rev();
-    let (flag, real) = (lines.next()?, Path::new(lines.next()?));
-    let flags = match flag {
-        _ if language != Language::Ts || flag.is_empty() => Vec::new(),
-        "-" => return None,
-        flag => vec![flag.into(), "--no-warnings".into()],
+    let Some(mut running) = setup.start(&Launch::new(program, &question, cwd)).unless_refused()? else {
+        return Ok(None);
     };
-    Some(Runtime { program: if is_kept || !real.is_file() { program } else { real }.to_owned(), flags, ..as_given })
+    let answer = running.collect(&Collect::new(PATIENCE, [8192, 0]), cancel);
+    let mut lines = answer.stdout.lines().rev();
+    let (true, Some(flag), Some(real)) = (answer.succeeded(), lines.next(), lines.next()) else { return Ok(None) };
+    match flag {
+        _ if language != Language::Ts || flag.is_empty() => {}
+        "-" => return Ok(None),
+        flag => runtime.flags = vec![flag.into(), "--no-warnings".into()],
+    }
+    if !is_kept && Path::new(real).is_file() {
+        runtime.program = real.into();
+    }
+    Ok(Some(runtime))
 }

@@ -1,5 +1,7 @@
 //! Finds a child's descendants. Some leave its process group, as `timeout` and shells with job control do.
 
+use std::io::{self, ErrorKind};
+
 use rustix::process::Pid;
 
 pub struct Member {
@@ -9,11 +11,11 @@ pub struct Member {
     session: Pid,
 }
 
-/// The running processes that are in `leader`'s session or among `known`, or that descend from one that is. `None`
-/// where the system has no `/proc` to tell by.
+/// The running processes that are in `leader`'s session or among `known`, or that descend from one that is. `None` if
+/// that cannot be told, for lack of a `/proc` or because reading it failed.
 pub fn living(leader: Pid, known: &[Pid]) -> Option<Vec<Member>> {
     let is_root = |process: &Member| process.session == leader || known.contains(&process.pid);
-    let (mut family, mut others): (Vec<_>, Vec<_>) = pids()?.filter_map(read).partition(is_root);
+    let (mut family, mut others): (Vec<_>, Vec<_>) = all_processes().ok()?.into_iter().partition(is_root);
     let mut checked = 0;
     while let Some(pid) = family.get(checked).map(|member| member.pid) {
         family.extend(others.extract_if(.., |other| other.parent == Some(pid)));
@@ -22,18 +24,43 @@ pub fn living(leader: Pid, known: &[Pid]) -> Option<Vec<Member>> {
     Some(family)
 }
 
+/// After a failure the session is taken to be alive, so that it stays watched and is asked about again.
 pub fn has_session(leader: Pid) -> bool {
     // SAFETY: it takes no pointer. rustix's own form cannot give the 0 of a kernel thread.
-    pids().into_iter().flatten().any(|pid| unsafe { libc::getsid(pid) } == leader.as_raw_pid())
+    let is_member = |pid: i32| unsafe { libc::getsid(pid) } == leader.as_raw_pid();
+    match pids() {
+        Ok(pids) => pids.into_iter().any(is_member),
+        Err(error) => !is_out_of_sight(&error),
+    }
 }
 
-fn pids() -> Option<impl Iterator<Item = i32>> {
-    Some(std::fs::read_dir("/proc").ok()?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()))
+fn pids() -> io::Result<Vec<i32>> {
+    let mut pids = Vec::new();
+    for entry in std::fs::read_dir("/proc")? {
+        pids.extend(entry?.file_name().to_str().and_then(|name| name.parse::<i32>().ok()));
+    }
+    Ok(pids)
 }
 
-fn read(pid: i32) -> Option<Member> {
-    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
+fn all_processes() -> io::Result<Vec<Member>> {
+    let mut processes = Vec::new();
+    for pid in pids()? {
+        match std::fs::read(format!("/proc/{pid}/stat")) {
+            Ok(stat) => processes.extend(parse(pid, &String::from_utf8_lossy(&stat))),
+            Err(error) if is_out_of_sight(&error) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(processes)
+}
+
+/// It does not exist, has just ended, or is another user's.
+fn is_out_of_sight(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied)
+        || error.raw_os_error() == Some(libc::ESRCH)
+}
+
+fn parse(pid: i32, stat: &str) -> Option<Member> {
     // The program's name comes before these fields, and may hold anything.
     let mut fields = stat.rsplit_once(") ")?.1.split(' ');
     fields.next().filter(|state| !matches!(*state, "Z" | "X"))?;

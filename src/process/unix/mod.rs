@@ -16,7 +16,7 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group
 
 pub use sandbox::sandbox_supported;
 
-use super::{Exit, Launch, Stream};
+use super::{Exit, Launch, Setup, Stream};
 
 pub const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
@@ -35,12 +35,15 @@ pub struct Child {
 }
 
 impl Child {
-    pub fn spawn(launch: &Launch) -> io::Result<Self> {
+    pub fn spawn(launch: &Launch, setup: &Setup) -> io::Result<Self> {
         let (stdin, feed) = launch.takes_input.then(io::pipe).transpose()?.unzip();
         let ((stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?);
-        let spawn = || spawn::spawn(launch, [stdin.as_ref().map(AsFd::as_fd), Some(out.as_fd()), Some(err.as_fd())]);
-        let pid =
-            watchdog::watch(&err, || launch.sandbox.map_or_else(spawn, |sandbox| sandbox::inside(sandbox, spawn)))?;
+        let spawn = || {
+            spawn::spawn(launch, &setup.env, [stdin.as_ref().map(AsFd::as_fd), Some(out.as_fd()), Some(err.as_fd())])
+        };
+        let pid = watchdog::watch(&err, || {
+            setup.sandbox.as_ref().map_or_else(spawn, |sandbox| sandbox::inside(sandbox, spawn))
+        })?;
         let outputs = [stdout, stderr].map(|pipe| Some(File::from(OwnedFd::from(pipe))));
         let stdin = feed.map(|pipe| File::from(OwnedFd::from(pipe)));
         Ok(Self { pid, ended: exit_signal(pid), stdin, outputs, exit: None, strays: Vec::new(), owned: true })
@@ -60,21 +63,28 @@ impl Child {
     pub fn pump(&mut self, patience: Duration, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
         let is_blind = self.ended.is_none() && self.exit.is_none() && self.outputs.iter().all(Option::is_none);
         let ready = self.wait(if is_blind { patience.min(Duration::from_millis(2)) } else { patience });
-        let mut owed = ready.map(u64::from);
         if self.exit.is_none() && self.reap(WaitOptions::NOHANG) {
-            // Only what is in the pipes now: something left in the background may never stop writing.
-            owed = [0, 1].map(|index| {
-                self.outputs[index].as_ref().and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok()).unwrap_or(0)
-            });
-            self.read(owed, on_bytes);
-            owed = self.wait(Duration::ZERO).map(u64::from);
+            self.drain(on_bytes);
+        } else {
+            self.read(ready.map(u64::from), on_bytes);
         }
+    }
+
+    /// Passes on what is in the pipes now, and no more: something left in the background may never stop writing.
+    pub fn drain(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
+        // If the amount cannot be learnt, the read below still takes a full pipe's worth.
+        let waiting = |pipe: &Option<File>| pipe.as_ref().and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok());
+        let owed = [0, 1].map(|index| waiting(&self.outputs[index]).unwrap_or(0));
         self.read(owed, on_bytes);
+        // This notices a pipe's end.
+        let ready = self.wait(Duration::ZERO);
+        self.read(ready.map(u64::from), on_bytes);
     }
 
     fn wait(&self, patience: Duration) -> [bool; 2] {
         let sources = self.outputs.iter().flatten().map(AsFd::as_fd).chain(self.ended.as_ref().map(AsFd::as_fd));
         let mut polled: Vec<PollFd> = sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        // After a failure nothing is ready, and the caller comes round again.
         let _ = poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
         let mut ready = polled.iter().map(|fd| !fd.revents().is_empty());
         [0, 1].map(|index| self.outputs[index].is_some() && ready.next() == Some(true))
@@ -115,8 +125,11 @@ impl Child {
     pub fn signal(&mut self, force: bool) {
         // A stopped process acts on TERM only once it runs again.
         let signals: &[Signal] = if force { &[Signal::KILL] } else { &[Signal::TERM, Signal::CONT] };
-        let family = family::living(self.pid, &self.strays).unwrap_or_default();
-        self.strays = family.into_iter().filter(|member| member.group != self.pid).map(|member| member.pid).collect();
+        if let Some(family) = family::living(self.pid, &self.strays) {
+            self.strays =
+                family.into_iter().filter(|member| member.group != self.pid).map(|member| member.pid).collect();
+        }
+        // A signal fails only for a process that has ended or is not ours to end.
         for &signal in signals {
             let _ = kill_process_group(self.pid, signal);
             for &stray in &self.strays {
@@ -151,7 +164,8 @@ impl Drop for Child {
         self.disown();
         if self.exit.is_none() && !self.reap(WaitOptions::NOHANG) {
             let pid = self.pid;
-            super::running::in_background(move || {
+            // With no thread to be had, the dead child keeps its number until the host ends.
+            let _ = super::running::in_background(move || {
                 while matches!(waitpid(Some(pid), WaitOptions::empty()), Err(Errno::INTR)) {}
             });
         }

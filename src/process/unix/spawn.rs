@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use rustix::process::Pid;
 
-use crate::process::Launch;
+use crate::process::{Environment, Launch};
 
 #[cfg(target_os = "linux")]
 const NEW_SESSION: c_int = libc::POSIX_SPAWN_SETSID as c_int;
@@ -26,16 +26,13 @@ unsafe extern "C" {
 }
 
 /// `stdio` gives the child's first three descriptors; `None` is `/dev/null`.
-pub fn spawn(launch: &Launch, stdio: [Option<BorrowedFd>; 3]) -> io::Result<Pid> {
+pub fn spawn(launch: &Launch, env: &Environment, stdio: [Option<BorrowedFd>; 3]) -> io::Result<Pid> {
     let program = CString::new(launch.program.as_os_str().as_bytes())?;
     let cwd = CString::new(launch.cwd.as_os_str().as_bytes())?;
     let args = std::iter::once(Ok(program.clone())).chain(launch.args.iter().map(|arg| CString::new(arg.as_str())));
     let args = args.collect::<Result<Vec<_>, _>>()?;
-    let env = launch
-        .env
-        .iter()
-        .map(|(name, value)| CString::new([name, "=", value].concat()))
-        .collect::<Result<Vec<_>, _>>()?;
+    let env =
+        env.iter().map(|(name, value)| CString::new([name, "=", value].concat())).collect::<Result<Vec<_>, _>>()?;
     let pointers = |strings: &[CString]| -> Vec<*mut c_char> {
         strings.iter().map(|string| string.as_ptr().cast_mut()).chain([std::ptr::null_mut()]).collect()
     };

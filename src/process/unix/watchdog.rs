@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::{DEFAULT_PATH, spawn};
+use crate::error::IfFound;
 use crate::process::{Environment, Launch};
 
 /// A line is `+ id` or `- id`, where an id is a group's, or `p` and the number of a pipe. `pkill -s` reaches members of
@@ -36,34 +37,38 @@ struct State {
 /// so until then it is known by its `output` pipe, where the system has a `/proc` to find that in.
 pub fn watch(output: &PipeWriter, spawn: impl FnOnce() -> io::Result<Pid>) -> io::Result<Pid> {
     let pipe = format!("p{}", rustix::fs::fstat(output)?.st_ino);
-    STATE.lock().change(Some(&pipe), None);
-    let spawned = spawn();
+    let watched = STATE.lock().change(Some(&pipe), None);
+    // A command that nothing would end is not started.
+    let spawned = watched.and_then(|()| spawn());
     let group = spawned.as_ref().ok().map(|group| group.as_raw_pid().to_string());
-    STATE.lock().change(group.as_deref(), Some(&pipe));
+    // The id is kept even if this fails, and the next change tells a new watchdog of it.
+    let _ = STATE.lock().change(group.as_deref(), Some(&pipe));
     spawned
 }
 
 pub fn forget(group: Pid) {
-    STATE.lock().change(None, Some(&group.as_raw_pid().to_string()));
+    // As above.
+    let _ = STATE.lock().change(None, Some(&group.as_raw_pid().to_string()));
 }
 
 impl State {
-    fn change(&mut self, added: Option<&str>, removed: Option<&str>) {
+    fn change(&mut self, added: Option<&str>, removed: Option<&str>) -> io::Result<()> {
         self.ids.extend(added.map(String::from));
         let removed = self.ids.iter().position(|id| Some(id.as_str()) == removed).map(|at| self.ids.swap_remove(at));
         let lines = added.map(|id| line('+', id)).into_iter().chain(removed.map(|id| line('-', &id)));
         // In one write, so that the host's death cannot leave half an id.
         let lines: String = lines.collect();
         if let Some((pid, _)) = self.shell.take_if(|(_, pipe)| pipe.write_all(lines.as_bytes()).is_err()) {
-            // Someone killed it.
+            // Someone killed it. If the host has reaped it already, there is nothing to wait for.
             let _ = waitpid(Some(pid), WaitOptions::empty());
         }
-        if self.shell.is_none() && !self.ids.is_empty() {
-            self.shell = start().ok();
-            if let Some((_, pipe)) = &mut self.shell {
-                let _ = self.ids.iter().try_for_each(|id| pipe.write_all(line('+', id).as_bytes()));
-            }
+        if self.shell.is_some() || self.ids.is_empty() {
+            return Ok(());
         }
+        // A system with no `/bin/sh` goes without.
+        self.shell = start().if_found()?;
+        let Some((_, pipe)) = &mut self.shell else { return Ok(()) };
+        self.ids.iter().try_for_each(|id| pipe.write_all(line('+', id).as_bytes()))
     }
 }
 
@@ -74,6 +79,6 @@ fn line(sign: char, id: &str) -> String {
 fn start() -> io::Result<(Pid, PipeWriter)> {
     let (reader, writer) = io::pipe()?;
     let env = Environment::from([("PATH".into(), DEFAULT_PATH.into())]);
-    let launch = Launch::new("/bin/sh", &["-c", SCRIPT], "/".as_ref(), &env);
-    Ok((spawn::spawn(&launch, [Some(reader.as_fd()), None, None])?, writer))
+    let launch = Launch::new("/bin/sh", &["-c", SCRIPT], "/".as_ref());
+    Ok((spawn::spawn(&launch, &env, [Some(reader.as_fd()), None, None])?, writer))
 }

@@ -15,7 +15,7 @@ use job::Job;
 use windows_sys::Win32::System::Pipes::PeekNamedPipe;
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, CREATE_SUSPENDED};
 
-use super::{Exit, Launch, Stream};
+use super::{Exit, Launch, Setup, Stream};
 
 pub const DEFAULT_PATH: &str = r"C:\Windows\System32;C:\Windows";
 
@@ -32,13 +32,13 @@ pub struct Child {
 }
 
 impl Child {
-    pub fn spawn(launch: &Launch) -> io::Result<Self> {
-        if launch.sandbox.is_some() {
+    pub fn spawn(launch: &Launch, setup: &Setup) -> io::Result<Self> {
+        if setup.sandbox.is_some() {
             return Err(io::ErrorKind::Unsupported.into());
         }
         let job = Job::new()?;
         let mut command = Command::new(&launch.program);
-        command.args(&launch.args).current_dir(launch.cwd).env_clear().envs(launch.env);
+        command.args(&launch.args).current_dir(launch.cwd).env_clear().envs(&setup.env);
         if let Some(tail) = &launch.raw_tail {
             command.raw_arg(tail);
         }
@@ -67,6 +67,7 @@ impl Child {
     pub fn pump(&mut self, patience: Duration, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
         let start = Instant::now();
         loop {
+            // After a failure it is asked again on the next round.
             let ended = if self.exit.is_none() { self.process.try_wait().ok().flatten() } else { None };
             let got_some = self.read_available(on_bytes);
             self.exit = self.exit.or(ended.map(|status| Exit { code: status.code().map(i64::from), signal: None }));
@@ -75,6 +76,11 @@ impl Child {
             }
             std::thread::sleep((start.elapsed() / 2).min(Duration::from_millis(50)));
         }
+    }
+
+    /// Passes on what is in the pipes now.
+    pub fn drain(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
+        self.read_available(on_bytes);
     }
 
     fn read_available(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) -> bool {
@@ -111,6 +117,7 @@ impl Child {
     }
 
     pub fn disown(&mut self) {
+        // If this fails, what is left in the job ends with it.
         let _ = self.job.end_on_close(false);
     }
 }

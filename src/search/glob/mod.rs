@@ -11,12 +11,15 @@ use std::time::SystemTime;
 pub use pattern::Glob;
 
 use super::{Results, Scope, parallel};
-use crate::error::Result;
+use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::{Entry, Walk};
 use crate::files::{Intent, Kind, Place, Root};
 
 const SPLIT_DEPTH: usize = 2;
 const BATCH: usize = 8;
+
+/// Sorts the newest first.
+type Age = Reverse<Option<SystemTime>>;
 
 pub struct GlobQuery<'a> {
     pub pattern: &'a str,
@@ -50,12 +53,12 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
         |(), part, matters| {
             let mut found = Results::default();
             for entry in part.take_while(|_| matters()) {
-                let Some(entry) = found.admit(entry).filter(|entry| entry.depth > 0 && is_file(scope.root, entry))
-                else {
-                    continue;
-                };
-                let modified = query.newest_first.then(|| entry.stat().ok()).flatten().and_then(|stat| stat.modified);
-                found.items.push((Reverse(modified), entry.path));
+                let Some(entry) = found.admit(entry).filter(|entry| entry.depth > 0) else { continue };
+                match rank(scope.root, &entry, query.newest_first) {
+                    Ok(Some(age)) => found.items.push((age, entry.path)),
+                    Ok(None) => {}
+                    Err(error) => found.problem(error.message),
+                }
                 if found.items.len() >= enough {
                     break;
                 }
@@ -81,15 +84,27 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
 }
 
 /// The sort is stable, so files of one age, or of none, stay in path order.
-fn keep_newest(files: &mut Vec<(Reverse<Option<SystemTime>>, String)>, most: usize) {
+fn keep_newest(files: &mut Vec<(Age, String)>, most: usize) {
     files.sort_by_key(|(age, _)| *age);
     files.truncate(most);
 }
 
+/// `None` if the entry is not a file.
+fn rank(root: &Root, entry: &Entry, newest_first: bool) -> Result<Option<Age>> {
+    if !is_file(root, entry)? {
+        return Ok(None);
+    }
+    let stat = if newest_first { entry.stat().at(&entry.path).unless_refused()? } else { None };
+    Ok(Some(Reverse(stat.and_then(|stat| stat.modified))))
+}
+
 /// A link counts when it leads to a file that could be read through it.
-fn is_file(root: &Root, entry: &Entry) -> bool {
-    let leads_to_file = || root.resolve(&entry.path, Intent::Read).is_ok_and(|place| place.kind() == Some(Kind::File));
-    entry.kind == Kind::File || (entry.kind == Kind::Link && leads_to_file())
+fn is_file(root: &Root, entry: &Entry) -> Result<bool> {
+    if entry.kind != Kind::Link {
+        return Ok(entry.kind == Kind::File);
+    }
+    let target = root.resolve(&entry.path, Intent::Read).unless_refused()?;
+    Ok(target.is_some_and(|place| place.kind() == Some(Kind::File)))
 }
 
 /// A pattern that starts with an absolute path, `~` or `..` has that part resolved like any other path.
@@ -109,7 +124,7 @@ pub(super) fn rebase<'p>(root: &Root, folder: Place, pattern: &'p str) -> Result
     let spelt = root.path().join(folder.shown()).join(start);
     let linked = root
         .resolve(&format!("{}/{start}", folder.shown()), Intent::Read)
-        .ok()
+        .unless_refused()?
         .filter(|place| place.kind() == Some(Kind::Folder) && place.real() != spelt);
     Ok(linked.map_or((folder, pattern), |linked| (linked, rest)))
 }

@@ -63,10 +63,12 @@ impl Backtracking {
         &self,
         text: &str,
         mut from: usize,
-        candidate: impl Fn(usize) -> Option<usize>,
+        candidate: impl Fn(usize) -> Result<Option<usize>>,
     ) -> Result<Option<Range<usize>>> {
         let mut started = None;
-        while let Some(start) = (from <= text.len()).then(|| candidate(from)).flatten() {
+        while from <= text.len()
+            && let Some(start) = candidate(from)?
+        {
             let input = RegexInput::new(text).from_pos(text.ceil_char_boundary(start)).anchored(true);
             if let Some(found) = self.exact.find_input(input).map_err(|_| too_much(text))? {
                 return Ok(Some(found.range()));

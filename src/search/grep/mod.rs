@@ -3,6 +3,7 @@
 mod backtracking;
 mod pattern;
 mod scan;
+mod stepwise;
 
 use std::io::Seek;
 
@@ -59,8 +60,9 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
     let (mut skipped, mut has_files) = (Skipped::default(), false);
     let files = Walk::recalling(recall, scope.root, &start, scope.skip, &filter, scope.cancel)?.filter(|entry| {
         skipped.note(entry);
-        has_files |= is_searched(entry);
-        is_searched(entry) || matches!(entry.status, Status::Unreadable(_))
+        let may_have_text = is_searched(entry) || matches!(entry.status, Status::Unreadable(_));
+        has_files |= may_have_text;
+        may_have_text
     });
     let enough = query.offset + query.most + 1;
     let wanted =
@@ -70,7 +72,7 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
         files,
         BATCH,
         enough,
-        || Scanner::new(&pattern, wanted),
+        || Scanner::new(&pattern, wanted, scope.cancel),
         |scanner, entry, matters| {
             if recall.is_some_and(|recall| entry.is_ruled_out(recall)) {
                 return None;
@@ -91,7 +93,7 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
         let consultation = scope.index.and_then(|index| index.consult(&start, None));
         let recall = consultation.as_ref().and_then(|consultation| consultation.recall.as_ref());
         let mut walk = Walk::recalling(recall, scope.root, &start, scope.skip, &filter, scope.cancel)?;
-        had_no_files = !walk.any(|entry| is_searched(&entry));
+        had_no_files = !walk.any(|entry| is_searched(&entry) || matches!(entry.status, Status::Unreadable(_)));
     }
     scope.cancel.check()?;
 
@@ -138,10 +140,14 @@ fn search(scanner: &mut Scanner, entry: &Entry, aliases: &Aliases, go_on: &dyn F
         }
     }
     let matches = scanner.scan(&mut file, &entry.path, go_on)?;
-    Ok(if matches.count > 0 && aliases.hides(&Stat::of(&file).at(&entry.path)?) { Matches::default() } else { matches })
+    Ok(if matches.count > 0 && aliases.hides(&Stat::of(&file).at(&entry.path)?)? {
+        Matches::default()
+    } else {
+        matches
+    })
 }
 
-/// Closing any descriptor on a SQLite file drops every lock that this process holds on it, the host's own included.
+/// Such a file has no lines to find, and a descriptor on it cannot be closed while the host has it open.
 pub fn is_database(name: &str) -> bool {
     let name = name.strip_suffix("-wal").or(name.strip_suffix("-shm")).unwrap_or(name);
     name.rsplit_once('.')

@@ -2,15 +2,18 @@
 //!
 //! A linear-time regex does the searching. Look-around and back-references need a backtracking engine, which is shown
 //! only the lines that pass a looser, linear form of the pattern, and is given a budget.
+//!
+//! Every search here takes a `go_on`, which it asks often. Once that says no, it finds nothing.
 
 use std::ops::Range;
 
 use grep_matcher::{LineMatchKind, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
-use memchr::memchr;
+use memchr::{memchr, memrchr};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::backtracking::Backtracking;
+use super::stepwise::Stepwise;
 use crate::error::{Cause, Code, Error, Result};
 use crate::text::{line_start, quote};
 
@@ -28,6 +31,8 @@ pub struct Syntax {
 #[derive(Clone)]
 pub struct Pattern {
     linear: RegexMatcher,
+    /// The same regex, for text that is too long to search without a pause.
+    stepwise: Stepwise,
     backtracking: Option<Backtracking>,
     /// The linear regex, from which the index learns what a match must contain.
     pub hir: Hir,
@@ -76,17 +81,43 @@ impl Pattern {
             _ => Code::InvalidArgument
                 .error(format!("{} is too large a regex. Use fewer or smaller repetitions.", quote(pattern))),
         })?;
-        Ok(Self { linear, backtracking, multiline: syntax.multiline, sees_cr, is_ascii: is_ascii(&hir), hir })
+        let mut parser = regex_syntax::ParserBuilder::new().crlf(syntax.multiline || !sees_cr).build();
+        let stepwise = Stepwise::new(parser.parse(&loose).unwrap_or_else(|_| Hir::empty()));
+        Ok(Self { linear, stepwise, backtracking, multiline: syntax.multiline, sees_cr, is_ascii: is_ascii(&hir), hir })
     }
 
     /// False only if no line of `bytes` can match, in any encoding that extends ASCII.
-    pub fn may_match(&self, bytes: &[u8]) -> bool {
-        let hidden_cr = || self.multiline && memchr(b'\r', bytes).is_some();
-        self.candidate(bytes).is_some() || (!self.is_ascii && !bytes.is_ascii()) || hidden_cr()
+    pub fn may_match(&self, bytes: &[u8], go_on: &dyn Fn() -> bool) -> bool {
+        if !self.is_ascii && !bytes.is_ascii() {
+            return true;
+        }
+        if self.multiline {
+            let has_hidden_cr = || memchr(b'\r', bytes).is_some();
+            return bytes.len() > self.stepwise.max_stretch
+                || self.candidate_at_once(bytes).is_some()
+                || has_hidden_cr();
+        }
+        self.candidate(bytes, go_on).is_some()
     }
 
-    /// An offset in the first line of `lines` that may match.
-    fn candidate(&self, lines: &[u8]) -> Option<usize> {
+    /// An offset in the first line of `lines` that may match. A line too long to search at once is taken for one.
+    fn candidate(&self, lines: &[u8], go_on: &dyn Fn() -> bool) -> Option<usize> {
+        let max_stretch = self.stepwise.max_stretch;
+        let mut from = 0;
+        while lines.len() - from > max_stretch {
+            let Some(last_newline) = memrchr(b'\n', &lines[from..from + max_stretch]) else { return Some(from) };
+            if let Some(at) = self.candidate_at_once(&lines[from..=from + last_newline]) {
+                return Some(from + at);
+            }
+            if !go_on() {
+                return None;
+            }
+            from += last_newline + 1;
+        }
+        self.candidate_at_once(&lines[from..]).map(|at| from + at)
+    }
+
+    fn candidate_at_once(&self, lines: &[u8]) -> Option<usize> {
         // With `\A` or `\z` in the pattern, each line must be tried alone.
         if !self.multiline && self.linear.line_terminator().is_none() {
             return Some(0);
@@ -98,15 +129,17 @@ impl Pattern {
 
     /// The first match in any one line of `text` at or after `from`, which is the start of a line.
     pub fn find(&self, text: &str, mut from: usize, go_on: &dyn Fn() -> bool) -> Result<Option<Range<usize>>> {
-        while let Some(at) =
-            text.get(from..).filter(|rest| !rest.is_empty() && go_on()).and_then(|rest| self.candidate(rest.as_bytes()))
+        while let Some(at) = text
+            .get(from..)
+            .filter(|rest| !rest.is_empty() && go_on())
+            .and_then(|rest| self.candidate(rest.as_bytes(), go_on))
         {
             let start = from + line_start(&text[from..], at);
             let end = memchr(b'\n', &text.as_bytes()[start..]).map_or(text.len(), |length| start + length);
             let line = &text[start..end];
             let line = if self.sees_cr { line } else { line.strip_suffix('\r').unwrap_or(line) };
             self.admit(line)?;
-            if let Some(found) = self.find_within(line, 0)?.filter(|_| start < text.len()) {
+            if let Some(found) = self.find_within(line, 0, go_on)?.filter(|_| start < text.len()) {
                 return Ok(Some(start + found.start..start + found.end));
             }
             from = end + 1;
@@ -120,11 +153,29 @@ impl Pattern {
     }
 
     /// The first match at or after `from` in `text` taken as a whole.
-    pub fn find_within(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
-        let loose = |from| self.linear.find_at(text.as_bytes(), from).ok().flatten();
-        match &self.backtracking {
-            Some(exact) => exact.find(text, from, |from| Some(loose(from)?.start())),
-            None => Ok(loose(from).map(|found| found.start()..found.end())),
+    pub fn find_within(&self, text: &str, from: usize, go_on: &dyn Fn() -> bool) -> Result<Option<Range<usize>>> {
+        let Some(exact) = &self.backtracking else { return self.find_linear(text.as_bytes(), from, go_on) };
+        exact.find(text, from, |from| {
+            let found = if go_on() { self.find_linear(text.as_bytes(), from, go_on)? } else { None };
+            Ok(found.map(|found| found.start))
+        })
+    }
+
+    fn find_linear(&self, text: &[u8], mut from: usize, go_on: &dyn Fn() -> bool) -> Result<Option<Range<usize>>> {
+        if text.len() - from <= self.stepwise.max_stretch {
+            let Ok(found) = self.linear.find_at(text, from) else { return Ok(None) };
+            return Ok(found.map(|found| found.start()..found.end()));
+        }
+        // In a search by lines, no match crosses a carriage return that the pattern does not name.
+        let stops_at_cr = !self.multiline && !self.sees_cr;
+        loop {
+            let next_cr = if stops_at_cr { memchr(b'\r', &text[from..]) } else { None };
+            let end = next_cr.map_or(text.len(), |length| from + length);
+            let found = self.stepwise.find(text, from..end, go_on)?;
+            if found.is_some() || end == text.len() || !go_on() {
+                return Ok(found);
+            }
+            from = end + 1;
         }
     }
 }

@@ -3,7 +3,6 @@
 //! Most files hold none, so a first pass looks at the raw bytes and stops at any sign of one. Only then is the file
 //! decoded and its lines counted.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -12,8 +11,11 @@ use memchr::{memchr, memrchr};
 use serde::Serialize;
 
 use super::pattern::Pattern;
+use crate::cancel::Cancel;
 use crate::error::{At, Code, Error, Result};
+use crate::files::OpenFile;
 use crate::limits::MIB;
+use crate::memory::Reservation;
 use crate::text::{Content, Decoder, Encoding, clip_around, line_number_at, line_start, sniff};
 
 const BLOCK_BYTES: usize = 128 * 1024;
@@ -54,24 +56,25 @@ pub struct Matches {
 }
 
 /// One thread's means of searching.
-pub struct Scanner {
+pub struct Scanner<'a> {
     pattern: Pattern,
     wanted: Wanted,
     block: Vec<u8>,
+    cancel: &'a Cancel,
 }
 
-impl Scanner {
-    pub fn new(pattern: &Pattern, wanted: Wanted) -> Self {
-        Self { pattern: pattern.clone(), wanted, block: vec![0; BLOCK_BYTES] }
+impl<'a> Scanner<'a> {
+    pub fn new(pattern: &Pattern, wanted: Wanted, cancel: &'a Cancel) -> Self {
+        Self { pattern: pattern.clone(), wanted, block: vec![0; BLOCK_BYTES], cancel }
     }
 
     /// `go_on` is asked between blocks. A binary file has no matches.
-    pub fn scan(&mut self, file: &mut File, path: &str, go_on: &dyn Fn() -> bool) -> Result<Matches> {
+    pub fn scan(&mut self, file: &mut OpenFile, path: &str, go_on: &dyn Fn() -> bool) -> Result<Matches> {
         let mut length = fill(file, &mut self.block).at(path)?;
         let is_text = |head: &[u8]| sniff(head) == Content::Text;
         if length < BLOCK_BYTES {
             let all = &self.block[..length];
-            if !(Encoding::by_bom(all).is_some() || self.pattern.may_match(all)) || !is_text(all) {
+            if !(Encoding::by_bom(all).is_some() || self.pattern.may_match(all, go_on)) || !is_text(all) {
                 return Ok(Matches::default());
             }
         } else if !is_text(&self.block) {
@@ -84,8 +87,11 @@ impl Scanner {
         }
 
         let (mut decoder, mut lines) = (Decoder::default(), Lines::new(&self.pattern, self.wanted, go_on));
+        let mut memory = Reservation::default();
         loop {
             let (is_last, known) = (length < BLOCK_BYTES, lines.text.len());
+            // A long line, or the file of a multiline search, is held whole, and copied as it grows.
+            memory.grow_to(2 * known, self.cancel).map_err(|error| error.within(path))?;
             decoder.feed(&self.block[..length], is_last, &mut lines.text);
             lines.search(known, is_last).map_err(|error| error.within(path))?;
             if is_last || lines.is_full() || !go_on() {
@@ -96,9 +102,10 @@ impl Scanner {
     }
 
     /// Whether anything from the full block in hand to the end of the file may match.
-    fn probe(&mut self, file: &mut File, go_on: &dyn Fn() -> bool) -> io::Result<bool> {
+    fn probe(&mut self, file: &mut OpenFile, go_on: &dyn Fn() -> bool) -> io::Result<bool> {
         while go_on() {
-            let Some(whole) = memrchr(b'\n', &self.block).filter(|&at| !self.pattern.may_match(&self.block[..=at]))
+            let Some(whole) =
+                memrchr(b'\n', &self.block).filter(|&at| !self.pattern.may_match(&self.block[..=at], go_on))
             else {
                 return Ok(true);
             };
@@ -106,7 +113,7 @@ impl Scanner {
             self.block.copy_within(whole + 1.., 0);
             let length = carried + fill(file, &mut self.block[carried..])?;
             if length < BLOCK_BYTES {
-                return Ok(self.pattern.may_match(&self.block[..length]));
+                return Ok(self.pattern.may_match(&self.block[..length], go_on));
             }
         }
         Ok(false)
@@ -114,7 +121,7 @@ impl Scanner {
 }
 
 /// Reads until `buffer` is full or the file ends.
-pub fn fill(file: &mut File, buffer: &mut [u8]) -> io::Result<usize> {
+pub fn fill(file: &mut OpenFile, buffer: &mut [u8]) -> io::Result<usize> {
     let mut length = 0;
     while length < buffer.len() {
         match file.read(&mut buffer[length..]) {
@@ -207,7 +214,7 @@ impl<'a> Lines<'a> {
                 return Err(Code::TooLarge.error("this multiline pattern is too slow on it. Put a bound on each .*"));
             }
             let is_in_a_line = |found: &Range<usize>| found.start < self.text.len() || !self.text.ends_with('\n');
-            let Some(found) = self.pattern.find_within(&self.text, at)?.filter(is_in_a_line) else { break };
+            let Some(found) = self.pattern.find_within(&self.text, at, self.go_on)?.filter(is_in_a_line) else { break };
             // A match counts if it reaches a line that no earlier one did.
             if found.start >= recorded || found.end > recorded {
                 recorded = self.record(&found);
@@ -242,7 +249,8 @@ impl<'a> Lines<'a> {
         // Neither edge of a piece is an edge of the line, so `^` and `$` must not match there.
         let piece = &self.text[self.from..end];
         self.pattern.admit(piece)?;
-        let found = self.pattern.find_within(piece, piece.ceil_char_boundary(usize::from(self.overlong.is_some())))?;
+        let from = piece.ceil_char_boundary(usize::from(self.overlong.is_some()));
+        let found = self.pattern.find_within(piece, from, self.go_on)?;
         let found = found.filter(|found| is_end_of_line || found.end < piece.len() || found.len() > BLOCK_BYTES / 2);
         self.overlong = Some(Overlong { matched: found.is_some() });
         if let Some(found) = found {

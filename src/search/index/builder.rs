@@ -2,6 +2,9 @@
 //!
 //! A folder is watched before it is listed, and listed under the lock, so no change can fall between the two. A file is
 //! read outside the lock, and its filter is kept only if no change was noted meanwhile.
+//!
+//! A failed system call leaves its folder stale or its file pending. Searches then go to the disk for it, and report
+//! what they meet there, until a later pass succeeds.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -13,10 +16,11 @@ use super::Index;
 use super::filters::Filter;
 use super::grams::Collector;
 use super::state::{Holdings, State, cost, descend, note_mut, sum_up, to_change};
+use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::memory::{Note, Remembered};
 use crate::files::walk::rules::{self, Rules};
 use crate::files::walk::{DEEPEST, Skip};
-use crate::files::{Folder, Kind, Stamp, Stat};
+use crate::files::{Folder, Kind, OpenFile, Stamp, Stat};
 use crate::search::grep::{MULTILINE_BYTES, fill, is_database};
 use crate::search::parallel::in_order;
 use crate::text::{Content, Decoder, SAMPLE_BYTES, sniff};
@@ -36,15 +40,22 @@ pub struct Pass<'a> {
     go_on: &'a (dyn Fn() -> bool + Sync),
     todo: Vec<Visit>,
     unread: Vec<(Arc<Path>, OsString)>,
-    /// Something was too fresh for its stamp to vouch for it.
-    unsettled: bool,
+    outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Outcome {
+    /// Something was too fresh for its stamp to vouch for it, so another pass a moment later would get further.
+    pub unsettled: bool,
+    /// A system call failed in a way that may pass.
+    pub failed: bool,
 }
 
 impl<'a> Pass<'a> {
-    /// Goes once through the tree. True if another pass, a moment later, would get further.
-    pub fn run(index: &'a Index, go_on: &'a (dyn Fn() -> bool + Sync)) -> bool {
+    /// Goes once through the tree.
+    pub fn run(index: &'a Index, go_on: &'a (dyn Fn() -> bool + Sync)) -> Outcome {
         let top = Visit { path: PathBuf::new(), above: Rules::default(), may_watch: true };
-        let mut pass = Self { index, go_on, todo: vec![top], unread: Vec::new(), unsettled: false };
+        let mut pass = Self { index, go_on, todo: vec![top], unread: Vec::new(), outcome: Outcome::default() };
         while let Some(visit) = pass.todo.pop().filter(|_| go_on()) {
             let mut state = index.state.lock();
             pass.visit(&mut state, &visit);
@@ -57,13 +68,21 @@ impl<'a> Pass<'a> {
         if go_on() {
             index.state.lock().top.as_mut().and_then(sum_up);
         }
-        pass.unsettled
+        pass.outcome
+    }
+
+    /// `None` for a refusal, such as a missing or closed folder, and for a failure, which is noted.
+    fn note_failure<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.unless_refused().unwrap_or_else(|_| {
+            self.outcome.failed = true;
+            None
+        })
     }
 
     fn visit(&mut self, State { top, holdings, .. }: &mut State, visit: &Visit) -> Option<()> {
         let blank = |holdings: &mut Holdings| {
             let folder = Remembered { is_stale: true, ..Remembered::default() };
-            holdings.folder_bytes += cost(&folder);
+            holdings.memory.add(cost(&folder));
             Arc::new(folder)
         };
         let mut may_watch = visit.may_watch;
@@ -73,7 +92,9 @@ impl<'a> Pass<'a> {
                 let parent = descend(top, parent)?;
                 may_watch &= parent.watch.is_some();
                 let is_folder = parent.note(name, Kind::Folder).is_some();
-                if let note @ Note::Pending = note_mut(parent, name).filter(|_| is_folder && holdings.room() > 0)? {
+                if let note @ Note::Pending = note_mut(parent, name).filter(|_| is_folder)?
+                    && holdings.has_room()
+                {
                     *note = Note::Folder(blank(holdings));
                 }
             }
@@ -100,7 +121,7 @@ impl<'a> Pass<'a> {
                 }
                 // A file still marked as being read was left by a pass that gave way.
                 (Kind::File, Note::Pending | Note::Reading)
-                    if holdings.room() > 0 && !is_database(&name.to_string_lossy()) =>
+                    if holdings.has_room() && !is_database(&name.to_string_lossy()) =>
                 {
                     *note = Note::Reading;
                     self.unread.push((path.clone(), name.to_owned()));
@@ -121,15 +142,16 @@ impl<'a> Pass<'a> {
         shown: &str,
     ) -> Option<Rules> {
         known.is_stale = true;
-        let folder = Folder::open(&self.index.root.path().join(&visit.path)).ok()?;
+        let folder = self.note_failure(Folder::open(&self.index.root.path().join(&visit.path)).at(shown))?;
         if known.watch.is_none() && may_watch {
             known.watch = holdings.watch(&folder, &visit.path);
         }
-        let (stamp, listing) = (Stamp::of_folder(&folder), folder.list().ok()?.compact());
+        let stamp = Stamp::of_folder(&folder);
+        let listing = self.note_failure(folder.list().at(shown))?.compact();
         let has_twin = |name: &std::ffi::OsStr| !folder.stat(name).is_ok_and(|stat| stat.links == 1);
-        let ignore_source = rules::source(&folder, &listing);
+        let ignore_source = self.note_failure(rules::source(&folder, &listing, shown))?;
         let rules = visit.above.with(ignore_source.clone(), shown.len());
-        holdings.folder_bytes -= cost(known);
+        holdings.memory.remove(cost(known));
 
         let (is_watched, same_rules) = (known.watch.is_some(), known.rules_id == rules.id());
         let notes = listing.iter().map(|(name, kind)| {
@@ -158,7 +180,7 @@ impl<'a> Pass<'a> {
         });
         let notes: Vec<Note> = notes.collect();
         known.notes.iter().for_each(|gone| holdings.release(gone));
-        self.unsettled |= !is_watched && !stamp.vouches();
+        self.outcome.unsettled |= !is_watched && !stamp.vouches();
         *known = Remembered {
             ignore_is_unwatched: listing.kind_of(".git").is_some()
                 || (listing.kind_of(".gitignore").is_some() && has_twin(".gitignore".as_ref())),
@@ -171,7 +193,7 @@ impl<'a> Pass<'a> {
             is_stale: false,
             slots: None,
         };
-        holdings.folder_bytes += cost(known);
+        holdings.memory.add(cost(known));
         Some(rules)
     }
 
@@ -181,9 +203,12 @@ impl<'a> Pass<'a> {
         let start = || (Collector::new(), vec![0; SAMPLE_BYTES]);
         let read = in_order(files, 8, usize::MAX, start, |(collector, block), (path, name), _| {
             let file = Folder::open(&index.root.path().join(&path)).and_then(|folder| folder.open_file(&name));
-            Some(((path, name, file.ok().and_then(|file| read(file, collector, block, index))), 0))
+            let found = file.and_then(|file| read(file, collector, block, index)).at("A file").unless_refused();
+            Some(((path, name, found), 0))
         });
         for (path, name, found) in read {
+            // The file stays marked as being read, so the next pass takes it up again.
+            let Some(found) = self.note_failure(found) else { continue };
             let mut state = index.state.lock();
             let State { top, holdings, .. } = &mut *state;
             if let Some(folder) = descend(top, &path)
@@ -192,7 +217,7 @@ impl<'a> Pass<'a> {
             {
                 let Read { filter, stamp, links } = found.unwrap_or_default();
                 let must_check = !is_watched || links > 1;
-                self.unsettled |= filter.is_some() && must_check && !stamp.vouches();
+                self.outcome.unsettled |= filter.is_some() && must_check && !stamp.vouches();
                 *note = filter
                     .and_then(|filter| holdings.keep(filter))
                     .map_or(Note::Unfit(stamp), |slot| Note::Filtered { slot, stamp, must_check });
@@ -210,17 +235,21 @@ struct Read {
 }
 
 /// Sees the text exactly as a search would: a binary file has none.
-fn read(mut file: std::fs::File, collector: &mut Collector, block: &mut [u8], index: &Index) -> Option<Read> {
-    let (stamp, stat) = (Stamp::of_file(&file), Stat::of(&file).ok().filter(|stat| stat.kind == Kind::File)?);
+fn read(mut file: OpenFile, collector: &mut Collector, block: &mut [u8], index: &Index) -> std::io::Result<Read> {
+    let stamp = Stamp::of_file(&file);
+    let stat = Stat::of(&file)?;
     let unfit = Read { filter: None, stamp, links: stat.links };
     // A search has something to say about a file whose text may be this long, whatever is in it.
-    if stat.size > MULTILINE_BYTES as u64 / 3 {
-        return Some(unfit);
+    if stat.kind != Kind::File || stat.size > MULTILINE_BYTES as u64 / 3 {
+        return Ok(unfit);
     }
     collector.clear();
     let (mut decoder, mut text, mut size) = (Decoder::default(), String::new(), 0);
     let is_whole = loop {
-        let length = fill(&mut file, block).ok().filter(|_| !index.stop.is_cancelled())?;
+        if index.stop.is_cancelled() {
+            break false;
+        }
+        let length = fill(&mut file, block)?;
         if size == 0 && sniff(&block[..length]) != Content::Text {
             break true;
         }
@@ -233,5 +262,5 @@ fn read(mut file: std::fs::File, collector: &mut Collector, block: &mut [u8], in
             break size == stat.size;
         }
     };
-    Some(Read { filter: is_whole.then(|| Filter::of(collector.grams(), size)), ..unfit })
+    Ok(Read { filter: is_whole.then(|| Filter::of(collector.grams(), size)), ..unfit })
 }

@@ -3,15 +3,17 @@
 //! It remembers each folder's listing, and for each file a filter that can rule the file out. A search first has
 //! `state` distrust whatever the `watcher` reports, then walks a snapshot; `builder` repairs it in the background.
 
+mod allowance;
 mod builder;
 mod filters;
 mod grams;
 mod state;
 mod watcher;
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 use std::time::{Duration, Instant};
 
+use allowance::{Allowance, Share};
 use builder::Pass;
 use grams::Need;
 use parking_lot::{Condvar, Mutex};
@@ -20,12 +22,11 @@ use state::State;
 use watcher::Watcher;
 
 use crate::cancel::{Cancel, TICK};
-use crate::error::{Result, contain};
+use crate::error::{Code, Result, contain};
 use crate::files::walk::memory::Recall;
 use crate::files::{Kind, Place, Root, STAMP_TICK};
 use crate::limits::MIB;
 
-const BUDGET: usize = 100 * MIB;
 /// An index that nobody has consulted for this long is dropped.
 const IDLE: Duration = Duration::from_secs(15 * 60);
 /// Changes come in bursts, and the searches that follow one should not compete with its repair.
@@ -33,13 +34,16 @@ const SETTLE: Duration = Duration::from_millis(100);
 /// A search of part of the tree counts as wide when it takes this long.
 const WIDE: Duration = Duration::from_millis(20);
 
+/// The memory of all the indexes that were not given a budget of their own.
+static DEFAULT_MEMORY: LazyLock<Arc<Allowance>> = LazyLock::new(|| Allowance::new(100 * MIB));
+
 static SHARED: Mutex<Vec<Weak<Owner>>> = Mutex::new(Vec::new());
 
 struct Index {
     /// With no deny rules: each caller's own apply when it searches.
     root: Root,
     watches: bool,
-    budget: usize,
+    budget: Option<usize>,
     state: Mutex<State>,
     schedule: Mutex<Schedule>,
     scheduled: Condvar,
@@ -56,6 +60,8 @@ struct Schedule {
     finished: u64,
     /// Someone is waiting for the pass.
     is_urgent: bool,
+    /// The last pass met a failure, so the next search asks for another.
+    has_failed: bool,
 }
 
 /// Stops the builder when the last lease goes. The builder holds the index itself, not this.
@@ -76,7 +82,7 @@ pub struct Lease(Mutex<Option<Arc<Owner>>>);
 impl Lease {
     /// Builds nothing yet, so that a script that searches once never pays.
     pub fn new(root: &Root, watches: bool, budget: Option<usize>) -> Self {
-        let (budget, mut shared) = (budget.unwrap_or(BUDGET), SHARED.lock());
+        let mut shared = SHARED.lock();
         shared.retain(|owner| owner.strong_count() > 0);
         let is_same = |owner: &Arc<Owner>| {
             (owner.0.root.path(), owner.0.watches, owner.0.budget) == (root.path(), watches, budget)
@@ -107,9 +113,14 @@ impl Lease {
         let index = self.index().filter(|_| start.kind() == Some(Kind::Folder))?;
         let need = pattern.map(Need::of).filter(|need| !need.is_nothing());
         let mut state = index.state.lock();
-        // A panic halfway would leave notes that are wrong, which is worse than having none.
-        let changed = contain(|| Ok(state.top.is_some() && state.catch_up(&index.root)))
-            .unwrap_or_else(|_| state.top.take().is_some());
+        let changed = match contain(|| Ok(state.top.is_some().then(|| state.catch_up(&index.root)))) {
+            Ok(None) => false,
+            Ok(Some(Ok(changed))) => changed,
+            // This search goes without the index, and meets the failure itself if that lasts.
+            Ok(Some(Err(_))) => return None,
+            // A panic halfway would leave notes that are wrong, which is worse than having none.
+            Err(_) => state.top.take().is_some(),
+        };
         let ruled_out = need.map(|need| state.holdings.filters.rule_out(&need)).unwrap_or_default();
         let recall = state.top.clone().map(|top| Recall { top, ruled_out, saw_change: changed.into() });
         drop(state);
@@ -127,7 +138,12 @@ impl Lease {
             cancel.check()?;
             index.scheduled.wait_for(&mut schedule, TICK);
         }
-        Ok(())
+        let is_complete = schedule.finished >= pass && !schedule.has_failed;
+        if is_complete || index.stop.is_cancelled() {
+            return Ok(());
+        }
+        Err(Code::Io
+            .error("The system failed while the index was being built. Searches still work, and will complete it."))
     }
 
     /// If this was the last lease, the memory has gone back to the system when it returns.
@@ -153,7 +169,11 @@ impl Drop for Consultation {
         let mut schedule = self.index.schedule.lock();
         schedule.consulted = Some(Instant::now());
         schedule.wide_searches += usize::from(self.is_whole_tree || self.started.elapsed() > WIDE);
-        if self.recall.take().map_or(schedule.wide_searches >= 2, |recall| recall.saw_change.into_inner()) {
+        let has_work = match self.recall.take() {
+            Some(recall) => recall.saw_change.into_inner(),
+            None => schedule.wide_searches >= 2,
+        };
+        if has_work || std::mem::take(&mut schedule.has_failed) {
             self.index.ask(&mut schedule);
         }
     }
@@ -173,46 +193,53 @@ impl Index {
     }
 
     fn serve(&self) {
-        let watcher = self.watches.then(Watcher::new).flatten();
-        let mut state = self.state.lock();
-        (state.holdings.watcher, state.holdings.budget) = (watcher, self.budget);
-        drop(state);
-
+        let memory = self.budget.map_or_else(|| DEFAULT_MEMORY.clone(), Allowance::new);
+        self.state.lock().holdings.memory = Share::of(&memory);
+        // An abort or a panic ends the index. Searches go on without it, and a later one starts it again.
         let _ = contain(|| {
             while let Some((number, is_urgent)) = self.next_request() {
-                let started = Instant::now();
-                if is_urgent { self.repair(&|| false) } else { self.repair_politely() }?;
-                // That goes through the host's heaps too, which a small repair does not justify.
-                if started.elapsed() > 5 * SETTLE {
-                    crate::memory::give_back();
-                }
-                self.schedule.lock().finished = number;
+                let failed = if is_urgent { self.repair(&|| false) } else { self.repair_politely() }?;
+                crate::memory::give_back();
+                let mut schedule = self.schedule.lock();
+                schedule.finished = number;
+                schedule.has_failed = failed;
                 self.scheduled.notify_all();
             }
             Ok(())
         });
         let spent = std::mem::take(&mut *self.state.lock());
         drop(spent);
+        allowance::note_ended_index();
         crate::memory::give_back();
         let mut schedule = self.schedule.lock();
         (schedule.is_running, schedule.wide_searches) = (false, 0);
         self.scheduled.notify_all();
     }
 
-    fn repair(&self, gives_way: &(dyn Fn() -> bool + Sync)) -> Result<()> {
-        let pass = || {
-            self.state.lock().catch_up(&self.root);
-            Pass::run(self, &|| !self.stop.is_cancelled() && !gives_way())
-        };
-        if pass() {
-            self.stop.sleep(STAMP_TICK)?;
-            pass();
+    /// True if a failure kept it from finishing, even on a second try.
+    fn repair(&self, gives_way: &(dyn Fn() -> bool + Sync)) -> Result<bool> {
+        let first = self.pass(gives_way);
+        if !first.unsettled && !first.failed {
+            return Ok(false);
         }
-        Ok(())
+        self.stop.sleep(STAMP_TICK)?;
+        Ok(self.pass(gives_way).failed)
+    }
+
+    fn pass(&self, gives_way: &(dyn Fn() -> bool + Sync)) -> builder::Outcome {
+        let mut state = self.state.lock();
+        if self.watches && state.holdings.watcher.is_none() {
+            state.holdings.watcher = Watcher::new();
+        }
+        if state.catch_up(&self.root).is_err() {
+            return builder::Outcome { unsettled: false, failed: true };
+        }
+        drop(state);
+        Pass::run(self, &|| !self.stop.is_cancelled() && !gives_way())
     }
 
     /// A thread cannot take back the priority that it gives up, so one is made for this, and it gives way to `warm`.
-    fn repair_politely(&self) -> Result<()> {
+    fn repair_politely(&self) -> Result<bool> {
         std::thread::scope(|scope| {
             let polite = scope.spawn(|| {
                 // On Linux this lowers only the calling thread, and the threads that it starts.

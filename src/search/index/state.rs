@@ -6,9 +6,11 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::allowance::{self, Share};
 use super::filters::{Filter, Filters};
 use super::watcher::{Change, Event, Watcher};
 use crate::cancel::Cancel;
+use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::memory::{Note, Remembered};
 use crate::files::walk::{Depth, Skip, Walk};
 use crate::files::{Folder, Identity, Intent, Kind, Root};
@@ -31,29 +33,43 @@ pub struct Holdings {
     pub watcher: Option<Watcher>,
     /// The folder of each watch, relative to the root. A folder that moves is forgotten, so these never change.
     watches: HashMap<i32, PathBuf>,
-    pub folder_bytes: usize,
-    pub budget: usize,
+    /// For the filters and the folders.
+    pub memory: Share,
+    /// Set on going without memory, to the count of ended indexes at that time.
+    went_short_at: Option<usize>,
 }
 
 impl Holdings {
-    pub fn room(&self) -> usize {
-        self.budget.saturating_sub(self.filters.bytes() + self.folder_bytes)
+    pub fn has_room(&mut self) -> bool {
+        if self.memory.room() == 0 {
+            self.note_shortage();
+        }
+        self.memory.room() > 0
+    }
+
+    fn note_shortage(&mut self) {
+        self.went_short_at.get_or_insert_with(allowance::ended_indexes);
     }
 
     pub fn keep(&mut self, filter: Filter) -> Option<u32> {
-        self.filters.insert(filter, self.room())
+        let before = self.filters.bytes();
+        let slot = self.filters.insert(filter, self.memory.room());
+        self.memory.add(self.filters.bytes() - before);
+        if slot.is_none() {
+            self.note_shortage();
+        }
+        slot
     }
 
     pub fn watch(&mut self, folder: &Folder, path: &Path) -> Option<i32> {
-        let watcher = self.watcher.as_ref().filter(|watcher| self.watches.len() < watcher.most_watches)?;
         // One folder has one watch, so a second way to it, such as a bind mount, goes without.
-        let watch = watcher.add(folder).filter(|watch| !self.watches.contains_key(watch))?;
+        let watch = self.watcher.as_mut()?.add(folder, |watch| !self.watches.contains_key(&watch))?;
         self.watches.insert(watch, path.to_owned());
         Some(watch)
     }
 
     pub fn unwatch(&mut self, watch: Option<i32>) {
-        if let Some((watch, watcher)) = watch.zip(self.watcher.as_ref()) {
+        if let (Some(watch), Some(watcher)) = (watch, &mut self.watcher) {
             self.watches.remove(&watch);
             watcher.remove(watch);
         }
@@ -61,10 +77,14 @@ impl Holdings {
 
     pub fn release(&mut self, note: &Note) {
         match note {
-            Note::Filtered { slot, .. } => self.filters.remove(*slot),
+            Note::Filtered { slot, .. } => {
+                let before = self.filters.bytes();
+                self.filters.remove(*slot);
+                self.memory.remove(before - self.filters.bytes());
+            }
             Note::Folder(folder) => {
                 self.unwatch(folder.watch);
-                self.folder_bytes -= cost(folder);
+                self.memory.remove(cost(folder));
                 folder.notes.iter().for_each(|note| self.release(note));
             }
             _ => {}
@@ -134,15 +154,20 @@ pub fn note_mut<'a>(folder: &'a mut Remembered, name: &OsStr) -> Option<&'a mut 
 }
 
 impl State {
-    /// Takes in every change made up to this moment. True if there was any.
-    pub fn catch_up(&mut self, root: &Root) -> bool {
-        let identity = root.top().stat().ok().flatten().map(|stat| stat.identity);
+    /// Takes in every change made up to this moment. True if there was any. After an error the notes may be out of
+    /// date, and must not be used.
+    pub fn catch_up(&mut self, root: &Root) -> Result<bool> {
+        let identity = root.top().stat()?.map(|stat| stat.identity);
         let is_replaced = std::mem::replace(&mut self.identity, identity) != identity;
-        if let Some(top) = self.top.take_if(|_| is_replaced) {
-            self.holdings.release(&Note::Folder(top));
+        // An index that went short starts again once another has ended and made room.
+        let has_room_now = self.holdings.memory.has_ample_room()
+            && self.holdings.went_short_at.take_if(|ended| *ended != allowance::ended_indexes()).is_some();
+        let starts_again = is_replaced || has_room_now;
+        if starts_again {
+            self.forget();
         }
         let events = self.holdings.watcher.as_ref().map(Watcher::drain).unwrap_or_default();
-        let (changed, mut appeared) = (is_replaced || !events.is_empty(), HashSet::new());
+        let (changed, mut appeared) = (starts_again || !events.is_empty(), HashSet::new());
         for event in events {
             match event {
                 Event::Lost => self.distrust(Path::new(""), true),
@@ -152,10 +177,17 @@ impl State {
                 Event::Entry { watch, name, change } => appeared.extend(self.entry_changed(watch, &name, change)),
             }
         }
-        if has_hard_link(root, &appeared) {
+        // What could not be looked at may be a hard link.
+        if has_hard_link(root, &appeared).unwrap_or(true) {
             self.distrust(Path::new(""), false);
         }
-        changed
+        Ok(changed)
+    }
+
+    fn forget(&mut self) {
+        if let Some(top) = self.top.take() {
+            self.holdings.release(&Note::Folder(top));
+        }
     }
 
     fn distrust(&mut self, path: &Path, unwatch: bool) {
@@ -181,14 +213,24 @@ impl State {
 }
 
 /// A write is reported only under the name that it was made through, so a new hard link may hide one to any file.
-fn has_hard_link(root: &Root, appeared: &HashSet<PathBuf>) -> bool {
-    let (never, skip) = (Cancel::default(), Skip { ignored: false, ..Skip::CLUTTER });
-    let places = appeared.iter().filter_map(|path| root.resolve(path.to_str()?, Intent::Unlink).ok());
-    let places = places.filter(|place| {
-        place.kind().zip(place.real().file_name()).is_some_and(|(kind, name)| !skip.is_heavy(name, kind))
-    });
-    let entries = places.flat_map(|place| Walk::new(root, &place, skip, Depth::ANY, &never).into_iter().flatten());
-    entries.enumerate().any(|(seen, entry)| {
-        seen >= MOST_NEW_ENTRIES || (entry.kind == Kind::File && entry.stat().is_ok_and(|stat| stat.links > 1))
-    })
+fn has_hard_link(root: &Root, appeared: &HashSet<PathBuf>) -> Result<bool> {
+    let never = Cancel::default();
+    let skip = Skip { ignored: false, ..Skip::CLUTTER };
+    let mut seen = 0;
+    for path in appeared {
+        let Some(text) = path.to_str() else { return Ok(true) };
+        let Some(place) = root.resolve(text, Intent::Unlink).unless_refused()? else { continue };
+        if place.kind().is_none_or(|kind| skip.is_heavy(path.file_name().unwrap_or_default(), kind)) {
+            continue;
+        }
+        for entry in Walk::new(root, &place, skip, Depth::ANY, &never).unless_refused()?.into_iter().flatten() {
+            entry.require_included().unless_refused()?;
+            let stat = if entry.kind == Kind::File { entry.stat().at(&entry.path).unless_refused()? } else { None };
+            seen += 1;
+            if seen > MOST_NEW_ENTRIES || stat.is_some_and(|stat| stat.links > 1) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }

@@ -30,16 +30,20 @@ pub use platform::Watcher;
 mod platform {
     use std::ffi::OsStr;
     use std::fs::File;
+    use std::io;
     use std::mem::MaybeUninit;
     use std::os::fd::{AsRawFd, OwnedFd};
     use std::os::unix::ffi::OsStrExt;
+    use std::sync::{Arc, OnceLock};
 
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
     use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
     use rustix::io::Errno;
 
     use super::{Change, Event};
+    use crate::error::IfFound;
     use crate::files::Folder;
+    use crate::search::index::allowance::{Allowance, Share};
 
     /// ext4, XFS, Btrfs, tmpfs, F2FS, ZFS, overlayfs and bcachefs. Network and FUSE mounts change without telling.
     const LOCAL: [u32; 8] =
@@ -51,23 +55,65 @@ mod platform {
         queue: OwnedFd,
         /// Signals when anything is mounted or unmounted, which inotify does not report.
         mounts: File,
-        /// Half of the user's allowance, which the host's own watchers draw on too.
-        pub most_watches: usize,
+        watches: Share,
+        _instance: Share,
+    }
+
+    /// What all the indexes of this process may have. The rest is left for the host's own watchers and other programs.
+    struct Allowances {
+        watches: Arc<Allowance>,
+        instances: Arc<Allowance>,
+    }
+
+    fn allowances() -> io::Result<&'static Allowances> {
+        static ALLOWANCES: OnceLock<Allowances> = OnceLock::new();
+        if let Some(known) = ALLOWANCES.get() {
+            return Ok(known);
+        }
+        let watches = Allowance::new(user_limit("watches", 8192)? / 2);
+        let instances = Allowance::new(user_limit("instances", 128)? / 4);
+        Ok(ALLOWANCES.get_or_init(|| Allowances { watches, instances }))
+    }
+
+    /// A container may have a lower limit than the system.
+    fn user_limit(what: &str, usual: usize) -> io::Result<usize> {
+        let mut limits = Vec::new();
+        for path in [format!("/proc/sys/fs/inotify/max_user_{what}"), format!("/proc/sys/user/max_inotify_{what}")] {
+            let text = std::fs::read_to_string(path).if_found()?;
+            limits.extend(text.and_then(|text| text.trim().parse::<usize>().ok()));
+        }
+        Ok(limits.into_iter().min().unwrap_or(usual))
     }
 
     impl Watcher {
+        /// Whatever the reason for `None`, the index checks stamps meanwhile, and tries again with its next pass.
         pub fn new() -> Option<Self> {
-            let allowance = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches")
-                .ok()
-                .and_then(|text| text.trim().parse().ok());
+            let allowances = allowances().ok()?;
+            let mut instance = Share::of(&allowances.instances);
+            if !instance.try_take_one() {
+                return None;
+            }
             Some(Self {
                 queue: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?,
                 mounts: File::open("/proc/self/mounts").ok()?,
-                most_watches: allowance.unwrap_or(8192) / 2,
+                watches: Share::of(&allowances.watches),
+                _instance: instance,
             })
         }
 
-        pub fn add(&self, folder: &Folder) -> Option<i32> {
+        /// `is_new` tells whether this watch is one that the caller does not have yet.
+        pub fn add(&mut self, folder: &Folder, is_new: impl Fn(i32) -> bool) -> Option<i32> {
+            if !self.watches.try_take_one() {
+                return None;
+            }
+            let watch = self.add_watch(folder).filter(|&watch| is_new(watch));
+            if watch.is_none() {
+                self.watches.remove(1);
+            }
+            watch
+        }
+
+        fn add_watch(&self, folder: &Folder) -> Option<i32> {
             rustix::fs::fstatfs(folder.descriptor()).ok().filter(|system| LOCAL.contains(&(system.f_type as u32)))?;
             // Closing after a write is the only sign of one made through a mapping.
             let content = WatchFlags::MODIFY | WatchFlags::ATTRIB | WatchFlags::CLOSE_WRITE;
@@ -84,7 +130,9 @@ mod platform {
             .ok()
         }
 
-        pub fn remove(&self, watch: i32) {
+        pub fn remove(&mut self, watch: i32) {
+            self.watches.remove(1);
+            // This fails only when the system has dropped the watch already.
             let _ = inotify::remove_watch(&self.queue, watch);
         }
 
@@ -124,20 +172,18 @@ mod platform {
 
 #[cfg(not(target_os = "linux"))]
 mod platform {
-    pub struct Watcher {
-        pub most_watches: usize,
-    }
+    pub struct Watcher;
 
     impl Watcher {
         pub fn new() -> Option<Self> {
             None
         }
 
-        pub fn add(&self, _folder: &crate::files::Folder) -> Option<i32> {
+        pub fn add(&mut self, _folder: &crate::files::Folder, _is_new: impl Fn(i32) -> bool) -> Option<i32> {
             None
         }
 
-        pub fn remove(&self, _watch: i32) {}
+        pub fn remove(&mut self, _watch: i32) {}
 
         pub fn drain(&self) -> Vec<super::Event> {
             Vec::new()

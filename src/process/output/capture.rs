@@ -1,5 +1,7 @@
 //! Keeps the start and the end of output of any length, in bounded memory.
 
+use super::Chunk;
+
 pub const MARKER: &str = "\n... [truncated]\n";
 
 pub struct Capture {
@@ -15,6 +17,13 @@ impl Capture {
         Self { most_bytes, text: String::new(), gap: None }
     }
 
+    pub fn add(&mut self, chunk: Chunk) {
+        if chunk.redraws {
+            self.retract_line();
+        }
+        self.push(chunk.text);
+    }
+
     pub fn push(&mut self, text: &str) {
         self.text.push_str(text);
         if self.text.len() > 3 * self.most_bytes {
@@ -23,7 +32,7 @@ impl Capture {
     }
 
     /// Takes back the unfinished last line, which is about to be drawn again.
-    pub fn retract_line(&mut self) {
+    fn retract_line(&mut self) {
         let from = self.gap.unwrap_or(0);
         self.text.truncate(self.text[from..].rfind('\n').map_or(from, |at| from + at + 1));
     }

@@ -1,0 +1,117 @@
+//! A model of the paths that one commit or restore touches, with no I/O. Playing the steps on it tells where each entry
+//! came from, and what should be at each path afterwards.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use super::state::State;
+
+/// An absent path has no node.
+#[derive(Clone, Default)]
+pub struct Layout {
+    nodes: BTreeMap<PathBuf, Node>,
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub state: State,
+    /// Where this entry was before the first step. An edited file is still the same entry; a new one has no start.
+    pub start: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub enum Step {
+    /// Makes an entry, or replaces a file's content.
+    Put {
+        path: PathBuf,
+        state: State,
+        start: Option<PathBuf>,
+    },
+    /// Moves an entry with all that is in it. A file may replace a file.
+    Move {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    /// Two files trade names.
+    Swap(PathBuf, PathBuf),
+    /// Removes a file, a link, or a folder if it is empty.
+    Remove(PathBuf),
+    RemoveTree(PathBuf),
+}
+
+impl Step {
+    pub fn paths(&self) -> Vec<&Path> {
+        match self {
+            Self::Put { path, .. } | Self::Remove(path) | Self::RemoveTree(path) => vec![path],
+            Self::Move { from: one, to: other } | Self::Swap(one, other) => vec![one, other],
+        }
+    }
+}
+
+impl Layout {
+    pub fn new(states: impl IntoIterator<Item = (PathBuf, State)>) -> Self {
+        let present = states.into_iter().filter(|(_, state)| *state != State::Absent);
+        Self { nodes: present.map(|(path, state)| (path.clone(), Node { state, start: Some(path) })).collect() }
+    }
+
+    pub fn get(&self, path: &Path) -> Option<&Node> {
+        self.nodes.get(path)
+    }
+
+    pub fn state(&self, path: &Path) -> &State {
+        self.get(path).map_or(&State::Absent, |node| &node.state)
+    }
+
+    /// In path order, so a folder comes before its content.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&PathBuf, &Node)> {
+        self.nodes.iter()
+    }
+
+    /// The node at `top`, and all below it.
+    pub fn tree<'a>(&'a self, top: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Node)> {
+        let from_top = self.nodes.range::<Path, _>((Bound::Included(top), Bound::Unbounded));
+        from_top.take_while(move |(path, _)| path.starts_with(top))
+    }
+
+    pub fn set_mode(&mut self, path: &Path, mode: u32) {
+        if let Some(node) = self.nodes.get_mut(path) {
+            node.state.set_mode(mode);
+        }
+    }
+
+    pub fn apply(&mut self, step: &Step) {
+        match step {
+            Step::Put { path, state, start } => {
+                self.nodes.insert(path.clone(), Node { state: state.clone(), start: start.clone() });
+            }
+            Step::Move { from, to } => {
+                let moved = self.take_tree(from);
+                self.put_tree(moved, from, to);
+            }
+            Step::Swap(one, other) => {
+                let from_one = self.take_tree(one);
+                let from_other = self.take_tree(other);
+                self.put_tree(from_one, one, other);
+                self.put_tree(from_other, other, one);
+            }
+            Step::Remove(path) | Step::RemoveTree(path) => drop(self.take_tree(path)),
+        }
+    }
+
+    fn take_tree(&mut self, top: &Path) -> Vec<(PathBuf, Node)> {
+        let paths: Vec<PathBuf> = self.tree(top).map(|(path, _)| path.clone()).collect();
+        paths.iter().filter_map(|path| self.nodes.remove_entry(path)).collect()
+    }
+
+    fn put_tree(&mut self, nodes: Vec<(PathBuf, Node)>, from: &Path, to: &Path) {
+        for (path, node) in nodes {
+            self.nodes.insert(rebase(&path, from, to), node);
+        }
+    }
+}
+
+/// Where `path`, which is at or below `from`, ends up when `from` moves to `to`.
+pub fn rebase(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    to.iter().chain(path.iter().skip(from.iter().count())).collect()
+}
