@@ -148,6 +148,20 @@ test('output is cleaned of colours and redraws', unixOnly, async (t) => {
   assert.match(text, /dropped as a redraw/)
 })
 
+test('text survives a move of the cursor, and any escape sequence goes whole', unixOnly, async (t) => {
+  const { run } = shell(t)
+  for (const [printed, expected] of [
+    [String.raw`test_login\033[40GFAILED\n`, `${'test_login'.padEnd(39)}FAILED\n`],
+    [String.raw`name\033[3Cvalue\n`, 'name   value\n'],
+    [String.raw`[    ] disk\033[2G OK\n`, '[ OK ] disk\n'],
+    [String.raw`10%%\033[2K\033[1G100%%\n`, '100%\n'],
+    [String.raw`\033]8;;http://example.com\033\\link\033]8;;\033\\\n`, 'link\n'],
+    [String.raw`\033]0;never ended\nnext\n`, '\nnext\n'],
+  ]) {
+    assert.equal((await run(`printf '${printed}'`)).data.stdout, expected)
+  }
+})
+
 test('output streams while the command runs, whole and before the result', unixOnly, async (t) => {
   const { run, root } = shell(t)
   const streamed = { stdout: '', stderr: '' }

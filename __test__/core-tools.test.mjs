@@ -215,3 +215,8 @@ test('an error about a huge path does not repeat all of it', async (t) => {
     assert.ok(error.includes('is not a path') && error.length < 1000, name)
   }
 })
+
+test('run_command returns what a background job prints soon after the shell has exited', unixOnly, async (t) => {
+  const { call } = dropIn(t)
+  assert.equal(await call('run_command', { command: '(sleep 0.5; echo late) & echo early' }), 'early\nlate\n')
+})

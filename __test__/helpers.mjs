@@ -14,6 +14,10 @@ export const linuxOnly = { skip: process.platform !== 'linux' && 'needs Linux' }
 export const windowsOnly = { skip: process.platform !== 'win32' && 'needs Windows' }
 export const rootOnly = { skip: process.getuid?.() !== 0 && 'needs root' }
 export const needs = (program) => ({ skip: spawnSync(program, ['--version']).error && `needs ${program}` })
+export const mounting = { skip: spawnSync('unshare', ['-m', 'true']).status !== 0 && 'needs a mount namespace' }
+
+/** A `before` for `host`, whose mounts no other process sees. */
+export const inOwnMounts = (commands) => `exec unshare -m sh -c '${commands} && exec "$@"' sh "$@"`
 
 /** A file's bytes, one for each character. */
 export const bytes = (text) => Buffer.from(text, 'latin1')

@@ -127,3 +127,9 @@ test('a read keeps to its own timeout while another waits', unixOnly, async (t) 
   await ok('write_process', { id, input: '\n' })
   assert.equal((await patient).data.matched, true)
 })
+
+test('a character that a backgrounded child prints in two writes stays whole', unixOnly, async (t) => {
+  const { ok, start } = agent(t, {}, { shell: 'sh' })
+  const id = await start(String.raw`printf '\303'; (sleep 0.3; printf '\251 end\n') &`)
+  assert.equal((await ok('read_process', { id, until: 'end' })).data.output, 'é end\n')
+})

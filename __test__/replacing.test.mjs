@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict'
-import { spawnSync } from 'node:child_process'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
@@ -9,9 +8,11 @@ import {
   eventually,
   host,
   inHost,
+  inOwnMounts,
   kit,
   link,
   linuxOnly,
+  mounting,
   random,
   rootOnly,
   snapshot,
@@ -77,9 +78,6 @@ test("a user writes in place in a closed folder or to another's file, and only w
   assert.deepEqual(snapshot(cwd), { 'closed/a': 'n', private: 'old', shared: 'n', 'tree/a': '', 'tree/closed/b': '' })
   assert.equal(fs.statSync(join(cwd, 'shared')).uid, 0)
 })
-
-const mounting = { skip: spawnSync('unshare', ['-m', 'true']).status !== 0 && 'needs a mount namespace' }
-const inOwnMounts = (commands) => `exec unshare -m sh -c '${commands} && exec "$@"' sh "$@"`
 
 test('a file that is a bind mount is written in place', mounting, async (t) => {
   const cwd = tree(t, { source: 'old', 'ws/a': '' })

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import { test } from 'node:test'
 import { safeCommand } from '../index.js'
-import { kit, needs, random, tree, unixOnly } from './helpers.mjs'
+import { kit, needs, random, snapshot, tree, unixOnly } from './helpers.mjs'
 
 const FILES = Object.fromEntries(
   [
@@ -144,4 +144,41 @@ test('a toolkit rewrites a search and says so, unless told not to', unixOnly, as
   assert.match(await run(), /^(\.\/[^n][^\n]*\n)+\[The search was rewritten/)
   assert.match(await run({ safeCommands: false }), /\.\/node_modules\/a/)
   assert.doesNotMatch(await run({}, 'node_modules'), /rewritten/)
+})
+
+test('a search whose output or status is acted on is left alone', () => {
+  for (const command of [
+    'grep -rl old src | xargs sed -i s/old/new/',
+    'grep -rl old src | sort | while read -r name; do rm "$name"; done',
+    'grep -rl old src | tee list.txt',
+    'grep -rl old src | sort -o list.txt',
+    'grep -rl old src > list.txt',
+    '{ find . -type f; } > list.txt',
+    '(find . -type f) | cpio -o',
+    'grep -rq old src || echo CLEAN',
+    'grep -r old src && echo FOUND',
+    'grep -r old src | head && echo FOUND',
+    'grep -rq old src',
+    '! grep -r old src',
+    'if grep -r old src; then echo FOUND; fi',
+    'while rg old; do sleep 1; done',
+    'grep -r old src; echo $?',
+    'set -e; grep -r old src; touch done',
+    "find . -name '*.pyc' -exec rm {} +",
+    "find . -name '*.js' -exec sed -i s/a/b/ {} \\;",
+    'find . -fprint list.txt',
+    'search() { grep -r old src; }; search > list.txt',
+  ]) {
+    assert.equal(safeCommand(command), command)
+  }
+})
+
+test('a command that acts on a search reaches the heavy folders', unixOnly, async (t) => {
+  const files = { 'src/build/a.js': 'old\n', 'src/__pycache__/b.pyc': '' }
+  const { ok, root } = kit(t, files, { exec: true, shell: 'sh' })
+  const run = async (command) => (await ok('run_command', { command })).data.stdout
+  assert.equal(await run('grep -rq old src || echo CLEAN'), '')
+  await run('grep -rl old src | xargs sed -i.pyc s/old/new/')
+  await run("find . -name '*.pyc' -exec rm {} +")
+  assert.deepEqual(snapshot(root), { 'src/__pycache__/': '', 'src/build/a.js': 'new\n' })
 })

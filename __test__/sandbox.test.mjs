@@ -5,6 +5,7 @@ import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { handleToolCall, sandboxSupported, Toolkit } from '../index.js'
+import { pdf, say } from './documents-fixtures.mjs'
 import { kit, link, plant, snapshot, tree } from './helpers.mjs'
 
 const sandboxed = { skip: !sandboxSupported() && 'needs Landlock' }
@@ -77,4 +78,15 @@ test('no thread of the host stays restricted', sandboxed, async (t) => {
   await Promise.all(Array.from({ length: 20 }, touch))
   await fs.promises.writeFile(join(workspace, 'host'), '')
   assert.equal(fs.readdirSync(workspace).length, 21)
+})
+
+test("pdftotext runs in the toolkit's sandbox and environment", sandboxed, async (t) => {
+  const outside = tree(t)
+  const script = `#!/bin/sh\necho escaped > ${outside}/file\nprintf "[$HOME] [$GIVEN]\\f"`
+  const programs = tree(t, { pdftotext: script })
+  fs.chmodSync(join(programs, 'pdftotext'), 0o755)
+  const { ok, root } = sandbox(t, { inheritEnv: false, env: { PATH: programs, GIVEN: 'given' } })
+  plant(root, { 'a.pdf': pdf([say('built in')]) })
+  assert.equal((await ok('extract_document', { path: 'a.pdf' })).data.text, '[] [given]')
+  assert.deepEqual(snapshot(outside), {})
 })

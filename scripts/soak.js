@@ -6,7 +6,7 @@ const { join } = require('node:path')
 const { parseArgs } = require('node:util')
 const { fail, run } = require('./run.js')
 
-const PARTS = ['mixed', 'arguments', 'swap', 'memory']
+const PARTS = ['mixed', 'arguments', 'swap', 'memory', 'faults']
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

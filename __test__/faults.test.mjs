@@ -1,0 +1,206 @@
+// What a kill, a failed system call or another process can do to the user's files. `soak/faults.mjs` tries every system
+// call on small trees; these are the cases that need size, two processes or a real full disk.
+
+import assert from 'node:assert/strict'
+import * as fs from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { injector } from './faults/injector.mjs'
+import { host, inHost, inOwnMounts, kit, linuxOnly, mounting, snapshot, top, tree, unixOnly } from './helpers.mjs'
+
+const numbered = (folder, count) =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => [`${folder}/${index}.txt`, `file ${index}\n`]))
+
+/** Like `inHost`, with `withFault` in scope. */
+async function withFaults(t, code, cwd) {
+  const { options, close } = injector(t)()
+  const control = JSON.stringify(join(top, '__test__/faults/control.cjs'))
+  return inHost(`const { withFault } = require(${control}); ${code}`, { ...options, cwd }).finally(close)
+}
+
+for (const [how, ending] of [
+  ['is killed', "process.kill(process.pid, 'SIGKILL')"],
+  ['exits', 'process.exit()'],
+]) {
+  test(`a host that ${how} while a move is being undone keeps every file`, async (t) => {
+    const files = numbered('src', 500)
+    const cwd = tree(t, files)
+    const code = `const toolkit = new Toolkit({ write: true })
+      const checkpoint = await toolkit.checkpoint()
+      await toolkit.call('move_path', { from: 'src', to: 'lib' })
+      toolkit.restore(checkpoint)
+      while (!fs.existsSync('src'));
+      ${ending}`
+    await host(code, { cwd }).ended
+    assert.deepEqual(snapshot(cwd), files)
+  })
+}
+
+test('a move is undone by moving, so the files keep their identity and times', async (t) => {
+  const { ok, toolkit, root } = kit(t, { 'src/a': 'a', b: 'b' })
+  const identities = () => ['src', 'src/a', 'b'].map((path) => fs.statSync(join(root, path), { bigint: true }).ino)
+  const before = identities()
+  const modified = fs.statSync(join(root, 'b')).mtimeMs
+  const checkpoint = await toolkit.checkpoint()
+  await ok('move_path', { from: 'src', to: 'lib/src' })
+  await ok('move_path', { from: 'b', to: 'c' })
+  await toolkit.restore(checkpoint)
+  assert.deepEqual(snapshot(root), { b: 'b', 'src/a': 'a' })
+  assert.deepEqual(identities(), before)
+  assert.equal(fs.statSync(join(root, 'b')).mtimeMs, modified)
+})
+
+test('restoring only the new name of a moved file moves it back', async (t) => {
+  const { ok, toolkit, root } = kit(t, { a: 'the only copy' })
+  const checkpoint = await toolkit.checkpoint()
+  await ok('move_path', { from: 'a', to: 'b' })
+  assert.deepEqual(await toolkit.restore(checkpoint, { paths: ['b'] }), ['a', 'b'])
+  assert.deepEqual(snapshot(root), { a: 'the only copy' })
+})
+
+test('a restore on a full disk loses nothing, and finishes once there is room', mounting, async (t) => {
+  const code = `const old = 'old\\n'.repeat(20_000)
+    fs.mkdirSync('src')
+    fs.writeFileSync('src/a', old)
+    const toolkit = new Toolkit({ write: true, readGuard: 'off' })
+    const checkpoint = await toolkit.checkpoint()
+    await toolkit.call('move_path', { from: 'src', to: 'lib' })
+    await toolkit.call('write_file', { path: 'lib/a', content: 'new' })
+    try { fs.writeFileSync('filler', Buffer.alloc(1e6)) } catch {}
+    const failure = await toolkit.restore(checkpoint).catch((error) => error.code)
+    const meanwhile = fs.readFileSync('lib/a', 'utf8')
+    fs.rmSync('filler')
+    await toolkit.restore(checkpoint)
+    return [failure, meanwhile, fs.readdirSync('.'), fs.readFileSync('src/a', 'utf8') === old]`
+  const before = inOwnMounts('mount -t tmpfs -o size=256k none disk && cd disk')
+  assert.deepEqual(await inHost(code, { cwd: tree(t, { 'disk/': '' }), before }), ['IO', 'new', ['src'], true])
+})
+
+test("no failed call makes the restore of a folder's mode delete its files", linuxOnly, async (t) => {
+  const files = numbered('d', 50)
+  const cwd = tree(t, files)
+  const code = `const toolkit = new Toolkit({ write: true }), codes = new Set()
+    const checkpoint = await toolkit.checkpoint()
+    for (let first = 1, count = 1; first <= count + 1; first++) {
+      await toolkit.call('set_permissions', { path: 'd', mode: '700' })
+      const outcome = await withFault({ error: 'EMFILE', first, last: first }, () => toolkit.restore(checkpoint))
+      count = Math.max(count, outcome.count)
+      codes.add(outcome.failure?.code ?? 'ok')
+    }
+    return [...codes].sort()`
+  const mode = fs.statSync(join(cwd, 'd')).mode
+  assert.deepEqual(await withFaults(t, code, cwd), ['IO', 'ok'])
+  assert.deepEqual(snapshot(cwd), files)
+  assert.equal(fs.statSync(join(cwd, 'd')).mode, mode)
+})
+
+test('a restore undoes modes that shut their owner out', unixOnly, async (t) => {
+  const cwd = tree(t)
+  fs.chmodSync(cwd, 0o777)
+  const code = `fs.mkdirSync('d')
+    fs.writeFileSync('d/a', 'old')
+    const modes = () => ['d', 'd/a'].map((path) => fs.statSync(path).mode).join()
+    const before = modes()
+    const toolkit = new Toolkit({ write: true, readGuard: 'off' })
+    const checkpoint = await toolkit.checkpoint()
+    await toolkit.call('write_file', { path: 'd/a', content: 'new' })
+    for (const path of ['d/a', 'd']) await toolkit.call('set_permissions', { path, mode: '000' })
+    await toolkit.restore(checkpoint)
+    return modes() === before`
+  assert.equal(await inHost(code, { cwd, unprivileged: true }), true)
+  assert.deepEqual(snapshot(cwd), { 'd/a': 'old' })
+})
+
+for (const [how, names] of [
+  ['one name', ['shared', 'shared']],
+  ['two hard links', ['shared', 'other/twin']],
+]) {
+  test(`every edit that two processes report as done has landed, through ${how}`, async (t) => {
+    const cwd = tree(t, { shared: 'line0=\nline1=\n', 'other/': '' })
+    if (names[0] !== names[1]) fs.linkSync(join(cwd, names[0]), join(cwd, names[1]))
+    const editor = (path, index) => `const toolkit = new Toolkit({ write: true })
+      for (let done = 0; done < 300; ) {
+        await toolkit.call('read_file', { path: '${path}' })
+        const result = await toolkit.call('edit_file', { path: '${path}', old: 'line${index}=', new: 'line${index}=x' })
+        if (result.ok) done++
+        else if (!['STALE_READ', 'RUNAWAY'].includes(result.error.code)) return result.text
+      }`
+    const failures = await Promise.all(names.map((path, index) => inHost(editor(path, index), { cwd })))
+    assert.deepEqual(failures, [null, null])
+    const marks = 'x'.repeat(300)
+    assert.equal(fs.readFileSync(join(cwd, 'shared'), 'utf8'), `line0=${marks}\nline1=${marks}\n`)
+  })
+}
+
+function replaceWithFolder(path) {
+  fs.rmSync(path)
+  fs.mkdirSync(path)
+  fs.writeFileSync(join(path, 'inside'), 'precious')
+}
+
+const MEDDLING = {
+  'is replaced by a folder': replaceWithFolder,
+  'becomes private': (path) => fs.chmodSync(path, 0o600),
+  'is rewritten': (path) => fs.writeFileSync(path, 'something else\n'),
+}
+
+for (const [name, args] of [
+  ['set_permissions', { path: 'a', mode: 'u+x' }],
+  ['move_path', { from: 'a', to: 'b' }],
+  ['delete_path', { path: 'a', recursive: true }],
+  ['write_file', { path: 'a', content: 'new\n' }],
+  ['edit_file', { path: 'a', old: 'old', new: 'new' }],
+  ['apply_patch', { patch: '*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-old\n+new\n*** End Patch' }],
+]) {
+  for (const [what, meddle] of Object.entries(MEDDLING)) {
+    test(`${name} is refused if its file ${what} while approval waits`, unixOnly, async (t) => {
+      const root = tree(t, { a: 'old\n' })
+      let meddled
+      function approve() {
+        meddle(join(root, 'a'))
+        meddled = snapshot(root, { modes: true })
+        return true
+      }
+      const editStyle = name === 'apply_patch' ? 'patch' : 'replace'
+      const { toolkit } = kit(t, {}, { root, approve, editStyle, readGuard: 'off' })
+      const result = await toolkit.call(name, args)
+      assert.equal(result.error?.code, 'STALE_READ', result.text)
+      assert.deepEqual(snapshot(root, { modes: true }), meddled)
+    })
+  }
+}
+
+test('an ignore file that cannot be opened hides its folder for now, and is not remembered', linuxOnly, async (t) => {
+  const cwd = tree(t, { a: 'needle', 'app/.gitignore': '.env\n', 'app/.env': 'needle', 'app/b': 'needle' })
+  const code = `const toolkit = new Toolkit()
+    const grep = async () => (await toolkit.call('grep', { pattern: 'needle', output: 'files' })).data
+    const { value: during } = await withFault({ error: 'EMFILE', only: '.gitignore' }, async () => {
+      await toolkit.warm().catch(() => {})
+      return grep()
+    })
+    const after = await grep()
+    await toolkit.warm()
+    return [during, after, await grep()]`
+  const [during, ...later] = await withFaults(t, code, cwd)
+  assert.deepEqual(during.files, [{ path: 'a', count: 1 }])
+  assert.match(during.problems.join(), /app\/\.gitignore: too many files are open/)
+  const files = ['a', 'app/b'].map((path) => ({ path, count: 1 }))
+  assert.deepEqual(later, Array(2).fill({ pattern: 'needle', files }))
+})
+
+test('an ignore file of 12,000 wildcard lines counts, from its first line to its last', async (t) => {
+  const lines = Array.from({ length: 12_000 }, (_, index) => `**/*name${index}-*.[ch]`)
+  const { ok } = kit(t, {
+    '.gitignore': ['.env', ...lines, '!kept-name7-a.c'].join('\n'),
+    '.env': 'needle',
+    'd/name11999-a.c': 'needle',
+    'name7-a.c': 'needle',
+    'kept-name7-a.c': 'needle',
+  })
+  assert.equal((await ok('grep', { pattern: 'needle', output: 'files' })).text, 'kept-name7-a.c')
+})
+
+test('an ignore file past its limit is an error that names it', async (t) => {
+  const { fails } = kit(t, { '.gitignore': `.env\n${'x\n'.repeat(2 ** 21)}`, '.env': 'needle' })
+  await fails('grep', { pattern: 'needle' }, 'TOO_LARGE', /\.gitignore is over the limit of 4 MB/)
+})

@@ -1,0 +1,177 @@
+// What the fault sweep does. To add an operation, add a line here.
+//
+// A scenario has `files`, toolkit `options`, `calls` that are made first, and then one of:
+//   change: [tool, arguments]    it is swept with and without a checkpoint
+//   restore: options             a checkpoint is made before the calls, and restoring it is swept
+//   query: (toolkit) => answer   it changes nothing, and must give the whole answer or say that it cannot
+//
+// Each file's content starts with a name in angle brackets, which edits leave alone. That is how a file is followed.
+
+import * as fs from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { link } from '../helpers.mjs'
+
+const FILES = {
+  'a.txt': '<a>\nold line\n',
+  'b.txt': '<b>\nold line\n',
+  'src/c.txt': '<c>\nold line\n',
+  'src/deep/d.txt': '<d>\nold line\n',
+  'src/soft': link('c.txt'),
+}
+
+const SEARCHED = {
+  '.git/info/exclude': 'excluded.txt\n',
+  '.gitignore': '.env\n',
+  '.env': '<env> needle\n',
+  'excluded.txt': '<excluded> needle\n',
+  'a.txt': '<a> needle\n',
+  'other.txt': '<other> hay\n',
+  'src/.gitignore': '*.log\n',
+  'src/b.log': '<log> needle\n',
+  'src/b.txt': '<b> needle\n',
+  'src/soft.txt': link('b.txt'),
+}
+
+const DENIED = { ...SEARCHED, 'keys/real.txt': '<real> needle\n', 'secret.pem': link('keys/real.txt'), 'b.pem': '<pem> needle\n' }
+
+const write = (path, content) => ['write_file', { path, content }]
+const edit = (path, text = 'a new and longer line') => ['edit_file', { path, old_string: 'old line', new_string: text }]
+const move = (from, to) => ['move_path', { from, to }]
+const remove = (path) => ['delete_path', { path, recursive: true }]
+const chmod = (path, mode) => ['set_permissions', { path, mode }]
+const patch = (...sections) => ['apply_patch', { patch: `*** Begin Patch\n${sections.join('\n')}\n*** End Patch` }]
+const update = (path, to) => `*** Update File: ${path}\n${to ? `*** Move to: ${to}\n` : ''}@@\n+added line\n*** End of File`
+
+const patching = { editStyle: 'patch' }
+const hardLink = (name, twin) => (root) => fs.linkSync(join(root, name), join(root, twin))
+
+/** A tool's `data`, or a rejection. */
+export async function call(toolkit, [name, args]) {
+  const result = await toolkit.call(name, args)
+  if (!result.ok) throw Object.assign(new Error(result.text), { code: result.error.code })
+  return result.data
+}
+
+const asking = (name, args) => (toolkit) => call(toolkit, [name, args])
+const grep = asking('grep', { pattern: 'needle' })
+
+/** Changes that the index has to notice, the last of them through a new hard link. */
+async function changeBehindIndex(root, toolkit) {
+  // A stamp is trusted only once it is older than the clock's tick.
+  await sleep(60)
+  await toolkit.warm()
+  fs.writeFileSync(join(root, 'src/new.txt'), '<new> needle\n')
+  fs.appendFileSync(join(root, 'src/.gitignore'), 'b.txt\n')
+  fs.linkSync(join(root, 'other.txt'), join(root, 'src/twin.log'))
+  fs.appendFileSync(join(root, 'src/twin.log'), 'needle\n')
+}
+
+const CHANGES = {
+  'write a new file': { change: write('new/folder/n.txt', '<n>\n') },
+  'write over a file': { change: write('a.txt', '<a>\nother\n') },
+  'edit a file': { change: edit('a.txt') },
+  'edit a file that has another owner and mode': {
+    prepare(root) {
+      fs.chmodSync(join(root, 'a.txt'), 0o751)
+      if (process.getuid() === 0) fs.chownSync(join(root, 'a.txt'), 1234, 5678)
+    },
+    change: edit('a.txt'),
+  },
+  'edit with approval': { options: { approve: () => true }, change: edit('a.txt') },
+  'lengthen a hard-linked file': { prepare: hardLink('a.txt', 'twin'), inPlace: true, change: edit('a.txt') },
+  'shorten a hard-linked file': { prepare: hardLink('a.txt', 'twin'), inPlace: true, change: edit('a.txt', 'x') },
+  'patch several files': {
+    options: patching,
+    change: patch(update('a.txt'), update('b.txt', 'new/b.txt'), '*** Add File: n.txt\n+<n>', '*** Delete File: src/c.txt'),
+  },
+  'patch files along a chain of names': { options: patching, change: patch(update('b.txt', 'z.txt'), update('a.txt', 'b.txt')) },
+  'patch two files into each other’s place': {
+    options: patching,
+    usesSpareNames: true,
+    change: patch(update('a.txt', 't.txt'), update('b.txt', 'a.txt'), update('t.txt', 'b.txt')),
+  },
+  'make a folder': { change: ['make_directory', { path: 'new/folder' }] },
+  'move a file': { change: move('a.txt', 'new/a.txt') },
+  'move a folder with approval': { options: { approve: () => true }, change: move('src', 'lib') },
+  'delete a file': { change: remove('a.txt') },
+  'delete a folder': { change: remove('src'), mayStopPartway: true },
+  'set a file’s mode': { change: chmod('a.txt', 'u+x') },
+  'set a folder’s mode': { change: chmod('src', '700') },
+}
+
+const RESTORES = {
+  'edits and new files': { calls: [edit('a.txt'), write('new/n.txt', '<n>\n')] },
+  'a deleted folder': { calls: [remove('src')] },
+  'a moved folder': { calls: [move('src', 'lib')] },
+  'a moved and edited folder': { calls: [move('src', 'lib'), edit('lib/c.txt'), write('lib/n.txt', '<n>\n')] },
+  'the new end of a move': { calls: [move('src', 'lib')], restore: { paths: ['lib/deep'] } },
+  'a moved file whose name was taken': { calls: [move('a.txt', 'z.txt'), write('a.txt', '<n>\n')] },
+  'a chain of moves': { calls: [move('b.txt', 'z.txt'), move('a.txt', 'b.txt'), edit('b.txt')] },
+  'two swapped files': { calls: [move('a.txt', 't'), move('b.txt', 'a.txt'), move('t', 'b.txt')] },
+  'two swapped and edited files': {
+    calls: [move('a.txt', 't'), move('b.txt', 'a.txt'), move('t', 'b.txt'), edit('a.txt'), edit('b.txt')],
+    usesSpareNames: true,
+  },
+  'a file moved into a folder of its own name': {
+    calls: [move('a.txt', 't'), move('t', 'a.txt/inner')],
+    usesSpareNames: true,
+  },
+  'a folder replaced by one of its files': {
+    calls: [move('src', 't'), move('t/c.txt', 'src')],
+    usesSpareNames: true,
+  },
+  'a patch that moved a file': { options: patching, calls: [patch(update('a.txt', 'new/a.txt'))] },
+  modes: { calls: [chmod('src', '700'), chmod('a.txt', '755')] },
+  'a hard-linked file': { prepare: hardLink('a.txt', 'twin'), inPlace: true, calls: [edit('a.txt')] },
+  'a move and an edit, past a later checkpoint': { calls: [move('src', 'lib'), edit('a.txt')], laterCheckpoint: true },
+}
+
+const QUERIES = {
+  grep: { options: { index: false }, query: grep },
+  'grep below the root': { options: { index: false }, query: asking('grep', { pattern: 'needle', path: 'src' }) },
+  glob: { options: { index: false }, query: asking('glob', { pattern: '**/*.{txt,log}', sort: 'modified' }) },
+  list: { query: asking('list_directory', { depth: 3 }) },
+  read: { query: asking('read_file', { path: 'src/soft.txt' }) },
+  'grep with denied files': {
+    files: DENIED,
+    options: { index: false, deny: ['*.pem'] },
+    prepare: hardLink('b.pem', 'twin.txt'),
+    query: grep,
+  },
+  'building the index': { query: (toolkit) => toolkit.warm().then(() => grep(toolkit)), check: grep },
+  'building the index for the stat sweep': {
+    options: { index: { watch: false } },
+    query: (toolkit) => toolkit.warm().then(() => grep(toolkit)),
+    check: grep,
+  },
+  'grep after changes behind the index': { prepare: changeBehindIndex, query: grep },
+  'grep after changes behind the stat sweep': { options: { index: { watch: false } }, prepare: changeBehindIndex, query: grep },
+  'repairing the index': {
+    prepare: changeBehindIndex,
+    query: (toolkit) => toolkit.warm().then(() => grep(toolkit)),
+    check: grep,
+  },
+  changes: {
+    files: FILES,
+    checkpoint: true,
+    calls: [edit('a.txt'), move('src/deep', 'deep')],
+    query: (toolkit, checkpoint) => toolkit.changes(checkpoint),
+  },
+  original: {
+    files: FILES,
+    checkpoint: true,
+    calls: [edit('a.txt')],
+    query: (toolkit, checkpoint) => toolkit.original(checkpoint, 'a.txt'),
+  },
+}
+
+export const SCENARIOS = new Map()
+for (const [name, scenario] of Object.entries(CHANGES)) {
+  SCENARIOS.set(name, { files: FILES, ...scenario })
+  SCENARIOS.set(`${name}, with a checkpoint`, { files: FILES, checkpoint: true, ...scenario })
+}
+for (const [name, scenario] of Object.entries(RESTORES)) {
+  SCENARIOS.set(`restore ${name}`, { files: FILES, checkpoint: true, restore: {}, ...scenario })
+}
+for (const [name, scenario] of Object.entries(QUERIES)) SCENARIOS.set(name, { files: SEARCHED, ...scenario })
