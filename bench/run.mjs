@@ -4,7 +4,7 @@ import { availableParallelism, cpus } from 'node:os'
 import { join } from 'node:path'
 import { install, run, top } from '../scripts/run.js'
 
-const ALL = ['scan', 'index', 'calls', 'edits', 'commands', 'store', 'documents']
+const ALL = ['scan', 'index', 'calls', 'edits', 'commands', 'host', 'store', 'documents']
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : ALL
 if (chosen.some((name) => !ALL.includes(name))) throw new Error(`The benchmarks are ${ALL.join(', ')}.`)
 
@@ -12,5 +12,5 @@ install(join(top, 'bench'))
 console.log(`${cpus()[0].model}, ${availableParallelism()} cores, ${process.platform}, Node ${process.version}`)
 for (const name of chosen) {
   console.log(`\n# ${name}`)
-  run(process.execPath, [join(top, 'bench', `${name}.mjs`)])
+  run(process.execPath, ['--expose-gc', join(top, 'bench', `${name}.mjs`)])
 }
