@@ -154,21 +154,19 @@ const inOwnUserNamespace = (commands) => `exec unshare -Ur sh -c '${commands} &&
 const FEW_WATCHES = 'echo 200 > /proc/sys/user/max_inotify_watches'
 const canLimitWatches = spawnSync('unshare', ['-Ur', 'sh', '-c', FEW_WATCHES]).status === 0
 
-test(
-  "all the indexes of a process together leave half of the user's watches",
-  { skip: !canLimitWatches && 'needs a user namespace' },
-  async (t) => {
-    const roots = ['one', 'two', 'three']
-    const files = roots.flatMap((root) => Array.from({ length: 90 }, (_, index) => [`${root}/${index}/a`, 'hay']))
-    const code = `const toolkits = ${JSON.stringify(roots)}.map((root) => new Toolkit({ root }))
+test("all the indexes of a process together leave half of the user's watches", {
+  skip: !canLimitWatches && 'needs a user namespace',
+}, async (t) => {
+  const roots = ['one', 'two', 'three']
+  const files = roots.flatMap((root) => Array.from({ length: 90 }, (_, index) => [`${root}/${index}/a`, 'hay']))
+  const code = `const toolkits = ${JSON.stringify(roots)}.map((root) => new Toolkit({ root }))
       for (const toolkit of toolkits) await toolkit.warm()
       for (let index = 0; index < 90; index++) fs.watch('one/' + index).unref()
       fs.writeFileSync('three/89/a', 'needle')
       return (await toolkits[2].call('grep', { pattern: 'needle' })).text`
-    const options = { cwd: tree(t, Object.fromEntries(files)), before: inOwnUserNamespace(FEW_WATCHES) }
-    assert.equal(await inHost(code, options), '89/a:1:needle')
-  },
-)
+  const options = { cwd: tree(t, Object.fromEntries(files)), before: inOwnUserNamespace(FEW_WATCHES) }
+  assert.equal(await inHost(code, options), '89/a:1:needle')
+})
 
 // Left to run, each of these searches would take far longer than a test's host may live.
 const SLOW_PATTERN = String.raw`.{0,2000}\bconst\b.{0,2000}\d{5}`

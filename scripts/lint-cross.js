@@ -18,6 +18,12 @@ const packages = ['rust', ...targets.map((target) => `rust-std-${target}`)].map(
 const toolchain = targets.every(hasLibrary) ? process.env : fromConda(['rust', ...targets].join('+'), packages)
 
 const stub = join(__dirname, 'no-cc.sh')
-const env = { ...toolchain, TARGET_CC: stub, TARGET_CXX: stub, TARGET_AR: stub, CARGO_TARGET_DIR: join(top, 'target', 'cross') }
+const env = {
+  ...toolchain,
+  TARGET_CC: stub,
+  TARGET_CXX: stub,
+  TARGET_AR: stub,
+  CARGO_TARGET_DIR: join(top, 'target', 'cross'),
+}
 const flags = targets.flatMap((target) => ['--target', target])
 run('cargo', ['clippy', '--locked', '--all-targets', '--keep-going', ...flags, '--', '-D', 'warnings'], { env })

@@ -8,7 +8,8 @@ const { join } = require('node:path')
 const { run, scratch, top } = require('./run.js')
 
 const NOBODY = 65534
-const TOPICS = 'checkpoints core-tools editing faults glob grep guard index patch paths reading replacing store workspace'
+const TOPICS =
+  'checkpoints core-tools editing faults glob grep guard index patch paths reading replacing store workspace'
 const tests = TOPICS.split(' ').map((topic) => join('__test__', `${topic}.test.mjs`))
 const args = ['--test', '--test-reporter=spec', '--test-concurrency=2', ...tests]
 

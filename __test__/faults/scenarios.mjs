@@ -33,7 +33,12 @@ const SEARCHED = {
   'src/soft.txt': link('b.txt'),
 }
 
-const DENIED = { ...SEARCHED, 'keys/real.txt': '<real> needle\n', 'secret.pem': link('keys/real.txt'), 'b.pem': '<pem> needle\n' }
+const DENIED = {
+  ...SEARCHED,
+  'keys/real.txt': '<real> needle\n',
+  'secret.pem': link('keys/real.txt'),
+  'b.pem': '<pem> needle\n',
+}
 
 const write = (path, content) => ['write_file', { path, content }]
 const edit = (path, text = 'a new and longer line') => ['edit_file', { path, old_string: 'old line', new_string: text }]
@@ -41,7 +46,8 @@ const move = (from, to) => ['move_path', { from, to }]
 const remove = (path) => ['delete_path', { path, recursive: true }]
 const chmod = (path, mode) => ['set_permissions', { path, mode }]
 const patch = (...sections) => ['apply_patch', { patch: `*** Begin Patch\n${sections.join('\n')}\n*** End Patch` }]
-const update = (path, to) => `*** Update File: ${path}\n${to ? `*** Move to: ${to}\n` : ''}@@\n+added line\n*** End of File`
+const update = (path, to) =>
+  `*** Update File: ${path}\n${to ? `*** Move to: ${to}\n` : ''}@@\n+added line\n*** End of File`
 
 const patching = { editStyle: 'patch' }
 const hardLink = (name, twin) => (root) => fs.linkSync(join(root, name), join(root, twin))
@@ -83,9 +89,17 @@ const CHANGES = {
   'shorten a hard-linked file': { prepare: hardLink('a.txt', 'twin'), inPlace: true, change: edit('a.txt', 'x') },
   'patch several files': {
     options: patching,
-    change: patch(update('a.txt'), update('b.txt', 'new/b.txt'), '*** Add File: n.txt\n+<n>', '*** Delete File: src/c.txt'),
+    change: patch(
+      update('a.txt'),
+      update('b.txt', 'new/b.txt'),
+      '*** Add File: n.txt\n+<n>',
+      '*** Delete File: src/c.txt',
+    ),
   },
-  'patch files along a chain of names': { options: patching, change: patch(update('b.txt', 'z.txt'), update('a.txt', 'b.txt')) },
+  'patch files along a chain of names': {
+    options: patching,
+    change: patch(update('b.txt', 'z.txt'), update('a.txt', 'b.txt')),
+  },
   'patch two files into each other’s place': {
     options: patching,
     usesSpareNames: true,
@@ -146,7 +160,11 @@ const QUERIES = {
     check: grep,
   },
   'grep after changes behind the index': { prepare: changeBehindIndex, query: grep },
-  'grep after changes behind the stat sweep': { options: { index: { watch: false } }, prepare: changeBehindIndex, query: grep },
+  'grep after changes behind the stat sweep': {
+    options: { index: { watch: false } },
+    prepare: changeBehindIndex,
+    query: grep,
+  },
   'repairing the index': {
     prepare: changeBehindIndex,
     query: (toolkit) => toolkit.warm().then(() => grep(toolkit)),

@@ -59,7 +59,8 @@ export function assertNothingLost(scenario, { before, after }, now) {
   for (const [path, entry] of Object.entries(without(now, TEMPORARY))) {
     if (PARKED.test(path)) assert.ok(scenario.usesSpareNames && isWhole(entry), `${path} was left behind`)
     else if (scenario.inPlace && hasSpareCopy && tagOf(entry) === '<a>') continue
-    else assert.ok([before[path], after[path]].map(contentOf).includes(contentOf(entry)), `${path} is neither old nor new`)
+    else
+      assert.ok([before[path], after[path]].map(contentOf).includes(contentOf(entry)), `${path} is neither old nor new`)
   }
 
   const tagsIn = (tree) => new Set(Object.values(tree).filter(isWhole).map(tagOf))
@@ -79,9 +80,12 @@ export async function assertSound(scenario, expected, run, root, { value, failur
   const now = look(root)
   assertNothingLost(scenario, expected, now)
   const visible = isLasting ? without(now, TEMPORARY) : now
-  const admitsPart = /taken back|may be deleted|may now be a mix|has the new content|stopped partway/.test(failure?.message)
+  const admitsPart = /taken back|may be deleted|may now be a mix|has the new content|stopped partway/.test(
+    failure?.message,
+  )
   if (!failure) assert.deepEqual([visible, value], [expected.after, expected.answer], 'the success is not true')
-  else if (!admitsPart && !scenario.mayStopPartway) assert.deepEqual(visible, expected.before, 'the failure changed files')
+  else if (!admitsPart && !scenario.mayStopPartway)
+    assert.deepEqual(visible, expected.before, 'the failure changed files')
 
   if (scenario.restore) await assertRestoreFinishes(scenario, expected, run, root)
   else if (run.checkpoint) await assertCanBeUndone(run, root)
@@ -110,7 +114,11 @@ async function assertAnswers(scenario, expected, { toolkit, checkpoint }, value,
   if (!failure && value?.problems) {
     const items = (answer) => answer.matches ?? answer.entries
     const isExpected = (item) => items(expected.answer).some((known) => isDeepStrictEqual(known, item))
-    assert.deepEqual(items(value).filter((item) => !isExpected(item)), [], 'the partial answer has wrong items')
+    assert.deepEqual(
+      items(value).filter((item) => !isExpected(item)),
+      [],
+      'the partial answer has wrong items',
+    )
   } else if (!failure) {
     assert.deepEqual(value, expected.answer, 'the answer is wrong, and does not say so')
   }

@@ -30,7 +30,11 @@ async function runWorker(t, prepareSpawn, name, faults) {
   const { options, close } = prepareSpawn()
   const child = spawn(process.execPath, [WORKER, JSON.stringify({ name, folder, faults })], options)
   close()
-  const [stdout, stderr, [code, signal]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')])
+  const [stdout, stderr, [code, signal]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'close'),
+  ])
   if (signal !== 'SIGKILL') assert.equal(code, 0, stderr)
   return { root: join(folder, '0'), wasKilled: signal === 'SIGKILL', counts: signal ? [] : JSON.parse(stdout) }
 }
@@ -53,7 +57,12 @@ async function sweep(t, name, scenario) {
   assert.ok(count > 0)
   const points = Array.from({ length: count + 5 }, (_, index) => index + 1)
 
-  const allFaults = points.flatMap((first) => ERRORS.flatMap((error) => [{ error, first, last: first }, { error, first }]))
+  const allFaults = points.flatMap((first) =>
+    ERRORS.flatMap((error) => [
+      { error, first, last: first },
+      { error, first },
+    ]),
+  )
   const faults = sample(allFaults, sized(Infinity, 30), generator)
   for (let start = 0; start < faults.length; start += FAULTS_PER_PROCESS) {
     const batch = faults.slice(start, start + FAULTS_PER_PROCESS)
@@ -81,6 +90,8 @@ describe('no fault loses a file or becomes an answer', { concurrency: 2 }, () =>
 })
 
 test('the sweep reached its faults', (t) => {
-  t.diagnostic(`${SCENARIOS.size} scenarios, ${totals.points} fault points: ${totals.failures} runs with failed calls, ${totals.kills} kills`)
+  t.diagnostic(
+    `${SCENARIOS.size} scenarios, ${totals.points} fault points: ${totals.failures} runs with failed calls, ${totals.kills} kills`,
+  )
   assert.ok(totals.failures > 0 && totals.kills > 0)
 })
