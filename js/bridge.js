@@ -140,12 +140,14 @@ class Bridge {
       const { code, message } = toToolError(error)
       context = { ...context, refusal: { code, message } }
     }
-    if (isAborted(extras.signal)) context = { ...context, aborted: true }
+    const wasAborted = isAborted(extras.signal)
+    if (wasAborted) context = { ...context, aborted: true }
     if (this.#face.needsEnvironment(method)) {
       context = { ...context, env: { ...process.env }, streaming: extras.onOutput !== undefined }
     }
     const job = this.#face.start(method, input, context ? JSON.stringify(context) : '')
     if (job === undefined) return untilWorkerEnds()
+    if (wasAborted) abortJob(job)
     const result = this.#follow(job, extras)
     this.#running.set(job, result)
     return result
@@ -157,7 +159,6 @@ class Bridge {
    */
   async #follow(job, { signal, onOutput, onAsk }) {
     const unwatch = onAbort(signal, () => abortJob(job))
-    if (isAborted(signal)) abortJob(job)
     let heapBytes = 0
     /** @type {Pieces | undefined} */
     let pieces

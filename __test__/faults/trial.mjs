@@ -87,7 +87,8 @@ export async function assertSound(scenario, expected, run, root, { value, failur
   else if (!admitsPart && !scenario.mayStopPartway)
     assert.deepEqual(visible, expected.before, 'the failure changed files')
 
-  if (scenario.restore) await assertRestoreFinishes(scenario, expected, run, root)
+  if (run.checkpoint && /may now be a mix/.test(failure?.message)) await assertMixCanBeUndone(run, root)
+  else if (scenario.restore) await assertRestoreFinishes(scenario, expected, run, root)
   else if (run.checkpoint) await assertCanBeUndone(run, root)
   else if (isDeepStrictEqual(now, expected.before)) {
     assert.deepEqual([await run.operate(), look(root)], [expected.answer, expected.after], 'the next try went wrong')
@@ -101,6 +102,15 @@ async function assertRestoreFinishes(scenario, expected, run, root) {
     await run.toolkit.restore(run.laterCheckpoint)
     assert.deepEqual(without(look(root), TEMPORARY), expected.before, 'the restore could not be undone')
   }
+}
+
+/** A mix that could not be read afterwards looks like a person's edit, so a restore may ask for `force`. */
+async function assertMixCanBeUndone(run, root) {
+  await run.toolkit.restore(run.checkpoint).catch((error) => {
+    assert.match(error.message, /a\.txt \(unless the write that failed left it half done\)/)
+    return run.toolkit.restore(run.checkpoint, { force: true })
+  })
+  await assertCanBeUndone(run, root)
 }
 
 async function assertCanBeUndone({ toolkit, checkpoint, atCheckpoint }, root) {

@@ -41,7 +41,7 @@ async function runWorker(t, prepareSpawn, name, faults) {
 
 /** A new process must see what the killed one left as it really is. */
 async function assertSeesTruly(scenario, root) {
-  const toolkit = openToolkit(scenario, root)
+  const toolkit = openToolkit({ options: { ...scenario.options, deny: [] } }, root)
   const { data } = await toolkit.call('grep', { pattern: '^<', output: 'files', include_ignored: true })
   await toolkit.close()
   const tagged = Object.entries(look(root)).filter(([, entry]) => /^\d+:</.test(entry))

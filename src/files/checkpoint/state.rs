@@ -104,6 +104,14 @@ impl Left {
         }
     }
 
+    /// Whether a write failed here and could not be looked at, so that it may have left a mix of old and new.
+    pub fn may_be_half_written(&self) -> bool {
+        match self {
+            Self::Seen(_) => false,
+            Self::Predicted { likely, possible } => likely.is_file() && possible.is_file() && likely != possible,
+        }
+    }
+
     /// False if someone else must have changed the path. A new file's mode cannot be predicted.
     pub fn explains(&self, now: &State) -> bool {
         match self {

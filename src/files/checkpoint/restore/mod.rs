@@ -98,7 +98,9 @@ impl Journal {
                 continue;
             }
             restored.push(place.shown.clone());
-            if entry.disturbed || !entry.left.explains(now) || targets[&place.real].has_foreign_content {
+            if entry.left.may_be_half_written() && !entry.left.explains(now) {
+                conflicts.push(format!("{} (unless the write that failed left it half done)", place.shown));
+            } else if entry.disturbed || !entry.left.explains(now) || targets[&place.real].has_foreign_content {
                 conflicts.push(place.shown.clone());
             }
         }
