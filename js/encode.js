@@ -4,8 +4,8 @@
 
 const { ToolError, describe } = require('./error.js')
 
-const MOST_VALUES = 1_000_000
-const MOST_CHARACTERS = 128 * 1024 * 1024
+const MAX_VALUES = 1_000_000
+const MAX_CHARACTERS = 128 * 1024 * 1024
 
 /**
  * @param {unknown} input
@@ -23,7 +23,7 @@ function encode(input, options) {
   function check(key, value) {
     values += Array.isArray(value) ? value.length : Number(!Array.isArray(this))
     characters += key.length + (typeof value === 'string' ? value.length : 0)
-    if (values > MOST_VALUES || characters > MOST_CHARACTERS) {
+    if (values > MAX_VALUES || characters > MAX_CHARACTERS) {
       throw new ToolError('TOO_LARGE', 'The arguments hold over a million values or 128 MB of text. Send less.')
     }
     const unfit =

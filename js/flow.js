@@ -8,9 +8,9 @@ const { isAborted, onAbort } = require('./signal.js')
 /** @import { CallOptions, RunOptions, RunResult, Step, ToolCall, Toolkit, ToolResult } from '../index.js' */
 
 /** The first is the third identical failure, so this stops a run at the fifth. */
-const MOST_RUNAWAYS = 3
+const MAX_RUNAWAYS = 3
 /** Every result is kept, so a sparse array could otherwise fill the heap. */
-const MOST_CALLS = 100_000
+const MAX_CALLS = 100_000
 
 /**
  * Model APIs call them `input` or `arguments`. Running such a call with none would give an answer to another question.
@@ -34,7 +34,7 @@ function partsOf(call) {
 async function callBatch(toolkit, calls, options) {
   const { signal } = checkOptions(options, 'callBatch', ['signal'])
   if (!Array.isArray(calls)) throw new ToolError('INVALID_ARGUMENT', 'callBatch takes a list of calls.')
-  if (calls.length > MOST_CALLS) throw new ToolError('TOO_LARGE', `A batch has at most ${MOST_CALLS} calls. Split it.`)
+  if (calls.length > MAX_CALLS) throw new ToolError('TOO_LARGE', `A batch has at most ${MAX_CALLS} calls. Split it.`)
   /** @type {Promise<ToolResult>[]} */
   const results = []
   for (const call of calls) {
@@ -68,7 +68,7 @@ async function run(toolkit, step, options) {
   let [text, steps, runaways] = ['', 0, 0]
   try {
     while (!isAborted(given)) {
-      if (runaways >= MOST_RUNAWAYS) return { text, steps, stopped: 'runaway' }
+      if (runaways >= MAX_RUNAWAYS) return { text, steps, stopped: 'runaway' }
       if (steps >= maxToolSteps) return { text, steps, stopped: 'max_steps' }
       /** @type {Awaited<ReturnType<Step>> | undefined} */
       const answer = await Promise.race([aborted, step(results, { signal })])

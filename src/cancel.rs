@@ -29,7 +29,11 @@ impl Cancel {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.is_cancelled() { Err(Error::aborted()) } else { Ok(()) }
+        if self.is_cancelled() {
+            Err(Error::aborted())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn sleep(&self, duration: Duration) -> Result<()> {

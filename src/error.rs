@@ -37,7 +37,11 @@ pub enum Code {
 
 impl Code {
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into(), cause: Cause::Other }
+        Error {
+            code: self,
+            message: message.into(),
+            cause: Cause::Other,
+        }
     }
 }
 
@@ -81,13 +85,23 @@ impl Error {
 
     /// Says where the error arose, in front of the message.
     pub fn within(self, context: impl std::fmt::Display) -> Self {
-        Self { message: format!("{context}: {}", self.message), ..self }
+        Self {
+            message: format!("{context}: {}", self.message),
+            ..self
+        }
     }
 
     /// Adds a sentence after the message.
     pub fn and(self, sentence: impl std::fmt::Display) -> Self {
-        let gap = if self.message.contains('\n') { '\n' } else { ' ' };
-        Self { message: format!("{}{gap}{sentence}", self.message), ..self }
+        let gap = if self.message.contains('\n') {
+            '\n'
+        } else {
+            ' '
+        };
+        Self {
+            message: format!("{}{gap}{sentence}", self.message),
+            ..self
+        }
     }
 
     pub fn aborted() -> Self {
@@ -95,11 +109,15 @@ impl Error {
     }
 
     pub fn missing(path: &str) -> Self {
-        Code::NotFound.error(format!("{path} does not exist.")).because(Cause::Missing(path.to_owned()))
+        Code::NotFound
+            .error(format!("{path} does not exist."))
+            .because(Cause::Missing(path.to_owned()))
     }
 
     pub fn folder(path: &str) -> Self {
-        Code::NotAFile.error(format!("{path} is a folder, not a file.")).because(Cause::Folder)
+        Code::NotAFile
+            .error(format!("{path} is a folder, not a file."))
+            .because(Cause::Folder)
     }
 
     /// Words a refusal by the system, met while working on `path`.
@@ -108,19 +126,52 @@ impl Error {
         let (code, name, problem) = match error.kind() {
             Kind::NotFound => return Self::missing(path),
             Kind::IsADirectory => return Self::folder(path),
-            Kind::NotADirectory => (Code::NotADirectory, "ENOTDIR", "a part of the path is a file, not a folder"),
-            Kind::AlreadyExists => (Code::AlreadyExists, "EEXIST", "it already exists. Choose another name"),
+            Kind::NotADirectory => (
+                Code::NotADirectory,
+                "ENOTDIR",
+                "a part of the path is a file, not a folder",
+            ),
+            Kind::AlreadyExists => (
+                Code::AlreadyExists,
+                "EEXIST",
+                "it already exists. Choose another name",
+            ),
             Kind::DirectoryNotEmpty => (Code::NotEmpty, "ENOTEMPTY", "the folder is not empty"),
-            Kind::PermissionDenied => (Code::NotAllowed, "EACCES", "permission denied by the system"),
+            Kind::PermissionDenied => (
+                Code::NotAllowed,
+                "EACCES",
+                "permission denied by the system",
+            ),
             Kind::ReadOnlyFilesystem => (Code::NotAllowed, "EROFS", "the file system is read-only"),
-            Kind::InvalidFilename => (Code::InvalidArgument, "ENAMETOOLONG", "the name is too long. Use a shorter one"),
-            Kind::StorageFull | Kind::QuotaExceeded => (Code::Io, "ENOSPC", "the disk is full. Free some space"),
-            Kind::FileTooLarge => (Code::Io, "EFBIG", "the system does not allow a file this large"),
-            Kind::CrossesDevices => (Code::Io, "EXDEV", "it cannot move to another file system. Copy it instead"),
-            _ if is_out_of_descriptors(error) => (Code::Io, "EMFILE", "too many files are open. Try again"),
-            _ => return Code::Io.error(format!("{path}: {error}.")).because(Cause::System("EIO")),
+            Kind::InvalidFilename => (
+                Code::InvalidArgument,
+                "ENAMETOOLONG",
+                "the name is too long. Use a shorter one",
+            ),
+            Kind::StorageFull | Kind::QuotaExceeded => {
+                (Code::Io, "ENOSPC", "the disk is full. Free some space")
+            }
+            Kind::FileTooLarge => (
+                Code::Io,
+                "EFBIG",
+                "the system does not allow a file this large",
+            ),
+            Kind::CrossesDevices => (
+                Code::Io,
+                "EXDEV",
+                "it cannot move to another file system. Copy it instead",
+            ),
+            _ if is_out_of_descriptors(error) => {
+                (Code::Io, "EMFILE", "too many files are open. Try again")
+            }
+            _ => {
+                return Code::Io
+                    .error(format!("{path}: {error}."))
+                    .because(Cause::System("EIO"));
+            }
         };
-        code.error(format!("{path}: {problem}.")).because(Cause::System(name))
+        code.error(format!("{path}: {problem}."))
+            .because(Cause::System(name))
     }
 }
 
@@ -129,7 +180,9 @@ fn is_out_of_descriptors(error: &io::Error) -> bool {
     let numbers = [libc::EMFILE, libc::ENFILE];
     #[cfg(windows)]
     let numbers = [windows_sys::Win32::Foundation::ERROR_TOO_MANY_OPEN_FILES as i32];
-    error.raw_os_error().is_some_and(|number| numbers.contains(&number))
+    error
+        .raw_os_error()
+        .is_some_and(|number| numbers.contains(&number))
 }
 
 /// Separates "nothing is there", which is an answer, from a failed system call, which is not. Use this in place of
@@ -142,7 +195,14 @@ impl<T> IfFound<T> for io::Result<T> {
     fn if_found(self) -> io::Result<Option<T>> {
         match self {
             Ok(value) => Ok(Some(value)),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
             Err(error) => Err(error),
         }
     }
@@ -178,9 +238,17 @@ impl<T> At<T> for io::Result<T> {
 /// Runs `work`, turning a panic into an error. Every way in from the host goes through this.
 pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        let reason = reason.and_then(|reason| reason.lines().next()).unwrap_or("unknown");
-        Err(Code::Io.error(format!("Internal error ({}).", &reason[..reason.floor_char_boundary(200)])))
+        let reason = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        let reason = reason
+            .and_then(|reason| reason.lines().next())
+            .unwrap_or("unknown");
+        Err(Code::Io.error(format!(
+            "Internal error ({}).",
+            &reason[..reason.floor_char_boundary(200)]
+        )))
     })
 }
 
@@ -191,6 +259,9 @@ mod tests {
     #[test]
     fn a_panic_becomes_an_error() {
         let error = contain::<()>(|| panic!("index {} is out of range", 7)).unwrap_err();
-        assert_eq!((error.code, error.message.as_str()), (Code::Io, "Internal error (index 7 is out of range)."));
+        assert_eq!(
+            (error.code, error.message.as_str()),
+            (Code::Io, "Internal error (index 7 is out of range).")
+        );
     }
 }

@@ -68,7 +68,9 @@ pub struct Host {
 }
 
 pub fn no_such_method(method: &str) -> Error {
-    Code::Unsupported.error(format!("The addon has no method {method}. Reinstall toolcrib so that its parts match."))
+    Code::Unsupported.error(format!(
+        "The addon has no method {method}. Reinstall toolcrib so that its parts match."
+    ))
 }
 
 /// What JavaScript knows about a call, besides its arguments.
@@ -112,9 +114,12 @@ impl Request<'_> {
 
     pub fn value(&self) -> Result<Value> {
         match &self.context.refusal {
-            Some(Refusal { code, message }) => {
-                Err(if code == "TOO_LARGE" { Code::TooLarge } else { Code::InvalidArgument }.error(message))
+            Some(Refusal { code, message }) => Err(if code == "TOO_LARGE" {
+                Code::TooLarge
+            } else {
+                Code::InvalidArgument
             }
+            .error(message)),
             None => args::parse(self.input),
         }
     }

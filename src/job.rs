@@ -19,9 +19,9 @@ use crate::text::human_size;
 /// Output waits for JavaScript in chunks of up to this size, and only so many of them. A flood of larger ones makes V8
 /// grow its young generation by 16 MB.
 const CHUNK_BYTES: usize = 8 * 1024;
-const MOST_CHUNKS: usize = 32;
+const MAX_CHUNKS: usize = 32;
 /// How long, in all, a command is held up for a slow listener before the listener starts to miss output.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A smaller result is handed over without asking whether the host's heap has room for it.
 const LARGE_RESULT_BYTES: usize = 8 * MIB;
@@ -46,7 +46,11 @@ pub struct Reply {
 
 impl Reply {
     pub fn of(value: impl Serialize) -> Result<Self> {
-        Ok(Self { value: to_json(value)?, slots: &[], body: None })
+        Ok(Self {
+            value: to_json(value)?,
+            slots: &[],
+            body: None,
+        })
     }
 
     /// A result that is just a string.
@@ -55,22 +59,33 @@ impl Reply {
     }
 
     pub fn with_body(self, body: String, slots: &'static [&'static str]) -> Self {
-        Self { body: Some(body), slots, ..self }
+        Self {
+            body: Some(body),
+            slots,
+            ..self
+        }
     }
 }
 
 pub fn to_json(value: impl Serialize) -> Result<Box<RawValue>> {
-    serde_json::value::to_raw_value(&value).map_err(|error| Code::Io.error(format!("The result is not JSON: {error}.")))
+    serde_json::value::to_raw_value(&value)
+        .map_err(|error| Code::Io.error(format!("The result is not JSON: {error}.")))
 }
 
 impl From<Result<Reply>> for Message {
     fn from(result: Result<Reply>) -> Self {
         match result {
             Ok(reply) => match to_json(&reply) {
-                Ok(json) => Self { json: Box::<str>::from(json).into(), body: reply.body },
+                Ok(json) => Self {
+                    json: Box::<str>::from(json).into(),
+                    body: reply.body,
+                },
                 Err(error) => Err(error).into(),
             },
-            Err(error) => Self { json: json!({ "error": error }).to_string(), body: None },
+            Err(error) => Self {
+                json: json!({ "error": error }).to_string(),
+                body: None,
+            },
         }
     }
 }
@@ -118,7 +133,10 @@ pub enum Abandon {
 
 impl Job {
     pub fn new(abandon: Abandon) -> Self {
-        Self { abandon, ..Self::default() }
+        Self {
+            abandon,
+            ..Self::default()
+        }
     }
 
     /// Does the work and posts its result, unless the call has been answered already.
@@ -141,11 +159,15 @@ impl Job {
             heap.add(json);
         }
         // V8 holds the JSON text too while it parses it, and a character may take two bytes there.
-        let heap_bytes = heap.bytes() + 2 * (json.len() + reply.body.as_ref().map_or(0, String::len));
+        let heap_bytes =
+            heap.bytes() + 2 * (json.len() + reply.body.as_ref().map_or(0, String::len));
         if heap_bytes < LARGE_RESULT_BYTES {
             return Ok(());
         }
-        memory.grow_to(heap_bytes, &self.cancel).and_then(|()| self.claim_heap(heap_bytes)).map_err(result_too_large)
+        memory
+            .grow_to(heap_bytes, &self.cancel)
+            .and_then(|()| self.claim_heap(heap_bytes))
+            .map_err(result_too_large)
     }
 
     /// Has the host set aside room in its JavaScript heap for a result. Running out of that would end the host.
@@ -154,8 +176,9 @@ impl Job {
             return Ok(());
         }
         let size = human_size(bytes as u64);
-        Err(Code::TooLarge
-            .error(format!("it would take {size} of the host's JavaScript heap, which has too little room.")))
+        Err(Code::TooLarge.error(format!(
+            "it would take {size} of the host's JavaScript heap, which has too little room."
+        )))
     }
 
     /// Has the next message handed to `receiver`, now or when there is one.
@@ -195,13 +218,16 @@ impl Job {
     /// entries are added to, what `path` leads to within that value. A step of `path` is the JSON of a key or an index.
     pub fn send_piece(&self, slot: &str, path: &[String], json: String) -> Result<()> {
         let mut mailbox = self.mailbox.lock();
-        while mailbox.messages.len() >= MOST_CHUNKS {
+        while mailbox.messages.len() >= MAX_CHUNKS {
             self.cancel.check()?;
             self.changed.wait_for(&mut mailbox, TICK);
         }
         drop(mailbox);
         let header = format!(r#"{{"piece":{},"path":[{}]}}"#, json!(slot), path.join(","));
-        self.post(Message { json: header, body: Some(json) });
+        self.post(Message {
+            json: header,
+            body: Some(json),
+        });
         self.cancel.check()
     }
 
@@ -233,19 +259,33 @@ impl Job {
             let (chunk, rest) = text.split_at(text.floor_char_boundary(CHUNK_BYTES));
             text = rest;
             // Once JavaScript is well behind, the two streams' turns matter less than keeping all of each.
-            let reach = if mailbox.output.len() < MOST_CHUNKS / 2 { 1 } else { MOST_CHUNKS };
-            let last = mailbox.output.iter_mut().rev().take(reach).find(|(waiting, _)| *waiting == stream);
-            if let Some((_, waiting)) = last.filter(|(_, waiting)| waiting.len() + chunk.len() <= CHUNK_BYTES) {
+            let reach = if mailbox.output.len() < MAX_CHUNKS / 2 {
+                1
+            } else {
+                MAX_CHUNKS
+            };
+            let last = mailbox
+                .output
+                .iter_mut()
+                .rev()
+                .take(reach)
+                .find(|(waiting, _)| *waiting == stream);
+            if let Some((_, waiting)) =
+                last.filter(|(_, waiting)| waiting.len() + chunk.len() <= CHUNK_BYTES)
+            {
                 waiting.push_str(chunk);
                 continue;
             }
-            while mailbox.output.len() >= MOST_CHUNKS && mailbox.held_up < PATIENCE && !self.cancel.is_cancelled() {
+            while mailbox.output.len() >= MAX_CHUNKS
+                && mailbox.held_up < TIMEOUT
+                && !self.cancel.is_cancelled()
+            {
                 let start = Instant::now();
                 self.changed.wait_for(&mut mailbox, TICK);
                 mailbox.held_up += start.elapsed();
             }
             mailbox.output.push_back((stream, chunk.to_owned()));
-            if mailbox.output.len() > MOST_CHUNKS {
+            if mailbox.output.len() > MAX_CHUNKS {
                 mailbox.drop_oldest(stream);
             }
             mailbox.deliver();
@@ -254,7 +294,10 @@ impl Job {
 
     /// Puts a question to the host and waits for its answer, for as long as the call is not cancelled.
     pub fn ask<T: serde::de::DeserializeOwned + Default>(&self, question: &Value) -> Result<T> {
-        self.post(Message { json: format!("{{\"ask\":{question}}}"), body: None });
+        self.post(Message {
+            json: format!("{{\"ask\":{question}}}"),
+            body: None,
+        });
         let mut mailbox = self.mailbox.lock();
         loop {
             self.cancel.check()?;
@@ -293,9 +336,19 @@ impl Mailbox {
     }
 
     fn deliver(&mut self) {
-        let Some(receiver) = self.receiver.take() else { return };
-        let output = |(stream, text)| Message { json: json!({ "output": stream }).to_string(), body: Some(text) };
-        match self.output.pop_front().map(output).or_else(|| self.messages.pop_front()) {
+        let Some(receiver) = self.receiver.take() else {
+            return;
+        };
+        let output = |(stream, text)| Message {
+            json: json!({ "output": stream }).to_string(),
+            body: Some(text),
+        };
+        match self
+            .output
+            .pop_front()
+            .map(output)
+            .or_else(|| self.messages.pop_front())
+        {
             Some(message) => receiver(message),
             None => self.receiver = Some(receiver),
         }
@@ -303,7 +356,12 @@ impl Mailbox {
 
     /// The next chunk of the same stream marks the gap.
     fn drop_oldest(&mut self, stream: Stream) {
-        let mut own = self.output.iter().enumerate().filter(|(_, chunk)| chunk.0 == stream).map(|(index, _)| index);
+        let mut own = self
+            .output
+            .iter()
+            .enumerate()
+            .filter(|(_, chunk)| chunk.0 == stream)
+            .map(|(index, _)| index);
         if let (Some(oldest), Some(next)) = (own.next(), own.next()) {
             self.output[next].1.insert_str(0, MARKER);
             self.output.remove(oldest);

@@ -89,16 +89,18 @@ impl Limits {
             let Some(limit) = limits.named(name) else {
                 let hint = did_you_mean(name, Self::NAMES.iter().copied());
                 let known = Self::NAMES.join(", ");
-                return Err(
-                    Code::InvalidArgument.error(format!("Unknown limit {}.{hint} Limits: {known}.", quote(name)))
-                );
+                return Err(Code::InvalidArgument.error(format!(
+                    "Unknown limit {}.{hint} Limits: {known}.",
+                    quote(name)
+                )));
             };
             match value.as_f64() {
-                Some(number) if number >= 1.0 && number.fract() == 0.0 => *limit = number.min(LARGEST) as usize,
+                Some(number) if number >= 1.0 && number.fract() == 0.0 => {
+                    *limit = number.min(LARGEST) as usize
+                }
                 _ => {
-                    return Err(
-                        Code::InvalidArgument.error(format!("limits.{name} must be a whole number, 1 or more."))
-                    );
+                    return Err(Code::InvalidArgument
+                        .error(format!("limits.{name} must be a whole number, 1 or more.")));
                 }
             }
         }

@@ -37,8 +37,13 @@ arguments! {
 
 impl CodeRunner {
     pub fn new(options: Value, host: Host) -> Result<Self> {
-        let Options { language, timeout_ms, runtimes } = args::exactly(options, "Code")?;
-        let timeout = Duration::from_millis(timeout_ms.unwrap_or(Limits::default().code_timeout_ms) as u64);
+        let Options {
+            language,
+            timeout_ms,
+            runtimes,
+        } = args::exactly(options, "Code")?;
+        let timeout =
+            Duration::from_millis(timeout_ms.unwrap_or(Limits::default().code_timeout_ms) as u64);
         Ok(Self {
             language: language.unwrap_or_default(),
             timeout,
@@ -59,9 +64,19 @@ impl Face for CodeRunner {
     fn call(&self, request: &Request) -> Result<Reply> {
         request.cancel().check()?;
         let RunArgs { code, input } = request.arguments()?;
-        let snippet =
-            Snippet { language: self.language, code: &code, input: &input.unwrap_or_default(), timeout: self.timeout };
+        let snippet = Snippet {
+            language: self.language,
+            code: &code,
+            input: &input.unwrap_or_default(),
+            timeout: self.timeout,
+        };
         let setup = Setup::of_host(&request.context.env);
-        Reply::of(snippet.run(&self.runtimes, &setup, &Limits::default(), request.cancel(), &|_, _| {})?)
+        Reply::of(snippet.run(
+            &self.runtimes,
+            &setup,
+            &Limits::default(),
+            request.cancel(),
+            &|_, _| {},
+        )?)
     }
 }

@@ -35,22 +35,49 @@ impl Documents {
             Value::Null | Value::Bool(true) => Pdftotext::IfInstalled,
             Value::Bool(false) => Pdftotext::Off,
             Value::String(program) if !program.is_empty() => Pdftotext::Program(program),
-            _ => return Err(Code::InvalidArgument.error("pdftotext must be true, false or the path of the program.")),
+            _ => {
+                return Err(Code::InvalidArgument
+                    .error("pdftotext must be true, false or the path of the program."));
+            }
         };
-        let (policy, limits) = (Policy { relative_only: true, ..Policy::default() }, Limits::default());
+        let (policy, limits) = (
+            Policy {
+                relative_only: true,
+                ..Policy::default()
+            },
+            Limits::default(),
+        );
         Ok(Self {
             root: Root::new(options.root.as_deref().unwrap_or("."), policy, &[])?,
-            limits: Limits { document_chars: options.max_chars.unwrap_or(limits.document_chars), ..limits },
+            limits: Limits {
+                document_chars: options.max_chars.unwrap_or(limits.document_chars),
+                ..limits
+            },
             pdftotext,
             network: options.network != Some(false),
         })
     }
 
     fn extract(&self, request: &Request) -> Result<Reply> {
-        let off = || Code::NotAllowed.error("This Documents fetches no URLs. Create it without { network: false }.");
-        let reach = |_: &str| if self.network { Ok(Reach::Any) } else { Err(off()) };
+        let off = || {
+            Code::NotAllowed
+                .error("This Documents fetches no URLs. Create it without { network: false }.")
+        };
+        let reach = |_: &str| {
+            if self.network {
+                Ok(Reach::Any)
+            } else {
+                Err(off())
+            }
+        };
         let setup = &Setup::of_host(&request.context.env);
-        let reader = Reader { root: &self.root, limits: &self.limits, pdftotext: &self.pdftotext, setup, slot: "" };
+        let reader = Reader {
+            root: &self.root,
+            limits: &self.limits,
+            pdftotext: &self.pdftotext,
+            setup,
+            slot: "",
+        };
         let (text, result) = reader.extract(request.arguments()?, request, reach)?;
         Ok(Reply::of(result)?.with_body(text, &["text"]))
     }

@@ -40,12 +40,19 @@ arguments! {
 
 impl Kv {
     pub fn new(options: Value) -> Result<Self> {
-        let Options { path, name, namespace } = args::exactly(options, "KV")?;
-        let path = std::path::absolute(path.as_deref().unwrap_or(DEFAULT_PATH)).at("The store's path")?;
+        let Options {
+            path,
+            name,
+            namespace,
+        } = args::exactly(options, "KV")?;
+        let path =
+            std::path::absolute(path.as_deref().unwrap_or(DEFAULT_PATH)).at("The store's path")?;
         let locate = move || Root::ambient().resolve(&path.to_string_lossy(), Intent::Change);
         Ok(Self(Store::new(
             Box::new(locate),
-            namespace.or(name).unwrap_or_else(|| DEFAULT_NAMESPACE.into()),
+            namespace
+                .or(name)
+                .unwrap_or_else(|| DEFAULT_NAMESPACE.into()),
             &Limits::default(),
         )))
     }
@@ -59,19 +66,28 @@ impl Face for Kv {
     fn call(&self, request: &Request) -> Result<Reply> {
         let (store, cancel) = (&self.0, request.cancel());
         let json = |text| {
-            RawValue::from_string(text)
-                .map_err(|error| Code::InvalidArgument.error(format!("The value is not JSON: {error}.")))
+            RawValue::from_string(text).map_err(|error| {
+                Code::InvalidArgument.error(format!("The value is not JSON: {error}."))
+            })
         };
         match request.method {
             "get" => {
                 let GetArgs { key, default } = request.arguments()?;
-                Reply::of(store.get(&key, cancel)?.map(Ok).or_else(|| default.map(json)).transpose()?)
+                Reply::of(
+                    store
+                        .get(&key, cancel)?
+                        .map(Ok)
+                        .or_else(|| default.map(json))
+                        .transpose()?,
+                )
             }
             "set" => {
                 let SetArgs { key, value, ttl } = request.arguments()?;
                 Reply::of(store.set(&key, &json(value)?, ttl.as_deref(), cancel)?)
             }
-            "delete" => Reply::of(store.delete(&request.arguments::<kv_delete::Args>()?.key, cancel)?),
+            "delete" => {
+                Reply::of(store.delete(&request.arguments::<kv_delete::Args>()?.key, cancel)?)
+            }
             "list" => {
                 let kv_list::Args { prefix, limit } = request.arguments()?;
                 Reply::of(store.list(&prefix.unwrap_or_default(), limit, cancel)?.0)

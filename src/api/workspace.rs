@@ -10,7 +10,7 @@ use crate::face::{Face, Lane, Request, no_such_method};
 use crate::files::plan::Planner;
 use crate::files::read::{self, Body, Position};
 use crate::files::walk::Skip;
-use crate::files::{Books, Intent, Plan, Policy, Root, commit};
+use crate::files::{Intent, Plan, Policy, Root, Trackers, commit};
 use crate::job::Reply;
 use crate::limits::{Limits, MIB};
 use crate::search::{self, GlobQuery, GrepQuery, Lease, Scope, Syntax};
@@ -98,13 +98,24 @@ arguments! {
 impl Workspace {
     pub fn new(options: Value) -> Result<Self> {
         let options: Options = args::exactly(options, "Workspace")?;
-        let policy = Policy { relative_only: true, ..Policy::default() };
-        let root = Root::new(options.root.as_deref().unwrap_or("."), policy, &options.deny.unwrap_or_default())?;
+        let policy = Policy {
+            relative_only: true,
+            ..Policy::default()
+        };
+        let root = Root::new(
+            options.root.as_deref().unwrap_or("."),
+            policy,
+            &options.deny.unwrap_or_default(),
+        )?;
         Ok(Self {
             index: lease(&root, options.index)?,
             root,
             write: options.write == Some(true),
-            limits: Limits { read_bytes: MIB, glob_matches: 1000, ..Limits::default() },
+            limits: Limits {
+                read_bytes: MIB,
+                glob_matches: 1000,
+                ..Limits::default()
+            },
         })
     }
 
@@ -112,35 +123,74 @@ impl Workspace {
         let scope = Scope {
             root: &self.root,
             index: Some(&self.index),
-            skip: Skip { folders: &["node_modules", ".git"], ignored: false },
+            skip: Skip {
+                folders: &["node_modules", ".git"],
+                ignored: false,
+            },
             cancel: request.cancel(),
         };
         match request.method {
             "read" => self.read(request),
             "list" => {
                 let ListArgs { path, depth } = request.arguments()?;
-                let folder = self.root.resolve(path.as_deref().unwrap_or("."), Intent::Read)?;
-                let found = search::list(scope, &folder, depth.unwrap_or(1), self.limits.list_entries, false)?;
+                let folder = self
+                    .root
+                    .resolve(path.as_deref().unwrap_or("."), Intent::Read)?;
+                let found = search::list(
+                    scope,
+                    &folder,
+                    depth.unwrap_or(1),
+                    self.limits.list_entries,
+                    false,
+                )?;
                 Reply::of(found.report(("path", folder.shown()), "entries"))
             }
             "glob" => {
                 let GlobArgs { pattern } = &request.arguments()?;
-                let query = GlobQuery { pattern, path: ".", newest_first: false, most: self.limits.glob_matches };
+                let query = GlobQuery {
+                    pattern,
+                    path: ".",
+                    newest_first: false,
+                    limit: self.limits.glob_matches,
+                };
                 Reply::of(search::glob(scope, &query)?.report(("pattern", pattern), "matches"))
             }
             "search" => self.search(scope, &request.arguments()?),
-            "write" => self.change(request, |planner, WriteArgs { path, content }| planner.write(&path, &content)),
-            "edit" => self.change(request, |planner, EditArgs { path, old, new, all }| {
-                planner.edit(&path, &[Edit { old, new, all: all == Some(true) }])
+            "write" => self.change(request, |planner, WriteArgs { path, content }| {
+                planner.write(&path, &content)
             }),
+            "edit" => self.change(
+                request,
+                |planner,
+                 EditArgs {
+                     path,
+                     old,
+                     new,
+                     all,
+                 }| {
+                    planner.edit(
+                        &path,
+                        &[Edit {
+                            old,
+                            new,
+                            all: all == Some(true),
+                        }],
+                    )
+                },
+            ),
             "delete" => self.change(request, |planner, DeleteArgs { path, recursive }| {
                 planner.delete(&path, recursive == Some(true))
             }),
-            "mkdir" => self.change(request, |planner, MkdirArgs { path }| planner.make_folder(&path)),
-            "move" => self.change(request, |planner, move_path::Args { from, to }| planner.rename(&from, &to)),
-            "setPermissions" => {
-                self.change(request, |planner, set_permissions::Args { path, mode }| planner.set_mode(&path, &mode))
-            }
+            "mkdir" => self.change(request, |planner, MkdirArgs { path }| {
+                planner.make_folder(&path)
+            }),
+            "move" => self.change(request, |planner, move_path::Args { from, to }| {
+                planner.rename(&from, &to)
+            }),
+            "setPermissions" => self
+                .change(request, |planner, set_permissions::Args { path, mode }| {
+                    planner.set_mode(&path, &mode)
+                }),
             "warm" => Reply::of(self.index.warm(request.cancel())?),
             "close" => {
                 self.index.release();
@@ -154,9 +204,15 @@ impl Workspace {
         let args: ReadArgs = request.arguments()?;
         let place = self.root.resolve(&args.path, Intent::Read)?;
         let wanted = read::Request {
-            from: Position { line: args.offset.unwrap_or(1), column: args.column.unwrap_or(1) },
-            most_lines: args.limit.unwrap_or(usize::MAX),
-            most_bytes: args.max_bytes.unwrap_or(usize::MAX).min(self.limits.read_bytes),
+            from: Position {
+                line: args.offset.unwrap_or(1),
+                column: args.column.unwrap_or(1),
+            },
+            max_lines: args.limit.unwrap_or(usize::MAX),
+            max_bytes: args
+                .max_bytes
+                .unwrap_or(usize::MAX)
+                .min(self.limits.read_bytes),
             image_bytes: 0,
             wants_hash: false,
         };
@@ -164,7 +220,9 @@ impl Workspace {
             Body::Text(page) => page,
             Body::Binary(error) => return Err(error),
             Body::Image { .. } => {
-                return Err(Code::BinaryFile.error(format!("{} is an image, not text.", place.shown())));
+                return Err(
+                    Code::BinaryFile.error(format!("{} is an image, not text.", place.shown()))
+                );
             }
         };
         let mut result = json!({ "path": place.shown(), "content": "", "lines": page.lines });
@@ -189,7 +247,7 @@ impl Workspace {
             context: 0,
             line_chars: self.limits.grep_line_chars,
             offset: 0,
-            most: self.limits.grep_matches,
+            limit: self.limits.grep_matches,
         };
         Reply::of(search::grep(scope, &query)?.report(("pattern", &args.pattern), "matches"))
     }
@@ -200,14 +258,21 @@ impl Workspace {
         plan: impl FnOnce(Planner, A) -> Result<(Plan, T)>,
     ) -> Result<Reply> {
         if !self.write {
-            return Err(
-                Code::NotAllowed.error("This Workspace is read-only. Create it with { write: true } to change files.")
-            );
+            return Err(Code::NotAllowed.error(
+                "This Workspace is read-only. Create it with { write: true } to change files.",
+            ));
         }
         let cancel = request.cancel();
-        let (plan, result) =
-            plan(Planner { root: &self.root, guard: None, limits: &self.limits, cancel }, request.arguments()?)?;
-        commit(&self.root, plan, Books::default(), cancel)?;
+        let (plan, result) = plan(
+            Planner {
+                root: &self.root,
+                guard: None,
+                limits: &self.limits,
+                cancel,
+            },
+            request.arguments()?,
+        )?;
+        commit(&self.root, plan, Trackers::default(), cancel)?;
         Reply::of(result)
     }
 }

@@ -9,15 +9,22 @@ pub fn parse<T: serde::de::DeserializeOwned + Default>(text: &str) -> Result<T> 
     if text.trim_ascii().is_empty() {
         return Ok(T::default());
     }
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&well_formed(text))).map_err(|error| {
-        Code::InvalidArgument
-            .error(format!("The arguments are not valid JSON: {error}. Send one complete JSON object."))
-    })
+    serde_json::from_str(text)
+        .or_else(|_| serde_json::from_str(&well_formed(text)))
+        .map_err(|error| {
+            Code::InvalidArgument.error(format!(
+                "The arguments are not valid JSON: {error}. Send one complete JSON object."
+            ))
+        })
 }
 
 /// Takes text that holds JSON for that JSON, and anything else as it is.
 pub fn unwrap_text(value: Value) -> Result<Value> {
-    if let Value::String(text) = &value { parse(text) } else { Ok(value) }
+    if let Value::String(text) = &value {
+        parse(text)
+    } else {
+        Ok(value)
+    }
 }
 
 fn well_formed(text: &str) -> String {
@@ -47,6 +54,9 @@ mod tests {
 
     #[test]
     fn only_lone_surrogates_are_replaced() {
-        assert_eq!(parse::<String>(r#""\ud83d \ud83d\ude00 \\ud83d \ude00""#).unwrap(), "\u{FFFD} 😀 \\ud83d \u{FFFD}");
+        assert_eq!(
+            parse::<String>(r#""\ud83d \ud83d\ude00 \\ud83d \ude00""#).unwrap(),
+            "\u{FFFD} 😀 \\ud83d \u{FFFD}"
+        );
     }
 }

@@ -31,7 +31,10 @@ pub enum Type {
     },
     Number,
     /// The values, and other tools' words for them.
-    Choice(&'static [&'static str], &'static [(&'static str, &'static str)]),
+    Choice(
+        &'static [&'static str],
+        &'static [(&'static str, &'static str)],
+    ),
     /// A permission mode, as text or as its digits.
     Mode,
     /// Text, or a number taken as its digits.
@@ -60,14 +63,22 @@ pub struct Arg {
 impl Arg {
     pub const PATH: Self = Self::of(Type::Path);
     pub const WORD: Self = Self::of(Type::Word);
-    pub const PAYLOAD: Self = Self::of(Type::Payload { may_be_empty: false });
+    pub const PAYLOAD: Self = Self::of(Type::Payload {
+        may_be_empty: false,
+    });
     pub const ANY_TEXT: Self = Self::of(Type::Payload { may_be_empty: true });
     pub const FLAG: Self = Self::of(Type::Flag);
     pub const JSON: Self = Self::of(Type::Json);
     pub const POSITIVE: Self = Self::count(1, UNBOUNDED);
 
     pub const fn of(kind: Type) -> Self {
-        Self { name: "", about: "", kind, required: false, aliases: &[] }
+        Self {
+            name: "",
+            about: "",
+            kind,
+            required: false,
+            aliases: &[],
+        }
     }
 
     pub const fn count(min: u64, max: u64) -> Self {
@@ -88,9 +99,21 @@ impl Arg {
 
     /// Used by [`arguments!`]. An argument with no description is not advertised.
     pub const fn field(self, name: &'static str, about: &'static str, rust_type: &str) -> Self {
-        let name = if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name };
-        let required = !matches!(rust_type.as_bytes(), [b'O', b'p', b't', b'i', b'o', b'n', ..]);
-        Self { name, about: about.trim_ascii(), required, ..self }
+        let name = if let [b'r', b'#', ..] = name.as_bytes() {
+            name.split_at(2).1
+        } else {
+            name
+        };
+        let required = !matches!(
+            rust_type.as_bytes(),
+            [b'O', b'p', b't', b'i', b'o', b'n', ..]
+        );
+        Self {
+            name,
+            about: about.trim_ascii(),
+            required,
+            ..self
+        }
     }
 }
 

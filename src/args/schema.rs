@@ -51,9 +51,14 @@ pub fn schema(declared: &[Arg], dialect: Dialect) -> Value {
 
 fn property(kind: Type, dialect: Dialect) -> Value {
     match kind {
-        Type::Path | Type::Word | Type::Payload { .. } | Type::Mode | Type::TextOrNumber => json!({ "type": "string" }),
+        Type::Path | Type::Word | Type::Payload { .. } | Type::Mode | Type::TextOrNumber => {
+            json!({ "type": "string" })
+        }
         Type::Flag => json!({ "type": "boolean" }),
-        Type::Count { min, max: UNBOUNDED } => json!({ "type": "integer", "minimum": min }),
+        Type::Count {
+            min,
+            max: UNBOUNDED,
+        } => json!({ "type": "integer", "minimum": min }),
         Type::Count { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
         Type::Number => json!({ "type": "number" }),
         Type::Choice(values, _) => json!({ "type": "string", "enum": values }),

@@ -49,7 +49,7 @@ impl<'a> Budget<'a> {
             memory: RefCell::new(Ok(memory)),
             peak_bytes: Default::default(),
             unpacked_bytes: request.limits.document_unpacked_bytes,
-            wanted_chars: request.offset.saturating_add(request.most_chars),
+            wanted_chars: request.offset.saturating_add(request.max_chars),
             ticks: Cell::new(0),
         }
     }
@@ -64,7 +64,11 @@ impl<'a> Budget<'a> {
             return Ok(());
         }
         peak.set(bytes.saturating_add(MEMORY_STEP));
-        let total = self.peak_bytes.iter().map(Cell::get).fold(0, usize::saturating_add);
+        let total = self
+            .peak_bytes
+            .iter()
+            .map(Cell::get)
+            .fold(0, usize::saturating_add);
         let started = Instant::now();
         let result = reservation.grow_to(total, self.cancel);
         // Waiting for other calls is not the document's fault.
@@ -78,14 +82,18 @@ impl<'a> Budget<'a> {
     }
 
     pub fn time_left(&self) -> Duration {
-        self.deadline.get().saturating_duration_since(Instant::now())
+        self.deadline
+            .get()
+            .saturating_duration_since(Instant::now())
     }
 
     pub fn check(&self) -> Result<()> {
         self.cancel.check()?;
         if self.time_left().is_zero() {
             let time = counted(self.seconds, "second");
-            return Err(Code::TooLarge.error(format!("reading it took more than {time}. Ask for a smaller part.")));
+            return Err(Code::TooLarge.error(format!(
+                "reading it took more than {time}. Ask for a smaller part."
+            )));
         }
         Ok(())
     }
@@ -93,12 +101,19 @@ impl<'a> Budget<'a> {
     /// [`Self::check`], for loops too tight to read the clock each time.
     pub fn tick(&self) -> Result<()> {
         self.ticks.set(self.ticks.get().wrapping_add(1));
-        if self.ticks.get().is_multiple_of(256) { self.check() } else { Ok(()) }
+        if self.ticks.get().is_multiple_of(256) {
+            self.check()
+        } else {
+            Ok(())
+        }
     }
 
     /// The most that a file of this size may unpack to.
     pub fn inflation(&self, file_bytes: usize) -> usize {
-        file_bytes.saturating_mul(INFLATION_RATIO).max(FREE_INFLATION).min(self.unpacked_bytes)
+        file_bytes
+            .saturating_mul(INFLATION_RATIO)
+            .max(FREE_INFLATION)
+            .min(self.unpacked_bytes)
     }
 
     pub fn max_output_bytes(&self) -> usize {
@@ -122,5 +137,7 @@ impl<'a> Budget<'a> {
 
 pub fn inflated(limit: usize) -> Error {
     let limit = human_size(limit as u64);
-    Code::TooLarge.error(format!("it unpacks to more than {limit}, which is the limit. Get a smaller document."))
+    Code::TooLarge.error(format!(
+        "it unpacks to more than {limit}, which is the limit. Get a smaller document."
+    ))
 }

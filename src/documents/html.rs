@@ -17,23 +17,28 @@ use crate::error::{Code, Result};
 /// The parser's work for each tag grows with the depth, so it is fed a little at a time and the tree is checked between.
 const CHUNK_BYTES: usize = 1024;
 const SMALL_CELL_BYTES: usize = 600;
-const MOST_DEPTH: usize = 512;
+const MAX_DEPTH: usize = 512;
 /// The parser copies unclosed tags, attributes and all, into each block that follows.
-const MOST_OPEN_ATTRIBUTES: usize = 8192;
-const MOST_NODES_AND_ATTRIBUTES: usize = 3_000_000;
+const MAX_OPEN_ATTRIBUTES: usize = 8192;
+const MAX_NODES_AND_ATTRIBUTES: usize = 3_000_000;
 /// What one of them takes, with the spare room of the list that holds it.
 const NODE_BYTES: usize = 220;
 
 /// The charset that a `meta` tag declares.
 pub fn charset(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     let head = bytes[..bytes.len().min(16 * 1024)].to_ascii_lowercase();
-    memmem::find_iter(&head, b"<meta").find_map(|at| decode::charset_in(head[at..].split(|&byte| byte == b'>').next()?))
+    memmem::find_iter(&head, b"<meta")
+        .find_map(|at| decode::charset_in(head[at..].split(|&byte| byte == b'>').next()?))
 }
 
 /// In XML `<script/>` is a whole element. To an HTML parser it is a start, and all that follows is its content.
 pub fn from_xml(source: &str) -> Cow<'_, str> {
-    let empty = regex::Regex::new(r"<(title|script|style|textarea|iframe|template|a|s|del|su[bp])(\s[^<>]*)?/>");
-    empty.map_or(source.into(), |empty| empty.replace_all(source, "<$1$2></$1>"))
+    let empty = regex::Regex::new(
+        r"<(title|script|style|textarea|iframe|template|a|s|del|su[bp])(\s[^<>]*)?/>",
+    );
+    empty.map_or(source.into(), |empty| {
+        empty.replace_all(source, "<$1$2></$1>")
+    })
 }
 
 pub fn read(source: &str, budget: &Budget) -> Result<Content> {
@@ -49,23 +54,35 @@ pub fn read(source: &str, budget: &Budget) -> Result<Content> {
                 Node::Element(element) if is_hidden(element) => {
                     hidden = Some(node.id());
                     page.has_scripts |= element.name() == "script";
-                    if element.name() == "title" && element.name.ns == html5ever::ns!(html) && page.title.is_none() {
+                    if element.name() == "title"
+                        && element.name.ns == html5ever::ns!(html)
+                        && page.title.is_none()
+                    {
                         let words = node.children().filter_map(|child| child.value().as_text());
-                        page.title = Some(words.flat_map(|text| text.split_whitespace()).collect::<Vec<_>>().join(" "));
+                        page.title = Some(
+                            words
+                                .flat_map(|text| text.split_whitespace())
+                                .collect::<Vec<_>>()
+                                .join(" "),
+                        );
                     }
                 }
                 Node::Element(element) => {
                     if matches!(element.name(), "td" | "th") {
                         page.in_small_cell = is_small_cell(node);
                     }
-                    mathml::signs(node).iter().for_each(|[before, _]| page.write(before));
+                    mathml::signs(node)
+                        .iter()
+                        .for_each(|[before, _]| page.write(before));
                     page.open(element, node);
                 }
                 _ => {}
             },
             Edge::Close(node) => {
                 if let Some(element) = node.value().as_element() {
-                    mathml::signs(node).iter().for_each(|[_, after]| page.write(after));
+                    mathml::signs(node)
+                        .iter()
+                        .for_each(|[_, after]| page.write(after));
                     page.close(element.name());
                 }
             }
@@ -73,9 +90,15 @@ pub fn read(source: &str, budget: &Budget) -> Result<Content> {
     }
     page.text.truncate(page.text.trim_end().len());
     let is_scripted = page.text.is_empty() && page.has_scripts;
-    let warnings =
-        Vec::from_iter(is_scripted.then(|| "The page has no text of its own; its scripts were not run.".into()));
-    Ok(Content { text: page.text, title: page.title.filter(|title| !title.is_empty()), warnings, ..Content::default() })
+    let warnings = Vec::from_iter(
+        is_scripted.then(|| "The page has no text of its own; its scripts were not run.".into()),
+    );
+    Ok(Content {
+        text: page.text,
+        title: page.title.filter(|title| !title.is_empty()),
+        warnings,
+        ..Content::default()
+    })
 }
 
 fn parse(mut source: &str, budget: &Budget) -> Result<Html> {
@@ -92,18 +115,32 @@ fn parse(mut source: &str, budget: &Budget) -> Result<Html> {
         source = rest;
         let tree = &parser.tokenizer.sink.sink.0.borrow().tree;
         let count = tree.nodes().len();
-        for node in tree.nodes().rev().take(count - seen).filter(|node| !node.has_children()) {
-            let path = node.ancestors().take(MOST_DEPTH + 2);
-            let (depth, open) = path.fold((0, 0), |(depth, open), above| (depth + 1, open + attributes(above.value())));
-            if depth > MOST_DEPTH + 1 || open > MOST_OPEN_ATTRIBUTES {
+        for node in tree
+            .nodes()
+            .rev()
+            .take(count - seen)
+            .filter(|node| !node.has_children())
+        {
+            let path = node.ancestors().take(MAX_DEPTH + 2);
+            let (depth, open) = path.fold((0, 0), |(depth, open), above| {
+                (depth + 1, open + attributes(above.value()))
+            });
+            if depth > MAX_DEPTH + 1 || open > MAX_OPEN_ATTRIBUTES {
                 return Err(bad(format!(
-                    "its tags are nested more than {MOST_DEPTH} deep, or have thousands of attributes. To see the source, set type to text."
+                    "its tags are nested more than {MAX_DEPTH} deep, or have thousands of attributes. To see the source, set type to text."
                 )));
             }
         }
-        size += tree.values().rev().take(count - seen).map(|node| 1 + attributes(node)).sum::<usize>();
-        if size > MOST_NODES_AND_ATTRIBUTES {
-            return Err(Code::TooLarge.error("it has too many tags. To see the source, set type to text."));
+        size += tree
+            .values()
+            .rev()
+            .take(count - seen)
+            .map(|node| 1 + attributes(node))
+            .sum::<usize>();
+        if size > MAX_NODES_AND_ATTRIBUTES {
+            return Err(
+                Code::TooLarge.error("it has too many tags. To see the source, set type to text.")
+            );
         }
         budget.use_memory(Use::Parsing, size * NODE_BYTES)?;
         seen = count;
@@ -118,25 +155,55 @@ fn is_small_cell(cell: NodeRef<Node>) -> bool {
         Node::Element(element) if matches!(element.name(), "table" | "pre") => SMALL_CELL_BYTES,
         _ => 10,
     };
-    let has_neighbour = cell.prev_siblings().chain(cell.next_siblings()).any(|node| node.value().is_element());
-    has_neighbour && cell.descendants().take(SMALL_CELL_BYTES).map(weight).sum::<usize>() < SMALL_CELL_BYTES
+    let has_neighbour = cell
+        .prev_siblings()
+        .chain(cell.next_siblings())
+        .any(|node| node.value().is_element());
+    has_neighbour
+        && cell
+            .descendants()
+            .take(SMALL_CELL_BYTES)
+            .map(weight)
+            .sum::<usize>()
+            < SMALL_CELL_BYTES
 }
 
 fn is_hidden(element: &Element) -> bool {
     match element.name() {
         "template" => element.attr("shadowrootmode").is_none(),
         name => {
-            matches!(name, "script" | "style" | "title" | "iframe" | "noembed" | "noframes" | "datalist" | "annotation")
+            matches!(
+                name,
+                "script"
+                    | "style"
+                    | "title"
+                    | "iframe"
+                    | "noembed"
+                    | "noframes"
+                    | "datalist"
+                    | "annotation"
+            )
         }
     }
 }
 
 fn marks_within(element: &Element, outer: Marks) -> Marks {
-    let has_line = element.attr("style").is_some_and(|style| style.contains("line-through"));
+    let has_line = element
+        .attr("style")
+        .is_some_and(|style| style.contains("line-through"));
     match element.name() {
-        "sup" => Marks { script: Some('^'), ..outer },
-        "sub" => Marks { script: Some('_'), ..outer },
-        name => Marks { is_struck: outer.is_struck || has_line || matches!(name, "del" | "s" | "strike"), ..outer },
+        "sup" => Marks {
+            script: Some('^'),
+            ..outer
+        },
+        "sub" => Marks {
+            script: Some('_'),
+            ..outer
+        },
+        name => Marks {
+            is_struck: outer.is_struck || has_line || matches!(name, "del" | "s" | "strike"),
+            ..outer
+        },
     }
 }
 
@@ -199,13 +266,21 @@ struct Table {
 
 impl Table {
     fn begin_row(&mut self) {
-        self.covered.iter_mut().for_each(|rows| *rows = rows.saturating_sub(1));
+        self.covered
+            .iter_mut()
+            .for_each(|rows| *rows = rows.saturating_sub(1));
         (self.start, self.next) = (0, 0);
     }
 
     /// Gives the cell boundaries between the last cell's start and this one's.
     fn place(&mut self, columns: usize, rows: usize) -> usize {
-        let start = self.next + self.covered.iter().skip(self.next).take_while(|&&rows| rows > 0).count();
+        let start = self.next
+            + self
+                .covered
+                .iter()
+                .skip(self.next)
+                .take_while(|&&rows| rows > 0)
+                .count();
         self.next = start + columns;
         // Every row pays for the width of this list.
         if rows > 1 && self.next <= 100 {
@@ -218,35 +293,71 @@ impl Table {
 
 impl Page {
     fn open(&mut self, element: &Element, node: NodeRef<Node>) {
-        let number = |name: &str| element.attr(name).and_then(|value| value.trim().parse().ok());
+        let number = |name: &str| {
+            element
+                .attr(name)
+                .and_then(|value| value.trim().parse().ok())
+        };
         self.separate(element.name());
-        self.marks.push(marks_within(element, self.marks.last().copied().unwrap_or_default()));
+        self.marks.push(marks_within(
+            element,
+            self.marks.last().copied().unwrap_or_default(),
+        ));
         match element.name() {
             "pre" | "textarea" => self.preformatted += 1,
             "table" => self.tables.push(Table::default()),
-            "img" if self.at_cell_start => self.alt.extend([" ", element.attr("alt").unwrap_or_default()]),
+            "img" if self.at_cell_start => self
+                .alt
+                .extend([" ", element.attr("alt").unwrap_or_default()]),
             "ol" => {
-                let formats = [("a", "lowerLetter"), ("A", "upperLetter"), ("i", "lowerRoman"), ("I", "upperRoman")];
-                let format = formats.iter().find(|pair| element.attr("type") == Some(pair.0)).map_or("", |pair| pair.1);
-                let items = || node.children().filter(|child| child.value().is_element()).count() as i64;
-                let (first, step) = if element.attr("reversed").is_some() { (items(), -1) } else { (1, 1) };
-                self.lists.push(Some(List { next: number("start").unwrap_or(first), step, format }));
+                let formats = [
+                    ("a", "lowerLetter"),
+                    ("A", "upperLetter"),
+                    ("i", "lowerRoman"),
+                    ("I", "upperRoman"),
+                ];
+                let format = formats
+                    .iter()
+                    .find(|pair| element.attr("type") == Some(pair.0))
+                    .map_or("", |pair| pair.1);
+                let items = || {
+                    node.children()
+                        .filter(|child| child.value().is_element())
+                        .count() as i64
+                };
+                let (first, step) = if element.attr("reversed").is_some() {
+                    (items(), -1)
+                } else {
+                    (1, 1)
+                };
+                self.lists.push(Some(List {
+                    next: number("start").unwrap_or(first),
+                    step,
+                    format,
+                }));
             }
             "ul" | "menu" => self.lists.push(None),
             "li" => {
                 if let Some(Some(list)) = self.lists.last_mut() {
                     let own = number("value").unwrap_or(list.next);
-                    (self.number, list.next) = (Some(numeral(own, list.format)), own.saturating_add(list.step));
+                    (self.number, list.next) = (
+                        Some(numeral(own, list.format)),
+                        own.saturating_add(list.step),
+                    );
                 }
             }
             "tr" => {
-                self.tables.last_mut().into_iter().for_each(Table::begin_row);
+                self.tables
+                    .last_mut()
+                    .into_iter()
+                    .for_each(Table::begin_row);
                 (self.gap, self.tabs) = (Gap::Line, 0);
             }
             "td" | "th" => {
                 let span = |name, most| number(name).unwrap_or(1).clamp(1, most) as usize;
-                self.tabs +=
-                    self.tables.last_mut().map_or(0, |table| table.place(span("colspan", 20), span("rowspan", 65_534)));
+                self.tabs += self.tables.last_mut().map_or(0, |table| {
+                    table.place(span("colspan", 20), span("rowspan", 65_534))
+                });
                 self.at_cell_start = true;
             }
             _ => {}
@@ -264,8 +375,13 @@ impl Page {
             "pre" | "textarea" => self.preformatted -= 1,
             "ol" | "ul" | "menu" => drop(self.lists.pop()),
             "li" => self.number = None,
-            "td" | "th" if !self.at_cell_start => (self.gap, self.in_small_cell) = (Gap::None, false),
-            "tr" => (self.gap, self.tabs, self.at_cell_start, self.in_small_cell) = (Gap::Line, 0, false, false),
+            "td" | "th" if !self.at_cell_start => {
+                (self.gap, self.in_small_cell) = (Gap::None, false)
+            }
+            "tr" => {
+                (self.gap, self.tabs, self.at_cell_start, self.in_small_cell) =
+                    (Gap::Line, 0, false, false)
+            }
             "table" => drop(self.tables.pop()),
             _ => {}
         }
@@ -273,7 +389,11 @@ impl Page {
 
     fn separate(&mut self, name: &str) {
         if (is_block(name) || name == "br") && !self.at_cell_start {
-            self.gap = if self.in_small_cell { self.gap.max(Gap::Space) } else { Gap::Line };
+            self.gap = if self.in_small_cell {
+                self.gap.max(Gap::Space)
+            } else {
+                Gap::Line
+            };
         } else if matches!(name, "button" | "select" | "input" | "img") {
             self.gap = self.gap.max(Gap::Space);
         }
@@ -283,7 +403,10 @@ impl Page {
         if self.preformatted > 0 && !text.is_empty() {
             return self.word(text);
         }
-        for (index, word) in text.split(|c: char| c.is_ascii_whitespace() || c == '\u{A0}').enumerate() {
+        for (index, word) in text
+            .split(|c: char| c.is_ascii_whitespace() || c == '\u{A0}')
+            .enumerate()
+        {
             if index > 0 {
                 self.gap = self.gap.max(Gap::Space);
             }
@@ -300,11 +423,16 @@ impl Page {
             Gap::Space if self.tabs == 0 => self.text.push(' '),
             _ => {}
         }
-        self.text.extend(std::iter::repeat_n('\t', std::mem::take(&mut self.tabs)));
+        self.text
+            .extend(std::iter::repeat_n('\t', std::mem::take(&mut self.tabs)));
         if let Some(number) = self.number.take() {
             self.text.push_str(&format!("{number}. "));
         }
-        self.marker.write(&mut self.text, word, self.marks.last().copied().unwrap_or_default());
+        self.marker.write(
+            &mut self.text,
+            word,
+            self.marks.last().copied().unwrap_or_default(),
+        );
         self.at_cell_start = false;
     }
 }

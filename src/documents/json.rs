@@ -10,11 +10,11 @@ use crate::limits::PIECE_BYTES;
 use crate::text::{clip_around, line_number_at, line_start, quote};
 
 /// Deeper values overflow the stack of whatever walks them, `JSON.stringify` included.
-const MOST_DEPTH: usize = 1000;
+const MAX_DEPTH: usize = 1000;
 /// Each array or object costs the host some 60 bytes, however few it takes in the file.
-const MOST_CONTAINERS: usize = 4_000_000;
+const MAX_CONTAINERS: usize = 4_000_000;
 /// Cutting reads a value once for each level above it, so a value below this depth stays whole.
-const MOST_CUT_DEPTH: usize = 24;
+const MAX_CUT_DEPTH: usize = 24;
 
 pub fn read(text: &str, budget: &Budget) -> Result<(Structure, Vec<String>)> {
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| invalid(text, &error))?;
@@ -22,7 +22,11 @@ pub fn read(text: &str, budget: &Budget) -> Result<(Structure, Vec<String>)> {
     let value = text.trim();
     let shell = shell(value, 0);
     let data = Structure::new("data", shell.unwrap_or(value).into(), budget)?;
-    let mut cutter = Cutter { budget, path: Vec::new(), data };
+    let mut cutter = Cutter {
+        budget,
+        path: Vec::new(),
+        data,
+    };
     if shell.is_some() {
         cutter.cut(value)?;
     }
@@ -30,24 +34,38 @@ pub fn read(text: &str, budget: &Budget) -> Result<(Structure, Vec<String>)> {
 }
 
 fn invalid(text: &str, error: &serde_json::Error) -> Error {
-    let line_at: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let line_at: usize = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
     let at = text.floor_char_boundary(line_at + error.column().saturating_sub(1));
     // The parser counts bytes, and knows only LF.
     let before = decode::unify_line_endings(&text[..at]);
     let lead = &before[line_start(&before, before.len())..];
-    let (line, column) = (line_number_at(&before, before.len()), lead.chars().count() + 1);
+    let (line, column) = (
+        line_number_at(&before, before.len()),
+        lead.chars().count() + 1,
+    );
     let rest = &text[at..];
-    let shown = format!("{lead}{}", rest.split(['\r', '\n']).next().unwrap_or_default());
+    let shown = format!(
+        "{lead}{}",
+        rest.split(['\r', '\n']).next().unwrap_or_default()
+    );
     let message = error.to_string();
     let problem = match message.split(" at line ").next().unwrap_or_default() {
         _ if text.trim().is_empty() => "the file is empty",
         _ if error.is_eof() => "the file ends too early",
         _ if rest.starts_with("//") || rest.starts_with("/*") => "JSON has no comments",
         _ if rest.starts_with("```") => "a Markdown fence is around it",
-        _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has no NaN or Infinity",
+        _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => {
+            "JSON has no NaN or Infinity"
+        }
         _ if rest.starts_with('\'') => "JSON strings take double quotes",
         _ if rest.starts_with([']', '}']) && before.trim_end().ends_with(',') => "trailing comma",
-        "trailing characters" if rest.starts_with(['{', '[']) => "a second value starts, as in JSON Lines",
+        "trailing characters" if rest.starts_with(['{', '[']) => {
+            "a second value starts, as in JSON Lines"
+        }
         problem => problem,
     };
     let near = quote(&clip_around(&shown, lead.len(), 60));
@@ -64,7 +82,10 @@ fn survey(text: &str) -> Result<Option<String>> {
         at += 1;
         match byte {
             b'"' => {
-                while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+                while let Some(found) = bytes
+                    .get(at..)
+                    .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+                {
                     at += found + 1;
                     if bytes[at - 1] == b'"' {
                         break;
@@ -77,21 +98,24 @@ fn survey(text: &str) -> Result<Option<String>> {
             b'0'..=b'9' => {
                 at += bytes[at..]
                     .iter()
-                    .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-'))
+                    .take_while(|byte| {
+                        matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-')
+                    })
                     .count();
                 inexact = inexact.or_else(|| is_inexact(&text[start..at]).then_some(start..at));
             }
             _ => {}
         }
-        if depth > MOST_DEPTH {
+        if depth > MAX_DEPTH {
             return Err(bad(format!(
-                "it is nested more than {MOST_DEPTH} deep. To read it as it is, set type to text."
+                "it is nested more than {MAX_DEPTH} deep. To read it as it is, set type to text."
             )));
         }
     }
-    if containers > MOST_CONTAINERS {
-        let problem =
-            format!("it has over {MOST_CONTAINERS} arrays and objects. To read it as it is, set type to text.");
+    if containers > MAX_CONTAINERS {
+        let problem = format!(
+            "it has over {MAX_CONTAINERS} arrays and objects. To read it as it is, set type to text."
+        );
         return Err(Code::TooLarge.error(problem));
     }
     Ok(inexact.map(|span| {
@@ -114,8 +138,10 @@ struct Cutter<'a> {
 
 /// The empty form of a value that is to be cut.
 fn shell(value: &str, depth: usize) -> Option<&'static str> {
-    let shell = ["[]", "{}"].into_iter().find(|shell| value.starts_with(&shell[..1]));
-    shell.filter(|_| value.len() > PIECE_BYTES && depth < MOST_CUT_DEPTH)
+    let shell = ["[]", "{}"]
+        .into_iter()
+        .find(|shell| value.starts_with(&shell[..1]));
+    shell.filter(|_| value.len() > PIECE_BYTES && depth < MAX_CUT_DEPTH)
 }
 
 impl Cutter<'_> {
@@ -131,14 +157,19 @@ impl Cutter<'_> {
                 self.add(std::mem::take(&mut batch) + close)?;
             }
             if shell.is_some() {
-                self.path.push(key.map_or_else(|| index.to_string(), String::from));
+                self.path
+                    .push(key.map_or_else(|| index.to_string(), String::from));
                 self.cut(member)?;
                 self.path.pop();
             }
             index += 1;
             Ok(())
         })?;
-        if batch.is_empty() { Ok(()) } else { self.add(batch + close) }
+        if batch.is_empty() {
+            Ok(())
+        } else {
+            self.add(batch + close)
+        }
     }
 
     fn add(&mut self, json: String) -> Result<()> {
@@ -152,8 +183,10 @@ type Visit<'a> = dyn FnMut(Option<&str>, &str) -> Result<()> + 'a;
 /// Passes on the text of each item of an array, or of each key and value of an object.
 fn each_member(container: &str, visit: &mut Visit) -> Result<()> {
     let mut outcome = Ok(());
-    let parsed =
-        serde_json::Deserializer::from_str(container).deserialize_any(Members { visit, outcome: &mut outcome });
+    let parsed = serde_json::Deserializer::from_str(container).deserialize_any(Members {
+        visit,
+        outcome: &mut outcome,
+    });
     outcome.and(parsed.map_err(|error| invalid(container, &error)))
 }
 

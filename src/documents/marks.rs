@@ -1,9 +1,11 @@
 //! Formatting that changes what text means. Dropped, it would make 106 of 10⁶, and 3060 of a struck 30 before 60.
 
 /// A longer stretch of raised text is small print, not an exponent.
-const MOST_SCRIPT_BYTES: usize = 64;
+const MAX_SCRIPT_BYTES: usize = 64;
 const OPERATORS: [char; 6] = ['+', '-', '−', '*', '/', '='];
-const ORDINAL_ENDINGS: &[&str] = &["st", "nd", "rd", "th", "e", "er", "re", "ème", "o", "a", "º", "ª"];
+const ORDINAL_ENDINGS: &[&str] = &[
+    "st", "nd", "rd", "th", "e", "er", "re", "ème", "o", "a", "º", "ª",
+];
 
 #[derive(Clone, Copy, Default)]
 pub struct Marks {
@@ -38,7 +40,10 @@ impl Marker {
             return out.push_str(text);
         }
         out.push_str(&text[..text.len() - text.trim_start().len()]);
-        let brackets = marks.is_hidden.then_some(["[hidden: ", "]"]).or(marks.is_struck.then_some(["~~", "~~"]));
+        let brackets = marks
+            .is_hidden
+            .then_some(["[hidden: ", "]"])
+            .or(marks.is_struck.then_some(["~~", "~~"]));
         let [open, close] = brackets.unwrap_or_default();
         let goes_on = |&(last, end): &(Brackets, usize)| {
             let parts = out.split_at_checked(end).filter(|_| Some(last) == brackets);
@@ -56,18 +61,23 @@ impl Marker {
 
     fn write_script(&mut self, out: &mut String, text: &str, sign: Option<char>) {
         let with_gap = |last: Script| {
-            let gap = out.get(last.start..)?.strip_prefix(&last.written).filter(|gap| is_gap(gap))?;
+            let gap = out
+                .get(last.start..)?
+                .strip_prefix(&last.written)
+                .filter(|gap| is_gap(gap))?;
             Some((gap.to_owned(), last))
         };
         let last = self.script.take().and_then(with_gap);
         let Some(sign) = sign else {
             let is_digit = |c: char| c.is_ascii_digit();
-            let would_join = last.is_some() && out.ends_with(is_digit) && text.starts_with(is_digit);
+            let would_join =
+                last.is_some() && out.ends_with(is_digit) && text.starts_with(is_digit);
             return out.extend([if would_join { " " } else { "" }, text]);
         };
         let goes_on = |(gap, last): &(String, Script)| {
-            let is_joined = gap.is_empty() || last.text.ends_with(OPERATORS) || text.starts_with(OPERATORS);
-            is_joined && last.sign == sign && last.text.len() < MOST_SCRIPT_BYTES
+            let is_joined =
+                gap.is_empty() || last.text.ends_with(OPERATORS) || text.starts_with(OPERATORS);
+            is_joined && last.sign == sign && last.text.len() < MAX_SCRIPT_BYTES
         };
         let (start, text) = match last.filter(goes_on) {
             Some((gap, last)) => (last.start, last.text + &gap + text),
@@ -76,7 +86,12 @@ impl Marker {
         out.truncate(start);
         let written = spell(out.chars().next_back().unwrap_or(' '), sign, &text);
         out.push_str(&written);
-        self.script = Some(Script { sign, start, text, written });
+        self.script = Some(Script {
+            sign,
+            start,
+            text,
+            written,
+        });
     }
 }
 
@@ -87,12 +102,16 @@ fn is_gap(text: &str) -> bool {
 /// `m2`, `H2O`, `4th`, `[1]` and `†` read rightly with no sign.
 fn spell(before: char, sign: char, text: &str) -> String {
     let is_plain = before.is_whitespace()
-        || text.len() >= MOST_SCRIPT_BYTES
+        || text.len() >= MAX_SCRIPT_BYTES
         || text.starts_with('[')
         || !text.contains(char::is_alphanumeric)
         || before.is_alphabetic() && text.chars().all(char::is_alphanumeric)
         || ORDINAL_ENDINGS.contains(&text);
-    match text.chars().skip(1).any(|c| c == ' ' || OPERATORS.contains(&c)) {
+    match text
+        .chars()
+        .skip(1)
+        .any(|c| c == ' ' || OPERATORS.contains(&c))
+    {
         _ if is_plain => text.into(),
         true => format!("{sign}({text})"),
         false => format!("{sign}{text}"),

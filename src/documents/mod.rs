@@ -40,7 +40,7 @@ pub struct Request<'a> {
     pub layout: Layout,
     /// How many characters to skip.
     pub offset: usize,
-    pub most_chars: usize,
+    pub max_chars: usize,
     pub pdftotext: &'a Pdftotext,
     pub limits: &'a Limits,
     /// How to run `pdftotext`.
@@ -94,11 +94,29 @@ pub fn extract(mut source: Source, request: &Request) -> Result<Document> {
     let (kind, content) = read(&source, request, &budget).map_err(named)?;
     let memory = budget.finish().map_err(named)?;
     request.cancel.check()?;
-    let Content { text, title, pages, structure, warnings } = content;
-    let (text, next_offset) = window(&text, request.offset, request.most_chars);
-    let facts =
-        Facts { source: source.name, kind, title, pages, truncated: next_offset.is_some(), next_offset, warnings };
-    Ok(Document { facts, text: text.into(), structure, memory })
+    let Content {
+        text,
+        title,
+        pages,
+        structure,
+        warnings,
+    } = content;
+    let (text, next_offset) = window(&text, request.offset, request.max_chars);
+    let facts = Facts {
+        source: source.name,
+        kind,
+        title,
+        pages,
+        truncated: next_offset.is_some(),
+        next_offset,
+        warnings,
+    };
+    Ok(Document {
+        facts,
+        text: text.into(),
+        structure,
+        memory,
+    })
 }
 
 fn read(source: &Source, request: &Request, budget: &Budget) -> Result<(Kind, Content)> {
@@ -106,11 +124,17 @@ fn read(source: &Source, request: &Request, budget: &Budget) -> Result<(Kind, Co
     let (bytes, pages) = (source.bytes.as_slice(), request.pages.as_ref());
     let (kind, correction) = kind::detect(source, request.kind, budget)?;
     if pages.is_some() && !matches!(kind, Kind::Pdf | Kind::Xlsx | Kind::Pptx) {
-        let problem = format!("a document of type {} has no pages to select. Use offset instead.", kind.name());
+        let problem = format!(
+            "a document of type {} has no pages to select. Use offset instead.",
+            kind.name()
+        );
         return Err(Code::InvalidArgument.error(problem));
     }
     if request.layout != Layout::default() && !matches!(kind, Kind::Csv | Kind::Tsv) {
-        let problem = format!("a document of type {} has no delimiter or header line. Set type to csv.", kind.name());
+        let problem = format!(
+            "a document of type {} has no delimiter or header line. Set type to csv.",
+            kind.name()
+        );
         return Err(Code::InvalidArgument.error(problem));
     }
     let mut content = match kind {
@@ -127,19 +151,34 @@ fn read(source: &Source, request: &Request, budget: &Budget) -> Result<(Kind, Co
 }
 
 fn read_text(source: &Source, kind: Kind, layout: Layout, budget: &Budget) -> Result<Content> {
-    let declared = source.charset().or_else(|| (kind == Kind::Html).then(|| html::charset(&source.bytes)).flatten());
+    let declared = source.charset().or_else(|| {
+        (kind == Kind::Html)
+            .then(|| html::charset(&source.bytes))
+            .flatten()
+    });
     let (text, doubt) = decode::decode(&source.bytes, declared)?;
-    let plain = || Content { text: decode::unify_line_endings(&text), ..Content::default() };
+    let plain = || Content {
+        text: decode::unify_line_endings(&text),
+        ..Content::default()
+    };
     let mut content = match kind {
         Kind::Html if source.is_xml(&text) => html::read(&html::from_xml(&text), budget)?,
         Kind::Html => html::read(&text, budget)?,
         Kind::Csv | Kind::Tsv => {
             let (rows, warnings) = table::read(&text, kind, layout, budget)?;
-            Content { structure: Some(rows), warnings, ..plain() }
+            Content {
+                structure: Some(rows),
+                warnings,
+                ..plain()
+            }
         }
         Kind::Json => {
             let (data, warnings) = json::read(&text, budget)?;
-            Content { structure: Some(data), warnings, ..plain() }
+            Content {
+                structure: Some(data),
+                warnings,
+                ..plain()
+            }
         }
         _ => plain(),
     };
@@ -152,7 +191,10 @@ fn window(text: &str, offset: usize, most: usize) -> (&str, Option<usize>) {
     let rest = &text[bytes_of(text, offset)..];
     let part = &rest[..bytes_of(rest, most).max(rest.ceil_char_boundary(1))];
     let end = text.len() - rest.len() + part.len();
-    (part, (end < text.len()).then(|| text[..end].encode_utf16().count()))
+    (
+        part,
+        (end < text.len()).then(|| text[..end].encode_utf16().count()),
+    )
 }
 
 /// The length of the whole characters that fit in `units`.
@@ -162,7 +204,11 @@ fn bytes_of(text: &str, units: usize) -> usize {
         used += c.len_utf16();
         used > units
     };
-    if text.len() <= units { text.len() } else { text.find(overflows).unwrap_or(text.len()) }
+    if text.len() <= units {
+        text.len()
+    } else {
+        text.find(overflows).unwrap_or(text.len())
+    }
 }
 
 /// A reader's messages start in lower case, since the document's name goes in front.
@@ -173,7 +219,9 @@ fn bad(problem: impl Into<String>) -> Error {
 fn damaged(detail: impl std::fmt::Display) -> Error {
     let detail = detail.to_string();
     let detail = crate::text::clip_around(&detail, 0, 200);
-    bad(format!("the file is damaged or cut short ({detail}). Get a complete copy."))
+    bad(format!(
+        "the file is damaged or cut short ({detail}). Get a complete copy."
+    ))
 }
 
 fn locked() -> Error {

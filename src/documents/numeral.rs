@@ -19,13 +19,20 @@ pub fn numeral(number: i64, format: &str) -> String {
 
 /// After z come aa, bb, cc.
 fn letters(number: i64, first: u8) -> String {
-    std::iter::repeat_n(char::from(first + ((number - 1) % 26) as u8), (number as usize - 1) / 26 + 1).collect()
+    std::iter::repeat_n(
+        char::from(first + ((number - 1) % 26) as u8),
+        (number as usize - 1) / 26 + 1,
+    )
+    .collect()
 }
 
 fn roman(mut number: i64) -> String {
     let values = [1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1];
     let mut text = String::new();
-    for (value, sign) in values.into_iter().zip("M CM D CD C XC L XL X IX V IV I".split(' ')) {
+    for (value, sign) in values
+        .into_iter()
+        .zip("M CM D CD C XC L XL X IX V IV I".split(' '))
+    {
         text.push_str(&sign.repeat((number / value) as usize));
         number %= value;
     }

@@ -21,10 +21,15 @@ impl Location {
     /// A URL counts as one under either name.
     pub fn of(path: Option<String>, url: Option<String>) -> Result<Self> {
         let not_web = |url: &str| {
-            Code::InvalidArgument.error(format!("{} is not an http or https URL. Give a file as path.", quote(url)))
+            Code::InvalidArgument.error(format!(
+                "{} is not an http or https URL. Give a file as path.",
+                quote(url)
+            ))
         };
         match (path, url) {
-            (None, None) => Err(Code::MissingArgument.error("Give the document's path, or its url.")),
+            (None, None) => {
+                Err(Code::MissingArgument.error("Give the document's path, or its url."))
+            }
             (Some(path), Some(url)) if path.trim() != url => {
                 Err(Code::InvalidArgument.error("Give path or url, not both."))
             }
@@ -51,26 +56,51 @@ impl Source {
         let place = root.resolve(path, Intent::Read)?;
         let size = place.stat()?.map_or(0, |stat| stat.size as usize);
         // A larger file is refused without being read.
-        let held = if size <= limits.document_bytes { size } else { 0 };
+        let held = if size <= limits.document_bytes {
+            size
+        } else {
+            0
+        };
         let memory = Reservation::for_estimate(held * COPIES_OF_SOURCE, cancel)?;
         let bytes = read::whole(&place, limits.document_bytes)?;
         // A link's own name may have the extension that its target lacks.
         let paths = vec![place.shown().into(), path.trim().into()];
-        Ok(Self { name: place.shown().into(), paths, content_type: None, bytes, memory })
+        Ok(Self {
+            name: place.shown().into(),
+            paths,
+            content_type: None,
+            bytes,
+            memory,
+        })
     }
 
-    pub fn url(url: &str, reach: Reach, limits: &Limits, env: &Environment, cancel: &Cancel) -> Result<Self> {
+    pub fn url(
+        url: &str,
+        reach: Reach,
+        limits: &Limits,
+        env: &Environment,
+        cancel: &Cancel,
+    ) -> Result<Self> {
         web::fetch(url, reach, limits, env, cancel)
     }
 
     pub(super) fn media_type(&self) -> Option<String> {
-        Some(self.content_type.as_ref()?.split(';').next()?.trim().to_ascii_lowercase())
+        Some(
+            self.content_type
+                .as_ref()?
+                .split(';')
+                .next()?
+                .trim()
+                .to_ascii_lowercase(),
+        )
     }
 
     pub(super) fn is_xml(&self, text: &str) -> bool {
         text.starts_with("<?xml")
             || self.paths.iter().any(|path| path.ends_with(".xhtml"))
-            || self.media_type().is_some_and(|media_type| media_type.ends_with("+xml"))
+            || self
+                .media_type()
+                .is_some_and(|media_type| media_type.ends_with("+xml"))
     }
 
     pub(super) fn charset(&self) -> Option<&'static encoding_rs::Encoding> {

@@ -23,8 +23,13 @@ pub struct Piece {
 
 impl Structure {
     pub(super) fn new(field: &'static str, start: String, budget: &Budget) -> Result<Self> {
-        let mut structure =
-            Self { field, start: String::new(), pieces: Vec::new(), json_bytes: 0, heap: HeapCost::default() };
+        let mut structure = Self {
+            field,
+            start: String::new(),
+            pieces: Vec::new(),
+            json_bytes: 0,
+            heap: HeapCost::default(),
+        };
         structure.count(&start, budget)?;
         structure.start = start;
         Ok(structure)
@@ -46,9 +51,11 @@ impl Structure {
         self.json_bytes += json.len();
         self.heap.add(json);
         budget.allow_output(self.json_bytes)?;
-        budget.use_memory(Use::Output, self.json_bytes + self.heap.bytes()).map_err(|error| match error.code {
-            Code::TooLarge => error.and("To read it as it is, set type to text."),
-            _ => error,
-        })
+        budget
+            .use_memory(Use::Output, self.json_bytes + self.heap.bytes())
+            .map_err(|error| match error.code {
+                Code::TooLarge => error.and("To read it as it is, set type to text."),
+                _ => error,
+            })
     }
 }

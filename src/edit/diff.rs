@@ -11,16 +11,18 @@ use crate::text::{line_number_at, line_start};
 
 const CONTEXT: usize = 3;
 /// After this long the diff stays correct but may no longer be the shortest.
-const PATIENCE: Duration = Duration::from_millis(200);
+const TIMEOUT: Duration = Duration::from_millis(200);
 /// How many lines of each side are compared at a time.
 const WINDOW_LINES: usize = 20_000;
 
-/// The diff from `old` to `new`, where `None` is a file that does not exist. It is cut at `most_bytes`, and says so.
-pub fn unified_diff(path: &str, old: Option<&str>, new: Option<&str>, most_bytes: usize) -> String {
-    let name = |side: Option<&str>, prefix| side.map_or("/dev/null".to_owned(), |_| format!("{prefix}/{path}"));
+/// The diff from `old` to `new`, where `None` is a file that does not exist. It is cut at `max_bytes`, and says so.
+pub fn unified_diff(path: &str, old: Option<&str>, new: Option<&str>, max_bytes: usize) -> String {
+    let name = |side: Option<&str>, prefix| {
+        side.map_or("/dev/null".to_owned(), |_| format!("{prefix}/{path}"))
+    };
     let mut diff = format!("--- {}\n+++ {}\n", name(old, 'a'), name(new, 'b'));
     let (mut old, mut new) = (Side::new(old), Side::new(new));
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
 
     let tail = common_suffix(old.rest, new.rest);
     let unchanged = tail - after_lines(&old.rest[old.rest.len() - tail..], 2 * CONTEXT + 1);
@@ -34,8 +36,8 @@ pub fn unified_diff(path: &str, old: Option<&str>, new: Option<&str>, most_bytes
         }
         old.skip(head);
         new.skip(head);
-        if !compare_window(&mut old, &mut new, deadline, &mut diff, most_bytes) {
-            diff.truncate(diff.floor_char_boundary(most_bytes));
+        if !compare_window(&mut old, &mut new, deadline, &mut diff, max_bytes) {
+            diff.truncate(diff.floor_char_boundary(max_bytes));
             diff.push_str("\n... [truncated]\n");
             break;
         }
@@ -50,7 +52,10 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn new(text: Option<&'a str>) -> Self {
-        Self { rest: text.unwrap_or_default(), lines_before: 0 }
+        Self {
+            rest: text.unwrap_or_default(),
+            lines_before: 0,
+        }
     }
 
     fn skip(&mut self, bytes: usize) {
@@ -63,7 +68,11 @@ impl<'a> Side<'a> {
     }
 
     fn span(&self, start: usize, end: usize) -> String {
-        format!("{},{}", self.lines_before + start + usize::from(end > start), end - start)
+        format!(
+            "{},{}",
+            self.lines_before + start + usize::from(end > start),
+            end - start
+        )
     }
 }
 
@@ -72,30 +81,52 @@ fn after_lines(text: &str, lines: usize) -> usize {
 }
 
 /// Writes the hunks of the next window and moves both sides past them. False when the diff is full.
-fn compare_window(old: &mut Side, new: &mut Side, deadline: Instant, diff: &mut String, most_bytes: usize) -> bool {
+fn compare_window(
+    old: &mut Side,
+    new: &mut Side,
+    deadline: Instant,
+    diff: &mut String,
+    max_bytes: usize,
+) -> bool {
     let (old_lines, new_lines) = (old.window(), new.window());
-    let mut ops = capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, Some(deadline));
+    let mut ops =
+        capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, Some(deadline));
     // What differs at the edge of a window may be only the edge. It is left for the next one.
     if old_lines.len().max(new_lines.len()) == WINDOW_LINES
-        && let Some(calm) = ops.iter().rposition(|op| op.tag() == DiffTag::Equal && op.old_range().len() > 2 * CONTEXT)
+        && let Some(calm) = ops
+            .iter()
+            .rposition(|op| op.tag() == DiffTag::Equal && op.old_range().len() > 2 * CONTEXT)
         && calm > 0
     {
         ops.truncate(calm + 1);
     }
     let mut done = (old_lines.len(), new_lines.len());
-    let ends_calm = ops.last().is_some_and(|op| op.tag() == DiffTag::Equal && op.old_range().len() > 2 * CONTEXT);
+    let ends_calm = ops
+        .last()
+        .is_some_and(|op| op.tag() == DiffTag::Equal && op.old_range().len() > 2 * CONTEXT);
     for hunk in group_diff_ops(ops, CONTEXT) {
-        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
+        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else {
+            continue;
+        };
         let (old_start, new_start) = (first.old_range().start, first.new_range().start);
         let (old_end, new_end) = (last.old_range().end, last.new_range().end);
-        let _ = writeln!(diff, "@@ -{} +{} @@", old.span(old_start, old_end), new.span(new_start, new_end));
+        let _ = writeln!(
+            diff,
+            "@@ -{} +{} @@",
+            old.span(old_start, old_end),
+            new.span(new_start, new_end)
+        );
         for (tag, old_range, new_range) in hunk.iter().map(|op| op.as_tag_tuple()) {
-            let (sign, added) = if tag == DiffTag::Equal { (' ', 0..0) } else { ('-', new_range) };
+            let (sign, added) = if tag == DiffTag::Equal {
+                (' ', 0..0)
+            } else {
+                ('-', new_range)
+            };
             let lines = old_lines[old_range].iter().map(|line| (sign, line));
             for (sign, line) in lines.chain(new_lines[added].iter().map(|line| ('+', line))) {
                 diff.push(sign);
-                diff.push_str(&line[..line.ceil_char_boundary(most_bytes)]);
-                if diff.len() > most_bytes {
+                diff.push_str(&line[..line.ceil_char_boundary(max_bytes)]);
+                if diff.len() > max_bytes {
                     return false;
                 }
                 diff.extend((!line.ends_with('\n')).then_some("\n\\ No newline at end of file\n"));
@@ -117,7 +148,9 @@ mod tests {
     #[test]
     fn changes_far_apart_get_a_hunk_each() {
         let old: String = (1..=100_000).map(|n| format!("{n}\n")).collect();
-        let new = old.replace("\n5\n", "\nfive\n5\n").replace("\n90000\n", "\n");
+        let new = old
+            .replace("\n5\n", "\nfive\n5\n")
+            .replace("\n90000\n", "\n");
         let expected = "--- a/f\n+++ b/f\n@@ -2,6 +2,7 @@\n 2\n 3\n 4\n+five\n 5\n 6\n 7\n\
                         @@ -89997,7 +89998,6 @@\n 89997\n 89998\n 89999\n-90000\n 90001\n 90002\n 90003\n";
         assert_eq!(unified_diff("f", Some(&old), Some(&new), 10_000), expected);
@@ -125,7 +158,8 @@ mod tests {
 
     #[test]
     fn a_new_file_and_a_missing_final_newline_are_marked() {
-        let expected = "--- /dev/null\n+++ b/f\n@@ -0,0 +1,1 @@\n+a\n\\ No newline at end of file\n";
+        let expected =
+            "--- /dev/null\n+++ b/f\n@@ -0,0 +1,1 @@\n+a\n\\ No newline at end of file\n";
         assert_eq!(unified_diff("f", None, Some("a"), 100), expected);
     }
 

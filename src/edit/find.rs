@@ -40,7 +40,11 @@ pub struct Haystack<'a> {
 
 impl<'a> Haystack<'a> {
     pub fn new(text: &'a str, slack: Slack) -> Self {
-        Self { text, folded: slack.fold(text), slack }
+        Self {
+            text,
+            folded: slack.fold(text),
+            slack,
+        }
     }
 
     /// For exact searches for `needle` alone. One with no line break in it needs no folded copy.
@@ -48,12 +52,20 @@ impl<'a> Haystack<'a> {
         if needle.contains(['\r', '\n']) {
             Self::new(text, Slack::Ending)
         } else {
-            Self { text, folded: text.into(), slack: Slack::Ending }
+            Self {
+                text,
+                folded: text.into(),
+                slack: Slack::Ending,
+            }
         }
     }
 
     /// Every place where `needle` occurs, in order. `overlapping` also gives those that start inside an earlier one.
-    pub fn find<'s>(&'s self, needle: &'s str, overlapping: bool) -> impl Iterator<Item = Range<usize>> + 's {
+    pub fn find<'s>(
+        &'s self,
+        needle: &'s str,
+        overlapping: bool,
+    ) -> impl Iterator<Item = Range<usize>> + 's {
         let demands_crlf = self.slack == Slack::Ending && needle.contains("\r\n");
         let accept = move |_: Range<usize>, found: &str| !demands_crlf || keeps_crlf(needle, found);
         self.search(self.slack.fold(needle).into_owned(), overlapping, accept)
@@ -64,7 +76,12 @@ impl<'a> Haystack<'a> {
         let folded = self.folded.as_bytes();
         let whole = move |at: Range<usize>, _: &str| {
             let starts = at.start == 0 || folded[at.start - 1] == b'\n';
-            starts && folded.get(at.end).map_or(folded.last().is_some_and(|&last| last != b'\n'), |&next| next == b'\n')
+            starts
+                && folded
+                    .get(at.end)
+                    .map_or(folded.last().is_some_and(|&last| last != b'\n'), |&next| {
+                        next == b'\n'
+                    })
         };
         let mut needle = self.slack.fold(&format!("{lines}\n")).into_owned();
         needle.pop();
@@ -89,8 +106,16 @@ impl<'a> Haystack<'a> {
                 let start = scan.next(self.folded.as_bytes(), from)?;
                 let found = starts.offset(start)..ends.offset(start + length);
                 from = start + 1;
-                if self.text.get(found.clone()).is_some_and(|text| accept(start..start + length, text)) {
-                    from = if overlapping { from } else { from.max(start + length) };
+                if self
+                    .text
+                    .get(found.clone())
+                    .is_some_and(|text| accept(start..start + length, text))
+                {
+                    from = if overlapping {
+                        from
+                    } else {
+                        from.max(start + length)
+                    };
                     return Some(found);
                 }
             }
@@ -99,12 +124,17 @@ impl<'a> Haystack<'a> {
 }
 
 pub fn occurs(needle: &str, text: &str) -> bool {
-    Haystack::for_needle(text, needle).find(needle, false).next().is_some()
+    Haystack::for_needle(text, needle)
+        .find(needle, false)
+        .next()
+        .is_some()
 }
 
 /// A CRLF that the caller spelt out matches only a CRLF.
 fn keeps_crlf(needle: &str, found: &str) -> bool {
-    let mut lines = needle.split_inclusive('\n').zip(found.split_inclusive('\n'));
+    let mut lines = needle
+        .split_inclusive('\n')
+        .zip(found.split_inclusive('\n'));
     lines.all(|(wanted, real)| !wanted.ends_with("\r\n") || real.ends_with("\r\n"))
 }
 
@@ -118,7 +148,11 @@ struct Scan {
 
 impl Scan {
     fn new(needle: String) -> Self {
-        Self { finder: memmem::Finder::new(&needle).into_owned(), period: None, last: None }
+        Self {
+            finder: memmem::Finder::new(&needle).into_owned(),
+            period: None,
+            last: None,
+        }
     }
 
     fn next(&mut self, text: &[u8], from: usize) -> Option<usize> {
@@ -132,7 +166,10 @@ impl Scan {
         }
         let start = from + self.finder.find(text.get(from..)?)?;
         // Neighbouring matches that overlap by half or more are exactly the needle's shortest period apart.
-        if let Some(last) = self.last.filter(|&last| from == last + 1 && 2 * (start - last) <= needle.len()) {
+        if let Some(last) = self
+            .last
+            .filter(|&last| from == last + 1 && 2 * (start - last) <= needle.len())
+        {
             self.period = Some(start - last);
         }
         self.last = Some(start);
@@ -149,7 +186,11 @@ struct Unfold<'a> {
 
 impl<'a> Unfold<'a> {
     fn new(haystack: &'a Haystack<'a>) -> Self {
-        Self { haystack, folded_line: 0..line_end(&haystack.folded, 0), real_start: 0 }
+        Self {
+            haystack,
+            folded_line: 0..line_end(&haystack.folded, 0),
+            real_start: 0,
+        }
     }
 
     fn offset(&mut self, folded: usize) -> usize {
@@ -157,8 +198,10 @@ impl<'a> Unfold<'a> {
             return folded;
         }
         while folded > self.folded_line.end {
-            self.real_start = line_end(self.haystack.text, self.real_start + self.folded_line.len()) + 1;
-            self.folded_line = self.folded_line.end + 1..line_end(&self.haystack.folded, self.folded_line.end + 1);
+            self.real_start =
+                line_end(self.haystack.text, self.real_start + self.folded_line.len()) + 1;
+            self.folded_line =
+                self.folded_line.end + 1..line_end(&self.haystack.folded, self.folded_line.end + 1);
         }
         self.real_start + folded - self.folded_line.start
     }
@@ -174,7 +217,10 @@ mod tests {
     use super::*;
 
     fn found<'a>(text: &'a str, needle: &str) -> Vec<&'a str> {
-        Haystack::new(text, Slack::Ending).find(needle, true).map(|range| &text[range]).collect()
+        Haystack::new(text, Slack::Ending)
+            .find(needle, true)
+            .map(|range| &text[range])
+            .collect()
     }
 
     #[test]
@@ -189,18 +235,33 @@ mod tests {
     fn overlapping_matches_are_those_of_a_naive_search() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..20_000 {
-            let mut word =
-                |most| (0..random.usize(1..most)).map(|_| if random.u8(..4) == 0 { 'b' } else { 'a' }).collect();
+            let mut word = |most| {
+                (0..random.usize(1..most))
+                    .map(|_| if random.u8(..4) == 0 { 'b' } else { 'a' })
+                    .collect()
+            };
             let (text, needle): (String, String) = (word(40), word(9));
-            let naive: Vec<usize> = (0..text.len()).filter(|&at| text[at..].starts_with(&needle)).collect();
+            let naive: Vec<usize> = (0..text.len())
+                .filter(|&at| text[at..].starts_with(&needle))
+                .collect();
             let haystack = Haystack::new(&text, Slack::Ending);
-            assert_eq!(haystack.find(&needle, true).map(|range| range.start).collect::<Vec<_>>(), naive);
+            assert_eq!(
+                haystack
+                    .find(&needle, true)
+                    .map(|range| range.start)
+                    .collect::<Vec<_>>(),
+                naive
+            );
         }
     }
 
     #[test]
     fn whole_lines_match_only_whole_lines() {
-        let lines = |text, slack, needle| Haystack::new(text, slack).find_lines(needle).collect::<Vec<_>>();
+        let lines = |text, slack, needle| {
+            Haystack::new(text, slack)
+                .find_lines(needle)
+                .collect::<Vec<_>>()
+        };
         assert_eq!(lines("ab\nb\r\nbc\nb", Slack::Ending, "b"), [3, 9]);
         assert_eq!(lines("a \t\r\nb  \n", Slack::TrailingSpace, "a\nb "), [0]);
         assert_eq!(lines("é\n\nb\n", Slack::Ending, ""), [3]);

@@ -27,7 +27,11 @@ pub fn ambiguous(path: &str, text: &str, starts: impl Iterator<Item = usize>) ->
             line.to_string()
         })
         .collect();
-    let (over, more) = if lines.len() > LISTED_MATCHES { ("more than ", ", …") } else { ("", "") };
+    let (over, more) = if lines.len() > LISTED_MATCHES {
+        ("more than ", ", …")
+    } else {
+        ("", "")
+    };
     lines.truncate(LISTED_MATCHES);
     let count = lines.len();
     lines.dedup();
@@ -40,7 +44,11 @@ pub fn ambiguous(path: &str, text: &str, starts: impl Iterator<Item = usize>) ->
 }
 
 pub fn no_match(source: Source, text: &str, old: &str, new: &str) -> Error {
-    Code::NoMatch.error(format!("No match in {}. {}", source.path, explain(text, old, new)))
+    Code::NoMatch.error(format!(
+        "No match in {}. {}",
+        source.path,
+        explain(text, old, new)
+    ))
 }
 
 fn explain(text: &str, old: &str, new: &str) -> String {
@@ -50,7 +58,10 @@ fn explain(text: &str, old: &str, new: &str) -> String {
     if without_line_numbers(old).is_some_and(|bare| occurs(&bare, text)) {
         return "The old text includes line numbers, which are not part of the file. Send it without them.".into();
     }
-    let unescaped = old.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\"");
+    let unescaped = old
+        .replace("\\n", "\n")
+        .replace("\\t", "\t")
+        .replace("\\\"", "\"");
     if unescaped != old && occurs(&unescaped, text) {
         return "The old text has backslash escapes where the file has real line breaks, tabs or quotes. Send those \
                 characters themselves."
@@ -59,9 +70,14 @@ fn explain(text: &str, old: &str, new: &str) -> String {
     if let Some(lines) = same_but_for_style(text, old) {
         let (difference, advice) = name_difference(&text[lines.clone()], old);
         let (label, verb) = label(text, &lines);
-        return format!("{label} {verb} the same except that {difference}:\n{}{advice}", show(text, &lines, old));
+        return format!(
+            "{label} {verb} the same except that {difference}:\n{}{advice}",
+            show(text, &lines, old)
+        );
     }
-    let done = (new.trim().len() >= 8).then(|| memmem::find(text.as_bytes(), new.as_bytes())).flatten();
+    let done = (new.trim().len() >= 8)
+        .then(|| memmem::find(text.as_bytes(), new.as_bytes()))
+        .flatten();
     let done = done.map_or(String::new(), |at| {
         format!(
             " The new text is already at line {}, so this edit may have been made before.",
@@ -69,7 +85,9 @@ fn explain(text: &str, old: &str, new: &str) -> String {
         )
     });
     let Some(lines) = most_similar(text, old) else {
-        return format!("Nothing in it is close to the old text.{done} Read the file and copy the text from it.");
+        return format!(
+            "Nothing in it is close to the old text.{done} Read the file and copy the text from it."
+        );
     };
     let (label, verb) = label(text, &lines);
     let difference = first_difference(text, &lines, old).unwrap_or_default();
@@ -83,7 +101,8 @@ fn without_line_numbers(old: &str) -> Option<String> {
     fn strip(line: &str) -> Option<&str> {
         let line = line.trim_start_matches(' ');
         let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        rest.strip_prefix(['\t', ':', '|', '→']).filter(|_| rest.len() < line.len())
+        rest.strip_prefix(['\t', ':', '|', '→'])
+            .filter(|_| rest.len() < line.len())
     }
     old.split_inclusive('\n').map(strip).collect()
 }
@@ -99,16 +118,27 @@ fn plain(c: char) -> char {
 }
 
 fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}' | '\u{AD}')
+    matches!(
+        c,
+        '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}' | '\u{AD}'
+    )
 }
 
 /// Appends `line` without white space, case or typography.
 fn push_essence(line: &str, out: &mut Vec<u8>) {
     if line.is_ascii() {
-        return out
-            .extend(line.bytes().filter(|byte| !byte.is_ascii_whitespace()).map(|byte| byte.to_ascii_lowercase()));
+        return out.extend(
+            line.bytes()
+                .filter(|byte| !byte.is_ascii_whitespace())
+                .map(|byte| byte.to_ascii_lowercase()),
+        );
     }
-    for c in line.nfc().filter(|&c| !c.is_whitespace() && !is_invisible(c)).map(plain).flat_map(char::to_lowercase) {
+    for c in line
+        .nfc()
+        .filter(|&c| !c.is_whitespace() && !is_invisible(c))
+        .map(plain)
+        .flat_map(char::to_lowercase)
+    {
         out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
     }
 }
@@ -130,7 +160,9 @@ fn same_but_for_style(text: &str, old: &str) -> Option<Range<usize>> {
         }
         let holding = |offset: usize| lines.partition_point(|(end, _)| *end <= offset);
         if let Some(found) = finder.find(&essence) {
-            return Some(lines[holding(found)].1.start..lines[holding(found + needle.len() - 1)].1.end);
+            return Some(
+                lines[holding(found)].1.start..lines[holding(found + needle.len() - 1)].1.end,
+            );
         }
         let spent = essence.len().saturating_sub(needle.len());
         lines.drain(..holding(spent));
@@ -143,35 +175,68 @@ fn same_but_for_style(text: &str, old: &str) -> Option<Range<usize>> {
 fn name_difference(real: &str, old: &str) -> (&'static str, &'static str) {
     let has = |text: &str, test: &dyn Fn(char) -> bool| text.chars().any(test);
     let differs = |test: &dyn Fn(char) -> bool| has(real, test) != has(old, test);
-    let same_with = |fold: &dyn Fn(&str) -> String| fold(real).contains(fold(old).trim_matches('\n'));
-    let by_line = |trim: fn(&str) -> &str| move |text: &str| text.lines().map(trim).collect::<Vec<_>>().join("\n");
+    let same_with =
+        |fold: &dyn Fn(&str) -> String| fold(real).contains(fold(old).trim_matches('\n'));
+    let by_line = |trim: fn(&str) -> &str| {
+        move |text: &str| text.lines().map(trim).collect::<Vec<_>>().join("\n")
+    };
     let is_quote = |c| plain(c) != c && plain(c) != '-';
     let copy = "Copy the text exactly as shown.";
 
     if old.contains("\r\n") && !real.contains('\r') {
-        ("the file's lines end in LF, not CRLF", "Send the old text with plain line breaks.")
+        (
+            "the file's lines end in LF, not CRLF",
+            "Send the old text with plain line breaks.",
+        )
     } else if old.ends_with('\r') {
         ("the old text ends in the CR of a CRLF", "Leave the CR out.")
     } else if same_with(&|text| text.replace("\r\n", "\n")) {
-        ("the line breaks before or after the text differ", "Leave them out of the old text.")
+        (
+            "the line breaks before or after the text differ",
+            "Leave them out of the old text.",
+        )
     } else if same_with(&by_line(str::trim_end)) {
-        ("the trailing white space differs (· marks a trailing space)", copy)
+        (
+            "the trailing white space differs (· marks a trailing space)",
+            copy,
+        )
     } else if real.contains('\t') && !old.contains('\t') {
-        ("the file has tabs (shown as →) where the old text has spaces", "Send the old text with tabs.")
+        (
+            "the file has tabs (shown as →) where the old text has spaces",
+            "Send the old text with tabs.",
+        )
     } else if old.contains('\t') && !real.contains('\t') {
-        ("the file has spaces where the old text has tabs", "Send the old text with spaces.")
+        (
+            "the file has spaces where the old text has tabs",
+            "Send the old text with spaces.",
+        )
     } else if same_with(&by_line(str::trim)) {
         ("the indentation differs", copy)
     } else if differs(&is_quote) && has(real, &is_quote) {
-        ("the file has typographic quotes where the old text has plain ones", copy)
+        (
+            "the file has typographic quotes where the old text has plain ones",
+            copy,
+        )
     } else if differs(&is_quote) {
-        ("the file has plain quotes where the old text has typographic ones", copy)
+        (
+            "the file has plain quotes where the old text has typographic ones",
+            copy,
+        )
     } else if differs(&|c| plain(c) != c) {
-        ("one has a typographic dash where the other has a plain hyphen", copy)
+        (
+            "one has a typographic dash where the other has a plain hyphen",
+            copy,
+        )
     } else if differs(&|c| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
-        ("one has a non-breaking space or an invisible character (shown by its code)", "Send the character itself.")
+        (
+            "one has a non-breaking space or an invisible character (shown by its code)",
+            "Send the character itself.",
+        )
     } else if same_with(&|text| text.nfc().collect()) {
-        ("the accents are composed differently (Unicode normal form)", "Choose old text without the accented letters.")
+        (
+            "the accents are composed differently (Unicode normal form)",
+            "Choose old text without the accented letters.",
+        )
     } else if same_with(&|text| text.split_whitespace().collect()) {
         ("the white space or blank lines differ", copy)
     } else if same_with(&str::to_lowercase) {
@@ -185,11 +250,20 @@ fn name_difference(real: &str, old: &str) -> (&'static str, &'static str) {
 fn most_similar(text: &str, old: &str) -> Option<Range<usize>> {
     const SLOTS: usize = 1 << 18;
     fn grams(line: &str) -> impl ExactSizeIterator<Item = usize> {
-        let slot = |gram: &[u8]| u32::from_le_bytes([gram[0], gram[1], gram[2], 0]).wrapping_mul(0x9E37_79B1) >> 14;
-        line.trim_ascii().as_bytes().windows(3).map(move |gram| slot(gram) as usize)
+        let slot = |gram: &[u8]| {
+            u32::from_le_bytes([gram[0], gram[1], gram[2], 0]).wrapping_mul(0x9E37_79B1) >> 14
+        };
+        line.trim_ascii()
+            .as_bytes()
+            .windows(3)
+            .map(move |gram| slot(gram) as usize)
     }
     let (mut wanted, mut held) = (vec![0u32; SLOTS], vec![0u32; SLOTS]);
-    let wanted_total = old.lines().flat_map(grams).inspect(|&slot| wanted[slot] += 1).count();
+    let wanted_total = old
+        .lines()
+        .flat_map(grams)
+        .inspect(|&slot| wanted[slot] += 1)
+        .count();
     let height = count_lines(old.trim_matches('\n')).max(1);
 
     let mut window = VecDeque::new();
@@ -202,7 +276,10 @@ fn most_similar(text: &str, old: &str) -> Option<Range<usize>> {
         }
         (total, end) = (total + grams(line).len(), end + line.len());
         window.push_back(line);
-        if let Some(gone) = (window.len() > height).then(|| window.pop_front()).flatten() {
+        if let Some(gone) = (window.len() > height)
+            .then(|| window.pop_front())
+            .flatten()
+        {
             for slot in grams(gone).filter(|&slot| wanted[slot] > 0) {
                 shared -= usize::from(held[slot] <= wanted[slot]);
                 held[slot] -= 1;
@@ -219,13 +296,22 @@ fn most_similar(text: &str, old: &str) -> Option<Range<usize>> {
 }
 
 fn first_difference(text: &str, lines: &Range<usize>, old: &str) -> Option<String> {
-    let pairs = text[lines.clone()].lines().zip(old.trim_matches('\n').lines());
-    let (index, (real, sent)) = pairs.enumerate().find(|(_, (real, sent))| !real.contains(sent.trim()))?;
+    let pairs = text[lines.clone()]
+        .lines()
+        .zip(old.trim_matches('\n').lines());
+    let (index, (real, sent)) = pairs
+        .enumerate()
+        .find(|(_, (real, sent))| !real.contains(sent.trim()))?;
     let (real, sent) = (real.trim(), sent.trim());
     let at = common_prefix(real, sent);
     let line = line_number_at(text, lines.start) + index;
-    let (real, sent) = (quote(&clip_around(real, at, 100)), quote(&clip_around(sent, at, 100)));
-    Some(format!("Line {line} has {real} where the old text has {sent}. "))
+    let (real, sent) = (
+        quote(&clip_around(real, at, 100)),
+        quote(&clip_around(sent, at, 100)),
+    );
+    Some(format!(
+        "Line {line} has {real} where the old text has {sent}. "
+    ))
 }
 
 fn label(text: &str, lines: &Range<usize>) -> (String, &'static str) {
@@ -239,19 +325,31 @@ fn label(text: &str, lines: &Range<usize>) -> (String, &'static str) {
 /// The lines, numbered, with white space made visible. Of many, those from just before the first that differs.
 fn show(text: &str, lines: &Range<usize>, old: &str) -> String {
     let region = &text[lines.clone()];
-    let agreed =
-        region.lines().zip(old.trim_matches('\n').lines()).take_while(|(real, sent)| real.ends_with(sent)).count();
-    let skip = agreed.saturating_sub(2).min(count_lines(region).saturating_sub(SHOWN_LINES));
+    let agreed = region
+        .lines()
+        .zip(old.trim_matches('\n').lines())
+        .take_while(|(real, sent)| real.ends_with(sent))
+        .count();
+    let skip = agreed
+        .saturating_sub(2)
+        .min(count_lines(region).saturating_sub(SHOWN_LINES));
     let opening = old.split_whitespace().next().unwrap_or_default();
     let mut shown = String::new();
-    for (line, number) in region.lines().zip(line_number_at(text, lines.start)..).skip(skip).take(SHOWN_LINES) {
+    for (line, number) in region
+        .lines()
+        .zip(line_number_at(text, lines.start)..)
+        .skip(skip)
+        .take(SHOWN_LINES)
+    {
         let line = clip_around(line, line.find(opening).unwrap_or(0), SHOWN_CHARS);
         let _ = write!(shown, "{number}\t");
         for (at, c) in line.char_indices() {
             let _ = match c {
                 '\t' => shown.write_char('→'),
                 ' ' if at >= line.trim_end().len() => shown.write_char('·'),
-                _ if is_invisible(c) || (c.is_whitespace() && c != ' ') => write!(shown, "<U+{:04X}>", c as u32),
+                _ if is_invisible(c) || (c.is_whitespace() && c != ' ') => {
+                    write!(shown, "<U+{:04X}>", c as u32)
+                }
                 _ => shown.write_char(c),
             };
         }

@@ -27,7 +27,7 @@ pub struct Source<'a> {
     pub bytes: &'a [u8],
     pub encoding: Encoding,
     /// The size that the result may not pass.
-    pub most_bytes: usize,
+    pub max_bytes: usize,
     pub cancel: &'a Cancel,
 }
 

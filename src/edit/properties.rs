@@ -8,17 +8,26 @@ use crate::error::Code;
 use crate::text::Encoding;
 
 fn rounds(default: u64) -> impl Iterator<Item = (u64, Rng)> {
-    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
+    let number =
+        |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let first = number("TOOLCRIB_SEED", 0);
     (first..first + number("TOOLCRIB_ROUNDS", default)).map(|seed| (seed, Rng::with_seed(seed)))
 }
 
 fn pick(random: &mut Rng, pieces: &[&str], most: usize) -> String {
-    (0..random.usize(..=most)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+    (0..random.usize(..=most))
+        .map(|_| pieces[random.usize(..pieces.len())])
+        .collect()
 }
 
 fn source<'a>(bytes: &'a [u8], cancel: &'a Cancel) -> Source<'a> {
-    Source { path: "f", bytes, encoding: Encoding::of(bytes), most_bytes: 1 << 20, cancel }
+    Source {
+        path: "f",
+        bytes,
+        encoding: Encoding::of(bytes),
+        max_bytes: 1 << 20,
+        cancel,
+    }
 }
 
 #[test]
@@ -26,18 +35,38 @@ fn an_edit_of_arbitrary_bytes_gives_the_text_that_was_meant_or_fails() {
     let cancel = Cancel::default();
     let mut applied = 0;
     for (seed, mut random) in rounds(20_000) {
-        let mut bytes =
-            [&b""[..], b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"][random.usize(..8).saturating_sub(4)].to_vec();
-        bytes.extend(
-            (0..random.usize(1..40)).map(|_| if random.bool() { random.u8(0x80..) } else { random.u8(b'0'..=b'z') }),
-        );
+        let mut bytes = [&b""[..], b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"]
+            [random.usize(..8).saturating_sub(4)]
+        .to_vec();
+        bytes.extend((0..random.usize(1..40)).map(|_| {
+            if random.bool() {
+                random.u8(0x80..)
+            } else {
+                random.u8(b'0'..=b'z')
+            }
+        }));
         let source = source(&bytes, &cancel);
         let text = source.encoding.decode(&bytes);
-        let old: String = text.chars().skip(random.usize(..20)).take(random.usize(1..6)).collect();
+        let old: String = text
+            .chars()
+            .skip(random.usize(..20))
+            .take(random.usize(1..6))
+            .collect();
         let new = pick(&mut random, &["a", "\\", "é", "表", "\u{FFFD}", "5"], 3);
-        let edit = Edit { old, new, all: random.bool() };
-        if let (false, Ok((edited, _))) = (edit.old.is_empty(), replace(source, std::slice::from_ref(&edit))) {
-            assert_eq!(source.encoding.decode(&edited), text.replace(&edit.old, &edit.new), "seed {seed}");
+        let edit = Edit {
+            old,
+            new,
+            all: random.bool(),
+        };
+        if let (false, Ok((edited, _))) = (
+            edit.old.is_empty(),
+            replace(source, std::slice::from_ref(&edit)),
+        ) {
+            assert_eq!(
+                source.encoding.decode(&edited),
+                text.replace(&edit.old, &edit.new),
+                "seed {seed}"
+            );
             applied += 1;
         }
     }
@@ -79,22 +108,35 @@ fn arbitrary_patches_apply_or_fail_with_a_known_code() {
     ];
     let cancel = Cancel::default();
     for (seed, mut random) in rounds(50_000) {
-        let body = if random.bool() { pick(&mut random, PIECES, 12) } else { pick(&mut random, &PIECES[8..23], 8) };
+        let body = if random.bool() {
+            pick(&mut random, PIECES, 12)
+        } else {
+            pick(&mut random, &PIECES[8..23], 8)
+        };
         let text = if random.u8(..8) == 0 {
             body
         } else {
             format!("*** Begin Patch\n*** Update File: f\n{body}*** End Patch")
         };
-        let file = pick(&mut random, &["a\n", "b\r\n", "b \n", "é\n", "\n", "a", " ", "\r"], 6);
-        let files =
-            patch::parse(&text).inspect_err(|error| assert_eq!(error.code, Code::InvalidArgument, "seed {seed}"));
+        let file = pick(
+            &mut random,
+            &["a\n", "b\r\n", "b \n", "é\n", "\n", "a", " ", "\r"],
+            6,
+        );
+        let files = patch::parse(&text)
+            .inspect_err(|error| assert_eq!(error.code, Code::InvalidArgument, "seed {seed}"));
         for file_patch in files.unwrap_or_default() {
-            let patch::Action::Update { hunks, .. } = file_patch.action else { continue };
+            let patch::Action::Update { hunks, .. } = file_patch.action else {
+                continue;
+            };
             match patch::apply(source(file.as_bytes(), &cancel), &hunks) {
                 Ok(bytes) => assert!(String::from_utf8(bytes).is_ok(), "seed {seed}"),
                 Err((_, error)) => {
                     assert!(
-                        matches!(error.code, Code::NoMatch | Code::AmbiguousMatch | Code::InvalidArgument),
+                        matches!(
+                            error.code,
+                            Code::NoMatch | Code::AmbiguousMatch | Code::InvalidArgument
+                        ),
                         "seed {seed}"
                     );
                 }
@@ -108,22 +150,38 @@ fn a_diff_applied_as_a_patch_gives_the_new_text() {
     let cancel = Cancel::default();
     for (seed, mut random) in rounds(3000) {
         let ending = if random.bool() { "\r\n" } else { "\n" };
-        let old: Vec<String> = (0..random.usize(1..40)).map(|n| format!("line {n}\n")).collect();
+        let old: Vec<String> = (0..random.usize(1..40))
+            .map(|n| format!("line {n}\n"))
+            .collect();
         let change = |(n, line): (usize, &String)| match random.u8(..12) {
             0 => String::new(),
             1 => format!("changed {n}\n"),
             2 => format!("{line}added {n}\n"),
             _ => line.clone(),
         };
-        let (new, old): (String, String) = (old.iter().enumerate().map(change).collect(), old.concat());
+        let (new, old): (String, String) =
+            (old.iter().enumerate().map(change).collect(), old.concat());
         if old == new {
             continue;
         }
         let diff = unified_diff("f", Some(&old), Some(&new), 1 << 20);
-        let text =
-            format!("*** Begin Patch\n*** Update File: f\n{}*** End Patch", diff.splitn(3, '\n').last().unwrap());
-        let patch::Action::Update { hunks, .. } = patch::parse(&text).unwrap().remove(0).action else { panic!() };
-        let patched = patch::apply(source(old.replace('\n', ending).as_bytes(), &cancel), &hunks).unwrap();
-        assert_eq!(String::from_utf8(patched).unwrap(), new.replace('\n', ending), "seed {seed}");
+        let text = format!(
+            "*** Begin Patch\n*** Update File: f\n{}*** End Patch",
+            diff.splitn(3, '\n').last().unwrap()
+        );
+        let patch::Action::Update { hunks, .. } = patch::parse(&text).unwrap().remove(0).action
+        else {
+            panic!()
+        };
+        let patched = patch::apply(
+            source(old.replace('\n', ending).as_bytes(), &cancel),
+            &hunks,
+        )
+        .unwrap();
+        assert_eq!(
+            String::from_utf8(patched).unwrap(),
+            new.replace('\n', ending),
+            "seed {seed}"
+        );
     }
 }

@@ -15,21 +15,23 @@ pub struct Edit {
 }
 
 /// Each edit goes through the whole file.
-const MOST_EDITS: usize = 1000;
+const MAX_EDITS: usize = 1000;
 
 /// Refuses edits that could not apply to any file.
 pub fn check_edits(edits: &[Edit]) -> Result<()> {
-    if edits.len() > MOST_EDITS {
-        return Err(
-            Code::TooLarge.error(format!("One call takes at most {MOST_EDITS} edits. Send the rest in another."))
-        );
+    if edits.len() > MAX_EDITS {
+        return Err(Code::TooLarge.error(format!(
+            "One call takes at most {MAX_EDITS} edits. Send the rest in another."
+        )));
     }
     for (index, edit) in edits.iter().enumerate() {
         let problem = match edit {
             _ if edit.old.is_empty() => {
                 "The old text is empty. To insert, give a nearby line as the old text and repeat it in the new. To fill a new or empty file, write it."
             }
-            _ if edit.old == edit.new => "The old and new text are the same. Put the change in the new text.",
+            _ if edit.old == edit.new => {
+                "The old and new text are the same. Put the change in the new text."
+            }
             _ => continue,
         };
         return Err(numbered(Code::InvalidArgument.error(problem), index, edits));
@@ -41,17 +43,30 @@ fn numbered(error: Error, index: usize, edits: &[Edit]) -> Error {
     if edits.len() == 1 {
         error
     } else {
-        error.within(format!("Edit {} of {} failed, so none was applied", index + 1, edits.len()))
+        error.within(format!(
+            "Edit {} of {} failed, so none was applied",
+            index + 1,
+            edits.len()
+        ))
     }
 }
 
 /// Gives the new bytes and the number of replacements, or the index of the edit that failed and why.
-pub fn replace(source: Source, edits: &[Edit]) -> std::result::Result<(Vec<u8>, usize), (usize, Error)> {
+pub fn replace(
+    source: Source,
+    edits: &[Edit],
+) -> std::result::Result<(Vec<u8>, usize), (usize, Error)> {
     let mut bytes = Cow::Borrowed(source.bytes);
     let mut replacements = 0;
     for (index, edit) in edits.iter().enumerate() {
-        let (changed, count) =
-            apply(Source { bytes: &bytes, ..source }, edit).map_err(|error| (index, numbered(error, index, edits)))?;
+        let (changed, count) = apply(
+            Source {
+                bytes: &bytes,
+                ..source
+            },
+            edit,
+        )
+        .map_err(|error| (index, numbered(error, index, edits)))?;
         bytes = Cow::Owned(changed);
         replacements += count;
     }
@@ -62,7 +77,9 @@ fn apply(source: Source, edit: &Edit) -> Result<(Vec<u8>, usize)> {
     source.cancel.check()?;
     let text = source.encoding.decode(source.bytes);
     let haystack = Haystack::for_needle(&text, &edit.old);
-    let mut matches = haystack.find(&edit.old, !edit.all).take_while(|_| !source.cancel.is_cancelled());
+    let mut matches = haystack
+        .find(&edit.old, !edit.all)
+        .take_while(|_| !source.cancel.is_cancelled());
     let Some(first) = matches.next() else {
         source.cancel.check()?;
         return Err(no_match(source, &text, &edit.old, &edit.new));
@@ -70,13 +87,22 @@ fn apply(source: Source, edit: &Edit) -> Result<(Vec<u8>, usize)> {
     if !edit.all
         && let Some(second) = matches.next()
     {
-        let starts = [first, second].into_iter().chain(matches).map(|range| range.start);
+        let starts = [first, second]
+            .into_iter()
+            .chain(matches)
+            .map(|range| range.start);
         return Err(ambiguous(source.path, &text, starts).because(Cause::Repeated));
     }
 
     let mut count = 0;
-    let changes = std::iter::once(first).chain(matches).inspect(|_| count += 1);
-    let bytes = splice(source, &text, changes.map(|range| (range, edit.new.as_str())))?;
+    let changes = std::iter::once(first)
+        .chain(matches)
+        .inspect(|_| count += 1);
+    let bytes = splice(
+        source,
+        &text,
+        changes.map(|range| (range, edit.new.as_str())),
+    )?;
     source.cancel.check()?;
     if bytes == source.bytes {
         return Err(Code::InvalidArgument.error(

@@ -27,14 +27,20 @@ pub fn splice<'n>(
         let new = endings.fit(new, &range);
         let (range, new) = narrow(text, range, &new);
         let (start, end) = (offsets.in_file(range.start), offsets.in_file(range.end));
-        let (Some(kept), Some(replaced)) = (source.bytes.get(bytes_done..start), source.bytes.get(start..end)) else {
+        let (Some(kept), Some(replaced)) = (
+            source.bytes.get(bytes_done..start),
+            source.bytes.get(start..end),
+        ) else {
             return Err(stray_bytes(source, line_number_at(text, range.start)));
         };
         if new.contains(char::REPLACEMENT_CHARACTER) && source.encoding.has_stray_bytes(replaced) {
             return Err(stray_bytes(source, line_number_at(text, range.start)));
         }
         bytes.extend_from_slice(kept);
-        source.encoding.encode(new, &mut bytes).map_err(|unfit| cannot_encode(source, unfit))?;
+        source
+            .encoding
+            .encode(new, &mut bytes)
+            .map_err(|unfit| cannot_encode(source, unfit))?;
         check_size(source, bytes.len())?;
         if let Some(meant) = &mut meant {
             meant.extend([&text[text_done..range.start], new]);
@@ -48,7 +54,10 @@ pub fn splice<'n>(
         meant.push_str(&text[text_done..]);
         let real = source.encoding.decode(&bytes);
         if real != meant {
-            return Err(stray_bytes(source, line_number_at(&meant, common_prefix(&meant, &real))));
+            return Err(stray_bytes(
+                source,
+                line_number_at(&meant, common_prefix(&meant, &real)),
+            ));
         }
     }
     Ok(bytes)
@@ -57,15 +66,23 @@ pub fn splice<'n>(
 /// `content` as the whole of the source file, in its encoding and with its BOM.
 pub fn encode_whole(source: Source, content: &str) -> Result<Vec<u8>> {
     let bom = source.encoding.bom();
-    let content = if bom.is_empty() { content } else { content.strip_prefix('\u{FEFF}').unwrap_or(content) };
+    let content = if bom.is_empty() {
+        content
+    } else {
+        content.strip_prefix('\u{FEFF}').unwrap_or(content)
+    };
     check_size(source, content.len())?;
-    if let Some(at) =
-        content.find(char::REPLACEMENT_CHARACTER).filter(|_| source.encoding.has_stray_bytes(source.bytes))
+    if let Some(at) = content
+        .find(char::REPLACEMENT_CHARACTER)
+        .filter(|_| source.encoding.has_stray_bytes(source.bytes))
     {
         return Err(stray_bytes(source, line_number_at(content, at)));
     }
     let mut bytes = bom.to_vec();
-    source.encoding.encode(content, &mut bytes).map_err(|unfit| cannot_encode(source, unfit))?;
+    source
+        .encoding
+        .encode(content, &mut bytes)
+        .map_err(|unfit| cannot_encode(source, unfit))?;
     check_size(source, bytes.len())?;
     Ok(bytes)
 }
@@ -75,32 +92,59 @@ fn narrow<'n>(text: &str, range: Range<usize>, new: &'n str) -> (Range<usize>, &
     let old = &text[range.clone()];
     let head = common_prefix(old, new);
     let tail = common_suffix(&old[head..], &new[head..]);
-    (range.start + head..range.end - tail, &new[head..new.len() - tail])
+    (
+        range.start + head..range.end - tail,
+        &new[head..new.len() - tail],
+    )
 }
 
 /// In bytes, ending between characters.
 pub fn common_prefix(a: &str, b: &str) -> usize {
-    let blocks =
-        a.as_bytes().chunks_exact(256).zip(b.as_bytes().chunks_exact(256)).take_while(|(a, b)| a == b).count() * 256;
+    let blocks = a
+        .as_bytes()
+        .chunks_exact(256)
+        .zip(b.as_bytes().chunks_exact(256))
+        .take_while(|(a, b)| a == b)
+        .count()
+        * 256;
     a.floor_char_boundary(
-        blocks + a.bytes().skip(blocks).zip(b.bytes().skip(blocks)).take_while(|(a, b)| a == b).count(),
+        blocks
+            + a.bytes()
+                .skip(blocks)
+                .zip(b.bytes().skip(blocks))
+                .take_while(|(a, b)| a == b)
+                .count(),
     )
 }
 
 /// In bytes, starting between characters.
 pub fn common_suffix(a: &str, b: &str) -> usize {
-    let blocks =
-        a.as_bytes().rchunks_exact(256).zip(b.as_bytes().rchunks_exact(256)).take_while(|(a, b)| a == b).count() * 256;
-    let rest = a.bytes().rev().skip(blocks).zip(b.bytes().rev().skip(blocks)).take_while(|(a, b)| a == b).count();
+    let blocks = a
+        .as_bytes()
+        .rchunks_exact(256)
+        .zip(b.as_bytes().rchunks_exact(256))
+        .take_while(|(a, b)| a == b)
+        .count()
+        * 256;
+    let rest = a
+        .bytes()
+        .rev()
+        .skip(blocks)
+        .zip(b.bytes().rev().skip(blocks))
+        .take_while(|(a, b)| a == b)
+        .count();
     a.len() - a.ceil_char_boundary(a.len() - blocks - rest)
 }
 
 fn check_size(source: Source, size: usize) -> Result<()> {
-    if size <= source.most_bytes {
+    if size <= source.max_bytes {
         return Ok(());
     }
-    let limit = human_size(source.most_bytes as u64);
-    Err(Code::TooLarge.error(format!("{} would be larger than the limit of {limit}. Write less.", source.path)))
+    let limit = human_size(source.max_bytes as u64);
+    Err(Code::TooLarge.error(format!(
+        "{} would be larger than the limit of {limit}. Write less.",
+        source.path
+    )))
 }
 
 fn cannot_encode(source: Source, unfit: char) -> Error {

@@ -74,7 +74,10 @@ impl Stat {
             size: metadata.len(),
             mode: sys::mode(metadata),
             #[cfg(unix)]
-            owner: (cap_std::fs::MetadataExt::uid(metadata), cap_std::fs::MetadataExt::gid(metadata)),
+            owner: (
+                cap_std::fs::MetadataExt::uid(metadata),
+                cap_std::fs::MetadataExt::gid(metadata),
+            ),
             #[cfg(not(unix))]
             owner: (0, 0),
             links: metadata.nlink(),
@@ -95,21 +98,31 @@ pub struct Listing {
 
 impl Listing {
     pub(super) fn push(&mut self, name: &OsStr, kind: Kind) {
-        self.items.push((self.names.len() as u32, name.len() as u16, kind));
+        self.items
+            .push((self.names.len() as u32, name.len() as u16, kind));
         self.names.extend_from_slice(name.as_encoded_bytes());
     }
 
     fn finish(&mut self) {
         self.is_ascii = self.names.is_ascii();
         let names = &self.names;
-        self.items.sort_unstable_by_key(|&(start, length, _)| &names[start as usize..][..length as usize]);
+        self.items.sort_unstable_by_key(|&(start, length, _)| {
+            &names[start as usize..][..length as usize]
+        });
     }
 
     #[inline]
     pub fn get(&self, index: usize) -> Option<(&OsStr, Kind)> {
         let &(start, length, kind) = self.items.get(index)?;
         // SAFETY: the range is exactly one name that `push` took from `as_encoded_bytes`.
-        Some((unsafe { OsStr::from_encoded_bytes_unchecked(&self.names[start as usize..][..length as usize]) }, kind))
+        Some((
+            unsafe {
+                OsStr::from_encoded_bytes_unchecked(
+                    &self.names[start as usize..][..length as usize],
+                )
+            },
+            kind,
+        ))
     }
 
     /// A name as text. Checking each one would take a third of a walk that is served from memory.
@@ -120,7 +133,9 @@ impl Listing {
                 // SAFETY: every name in this listing is ASCII.
                 unsafe { std::str::from_utf8_unchecked(name.as_encoded_bytes()) }.into()
             }
-            found => found.map(|(name, _)| name.to_string_lossy()).unwrap_or_default(),
+            found => found
+                .map(|(name, _)| name.to_string_lossy())
+                .unwrap_or_default(),
         }
     }
 
@@ -131,7 +146,11 @@ impl Listing {
     /// How many entries in a row, from `index` on, are not folders.
     #[inline]
     pub fn files_from(&self, index: usize) -> usize {
-        self.items.iter().skip(index).take_while(|item| item.2 != Kind::Folder).count()
+        self.items
+            .iter()
+            .skip(index)
+            .take_while(|item| item.2 != Kind::Folder)
+            .count()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, Kind)> {
@@ -139,12 +158,17 @@ impl Listing {
     }
 
     pub fn position(&self, name: &OsStr) -> Option<usize> {
-        let name_of = |&(start, length, _): &(u32, u16, Kind)| &self.names[start as usize..][..length as usize];
-        self.items.binary_search_by_key(&name.as_encoded_bytes(), name_of).ok()
+        let name_of = |&(start, length, _): &(u32, u16, Kind)| {
+            &self.names[start as usize..][..length as usize]
+        };
+        self.items
+            .binary_search_by_key(&name.as_encoded_bytes(), name_of)
+            .ok()
     }
 
     pub fn kind_of(&self, name: &str) -> Option<Kind> {
-        self.position(name.as_ref()).map(|index| self.items[index].2)
+        self.position(name.as_ref())
+            .map(|index| self.items[index].2)
     }
 
     /// For a listing that will be kept.
@@ -170,11 +194,15 @@ impl Folder {
         let dir = sys::open_folder_at_once(real).unwrap_or_else(|| {
             let top = real.ancestors().last().unwrap_or(real);
             let mut below = real.strip_prefix(top).unwrap_or(real).iter();
-            below.try_fold(Dir::open_ambient_dir(top, cap_std::ambient_authority())?, |dir, name| {
-                dir.open_dir_nofollow(name)
-            })
+            below.try_fold(
+                Dir::open_ambient_dir(top, cap_std::ambient_authority())?,
+                |dir, name| dir.open_dir_nofollow(name),
+            )
         })?;
-        Ok(Self { dir, real: real.to_owned() })
+        Ok(Self {
+            dir,
+            real: real.to_owned(),
+        })
     }
 
     /// Opens and lists the folder `name`, or this one again when `name` is `.`.
@@ -182,7 +210,13 @@ impl Folder {
         let mut listing = Listing::default();
         let dir = sys::open_and_list(&self.dir, name, &mut listing)?;
         listing.finish();
-        Ok((Self { dir, real: Self::path_of(&self.real, name) }, listing))
+        Ok((
+            Self {
+                dir,
+                real: Self::path_of(&self.real, name),
+            },
+            listing,
+        ))
     }
 
     pub(super) fn path_of(parent: &Path, name: &OsStr) -> PathBuf {
@@ -202,11 +236,16 @@ impl Folder {
     }
 
     pub(super) fn child(&self, name: &OsStr) -> io::Result<Self> {
-        Ok(Self { dir: self.dir.open_dir_nofollow(name)?, real: Self::path_of(&self.real, name) })
+        Ok(Self {
+            dir: self.dir.open_dir_nofollow(name)?,
+            real: Self::path_of(&self.real, name),
+        })
     }
 
     pub fn stat(&self, name: &OsStr) -> io::Result<Stat> {
-        self.dir.symlink_metadata(name).map(|metadata| Stat::new(&metadata))
+        self.dir
+            .symlink_metadata(name)
+            .map(|metadata| Stat::new(&metadata))
     }
 
     /// Never waits, as opening a FIFO would.
@@ -214,14 +253,27 @@ impl Folder {
         if reserved::holds(&self.real, name) {
             return Err(io::Error::other("it is a key-value store that is in use"));
         }
-        OpenFile::open(name, Access::Read, || self.stat(name), || sys::open_file(&self.dir, name))
+        OpenFile::open(
+            name,
+            Access::Read,
+            || self.stat(name),
+            || sys::open_file(&self.dir, name),
+        )
     }
 
     /// Opens for reading and writing, and changes nothing.
     pub(super) fn open_to_change(&self, name: &OsStr) -> io::Result<OpenFile> {
         let mut options = OpenOptions::new();
-        options.read(true).write(true).follow(FollowSymlinks::No).nonblock(true);
-        let open = || self.dir.open_with(name, &options).map(|file| file.into_std());
+        options
+            .read(true)
+            .write(true)
+            .follow(FollowSymlinks::No)
+            .nonblock(true);
+        let open = || {
+            self.dir
+                .open_with(name, &options)
+                .map(|file| file.into_std())
+        };
         OpenFile::open(name, Access::Write, || self.stat(name), open)
     }
 
@@ -240,7 +292,11 @@ impl Folder {
 
     /// Removes a file, a link or an empty folder.
     pub(super) fn remove(&self, name: &OsStr, kind: Kind) -> io::Result<()> {
-        if kind == Kind::Folder { self.dir.remove_dir(name) } else { self.dir.remove_file_or_symlink(name) }
+        if kind == Kind::Folder {
+            self.dir.remove_dir(name)
+        } else {
+            self.dir.remove_file_or_symlink(name)
+        }
     }
 
     /// Renames without overwriting.

@@ -54,7 +54,10 @@ struct Undo {
 
 impl ReadGuard {
     pub fn new(mode: GuardMode) -> Self {
-        Self { mode, records: Mutex::default() }
+        Self {
+            mode,
+            records: Mutex::default(),
+        }
     }
 
     /// Notes that `page` was shown, or with `None` the whole file.
@@ -65,7 +68,10 @@ impl ReadGuard {
         let mut records = self.records.lock();
         let record = records.entry(place.real.clone()).or_default();
         if record.hash != hash {
-            *record = Record { hash, ..Record::default() };
+            *record = Record {
+                hash,
+                ..Record::default()
+            };
         }
         record.edited = false;
         record.history.clear();
@@ -74,11 +80,16 @@ impl ReadGuard {
             record.seen.sort_by_key(|span| span.start);
             record.seen.dedup_by(|next, kept| {
                 let touches = next.start <= kept.end;
-                kept.end = if touches { kept.end.max(next.end) } else { kept.end };
+                kept.end = if touches {
+                    kept.end.max(next.end)
+                } else {
+                    kept.end
+                };
                 touches
             });
         }
-        record.seen_whole |= page.is_none_or(|page| record.seen.first() == Some(&(0..page.text_len)));
+        record.seen_whole |=
+            page.is_none_or(|page| record.seen.first() == Some(&(0..page.text_len)));
     }
 
     pub fn forget(&self) {
@@ -86,20 +97,30 @@ impl ReadGuard {
     }
 
     /// `whole` is for a change that discards all of the content, and so needs all of it seen.
-    pub(super) fn check(&self, place: &Place, content: impl FnOnce() -> Result<Hash>, whole: bool) -> Result<()> {
+    pub(super) fn check(
+        &self,
+        place: &Place,
+        content: impl FnOnce() -> Result<Hash>,
+        whole: bool,
+    ) -> Result<()> {
         if self.mode == GuardMode::Off {
             return Ok(());
         }
         let path = &place.shown;
-        let known = self.records.lock().get(&place.real).map(|record| (record.hash, record.edited, record.seen_whole));
+        let known = self
+            .records
+            .lock()
+            .get(&place.real)
+            .map(|record| (record.hash, record.edited, record.seen_whole));
         match known {
             None => Err(Code::NotRead.error(format!("{path} exists and has not been read."))),
             Some((hash, ..)) if hash != content()? => Err(changed_since(place, "it was read")),
-            Some((_, true, _)) if self.mode == GuardMode::Strict => {
-                Err(own_edit(format!("{path} has been edited since it was read.")))
-            }
-            Some((.., false)) if whole => Err(Code::PartialRead
-                .error(format!("Only part of {path} has been read, and writing it would discard the rest."))),
+            Some((_, true, _)) if self.mode == GuardMode::Strict => Err(own_edit(format!(
+                "{path} has been edited since it was read."
+            ))),
+            Some((.., false)) if whole => Err(Code::PartialRead.error(format!(
+                "Only part of {path} has been read, and writing it would discard the rest."
+            ))),
             Some(_) => Ok(()),
         }
     }
@@ -118,12 +139,18 @@ impl ReadGuard {
         };
         let mut version = content.to_vec();
         let was_there = history.iter().any(|undo| {
-            version.splice(undo.head..version.len() - undo.tail, undo.replaced.iter().copied());
+            version.splice(
+                undo.head..version.len() - undo.tail,
+                undo.replaced.iter().copied(),
+            );
             had(&version)
         });
         // With no history, the last edit was too large to keep, and is the likely cause.
         if was_there || history.is_empty() {
-            return own_edit(format!("An earlier edit changed that text since the file was read. {}", miss.message));
+            return own_edit(format!(
+                "An earlier edit changed that text since the file was read. {}",
+                miss.message
+            ));
         }
         miss
     }
@@ -135,12 +162,26 @@ impl ReadGuard {
         }
         match change {
             Change::Write(write) => self.note_write(write),
-            Change::Delete { place, .. } => self.records.lock().retain(|path, _| !path.starts_with(&place.real)),
+            Change::Delete { place, .. } => self
+                .records
+                .lock()
+                .retain(|path, _| !path.starts_with(&place.real)),
             Change::Move { from, to } => {
                 let mut records = self.records.lock();
-                let moved: Vec<_> = records.extract_if(|path, _| path.starts_with(&from.real)).collect();
-                let renamed = |path: &Path| to.real.iter().chain(path.iter().skip(from.real.iter().count())).collect();
-                records.extend(moved.into_iter().map(|(path, record)| (renamed(&path), record)));
+                let moved: Vec<_> = records
+                    .extract_if(|path, _| path.starts_with(&from.real))
+                    .collect();
+                let renamed = |path: &Path| {
+                    to.real
+                        .iter()
+                        .chain(path.iter().skip(from.real.iter().count()))
+                        .collect()
+                };
+                records.extend(
+                    moved
+                        .into_iter()
+                        .map(|(path, record)| (renamed(&path), record)),
+                );
             }
             _ => {}
         }
@@ -149,12 +190,20 @@ impl ReadGuard {
     fn note_write(&self, write: &Write) {
         let hash = hash(&write.bytes);
         let Some(origin) = &write.edit_of else {
-            self.records
-                .lock()
-                .insert(write.place.real.clone(), Record { hash, seen_whole: true, ..Record::default() });
+            self.records.lock().insert(
+                write.place.real.clone(),
+                Record {
+                    hash,
+                    seen_whole: true,
+                    ..Record::default()
+                },
+            );
             return;
         };
-        let old = write.before.content().filter(|_| self.mode == GuardMode::Changed);
+        let old = write
+            .before
+            .content()
+            .filter(|_| self.mode == GuardMode::Changed);
         let undo = old.and_then(|old| Undo::between(old, &write.bytes));
 
         let mut records = self.records.lock();
@@ -168,9 +217,18 @@ impl Undo {
     /// `None` if the edit replaced too much to keep.
     fn between(old: &[u8], new: &[u8]) -> Option<Self> {
         let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let tail = old[head..]
+            .iter()
+            .rev()
+            .zip(new[head..].iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count();
         let replaced = &old[head..old.len() - tail];
-        (replaced.len() <= HISTORY_BYTES).then(|| Self { head, replaced: replaced.to_vec(), tail })
+        (replaced.len() <= HISTORY_BYTES).then(|| Self {
+            head,
+            replaced: replaced.to_vec(),
+            tail,
+        })
     }
 }
 
@@ -180,10 +238,17 @@ impl Record {
         self.edited = true;
         self.seen = Vec::new();
         self.seen_whole &= mode == GuardMode::Changed;
-        let Some(undo) = undo else { return self.history.clear() };
+        let Some(undo) = undo else {
+            return self.history.clear();
+        };
         self.history.push_front(undo);
         while self.history.len() > HISTORY_EDITS
-            || self.history.iter().map(|undo| undo.replaced.len()).sum::<usize>() > HISTORY_BYTES
+            || self
+                .history
+                .iter()
+                .map(|undo| undo.replaced.len())
+                .sum::<usize>()
+                > HISTORY_BYTES
         {
             self.history.pop_back();
         }

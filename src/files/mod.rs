@@ -20,13 +20,15 @@ mod sys;
 pub mod walk;
 
 pub use checkpoint::Checkpoints;
-pub use commit::{Books, commit};
+pub use commit::{Trackers, commit};
 pub use folder::{Folder, Identity, Kind, Listing, Stat};
 pub use guard::{GuardMode, ReadGuard};
 pub use open_file::OpenFile;
 pub use plan::Plan;
 pub use reserved::Reservation;
-pub use root::{Aliases, Intent, Place, Policy, Root, check_path, expand_home, names_folder, normalize};
+pub use root::{
+    Aliases, Intent, Place, Policy, Root, check_path, expand_home, names_folder, normalize,
+};
 pub use stamp::{Stamp, TICK as STAMP_TICK};
 pub use suggest::suggest;
 

@@ -9,25 +9,42 @@ pub fn apply(spec: &str, current: u32) -> Result<u32> {
     let octal = u32::from_str_radix(digits, 8)
         .ok()
         .filter(|&mode| (3..=5).contains(&digits.len()) && mode <= 0o7777 && !spec.contains('+'));
-    if octal.map_or(spec.contains('s') && spec.contains(['+', '=']), |mode| mode & 0o6000 != 0) {
-        return Err(Code::InvalidArgument.error("Setuid and setgid cannot be set. Use a mode such as \"755\"."));
+    if octal.map_or(spec.contains('s') && spec.contains(['+', '=']), |mode| {
+        mode & 0o6000 != 0
+    }) {
+        return Err(Code::InvalidArgument
+            .error("Setuid and setgid cannot be set. Use a mode such as \"755\"."));
     }
-    octal.or_else(|| spec.split(',').try_fold(current, symbolic)).ok_or_else(|| {
-        Code::InvalidArgument
-            .error(format!("{} is not a mode. Use octal such as \"755\", or \"+x\", \"u+w\", \"go-r\".", quote(spec)))
-    })
+    octal
+        .or_else(|| spec.split(',').try_fold(current, symbolic))
+        .ok_or_else(|| {
+            Code::InvalidArgument.error(format!(
+                "{} is not a mode. Use octal such as \"755\", or \"+x\", \"u+w\", \"go-r\".",
+                quote(spec)
+            ))
+        })
 }
 
 fn symbolic(mode: u32, clause: &str) -> Option<u32> {
     let (who, rest) = clause.split_at(clause.find(['+', '-', '='])?);
     let (operator, what) = rest.split_at(1);
     let bits = |letters: &str, table: &[(char, u32)]| {
-        letters.chars().try_fold(0, |bits, letter| Some(bits | table.iter().find(|entry| entry.0 == letter)?.1))
+        letters.chars().try_fold(0, |bits, letter| {
+            Some(bits | table.iter().find(|entry| entry.0 == letter)?.1)
+        })
     };
-    let who = bits(who, &[('u', 0o700), ('g', 0o070), ('o', 0o007), ('a', 0o777)])?;
-    let what = bits(what, &[('r', 0o444), ('w', 0o222), ('x', 0o111)]).filter(|&what| what != 0 || operator == "=")?;
+    let who = bits(
+        who,
+        &[('u', 0o700), ('g', 0o070), ('o', 0o007), ('a', 0o777)],
+    )?;
+    let what = bits(what, &[('r', 0o444), ('w', 0o222), ('x', 0o111)])
+        .filter(|&what| what != 0 || operator == "=")?;
     // With nobody named, only the owner gains the right to write, as under the usual umask.
-    let (affected, granted) = if who == 0 { (0o777, what & 0o755) } else { (who, what & who) };
+    let (affected, granted) = if who == 0 {
+        (0o777, what & 0o755)
+    } else {
+        (who, what & who)
+    };
     Some(match operator {
         "+" => mode | granted,
         "-" => mode & !(what & affected),
@@ -41,13 +58,24 @@ mod tests {
 
     #[test]
     fn octal_and_symbolic_modes() {
-        for (spec, mode) in
-            [("755", 0o755), ("0600", 0o600), ("+x", 0o755), ("-w", 0o444), ("go-r,u+x", 0o700), ("o=", 0o640)]
-        {
+        for (spec, mode) in [
+            ("755", 0o755),
+            ("0600", 0o600),
+            ("+x", 0o755),
+            ("-w", 0o444),
+            ("go-r,u+x", 0o700),
+            ("o=", 0o640),
+        ] {
             assert_eq!(apply(spec, 0o644).unwrap(), mode, "{spec}");
         }
-        for spec in ["4755", "2755", "u+s", "7", "999", "+755", "rwx", "+", "", "u+x,"] {
-            assert_eq!(apply(spec, 0o644).unwrap_err().code, Code::InvalidArgument, "{spec}");
+        for spec in [
+            "4755", "2755", "u+s", "7", "999", "+755", "rwx", "+", "", "u+x,",
+        ] {
+            assert_eq!(
+                apply(spec, 0o644).unwrap_err().code,
+                Code::InvalidArgument,
+                "{spec}"
+            );
         }
     }
 }

@@ -20,8 +20,8 @@ pub struct Position {
 
 pub struct Request {
     pub from: Position,
-    pub most_lines: usize,
-    pub most_bytes: usize,
+    pub max_lines: usize,
+    pub max_bytes: usize,
     /// The largest image whose bytes are wanted.
     pub image_bytes: usize,
     /// Whether a binary file must be read to its end all the same.
@@ -55,7 +55,10 @@ impl Page {
 
 pub enum Body {
     Text(Page),
-    Image { media_type: &'static str, bytes: Vec<u8> },
+    Image {
+        media_type: &'static str,
+        bytes: Vec<u8>,
+    },
     Binary(Error),
 }
 
@@ -66,7 +69,8 @@ pub fn page(place: &Place, request: &Request, cancel: &Cancel) -> Result<(Body, 
     let mut more = blocks.advance()?;
     let body = match sniff(&blocks.block) {
         Content::Text => {
-            let (mut pager, mut decoder, mut text) = (Pager::new(request), Decoder::default(), String::new());
+            let (mut pager, mut decoder, mut text) =
+                (Pager::new(request), Decoder::default(), String::new());
             loop {
                 decoder.feed(&blocks.block, !more, &mut text);
                 pager.feed(&text);
@@ -85,9 +89,9 @@ pub fn page(place: &Place, request: &Request, cancel: &Cancel) -> Result<(Body, 
             }
             Body::Image { media_type, bytes }
         }
-        Content::Image(_) if request.image_bytes > 0 => {
-            Body::Binary(too_large(place, stat.size, request.image_bytes).and("Scale the image down first."))
-        }
+        Content::Image(_) if request.image_bytes > 0 => Body::Binary(
+            too_large(place, stat.size, request.image_bytes).and("Scale the image down first."),
+        ),
         content => Body::Binary(binary(place, content, stat.size)),
     };
     while more && request.wants_hash {
@@ -96,22 +100,28 @@ pub fn page(place: &Place, request: &Request, cancel: &Cancel) -> Result<(Body, 
     Ok((body, blocks.hasher.digest128()))
 }
 
-pub fn whole(place: &Place, most_bytes: usize) -> Result<Vec<u8>> {
+pub fn whole(place: &Place, max_bytes: usize) -> Result<Vec<u8>> {
     let (file, stat) = place.open()?;
     let mut bytes = Vec::new();
-    if stat.size <= most_bytes as u64 {
+    if stat.size <= max_bytes as u64 {
         // The size is only a hint: files grow, and those under /proc report none.
         bytes = crate::memory::buffer(stat.size as usize + 1);
-        file.take(most_bytes as u64 + 1).read_to_end(&mut bytes).at(&place.shown)?;
+        file.take(max_bytes as u64 + 1)
+            .read_to_end(&mut bytes)
+            .at(&place.shown)?;
     }
     match stat.size.max(bytes.len() as u64) {
-        size if size > most_bytes as u64 => Err(too_large(place, size, most_bytes)),
+        size if size > max_bytes as u64 => Err(too_large(place, size, max_bytes)),
         _ => Ok(bytes),
     }
 }
 
 /// Passes a file's bytes to `visit`, and gives their hash.
-pub(super) fn stream(place: &Place, cancel: &Cancel, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<Hash> {
+pub(super) fn stream(
+    place: &Place,
+    cancel: &Cancel,
+    mut visit: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<Hash> {
     let (file, stat) = place.open()?;
     let mut blocks = Blocks::new(file, stat.size, &place.shown, cancel);
     loop {
@@ -128,8 +138,16 @@ pub fn hash_of(place: &Place, cancel: &Cancel) -> Result<Hash> {
 }
 
 pub(super) fn binary(place: &Place, content: Content, size: u64) -> Error {
-    let error = Code::BinaryFile.error(format!("{} is a binary file ({}), not text.", place.shown, human_size(size)));
-    if content == Content::Document { error.because(Cause::Document) } else { error }
+    let error = Code::BinaryFile.error(format!(
+        "{} is a binary file ({}), not text.",
+        place.shown,
+        human_size(size)
+    ));
+    if content == Content::Document {
+        error.because(Cause::Document)
+    } else {
+        error
+    }
 }
 
 pub(super) fn too_large(place: &Place, size: u64, limit: usize) -> Error {
@@ -152,14 +170,23 @@ struct Blocks<'a, R> {
 impl<'a, R: io::Read> Blocks<'a, R> {
     fn new(source: R, size: u64, path: &'a str, cancel: &'a Cancel) -> Self {
         let block = Vec::with_capacity(SAMPLE_BYTES.min(size as usize + 1));
-        Self { source, block, hasher: Xxh3Default::new(), path, cancel }
+        Self {
+            source,
+            block,
+            hasher: Xxh3Default::new(),
+            path,
+            cancel,
+        }
     }
 
     /// Reads the next block. False when it is the last.
     fn advance(&mut self) -> Result<bool> {
         self.cancel.check()?;
         self.block.clear();
-        (&mut self.source).take(SAMPLE_BYTES as u64).read_to_end(&mut self.block).at(self.path)?;
+        (&mut self.source)
+            .take(SAMPLE_BYTES as u64)
+            .read_to_end(&mut self.block)
+            .at(self.path)?;
         self.hasher.update(&self.block);
         Ok(self.block.len() == SAMPLE_BYTES)
     }
@@ -183,7 +210,7 @@ impl<'a> Pager<'a> {
             page: Page::default(),
             lines_to_skip,
             chars_to_skip,
-            lines_to_take: request.most_lines,
+            lines_to_take: request.max_lines,
             ends_in_newline: true,
         }
     }
@@ -199,40 +226,69 @@ impl<'a> Pager<'a> {
         let mut rest = &text[pass_lines(text, &mut self.lines_to_skip)..];
         if self.chars_to_skip > 0 {
             let line = &rest[..memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
-            let skipped = line.char_indices().nth(self.chars_to_skip).map_or(line.len(), |(at, _)| at);
-            self.chars_to_skip = if skipped < rest.len() { 0 } else { self.chars_to_skip - line.chars().count() };
+            let skipped = line
+                .char_indices()
+                .nth(self.chars_to_skip)
+                .map_or(line.len(), |(at, _)| at);
+            self.chars_to_skip = if skipped < rest.len() {
+                0
+            } else {
+                self.chars_to_skip - line.chars().count()
+            };
             rest = &rest[skipped..];
         }
         self.page.span.start += (text.len() - rest.len()) as u64;
-        if self.page.content.len() <= self.request.most_bytes {
-            self.page.content.push_str(&rest[..pass_lines(rest, &mut self.lines_to_take)]);
+        if self.page.content.len() <= self.request.max_bytes {
+            self.page
+                .content
+                .push_str(&rest[..pass_lines(rest, &mut self.lines_to_take)]);
         }
     }
 
     fn finish(self) -> Page {
-        let Self { request, mut page, .. } = self;
+        let Self {
+            request, mut page, ..
+        } = self;
         page.lines += usize::from(!self.ends_in_newline);
-        page.overflowed = page.content.len() > request.most_bytes;
+        page.overflowed = page.content.len() > request.max_bytes;
         if page.overflowed {
-            let within_line =
-                page.content.floor_char_boundary(request.most_bytes).max(page.content.ceil_char_boundary(1));
-            let end = memrchr(b'\n', &page.content.as_bytes()[..request.most_bytes]).map_or(within_line, |at| at + 1);
+            let within_line = page
+                .content
+                .floor_char_boundary(request.max_bytes)
+                .max(page.content.ceil_char_boundary(1));
+            let end = memrchr(b'\n', &page.content.as_bytes()[..request.max_bytes])
+                .map_or(within_line, |at| at + 1);
             page.content.truncate(end);
         }
         page.span.end = page.span.start + page.content.len() as u64;
-        page.next =
-            (page.span.end < page.text_len).then(|| match memchr_iter(b'\n', page.content.as_bytes()).count() {
-                0 => Position { line: request.from.line, column: request.from.column + page.content.chars().count() },
-                lines => Position { line: request.from.line + lines, column: 1 },
-            });
+        page.next = (page.span.end < page.text_len).then(|| {
+            match memchr_iter(b'\n', page.content.as_bytes()).count() {
+                0 => Position {
+                    line: request.from.line,
+                    column: request.from.column + page.content.chars().count(),
+                },
+                lines => Position {
+                    line: request.from.line + lines,
+                    column: 1,
+                },
+            }
+        });
         page
     }
 }
 
 /// The offset after up to `lines` whole lines of `text`, which are counted off.
 fn pass_lines(text: &str, lines: &mut usize) -> usize {
-    let Some(last) = lines.checked_sub(1) else { return 0 };
+    let Some(last) = lines.checked_sub(1) else {
+        return 0;
+    };
     let present = memchr_iter(b'\n', text.as_bytes()).count();
     *lines -= present.min(*lines);
-    if *lines > 0 { text.len() } else { memchr_iter(b'\n', text.as_bytes()).nth(last).map_or(text.len(), |at| at + 1) }
+    if *lines > 0 {
+        text.len()
+    } else {
+        memchr_iter(b'\n', text.as_bytes())
+            .nth(last)
+            .map_or(text.len(), |at| at + 1)
+    }
 }

@@ -35,14 +35,23 @@ impl Drop for Reservation {
 }
 
 pub(super) fn holds(folder: &Path, name: &OsStr) -> bool {
-    RESERVED.read().iter().any(|path| path.file_name() == Some(name) && path.parent() == Some(folder))
+    RESERVED
+        .read()
+        .iter()
+        .any(|path| path.file_name() == Some(name) && path.parent() == Some(folder))
 }
 
 /// Refuses a reserved file, and with `contents` a folder that has one in it.
 pub(super) fn check(place: &Place, contents: bool) -> Result<()> {
-    if RESERVED.read().iter().any(|path| *path == place.real || (contents && path.starts_with(&place.real))) {
-        return Err(Code::NotAllowed
-            .error(format!("{} holds a key-value store that is in use. Reach it through the store.", place.shown)));
+    if RESERVED
+        .read()
+        .iter()
+        .any(|path| *path == place.real || (contents && path.starts_with(&place.real)))
+    {
+        return Err(Code::NotAllowed.error(format!(
+            "{} holds a key-value store that is in use. Reach it through the store.",
+            place.shown
+        )));
     }
     Ok(())
 }

@@ -23,13 +23,26 @@ struct Facts {
 
 impl Facts {
     fn hash(&self) -> u64 {
-        let numbers = self.numbers.into_iter().chain([self.changed.as_nanos() as u64]);
-        numbers.fold(0, |hash: u64, number| (hash ^ number).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29)) | 1
+        let numbers = self
+            .numbers
+            .into_iter()
+            .chain([self.changed.as_nanos() as u64]);
+        numbers.fold(0, |hash: u64, number| {
+            (hash ^ number)
+                .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+                .rotate_left(29)
+        }) | 1
     }
 
     fn stamp(self) -> Stamp {
-        let tick = if self.changed.subsec_nanos() == 0 { COARSE_TICK } else { TICK };
-        let is_settled = SystemTime::now().duration_since(UNIX_EPOCH).is_ok_and(|now| now > self.changed + tick);
+        let tick = if self.changed.subsec_nanos() == 0 {
+            COARSE_TICK
+        } else {
+            TICK
+        };
+        let is_settled = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .is_ok_and(|now| now > self.changed + tick);
         Stamp(if is_settled { self.hash() } else { 0 })
     }
 }
@@ -37,11 +50,15 @@ impl Facts {
 impl Stamp {
     /// Take it before reading. One taken just after a change vouches for nothing.
     pub fn of_file(file: &File) -> Self {
-        platform::of_file(file).map(Facts::stamp).unwrap_or_default()
+        platform::of_file(file)
+            .map(Facts::stamp)
+            .unwrap_or_default()
     }
 
     pub fn of_folder(folder: &Folder) -> Self {
-        platform::of_folder(folder).map(Facts::stamp).unwrap_or_default()
+        platform::of_folder(folder)
+            .map(Facts::stamp)
+            .unwrap_or_default()
     }
 
     pub fn vouches(self) -> bool {
@@ -63,7 +80,10 @@ mod platform {
 
     use super::{Duration, Facts, File, Folder, OsStr};
 
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
+    #[allow(
+        clippy::unnecessary_cast,
+        reason = "the fields' types differ between platforms"
+    )]
     fn facts(stat: Stat) -> Facts {
         let numbers = [
             stat.st_dev as u64,
@@ -72,7 +92,13 @@ mod platform {
             stat.st_mtime as u64,
             stat.st_mtime_nsec as u64,
         ];
-        Facts { numbers, changed: Duration::new((stat.st_ctime as i64).max(0) as u64, stat.st_ctime_nsec as u32) }
+        Facts {
+            numbers,
+            changed: Duration::new(
+                (stat.st_ctime as i64).max(0) as u64,
+                stat.st_ctime_nsec as u32,
+            ),
+        }
     }
 
     pub fn of_file(file: &File) -> Option<Facts> {
@@ -81,11 +107,16 @@ mod platform {
 
     /// A folder of no size may be one of the kernel's own, whose entries come and go without a trace.
     pub fn of_folder(folder: &Folder) -> Option<Facts> {
-        rustix::fs::fstat(&folder.dir).ok().filter(|stat| stat.st_size > 0).map(facts)
+        rustix::fs::fstat(&folder.dir)
+            .ok()
+            .filter(|stat| stat.st_size > 0)
+            .map(facts)
     }
 
     pub fn of_name(folder: &Folder, name: &OsStr) -> Option<Facts> {
-        rustix::fs::statat(&folder.dir, name, AtFlags::SYMLINK_NOFOLLOW).ok().map(facts)
+        rustix::fs::statat(&folder.dir, name, AtFlags::SYMLINK_NOFOLLOW)
+            .ok()
+            .map(facts)
     }
 }
 
@@ -93,7 +124,9 @@ mod platform {
 mod platform {
     use std::os::windows::io::AsRawHandle;
 
-    use windows_sys::Win32::Storage::FileSystem::{FILE_BASIC_INFO, FileBasicInfo, GetFileInformationByHandleEx};
+    use windows_sys::Win32::Storage::FileSystem::{
+        FILE_BASIC_INFO, FileBasicInfo, GetFileInformationByHandleEx,
+    };
 
     use super::{Duration, Facts, File, Folder, OsStr};
     use crate::files::Stat;
@@ -113,8 +146,21 @@ mod platform {
             )
         };
         // Left at zero by a failure, and by file systems that keep no such time.
-        let changed = Duration::from_nanos(u64::try_from(info.ChangeTime - EPOCH).ok()?.saturating_mul(100));
-        Some(Facts { numbers: [stat.identity.0, stat.identity.1, stat.size, info.LastWriteTime as u64, 0], changed })
+        let changed = Duration::from_nanos(
+            u64::try_from(info.ChangeTime - EPOCH)
+                .ok()?
+                .saturating_mul(100),
+        );
+        Some(Facts {
+            numbers: [
+                stat.identity.0,
+                stat.identity.1,
+                stat.size,
+                info.LastWriteTime as u64,
+                0,
+            ],
+            changed,
+        })
     }
 
     /// Not every file system here updates a folder's times, so folders are always listed.

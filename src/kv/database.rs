@@ -21,7 +21,7 @@ const SCHEMA: &str = "
 /// A larger file is not checked whole on opening; damage in it is reported when it is met.
 const CHECKED_BYTES: u64 = 16 * 1024 * 1024;
 /// How long a call waits for other processes to let go of the file.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Database {
     connection: Connection,
@@ -38,10 +38,16 @@ impl Database {
     pub fn open(place: &Place, cancel: &Cancel) -> Result<Self> {
         let path = place.shown().to_owned();
         if place.kind().is_some_and(|kind| kind != Kind::File) {
-            return Err(Code::NotAFile.error(format!("{path} is not a file. Give the store a file's path.")));
+            return Err(Code::NotAFile.error(format!(
+                "{path} is not a file. Give the store a file's path."
+            )));
         }
         let reservation = Reservation::new(place);
-        place.real().parent().map_or(Ok(()), std::fs::create_dir_all).at(&path)?;
+        place
+            .real()
+            .parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .at(&path)?;
         // In this order, since another process may be making the store just now.
         let leftover = Log::of(place)?;
         if place.stat()?.is_none() {
@@ -51,11 +57,18 @@ impl Database {
             | OpenFlags::SQLITE_OPEN_CREATE
             | OpenFlags::SQLITE_OPEN_NO_MUTEX
             | OpenFlags::SQLITE_OPEN_NOFOLLOW;
-        let connection = Connection::open_with_flags(place.real(), flags).map_err(|error| word(&error, &path))?;
+        let connection = Connection::open_with_flags(place.real(), flags)
+            .map_err(|error| word(&error, &path))?;
         let stat = place.stat()?;
         let identity = stat.map(|stat| stat.identity);
-        let mut database =
-            Self { connection, path, place: place.clone(), identity, log: Log::default(), _reservation: reservation };
+        let mut database = Self {
+            connection,
+            path,
+            place: place.clone(),
+            identity,
+            log: Log::default(),
+            _reservation: reservation,
+        };
 
         let is_small = stat.is_none_or(|stat| stat.size <= CHECKED_BYTES);
         let (version, columns, verdict): (i64, Option<String>, String) = database.run(cancel, |connection| {
@@ -77,7 +90,9 @@ impl Database {
             )));
         }
         if columns.is_some_and(|columns| columns != COLUMNS) {
-            return Err(Code::Unsupported.error(format!("{path} is a database of another kind. Use another file.")));
+            return Err(Code::Unsupported.error(format!(
+                "{path} is a database of another kind. Use another file."
+            )));
         }
         if verdict != "ok" {
             return Err(damaged(path));
@@ -101,7 +116,7 @@ impl Database {
         let start = Instant::now();
         loop {
             match work(&mut self.connection) {
-                Err(error) if is_busy(&error) && start.elapsed() < PATIENCE => {
+                Err(error) if is_busy(&error) && start.elapsed() < TIMEOUT => {
                     cancel.sleep(Duration::from_micros(fastrand::u64(100..2000)))?
                 }
                 result => return result.map_err(|error| word(&error, &self.path)),
@@ -124,7 +139,9 @@ impl Drop for Database {
         // There is nobody to tell of a failure here. A log that stays is removed when the store is next made.
         if matches!(self.has_moved(), Ok(true)) && matches!(self.log.remove(), Ok(true)) {
             // If the file was only renamed, its last writes should go with it.
-            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
+            let _ = self
+                .connection
+                .execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
         }
     }
 }
@@ -150,7 +167,10 @@ impl Log {
         let mut has_removed = false;
         for (place, known) in &self.0 {
             if identity(place)? == Some(*known) {
-                has_removed |= std::fs::remove_file(place.real()).if_found().at(place.shown())?.is_some();
+                has_removed |= std::fs::remove_file(place.real())
+                    .if_found()
+                    .at(place.shown())?
+                    .is_some();
             }
         }
         Ok(has_removed)
@@ -162,14 +182,19 @@ fn identity(place: &Place) -> Result<Option<Identity>> {
 }
 
 fn is_busy(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed))
+    matches!(
+        error.sqlite_error_code(),
+        Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed)
+    )
 }
 
 fn word(error: &rusqlite::Error, path: &str) -> Error {
     match error.sqlite_error_code() {
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => damaged(path),
-        _ if is_busy(error) => Code::Io
-            .error(format!("Another process has kept {path} locked for {} s. Try again later.", PATIENCE.as_secs())),
+        _ if is_busy(error) => Code::Io.error(format!(
+            "Another process has kept {path} locked for {} s. Try again later.",
+            TIMEOUT.as_secs()
+        )),
         _ => Code::Io.error(format!("The store {path} failed: {error}.")),
     }
 }

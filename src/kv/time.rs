@@ -9,7 +9,9 @@ const DAY: f64 = 86_400.0;
 const LONGEST_DAYS: f64 = 36_500.0;
 
 pub fn now() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_millis() as i64)
 }
 
 /// `ttl` is seconds, or a number and one of `s`, `m`, `h` and `d`.
@@ -28,5 +30,8 @@ pub fn lifetime(ttl: &str) -> Result<i64> {
 }
 
 pub fn iso_8601(moment: i64) -> String {
-    humantime::format_rfc3339_millis(UNIX_EPOCH + std::time::Duration::from_millis(moment.unsigned_abs())).to_string()
+    humantime::format_rfc3339_millis(
+        UNIX_EPOCH + std::time::Duration::from_millis(moment.unsigned_abs()),
+    )
+    .to_string()
 }

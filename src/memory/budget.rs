@@ -38,7 +38,13 @@ struct Usage {
 
 impl Budget {
     const fn new() -> Self {
-        Self { usage: Mutex::new(Usage { shared_bytes: 0, is_large_part_taken: false }), released: Condvar::new() }
+        Self {
+            usage: Mutex::new(Usage {
+                shared_bytes: 0,
+                is_large_part_taken: false,
+            }),
+            released: Condvar::new(),
+        }
     }
 }
 
@@ -51,7 +57,11 @@ pub struct Reservation {
 
 impl Default for Reservation {
     fn default() -> Self {
-        Self { budget: &PROCESS_BUDGET, shared_bytes: 0, has_large_part: false }
+        Self {
+            budget: &PROCESS_BUDGET,
+            shared_bytes: 0,
+            has_large_part: false,
+        }
     }
 }
 
@@ -67,7 +77,9 @@ impl Reservation {
     pub fn grow_to(&mut self, bytes: usize, cancel: &Cancel) -> Result<()> {
         if bytes > MAX_CALL_BYTES {
             let limit = human_size(MAX_CALL_BYTES as u64);
-            return Err(Code::TooLarge.error(format!("it would take over {limit} of memory, the limit for one call.")));
+            return Err(Code::TooLarge.error(format!(
+                "it would take over {limit} of memory, the limit for one call."
+            )));
         }
         if self.has_large_part || bytes < STEP_BYTES || bytes <= self.shared_bytes {
             return Ok(());
@@ -78,9 +90,9 @@ impl Reservation {
         while !self.try_take(&mut usage, wanted) {
             cancel.check()?;
             if Instant::now() >= deadline {
-                return Err(
-                    Code::TooLarge.error("Other calls are using the memory that this one needs. Try again later.")
-                );
+                return Err(Code::TooLarge.error(
+                    "Other calls are using the memory that this one needs. Try again later.",
+                ));
             }
             self.budget.released.wait_for(&mut usage, TICK);
         }
@@ -125,7 +137,11 @@ mod tests {
     use super::*;
 
     fn empty(budget: &'static Budget) -> Reservation {
-        Reservation { budget, shared_bytes: 0, has_large_part: false }
+        Reservation {
+            budget,
+            shared_bytes: 0,
+            has_large_part: false,
+        }
     }
 
     #[test]
@@ -137,7 +153,9 @@ mod tests {
                 scope.spawn(|| {
                     let mut reservation = empty(&BUDGET);
                     for megabytes in 1..=700 {
-                        reservation.grow_to(megabytes * MIB, &Cancel::default()).unwrap();
+                        reservation
+                            .grow_to(megabytes * MIB, &Cancel::default())
+                            .unwrap();
                         assert!(in_use.fetch_add(MIB, SeqCst) < MAX_CALL_BYTES + SHARED_BYTES);
                         std::thread::yield_now();
                     }
@@ -155,7 +173,19 @@ mod tests {
         aborted.cancel();
         let mut holder = empty(&BUDGET);
         holder.grow_to(MAX_CALL_BYTES, &aborted).unwrap();
-        assert_eq!(empty(&BUDGET).grow_to(300 * MIB, &aborted).unwrap_err().code, Code::Aborted);
-        assert_eq!(holder.grow_to(MAX_CALL_BYTES + 1, &aborted).unwrap_err().code, Code::TooLarge);
+        assert_eq!(
+            empty(&BUDGET)
+                .grow_to(300 * MIB, &aborted)
+                .unwrap_err()
+                .code,
+            Code::Aborted
+        );
+        assert_eq!(
+            holder
+                .grow_to(MAX_CALL_BYTES + 1, &aborted)
+                .unwrap_err()
+                .code,
+            Code::TooLarge
+        );
     }
 }

@@ -68,7 +68,10 @@ impl HeapCost {
                     }
                 }
                 b'-' | b'0'..=b'9' | b't' | b'f' | b'n' => {
-                    at += json[at..].iter().take_while(|byte| !matches!(byte, b',' | b']' | b'}')).count();
+                    at += json[at..]
+                        .iter()
+                        .take_while(|byte| !matches!(byte, b',' | b']' | b'}'))
+                        .count();
                     self.bytes += SLOT_BYTES + scalar_cost(json[start..at].trim_ascii_end());
                 }
                 _ => {}
@@ -110,7 +113,10 @@ impl Object {
 
 /// The offset after the closing quote of the string whose text starts at `at`.
 fn end_of_string(json: &[u8], mut at: usize) -> usize {
-    while let Some(found) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+    while let Some(found) = json
+        .get(at..)
+        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
         at += found + 1;
         if json[at - 1] == b'"' {
             return at;
@@ -126,11 +132,19 @@ fn string_cost(text: &[u8]) -> usize {
         return 0;
     }
     let is_one_byte = text.is_ascii() && !text.windows(2).any(|pair| pair == b"\\u");
-    let bytes = if is_one_byte { text.len() } else { 2 * text.len() };
+    let bytes = if is_one_byte {
+        text.len()
+    } else {
+        2 * text.len()
+    };
     STRING_BYTES + bytes.next_multiple_of(8)
 }
 
 fn scalar_cost(text: &[u8]) -> usize {
     let is_small_integer = text.len() <= 9 && text.iter().all(u8::is_ascii_digit);
-    if is_small_integer || matches!(text, b"true" | b"false" | b"null") { 0 } else { NUMBER_BYTES }
+    if is_small_integer || matches!(text, b"true" | b"false" | b"null") {
+        0
+    } else {
+        NUMBER_BYTES
+    }
 }

@@ -22,7 +22,11 @@ pub fn buffer(capacity: usize) -> Vec<u8> {
             let skipped = buffer.as_ptr().addr().wrapping_neg() % LARGE_PAGE;
             // SAFETY: the range lies within the allocation, and the advice changes no content.
             unsafe {
-                libc::madvise(buffer.as_ptr().add(skipped).cast_mut().cast(), capacity - skipped, libc::MADV_HUGEPAGE)
+                libc::madvise(
+                    buffer.as_ptr().add(skipped).cast_mut().cast(),
+                    capacity - skipped,
+                    libc::MADV_HUGEPAGE,
+                )
             };
         }
     }

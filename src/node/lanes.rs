@@ -18,7 +18,12 @@ const STACK_BYTES: usize = 8 * 1024 * 1024;
 /// case the next call follows at once.
 const AWAKE: Duration = Duration::from_micros(100);
 
-static POOLS: [Pool; 3] = [const { Pool { threads: OnceLock::new(), awake: Mutex::new(None) } }; 3];
+static POOLS: [Pool; 3] = [const {
+    Pool {
+        threads: OnceLock::new(),
+        awake: Mutex::new(None),
+    }
+}; 3];
 static HAS_SPARE_CORE: LazyLock<bool> =
     LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
 
@@ -45,10 +50,16 @@ impl Pool {
     }
 
     fn next_while_awake(&self) -> Option<Work> {
-        Some(self.awake.lock()).filter(|awake| awake.is_none() && *HAS_SPARE_CORE)?.replace(None);
+        Some(self.awake.lock())
+            .filter(|awake| awake.is_none() && *HAS_SPARE_CORE)?
+            .replace(None);
         let end = Instant::now() + AWAKE;
         loop {
-            if let Some(work) = self.awake.lock().take_if(|work| work.is_some() || Instant::now() >= end) {
+            if let Some(work) = self
+                .awake
+                .lock()
+                .take_if(|work| work.is_some() || Instant::now() >= end)
+            {
                 return work;
             }
             std::thread::yield_now();
@@ -78,7 +89,10 @@ pub fn spawn(lane: Lane, queue: &Queue, work: Work) -> Result<()> {
     let mut waiting = queue.0.lock();
     if waiting.is_none() {
         let queue = queue.clone();
-        on_pool(Lane::Waiting, Box::new(move || std::iter::from_fn(|| queue.next()).for_each(|work| work())))?;
+        on_pool(
+            Lane::Waiting,
+            Box::new(move || std::iter::from_fn(|| queue.next()).for_each(|work| work())),
+        )?;
     }
     waiting.get_or_insert_default().push_back(work);
     Ok(())
@@ -98,7 +112,9 @@ fn on_pool(lane: Lane, work: Work) -> Result<()> {
     contain(|| {
         let threads = pool.runtime(threads)?;
         drop(threads.spawn_blocking(move || {
-            std::iter::once(work).chain(std::iter::from_fn(|| pool.next_while_awake())).for_each(|work| work())
+            std::iter::once(work)
+                .chain(std::iter::from_fn(|| pool.next_while_awake()))
+                .for_each(|work| work())
         }));
         Ok(())
     })

@@ -58,7 +58,12 @@ impl NativeFace {
     }
 
     fn made_by(make: impl FnOnce() -> Result<Arc<dyn Face>>) -> napi::Result<Self> {
-        contain(make).map(|face| Self { face, queue: Queue::default() }).map_err(throw)
+        contain(make)
+            .map(|face| Self {
+                face,
+                queue: Queue::default(),
+            })
+            .map_err(throw)
     }
 
     /// Answers at once, with the JSON of a message.
@@ -86,7 +91,12 @@ impl NativeFace {
                     if context.aborted {
                         job.cancel.cancel();
                     }
-                    face.call(&Request { method: &method, input: &input, context, job })
+                    face.call(&Request {
+                        method: &method,
+                        input: &input,
+                        context,
+                        job,
+                    })
                 })
             });
         };
@@ -106,12 +116,16 @@ pub struct NativeJob {
 #[napi]
 impl NativeJob {
     /// The next message: its JSON, then its body if it has one.
-    #[napi(catch_unwind, ts_return_type = "Promise<[json: string, body?: string]>")]
+    #[napi(
+        catch_unwind,
+        ts_return_type = "Promise<[json: string, body?: string]>"
+    )]
     pub fn next<'env>(&self, env: &'env Env) -> napi::Result<Object<'env>> {
         let (deferred, promise) = env.create_deferred()?;
         self.job.receive(Box::new(move |Message { json, body }| {
             let parts: Vec<String> = std::iter::once(json).chain(body).collect();
-            deferred.resolve(Box::new(move |_| Ok(parts)) as Box<dyn FnOnce(Env) -> napi::Result<Vec<String>> + Send>);
+            deferred.resolve(Box::new(move |_| Ok(parts))
+                as Box<dyn FnOnce(Env) -> napi::Result<Vec<String>> + Send>);
         }));
         Ok(promise)
     }

@@ -20,7 +20,7 @@ use crate::text::{line_start, quote};
 /// How far back an awaited pattern may start, from the output that completes it.
 const LOOK_BACK_BYTES: usize = 4096;
 const WAITING_INPUTS: usize = 16;
-const MOST_INPUT_BYTES: usize = 1024 * 1024;
+const MAX_INPUT_BYTES: usize = 1024 * 1024;
 
 /// Tests some output. It may be slow, so it is never called under a lock, and it gives up once `go_on` says no.
 pub type Until = Box<dyn Fn(&str, &dyn Fn() -> bool) -> Result<bool> + Send + Sync>;
@@ -95,11 +95,25 @@ pub struct Progress {
 
 impl Processes {
     /// Gives the new process's id.
-    pub fn start(&self, command: &str, limits: &Limits, spawn: impl FnOnce() -> Result<Running>) -> Result<String> {
+    pub fn start(
+        &self,
+        command: &str,
+        limits: &Limits,
+        spawn: impl FnOnce() -> Result<Running>,
+    ) -> Result<String> {
         let mut started = self.started.lock();
-        if self.table.lock().iter().filter(|process| !process.is_gone()).count() >= limits.processes {
-            return Err(Code::TooLarge
-                .error(format!("{} processes are running, which is the limit. Stop one first.", limits.processes)));
+        if self
+            .table
+            .lock()
+            .iter()
+            .filter(|process| !process.is_gone())
+            .count()
+            >= limits.processes
+        {
+            return Err(Code::TooLarge.error(format!(
+                "{} processes are running, which is the limit. Stop one first.",
+                limits.processes
+            )));
         }
         let mut running = spawn()?;
         let process = Arc::new(Process {
@@ -108,12 +122,19 @@ impl Processes {
             stop: Cancel::default(),
             exit: OnceLock::new(),
             is_gone: AtomicBool::new(false),
-            state: Mutex::new(State { unread: Capture::new(limits.process_output_bytes), wait: None }),
+            state: Mutex::new(State {
+                unread: Capture::new(limits.process_output_bytes),
+                wait: None,
+            }),
             changed: Condvar::new(),
             reader: Mutex::default(),
             input: Mutex::new(running.take_input().map(feed).transpose()?),
         });
-        let gathering = Gathering { process: process.clone(), last_stream: None, is_line_shared: false };
+        let gathering = Gathering {
+            process: process.clone(),
+            last_stream: None,
+            is_line_shared: false,
+        };
         in_background(move || gathering.run(running))?;
         *started += 1;
 
@@ -129,15 +150,19 @@ impl Processes {
 
     pub fn get(&self, id: &str) -> Result<Arc<Process>> {
         let table = self.table.lock();
-        table.iter().find(|process| process.id == id).cloned().ok_or_else(|| {
-            let ids: Vec<&str> = table.iter().map(|process| process.id.as_str()).collect();
-            let known = if ids.is_empty() {
-                "None has been started.".into()
-            } else {
-                format!("The ids are {}.", ids.join(", "))
-            };
-            Code::NotFound.error(format!("There is no process {}. {known}", quote(id)))
-        })
+        table
+            .iter()
+            .find(|process| process.id == id)
+            .cloned()
+            .ok_or_else(|| {
+                let ids: Vec<&str> = table.iter().map(|process| process.id.as_str()).collect();
+                let known = if ids.is_empty() {
+                    "None has been started.".into()
+                } else {
+                    format!("The ids are {}.", ids.join(", "))
+                };
+                Code::NotFound.error(format!("There is no process {}. {known}", quote(id)))
+            })
     }
 
     pub fn list(&self) -> Vec<Summary> {
@@ -162,7 +187,10 @@ impl Processes {
 
 impl Drop for Processes {
     fn drop(&mut self) {
-        self.table.get_mut().iter().for_each(|process| process.stop.cancel());
+        self.table
+            .get_mut()
+            .iter()
+            .for_each(|process| process.stop.cancel());
     }
 }
 
@@ -170,7 +198,13 @@ impl Drop for Processes {
 fn feed(mut pipe: std::fs::File) -> Result<SyncSender<String>> {
     let (sender, inputs) = sync_channel::<String>(WAITING_INPUTS);
     // A failed write ends the thread, and the next input is then refused.
-    in_background(move || drop(inputs.iter().try_for_each(|input| pipe.write_all(input.as_bytes()))))?;
+    in_background(move || {
+        drop(
+            inputs
+                .iter()
+                .try_for_each(|input| pipe.write_all(input.as_bytes())),
+        )
+    })?;
     Ok(sender)
 }
 
@@ -202,13 +236,19 @@ impl Gathering {
         while let Some(wait) = state.wait.clone()
             && !tested.is_some_and(|tested| Arc::ptr_eq(&tested, &wait))
         {
-            let text = [end_of(state.unread.held()), if chunk.redraws { "\n" } else { "" }, chunk.text].concat();
+            let text = [
+                end_of(state.unread.held()),
+                if chunk.redraws { "\n" } else { "" },
+                chunk.text,
+            ]
+            .concat();
             MutexGuard::unlocked(&mut state, || wait.test(&text, &self.process.stop));
             tested = Some(wait);
         }
 
         let is_mid_line = state.unread.held().ends_with(|c| c != '\n');
-        self.is_line_shared = is_mid_line && (self.is_line_shared || self.last_stream != Some(chunk.stream));
+        self.is_line_shared =
+            is_mid_line && (self.is_line_shared || self.last_stream != Some(chunk.stream));
         self.last_stream = Some(chunk.stream);
         // The unfinished line may hold the other stream's prompt, so the new drawing goes below it.
         if chunk.redraws && std::mem::take(&mut self.is_line_shared) {
@@ -240,7 +280,12 @@ impl Process {
     }
 
     /// Takes the new output, first waiting up to `timeout` for `until` to match it or, with none, for there to be some.
-    pub fn read(&self, until: Option<Until>, timeout: Duration, cancel: &Cancel) -> Result<Progress> {
+    pub fn read(
+        &self,
+        until: Option<Until>,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<Progress> {
         let deadline = Instant::now() + timeout;
         let mut begun = loop {
             cancel.check()?;
@@ -253,7 +298,9 @@ impl Process {
             }
         };
         let matched = match until {
-            Some(until) => Some(self.wait_for_match(continuing(until, &begun, cancel)?, deadline, cancel)?),
+            Some(until) => {
+                Some(self.wait_for_match(continuing(until, &begun, cancel)?, deadline, cancel)?)
+            }
             None => {
                 self.wait(deadline, cancel, |state| !state.unread.held().is_empty());
                 None
@@ -269,7 +316,10 @@ impl Process {
     }
 
     fn wait_for_match(&self, until: Until, deadline: Instant, cancel: &Cancel) -> Result<bool> {
-        let wait = Arc::new(Wait { until, outcome: OnceLock::new() });
+        let wait = Arc::new(Wait {
+            until,
+            outcome: OnceLock::new(),
+        });
         let mut state = self.state.lock();
         state.wait = Some(wait.clone());
         let unread = state.unread.held().to_owned();
@@ -287,32 +337,53 @@ impl Process {
 
     fn wait(&self, deadline: Instant, cancel: &Cancel, is_satisfied: impl Fn(&State) -> bool) {
         let mut state = self.state.lock();
-        while !is_satisfied(&state) && !self.is_gone() && Instant::now() < deadline && !cancel.is_cancelled() {
-            self.changed.wait_until(&mut state, deadline.min(Instant::now() + TICK));
+        while !is_satisfied(&state)
+            && !self.is_gone()
+            && Instant::now() < deadline
+            && !cancel.is_cancelled()
+        {
+            self.changed
+                .wait_until(&mut state, deadline.min(Instant::now() + TICK));
         }
     }
 
     fn progress(&self, output: String, matched: Option<bool>, truncated: bool) -> Progress {
         let ended = self.exit.get().copied();
         let exit = ended.unwrap_or_default();
-        Progress { output, running: ended.is_none(), exit_code: exit.code, signal: exit.signal, matched, truncated }
+        Progress {
+            output,
+            running: ended.is_none(),
+            exit_code: exit.code,
+            signal: exit.signal,
+            matched,
+            truncated,
+        }
     }
 
     /// With `close`, the process then sees the end of its input.
     pub fn write(&self, text: String, close: bool) -> Result<()> {
-        if text.len() > MOST_INPUT_BYTES {
-            return Err(Code::TooLarge.error("One write may be 1 MB. Put the input in a file and redirect it instead."));
+        if text.len() > MAX_INPUT_BYTES {
+            return Err(Code::TooLarge
+                .error("One write may be 1 MB. Put the input in a file and redirect it instead."));
         }
         let mut input = self.input.lock();
-        match input.as_ref().filter(|_| self.exit.get().is_none()).map(|input| input.try_send(text)) {
+        match input
+            .as_ref()
+            .filter(|_| self.exit.get().is_none())
+            .map(|input| input.try_send(text))
+        {
             Some(Ok(())) => {}
             Some(Err(TrySendError::Full(_))) => {
-                return Err(Code::Io.error(format!("{} is not reading its input. Wait, or stop it.", self.id)));
+                return Err(Code::Io.error(format!(
+                    "{} is not reading its input. Wait, or stop it.",
+                    self.id
+                )));
             }
             _ => {
-                return Err(
-                    Code::Io.error(format!("{} has ended or closed its input. Read its output to see why.", self.id))
-                );
+                return Err(Code::Io.error(format!(
+                    "{} has ended or closed its input. Read its output to see why.",
+                    self.id
+                )));
             }
         }
         input.take_if(|_| close);
@@ -322,7 +393,8 @@ impl Process {
     /// Returns when its whole group has ended.
     pub fn stop(&self) {
         self.stop.cancel();
-        self.changed.wait_while(&mut self.state.lock(), |_| !self.is_gone());
+        self.changed
+            .wait_while(&mut self.state.lock(), |_| !self.is_gone());
     }
 }
 
@@ -332,7 +404,9 @@ fn continuing(until: Until, begun: &str, cancel: &Cancel) -> Result<Until> {
         return Ok(until);
     }
     let begun = begun.to_owned();
-    Ok(Box::new(move |text, go_on| Ok(until(text, go_on)? || until(&[&begun, text].concat(), go_on)?)))
+    Ok(Box::new(move |text, go_on| {
+        Ok(until(text, go_on)? || until(&[&begun, text].concat(), go_on)?)
+    }))
 }
 
 fn end_of(text: &str) -> &str {

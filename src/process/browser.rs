@@ -7,10 +7,13 @@ use crate::cancel::Cancel;
 use crate::error::{Code, Result};
 
 /// Some openers last as long as the browser does. One that has not failed by now has worked.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 pub fn is_web_url(url: &str) -> bool {
-    let starts = |scheme: &str| url.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
+    let starts = |scheme: &str| {
+        url.get(..scheme.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+    };
     (starts("http://") || starts("https://")) && !url.contains('\0')
 }
 
@@ -21,13 +24,18 @@ pub fn open_in_browser(url: &str, env: &Environment, cancel: &Cancel) -> Result<
         "windows" => ("rundll32", &["url.dll,FileProtocolHandler", url]),
         _ => ("xdg-open", &[url]),
     };
-    let failed = |why: &str| Code::Unsupported.error(format!("Could not open a browser: {opener} {why}."));
+    let failed =
+        |why: &str| Code::Unsupported.error(format!("Could not open a browser: {opener} {why}."));
     let program = find_program(opener, env).ok_or_else(|| failed("is not installed"))?;
     let anywhere = program.ancestors().last().unwrap_or(&program);
     // The browser is the user's own, and cannot work inside a sandbox.
     let mut running = Setup::of_host(env).start(&Launch::new(&program, args, anywhere))?;
-    let exit = running.glance(PATIENCE, cancel);
+    let exit = running.glance(TIMEOUT, cancel);
     running.abandon();
     cancel.check()?;
-    if exit.is_none_or(|exit| exit.code == Some(0)) { Ok(()) } else { Err(failed("failed")) }
+    if exit.is_none_or(|exit| exit.code == Some(0)) {
+        Ok(())
+    } else {
+        Err(failed("failed"))
+    }
 }

@@ -77,21 +77,46 @@ impl<'a> Launch<'a> {
 
 /// Windows ignores the case of a variable's name.
 pub fn variable<'a>(env: &'a Environment, name: &str) -> Option<&'a str> {
-    let folded = || env.iter().find(|(key, _)| cfg!(windows) && key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
-    env.get(name).or_else(folded).map(String::as_str).filter(|value| !value.is_empty())
+    let folded = || {
+        env.iter()
+            .find(|(key, _)| cfg!(windows) && key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
+    };
+    env.get(name)
+        .or_else(folded)
+        .map(String::as_str)
+        .filter(|value| !value.is_empty())
 }
 
 /// Only what a program needs to start.
 fn essentials(env: &Environment) -> Environment {
-    let names: &[&str] =
-        if cfg!(windows) { &["PATH", "PATHEXT", "SystemRoot", "SystemDrive", "ComSpec", "windir"] } else { &["PATH"] };
-    names.iter().filter_map(|&name| Some((name.to_owned(), variable(env, name)?.to_owned()))).collect()
+    let names: &[&str] = if cfg!(windows) {
+        &[
+            "PATH",
+            "PATHEXT",
+            "SystemRoot",
+            "SystemDrive",
+            "ComSpec",
+            "windir",
+        ]
+    } else {
+        &["PATH"]
+    };
+    names
+        .iter()
+        .filter_map(|&name| Some((name.to_owned(), variable(env, name)?.to_owned())))
+        .collect()
 }
 
 /// Finds a program by path, or by name on the `PATH` that the child will get.
 pub fn find_program(name: &str, env: &Environment) -> Option<PathBuf> {
     // A relative folder on the PATH would let the files being worked on supply the program.
-    let folders =
-        std::env::split_paths(variable(env, "PATH").unwrap_or(sys::DEFAULT_PATH)).filter(|folder| folder.is_absolute());
-    which::which_in(name, std::env::join_paths(folders).ok(), std::env::current_dir().unwrap_or_default()).ok()
+    let folders = std::env::split_paths(variable(env, "PATH").unwrap_or(sys::DEFAULT_PATH))
+        .filter(|folder| folder.is_absolute());
+    which::which_in(
+        name,
+        std::env::join_paths(folders).ok(),
+        std::env::current_dir().unwrap_or_default(),
+    )
+    .ok()
 }

@@ -34,7 +34,12 @@ pub struct Collect<'a> {
 
 impl Collect<'_> {
     pub fn new(timeout: Duration, max_bytes: [usize; 2]) -> Self {
-        Self { timeout, max_bytes, late_output: Duration::ZERO, on_output: &|_, _| {} }
+        Self {
+            timeout,
+            max_bytes,
+            late_output: Duration::ZERO,
+            on_output: &|_, _| {},
+        }
     }
 }
 
@@ -71,12 +76,17 @@ pub struct Running {
 impl Running {
     pub(super) fn start(launch: &Launch, setup: &Setup) -> Result<Self> {
         if launch.args.iter().any(|arg| arg.contains('\0')) {
-            return Err(
-                Code::InvalidArgument.error("A command cannot hold a NUL character. Write it as an escape sequence.")
-            );
+            return Err(Code::InvalidArgument
+                .error("A command cannot hold a NUL character. Write it as an escape sequence."));
         }
         let folder = format!("The folder {}", launch.cwd.display());
-        if !launch.cwd.metadata().at(&folder).unless_refused()?.is_some_and(|metadata| metadata.is_dir()) {
+        if !launch
+            .cwd
+            .metadata()
+            .at(&folder)
+            .unless_refused()?
+            .is_some_and(|metadata| metadata.is_dir())
+        {
             return Err(Error::missing(&folder));
         }
         match Child::spawn(launch, setup) {
@@ -132,10 +142,17 @@ impl Running {
 
     /// Returns when the child itself has ended, whether or not others still hold its pipes. On a timeout or a
     /// cancellation its whole group has ended too.
-    pub(super) fn watch(&mut self, timeout: Option<Duration>, cancel: &Cancel, sink: &mut Sink) -> (Ending, Exit) {
+    pub(super) fn watch(
+        &mut self,
+        timeout: Option<Duration>,
+        cancel: &Cancel,
+        sink: &mut Sink,
+    ) -> (Ending, Exit) {
         let deadline = timeout.map(|timeout| Instant::now() + timeout);
         let ending = loop {
-            let time_left = deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
+            let time_left = deadline.map_or(TICK, |deadline| {
+                deadline.saturating_duration_since(Instant::now())
+            });
             self.pump(time_left.min(TICK), sink);
             if self.child.exit().is_some() {
                 break Ending::Exited;
@@ -157,7 +174,9 @@ impl Running {
     }
 
     fn pump(&mut self, timeout: Duration, sink: &mut Sink) {
-        self.child.pump(timeout, &mut |stream, bytes| self.pipeline.feed(stream, bytes, sink));
+        self.child.pump(timeout, &mut |stream, bytes| {
+            self.pipeline.feed(stream, bytes, sink)
+        });
     }
 
     pub fn take_input(&mut self) -> Option<std::fs::File> {
@@ -187,7 +206,8 @@ impl Running {
             }
         }
         // The last of them may have printed just before it ended.
-        self.child.drain(&mut |stream, bytes| self.pipeline.feed(stream, bytes, sink));
+        self.child
+            .drain(&mut |stream, bytes| self.pipeline.feed(stream, bytes, sink));
         self.pipeline.flush(sink);
         self.abandon();
     }
@@ -257,7 +277,8 @@ impl Leftovers {
     }
 
     pub fn wait(&self) {
-        self.gone.wait_while(&mut self.count.lock(), |count| *count > 0);
+        self.gone
+            .wait_while(&mut self.count.lock(), |count| *count > 0);
     }
 }
 
@@ -279,5 +300,9 @@ impl Drop for Counted {
 
 /// If no thread can be had, `work` is dropped, and with it the child that it holds.
 pub(super) fn in_background(work: impl FnOnce() + Send + 'static) -> Result<()> {
-    std::thread::Builder::new().name("toolcrib-child".into()).spawn(work).map(drop).at("Starting a thread")
+    std::thread::Builder::new()
+        .name("toolcrib-child".into())
+        .spawn(work)
+        .map(drop)
+        .at("Starting a thread")
 }

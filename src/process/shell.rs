@@ -17,23 +17,38 @@ pub struct Shell {
 impl Shell {
     fn at(path: impl Into<PathBuf>) -> Self {
         let path: PathBuf = path.into();
-        Self { name: path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase(), path }
+        Self {
+            name: path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .to_lowercase(),
+            path,
+        }
     }
 
     /// The one that Node's `child_process` uses.
     pub fn system(env: &Environment) -> Self {
-        Self::at(if cfg!(windows) { variable(env, "ComSpec").unwrap_or("cmd.exe") } else { "/bin/sh" })
+        Self::at(if cfg!(windows) {
+            variable(env, "ComSpec").unwrap_or("cmd.exe")
+        } else {
+            "/bin/sh"
+        })
     }
 
     /// The user's own, or the platform's usual one.
     pub fn detect(env: &Environment) -> Self {
-        let own = variable(env, "SHELL").filter(|shell| !shell.ends_with("/nologin") && !shell.ends_with("/false"));
+        let own = variable(env, "SHELL")
+            .filter(|shell| !shell.ends_with("/nologin") && !shell.ends_with("/false"));
         let candidates: Vec<&str> = match std::env::consts::OS {
             "windows" => vec!["pwsh", "powershell"],
             "macos" => own.into_iter().chain(["/bin/zsh"]).collect(),
             _ => own.into_iter().chain(["/bin/bash"]).collect(),
         };
-        candidates.into_iter().find_map(|name| Self::find(name, env)).unwrap_or_else(|| Self::system(env))
+        candidates
+            .into_iter()
+            .find_map(|name| Self::find(name, env))
+            .unwrap_or_else(|| Self::system(env))
     }
 
     pub fn find(name: &str, env: &Environment) -> Option<Self> {
@@ -41,17 +56,27 @@ impl Shell {
     }
 
     pub fn is_posix(&self) -> bool {
-        matches!(self.name.as_str(), "sh" | "bash" | "zsh" | "dash" | "ash" | "ksh")
+        matches!(
+            self.name.as_str(),
+            "sh" | "bash" | "zsh" | "dash" | "ash" | "ksh"
+        )
     }
 
     pub fn launch<'a>(&self, command: &str, cwd: &'a Path) -> Launch<'a> {
         let with = |args: &[&str]| Launch::new(&self.path, args, cwd);
         match self.name.as_str() {
             // With /s, cmd removes the outer quotes and takes the rest as typed.
-            "cmd" => Launch { raw_tail: Some(format!("\"{command}\"")), ..with(&["/d", "/s", "/c"]) },
-            "pwsh" | "powershell" => {
-                with(&["-NoLogo", "-NoProfile", "-NonInteractive", "-Command", &for_powershell(command)])
-            }
+            "cmd" => Launch {
+                raw_tail: Some(format!("\"{command}\"")),
+                ..with(&["/d", "/s", "/c"])
+            },
+            "pwsh" | "powershell" => with(&[
+                "-NoLogo",
+                "-NoProfile",
+                "-NonInteractive",
+                "-Command",
+                &for_powershell(command),
+            ]),
             _ => with(&["-c", command]),
         }
     }

@@ -20,7 +20,13 @@ pub struct Listed {
     pub closed: bool,
 }
 
-pub fn list(scope: Scope, folder: &Place, depth: usize, most: usize, show_heavy: bool) -> Result<Results<Listed>> {
+pub fn list(
+    scope: Scope,
+    folder: &Place,
+    depth: usize,
+    most: usize,
+    show_heavy: bool,
+) -> Result<Results<Listed>> {
     folder.require_folder()?;
     let mut results = Results::default();
     for entry in Walk::new(scope.root, folder, scope.skip, Depth(depth), scope.cancel)? {
@@ -34,9 +40,19 @@ pub fn list(scope: Scope, folder: &Place, depth: usize, most: usize, show_heavy:
                 continue;
             }
         }
-        let stat = if entry.kind == Kind::File { entry.stat().at(&entry.path).unless_refused()? } else { None };
+        let stat = if entry.kind == Kind::File {
+            entry.stat().at(&entry.path).unless_refused()?
+        } else {
+            None
+        };
         let size = stat.map(|stat| stat.size);
-        results.items.push(Listed { name: entry.name().to_owned(), path: entry.path, kind: entry.kind, size, closed });
+        results.items.push(Listed {
+            name: entry.name().to_owned(),
+            path: entry.path,
+            kind: entry.kind,
+            size,
+            closed,
+        });
         if results.items.len() > most {
             break;
         }

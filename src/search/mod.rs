@@ -77,8 +77,17 @@ impl<T: Serialize> Serialize for Report<'_, T> {
 }
 
 impl<T> Results<T> {
-    pub fn report<'a>(&'a self, subject: (&'static str, &'a str), items_name: &'static str) -> Report<'a, T> {
-        Report { results: self, subject, items_name, next_offset: None }
+    pub fn report<'a>(
+        &'a self,
+        subject: (&'static str, &'a str),
+        items_name: &'static str,
+    ) -> Report<'a, T> {
+        Report {
+            results: self,
+            subject,
+            items_name,
+            next_offset: None,
+        }
     }
 
     fn problem(&mut self, message: String) {
@@ -101,12 +110,16 @@ impl<T> Results<T> {
     }
 
     fn is_blank(&self) -> bool {
-        self.items.is_empty() && self.problems.is_empty() && self.skipped.folder_count + self.skipped.file_count == 0
+        self.items.is_empty()
+            && self.problems.is_empty()
+            && self.skipped.folder_count + self.skipped.file_count == 0
     }
 
     /// Takes over what a later part of the search noted, and gives that part's items.
     fn absorb_notes<U>(&mut self, part: Results<U>) -> Vec<U> {
-        part.problems.into_iter().for_each(|problem| self.problem(problem));
+        part.problems
+            .into_iter()
+            .for_each(|problem| self.problem(problem));
         self.skipped.folders.extend(part.skipped.folders);
         self.skipped.folders.truncate(Skipped::NAMED);
         self.skipped.folder_count += part.skipped.folder_count;

@@ -6,7 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-static THREADS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(8));
+static THREADS: LazyLock<usize> = LazyLock::new(|| {
+    std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(8)
+});
 
 /// Its number, and its results.
 type Batch<R> = (usize, Vec<R>);
@@ -31,8 +35,11 @@ pub fn in_order<T, S, R: Send>(
     start: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, T, &dyn Fn() -> bool) -> Option<(R, usize)> + Sync,
 ) -> Vec<R> {
-    let shared =
-        Shared { source: Mutex::new((source, 0)), done: Mutex::default(), last_needed: AtomicUsize::new(usize::MAX) };
+    let shared = Shared {
+        source: Mutex::new((source, 0)),
+        done: Mutex::default(),
+        last_needed: AtomicUsize::new(usize::MAX),
+    };
     // True when there may be more to do.
     let one_batch = |state: &mut S| {
         let (items, number) = {
@@ -43,7 +50,9 @@ pub fn in_order<T, S, R: Send>(
             *next += 1;
             (source.take(batch).collect::<Vec<T>>(), *next - 1)
         };
-        let (more, matters) = (items.len() == batch, || number <= shared.last_needed.load(Relaxed));
+        let (more, matters) = (items.len() == batch, || {
+            number <= shared.last_needed.load(Relaxed)
+        });
         let (mut results, mut weight) = (Vec::new(), 0);
         for item in items {
             if weight >= enough || !matters() {
@@ -59,7 +68,10 @@ pub fn in_order<T, S, R: Send>(
             batches.push((number, results));
             *total += weight;
             if *total >= enough {
-                shared.last_needed.fetch_min(batches.iter().map(|batch| batch.0).max().unwrap_or(number), Relaxed);
+                shared.last_needed.fetch_min(
+                    batches.iter().map(|batch| batch.0).max().unwrap_or(number),
+                    Relaxed,
+                );
             }
         }
         more && number < shared.last_needed.load(Relaxed)
@@ -71,10 +83,12 @@ pub fn in_order<T, S, R: Send>(
         std::thread::scope(|scope| {
             for _ in 1..*THREADS {
                 // With no thread to be had, this one does it all.
-                let _ = std::thread::Builder::new().name("toolcrib-search".into()).spawn_scoped(scope, || {
-                    let mut state = start();
-                    while one_batch(&mut state) {}
-                });
+                let _ = std::thread::Builder::new()
+                    .name("toolcrib-search".into())
+                    .spawn_scoped(scope, || {
+                        let mut state = start();
+                        while one_batch(&mut state) {}
+                    });
             }
             while one_batch(&mut state) {}
         });
@@ -90,7 +104,9 @@ mod tests {
 
     #[test]
     fn results_keep_their_order_and_an_endless_source_is_left_early() {
-        let sevens = |(): &mut (), number: usize, _: &dyn Fn() -> bool| number.is_multiple_of(7).then_some((number, 1));
+        let sevens = |(): &mut (), number: usize, _: &dyn Fn() -> bool| {
+            number.is_multiple_of(7).then_some((number, 1))
+        };
         let found = in_order(0.., 32, 500, || (), sevens);
         assert_eq!(found[..500], (0..500).map(|n| n * 7).collect::<Vec<_>>());
     }

@@ -10,7 +10,10 @@ use crate::error::{Cause, Code, Error, Result, UnlessRefused};
 use crate::face::Request;
 use crate::files::plan::Planner;
 use crate::files::walk::Skip;
-use crate::files::{Books, Intent, Kind, Policy, Root, check_path, commit, expand_home, names_folder, normalize, read};
+use crate::files::{
+    Intent, Kind, Policy, Root, Trackers, check_path, commit, expand_home, names_folder, normalize,
+    read,
+};
 use crate::limits::{KIB, Limits};
 use crate::search::{self, Listed, Scope};
 
@@ -44,44 +47,85 @@ pub fn read(request: &Request, confine: bool) -> Result<String> {
     at(request, confine, &args.path, "open", |root, path| {
         let place = root.resolve(path, Intent::Read)?;
         let bytes = read::whole(&place, READ_BYTES).map_err(|error| match place.stat() {
-            Ok(Some(stat)) if error.code == Code::TooLarge => error
-                .code
-                .error(format!("File too large ({}KB). Max: 256KB", (stat.size.max(READ_BYTES as u64) + 512) / 1024)),
+            Ok(Some(stat)) if error.code == Code::TooLarge => error.code.error(format!(
+                "File too large ({}KB). Max: 256KB",
+                (stat.size.max(READ_BYTES as u64) + 512) / 1024
+            )),
             _ => error,
         })?;
-        Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+        Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     })
 }
 
 pub fn write(request: &Request, confine: bool) -> Result<String> {
-    let WriteArgs { path: given, content } = read_arguments(request)?;
+    let WriteArgs {
+        path: given,
+        content,
+    } = read_arguments(request)?;
     check_path(&given)?;
     if names_folder(&given) {
-        return Err(
-            Code::NotAFile.error(format!("EISDIR: '{given}' names a folder, not a file. Add a file name to the path."))
-        );
+        return Err(Code::NotAFile.error(format!(
+            "EISDIR: '{given}' names a folder, not a file. Add a file name to the path."
+        )));
     }
     at(request, confine, &given, "open", |root, path| {
-        let planner = Planner { root, guard: None, limits: &Limits::default(), cancel: request.cancel() };
-        commit(root, planner.overwrite(path, content.into_bytes())?, Books::default(), request.cancel())?;
-        let relative = pathdiff::diff_paths(path, &request.context.workspace).unwrap_or_else(|| path.into());
+        let planner = Planner {
+            root,
+            guard: None,
+            limits: &Limits::default(),
+            cancel: request.cancel(),
+        };
+        commit(
+            root,
+            planner.overwrite(path, content.into_bytes())?,
+            Trackers::default(),
+            request.cancel(),
+        )?;
+        let relative =
+            pathdiff::diff_paths(path, &request.context.workspace).unwrap_or_else(|| path.into());
         Ok(json!({ "ok": true, "path": relative.to_string_lossy() }).to_string())
     })
 }
 
 pub fn list(request: &Request, confine: bool) -> Result<String> {
     let args: ListArgs = read_arguments(request)?;
-    at(request, confine, args.path.as_deref().unwrap_or("."), "scandir", |root, path| {
-        let scope = Scope { root, index: None, skip: Skip::NOTHING, cancel: request.cancel() };
-        let found = search::list(scope, &root.resolve(path, Intent::Read)?, 1, usize::MAX, false)?;
-        let mut lines = Vec::new();
-        for Listed { path, name, kind, .. } in found.items {
-            let target = if kind == Kind::Link { root.resolve(&path, Intent::Read).unless_refused()? } else { None };
-            let is_folder = kind == Kind::Folder || target.is_some_and(|place| place.kind() == Some(Kind::Folder));
-            lines.push(if is_folder { name + "/" } else { name });
-        }
-        Ok(lines.join("\n"))
-    })
+    at(
+        request,
+        confine,
+        args.path.as_deref().unwrap_or("."),
+        "scandir",
+        |root, path| {
+            let scope = Scope {
+                root,
+                index: None,
+                skip: Skip::NOTHING,
+                cancel: request.cancel(),
+            };
+            let found = search::list(
+                scope,
+                &root.resolve(path, Intent::Read)?,
+                1,
+                usize::MAX,
+                false,
+            )?;
+            let mut lines = Vec::new();
+            for Listed {
+                path, name, kind, ..
+            } in found.items
+            {
+                let target = if kind == Kind::Link {
+                    root.resolve(&path, Intent::Read).unless_refused()?
+                } else {
+                    None
+                };
+                let is_folder = kind == Kind::Folder
+                    || target.is_some_and(|place| place.kind() == Some(Kind::Folder));
+                lines.push(if is_folder { name + "/" } else { name });
+            }
+            Ok(lines.join("\n"))
+        },
+    )
 }
 
 /// As Node's `path.resolve` gives it: `..` is removed before links are followed.
@@ -100,13 +144,22 @@ fn at(
     work: impl FnOnce(&Root, &str) -> Result<String>,
 ) -> Result<String> {
     let path = absolute(request, given)?.to_string_lossy().into_owned();
-    let policy = Policy { verbatim: true, ..Policy::default() };
-    let root = if confine { Root::new(&request.context.workspace, policy, &[]) } else { Ok(Root::ambient()) };
+    let policy = Policy {
+        verbatim: true,
+        ..Policy::default()
+    };
+    let root = if confine {
+        Root::new(&request.context.workspace, policy, &[])
+    } else {
+        Ok(Root::ambient())
+    };
     root.and_then(|root| work(&root, &path)).map_err(|error| {
         let message = match (error.code, &error.cause) {
             (Code::NotFound, _) => format!("ENOENT: no such file or directory, {action} '{path}'"),
             (Code::NotADirectory, _) => format!("ENOTDIR: not a directory, {action} '{path}'"),
-            (_, Cause::Folder) => format!("EISDIR: illegal operation on a directory, {action} '{path}'"),
+            (_, Cause::Folder) => {
+                format!("EISDIR: illegal operation on a directory, {action} '{path}'")
+            }
             (_, Cause::System(name)) => format!("{name}: {error}"),
             _ => return error,
         };

@@ -25,21 +25,40 @@ arguments! {
 }
 
 const TOOLS: &[(&str, &str, &[Arg])] = &[
-    ("read_file", "Read a text file of up to 256 KB.", files::ReadArgs::DECLARED),
+    (
+        "read_file",
+        "Read a text file of up to 256 KB.",
+        files::ReadArgs::DECLARED,
+    ),
     (
         "write_file",
         "Create a file, with any missing folders, or replace all of its content.",
         files::WriteArgs::DECLARED,
     ),
-    ("list_directory", "List the names in a folder, one a line. Folders end in /.", files::ListArgs::DECLARED),
-    ("run_command", "Run a shell command, for up to 30 seconds, and get what it prints.", commands::RunArgs::DECLARED),
-    ("open_url", "Open a web page in the user's browser.", commands::OpenArgs::DECLARED),
+    (
+        "list_directory",
+        "List the names in a folder, one a line. Folders end in /.",
+        files::ListArgs::DECLARED,
+    ),
+    (
+        "run_command",
+        "Run a shell command, for up to 30 seconds, and get what it prints.",
+        commands::RunArgs::DECLARED,
+    ),
+    (
+        "open_url",
+        "Open a web page in the user's browser.",
+        commands::OpenArgs::DECLARED,
+    ),
     ("wait", wait::TOOL.description, wait::Args::DECLARED),
 ];
 
 impl CoreTools {
     pub fn new(options: Value) -> Result<Self> {
-        Ok(Self { confine: args::exactly::<Options>(options, "createCoreToolsSkill")?.confine == Some(true) })
+        Ok(Self {
+            confine: args::exactly::<Options>(options, "createCoreToolsSkill")?.confine
+                == Some(true),
+        })
     }
 
     fn run(&self, request: &Request) -> Result<String> {
@@ -57,7 +76,11 @@ impl CoreTools {
 
 impl Face for CoreTools {
     fn lane(&self, method: &str) -> Lane {
-        if method == "wait" || self.needs_environment(method) { Lane::Waiting } else { Lane::Files }
+        if method == "wait" || self.needs_environment(method) {
+            Lane::Waiting
+        } else {
+            Lane::Files
+        }
     }
 
     fn needs_environment(&self, method: &str) -> bool {
@@ -86,9 +109,17 @@ fn read_arguments<T: Arguments>(request: &Request) -> Result<T> {
 fn pause(request: &Request) -> Result<String> {
     let args: wait::Args = read_arguments(request)?;
     let (seconds, start) = (args.seconds(Limits::default().wait_seconds), Instant::now());
-    let mut answer = json!({ "ok": true, "waited": wait::number(seconds), "reason": args.reason() });
-    if request.cancel().sleep(Duration::from_secs_f64(seconds)).is_err() {
-        (answer["waited"], answer["interrupted"]) = (wait::number(start.elapsed().as_secs_f64().round()), true.into());
+    let mut answer =
+        json!({ "ok": true, "waited": wait::number(seconds), "reason": args.reason() });
+    if request
+        .cancel()
+        .sleep(Duration::from_secs_f64(seconds))
+        .is_err()
+    {
+        (answer["waited"], answer["interrupted"]) = (
+            wait::number(start.elapsed().as_secs_f64().round()),
+            true.into(),
+        );
     }
     Ok(answer.to_string())
 }

@@ -24,14 +24,26 @@ pub fn clip_around(line: &str, focus: usize, most: usize) -> Cow<'_, str> {
     if line.len() <= most || line.chars().nth(most).is_none() {
         return Cow::Borrowed(line);
     }
-    let back = |from: usize, chars: usize| line[..from].char_indices().rev().take(chars).last().map_or(from, |c| c.0);
+    let back = |from: usize, chars: usize| {
+        line[..from]
+            .char_indices()
+            .rev()
+            .take(chars)
+            .last()
+            .map_or(from, |c| c.0)
+    };
     let start = back(line.floor_char_boundary(focus), most / 3).min(back(line.len(), most - 1));
     let lead = if start > 0 { "…" } else { "" };
     let room = most - usize::from(start > 0);
     let rest = &line[start..];
     Cow::Owned(match rest.chars().nth(room) {
         None => format!("{lead}{rest}"),
-        Some(_) => format!("{lead}{}…", rest.chars().take(room.saturating_sub(1)).collect::<String>()),
+        Some(_) => format!(
+            "{lead}{}…",
+            rest.chars()
+                .take(room.saturating_sub(1))
+                .collect::<String>()
+        ),
     })
 }
 
@@ -42,7 +54,11 @@ pub fn quote(text: &str) -> String {
 
 /// `1 file`, `2 files`, `3 matches`.
 pub fn counted(count: usize, noun: &str) -> String {
-    let plural = if noun.ends_with("ch") || noun.ends_with("ss") { "es" } else { "s" };
+    let plural = if noun.ends_with("ch") || noun.ends_with("ss") {
+        "es"
+    } else {
+        "s"
+    };
     format!("{count} {noun}{}", if count == 1 { "" } else { plural })
 }
 

@@ -19,7 +19,10 @@ pub struct Encoding {
 }
 
 impl Encoding {
-    pub const UTF8: Self = Self { charset: UTF_8, bom_len: 0 };
+    pub const UTF8: Self = Self {
+        charset: UTF_8,
+        bom_len: 0,
+    };
 
     pub fn of(bytes: &[u8]) -> Self {
         Self::by_bom(bytes).unwrap_or_else(|| Self::by_content(bytes))
@@ -30,7 +33,8 @@ impl Encoding {
     }
 
     pub(super) fn by_content(bytes: &[u8]) -> Self {
-        let rest = &bytes[encoding_rs::Encoding::ascii_valid_up_to(bytes).saturating_sub(LEAD_BYTES)..];
+        let rest =
+            &bytes[encoding_rs::Encoding::ascii_valid_up_to(bytes).saturating_sub(LEAD_BYTES)..];
         let window = &rest[..rest.len().min(WINDOW_BYTES)];
         if is_mostly_utf8(window) || is_mostly_utf8(&rest[..rest.len().min(FAR_BYTES)]) {
             return Self::UTF8;
@@ -38,7 +42,14 @@ impl Encoding {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(window, window.len() < WINDOW_BYTES);
         let guess = detector.guess(None, Utf8Detection::Deny);
-        Self { charset: if guess.is_single_byte() { second_guess(window, guess) } else { guess }, bom_len: 0 }
+        Self {
+            charset: if guess.is_single_byte() {
+                second_guess(window, guess)
+            } else {
+                guess
+            },
+            bom_len: 0,
+        }
     }
 
     pub fn name(self) -> &'static str {
@@ -60,24 +71,38 @@ impl Encoding {
 
     /// The text of a whole file, without its BOM. Bytes that mean nothing in this encoding become U+FFFD.
     pub fn decode(self, file: &[u8]) -> Cow<'_, str> {
-        self.charset.decode_without_bom_handling(file.get(self.bom_len..).unwrap_or_default()).0
+        self.charset
+            .decode_without_bom_handling(file.get(self.bom_len..).unwrap_or_default())
+            .0
     }
 
     /// Whether some of `bytes`, a part of a file, mean nothing in this encoding.
     pub fn has_stray_bytes(self, bytes: &[u8]) -> bool {
-        self.charset.decode_without_bom_handling_and_without_replacement(bytes).is_none()
+        self.charset
+            .decode_without_bom_handling_and_without_replacement(bytes)
+            .is_none()
     }
 
     /// Appends `text` in this encoding, or gives the first character that would not read back as itself.
     pub fn encode(self, text: &str, out: &mut Vec<u8>) -> Result<(), char> {
         if self.is_utf16() {
-            let order = if self.charset == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+            let order = if self.charset == UTF_16LE {
+                u16::to_le_bytes
+            } else {
+                u16::to_be_bytes
+            };
             out.extend(text.encode_utf16().flat_map(order));
         } else if self.charset == UTF_8 || text.is_ascii() {
             out.extend_from_slice(text.as_bytes());
         } else {
-            let unfit = || text.chars().find(|c| self.encode_legacy(c.encode_utf8(&mut [0; 4])).is_none());
-            out.extend(self.encode_legacy(text).ok_or_else(|| unfit().unwrap_or(char::REPLACEMENT_CHARACTER))?);
+            let unfit = || {
+                text.chars()
+                    .find(|c| self.encode_legacy(c.encode_utf8(&mut [0; 4])).is_none())
+            };
+            out.extend(
+                self.encode_legacy(text)
+                    .ok_or_else(|| unfit().unwrap_or(char::REPLACEMENT_CHARACTER))?,
+            );
         }
         Ok(())
     }
@@ -85,17 +110,27 @@ impl Encoding {
     fn encode_legacy(self, text: &str) -> Option<Vec<u8>> {
         let (bytes, _, unmappable) = self.charset.encode(text);
         // Some encoders substitute without saying so: Shift_JIS writes ¥ as a backslash.
-        (!unmappable && self.charset.decode_without_bom_handling(&bytes).0 == text).then(|| bytes.into_owned())
+        (!unmappable && self.charset.decode_without_bom_handling(&bytes).0 == text)
+            .then(|| bytes.into_owned())
     }
 }
 
 /// The detector is made for pages of prose. Source files and tables often have only a few bytes to go by.
-fn second_guess(window: &[u8], guess: &'static encoding_rs::Encoding) -> &'static encoding_rs::Encoding {
+fn second_guess(
+    window: &[u8],
+    guess: &'static encoding_rs::Encoding,
+) -> &'static encoding_rs::Encoding {
     let high = || (0..window.len()).filter(|&at| !window[at].is_ascii());
-    let is_wordy = |at: usize| window.get(at).is_some_and(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
+    let is_wordy = |at: usize| {
+        window
+            .get(at)
+            .is_some_and(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+    };
     // Where other code pages have letters, Windows-1252 has £, ± and ©. A letter would not stand alone so often.
     let signs = || high().filter(|&at| matches!(window[at], 0xA1..=0xBF));
-    let alone = signs().filter(|&at| !is_wordy(at.wrapping_sub(1)) && !is_wordy(at + 1)).count();
+    let alone = signs()
+        .filter(|&at| !is_wordy(at.wrapping_sub(1)) && !is_wordy(at + 1))
+        .count();
     let is_thin = high().count() <= 2 && high().all(|at| window[at] >= 0xBF);
     match () {
         () if high().count() <= 16 && is_short_japanese(window) => SHIFT_JIS,
@@ -109,8 +144,9 @@ fn is_short_japanese(window: &[u8]) -> bool {
     let (mut at, mut is_telling, mut follows_pair) = (0, false, false);
     while let Some(&byte) = window.get(at) {
         if !byte.is_ascii() {
-            let Some(trail @ (0x40..=0x7E | 0x80..=0xFC)) =
-                window.get(at + 1).filter(|_| matches!(byte, 0x81..=0x83 | 0x88..=0x98))
+            let Some(trail @ (0x40..=0x7E | 0x80..=0xFC)) = window
+                .get(at + 1)
+                .filter(|_| matches!(byte, 0x81..=0x83 | 0x88..=0x98))
             else {
                 return false;
             };
@@ -157,12 +193,22 @@ impl<'a> Offsets<'a> {
     /// `text` is what [`Encoding::decode`] gave for `file`.
     pub fn new(encoding: Encoding, file: &'a [u8], text: &'a str) -> Self {
         let decoder = encoding.charset.new_decoder_without_bom_handling();
-        Self { encoding, file, text, decoder, scratch: Vec::new(), file_at: encoding.bom_len, text_at: 0 }
+        Self {
+            encoding,
+            file,
+            text,
+            decoder,
+            scratch: Vec::new(),
+            file_at: encoding.bom_len,
+            text_at: 0,
+        }
     }
 
     /// Whether the text is the file's own bytes, which is so for valid UTF-8 and for ASCII.
     pub fn is_identity(&self) -> bool {
-        self.file.get(self.encoding.bom_len..).is_some_and(|body| std::ptr::eq(body, self.text.as_bytes()))
+        self.file
+            .get(self.encoding.bom_len..)
+            .is_some_and(|body| std::ptr::eq(body, self.text.as_bytes()))
     }
 
     pub fn in_file(&mut self, offset: usize) -> usize {
@@ -181,9 +227,14 @@ impl<'a> Offsets<'a> {
         self.scratch.resize(4 * STEP, 0);
         while self.text_at < offset && self.file_at < self.file.len() {
             // A byte yields at most three, so this step stops short of the offset until it is a single byte.
-            let step = ((offset - self.text_at) / 8).clamp(1, STEP).min(self.file.len() - self.file_at);
-            let (_, read, written, _) =
-                self.decoder.decode_to_utf8(&self.file[self.file_at..][..step], &mut self.scratch, false);
+            let step = ((offset - self.text_at) / 8)
+                .clamp(1, STEP)
+                .min(self.file.len() - self.file_at);
+            let (_, read, written, _) = self.decoder.decode_to_utf8(
+                &self.file[self.file_at..][..step],
+                &mut self.scratch,
+                false,
+            );
             self.file_at += read;
             self.text_at += written;
         }
@@ -192,9 +243,15 @@ impl<'a> Offsets<'a> {
     }
 
     fn bytes_past(&self, offset: usize) -> usize {
-        let broken_utf8 = self.encoding.charset == UTF_8 && self.text[..offset].ends_with(char::REPLACEMENT_CHARACTER);
-        let began_next = broken_utf8 && self.text_at == offset && matches!(self.file[self.file_at - 1], 0xC2..=0xF4);
-        self.text.get(offset..self.text_at).map_or(0, |past| past.chars().count()) + usize::from(began_next)
+        let broken_utf8 = self.encoding.charset == UTF_8
+            && self.text[..offset].ends_with(char::REPLACEMENT_CHARACTER);
+        let began_next = broken_utf8
+            && self.text_at == offset
+            && matches!(self.file[self.file_at - 1], 0xC2..=0xF4);
+        self.text
+            .get(offset..self.text_at)
+            .map_or(0, |past| past.chars().count())
+            + usize::from(began_next)
     }
 }
 
@@ -210,15 +267,29 @@ mod tests {
             (b"caf\xE9", "windows-1252"),
             (b"na\xEFve\n", "windows-1252"),
             (b"n=1\n# \xFCber\n", "windows-1252"),
-            (b"\x93\xFA\x96\x7B\x8C\xEA\x82\xCC\x95\x5C\x8E\xA6\n", "Shift_JIS"),
+            (
+                b"\x93\xFA\x96\x7B\x8C\xEA\x82\xCC\x95\x5C\x8E\xA6\n",
+                "Shift_JIS",
+            ),
             (b"\xCF\xF0\xE8\xE2\xE5\xF2, \xEC\xE8\xF0\n", "windows-1251"),
             (b"a=\x95\x5C\n", "Shift_JIS"),
             (b"# \x95\x5C\x8E\xA6\n", "Shift_JIS"),
             (b"it\x92s \x93done\x94\\n", "windows-1252"),
             (&b"Widget large,\xA35.00\n".repeat(32), "windows-1252"),
             (b"5 \xB5m \xB1 1\n", "windows-1252"),
-            (b"Za\xBF\xF3\xB3\xE6 g\xEA\x9Cl\xB9 ja\x9F\xF1\n", "windows-1250"),
-            (&[&b"# \xA9\n"[..], &[b'a'; 80_000], "h\u{e9}llo w\u{f6}rld".as_bytes()].concat(), "UTF-8"),
+            (
+                b"Za\xBF\xF3\xB3\xE6 g\xEA\x9Cl\xB9 ja\x9F\xF1\n",
+                "windows-1250",
+            ),
+            (
+                &[
+                    &b"# \xA9\n"[..],
+                    &[b'a'; 80_000],
+                    "h\u{e9}llo w\u{f6}rld".as_bytes(),
+                ]
+                .concat(),
+                "UTF-8",
+            ),
             (b"\xFE\xFF\0a", "UTF-16BE"),
         ] {
             assert_eq!(Encoding::of(bytes).name(), name, "{bytes:?}");
@@ -227,16 +298,30 @@ mod tests {
 
     #[test]
     fn a_character_that_would_read_back_as_another_is_refused() {
-        let shift_jis = Encoding { charset: SHIFT_JIS, bom_len: 0 };
+        let shift_jis = Encoding {
+            charset: SHIFT_JIS,
+            bom_len: 0,
+        };
         assert_eq!(shift_jis.encode("表¥", &mut Vec::new()), Err('¥'));
     }
 
     #[test]
     fn every_offset_in_broken_utf8_maps_to_the_bytes_that_made_it() {
         let mut random = fastrand::Rng::with_seed(1);
-        let pieces: [&[u8]; 7] = [b"a", "é".as_bytes(), "語".as_bytes(), b"\xFF", b"\xE8\xAA", b"\xC3", b"\x80"];
+        let pieces: [&[u8]; 7] = [
+            b"a",
+            "é".as_bytes(),
+            "語".as_bytes(),
+            b"\xFF",
+            b"\xE8\xAA",
+            b"\xC3",
+            b"\x80",
+        ];
         for _ in 0..3000 {
-            let file: Vec<u8> = (0..random.usize(1..12)).flat_map(|_| pieces[random.usize(..7)]).copied().collect();
+            let file: Vec<u8> = (0..random.usize(1..12))
+                .flat_map(|_| pieces[random.usize(..7)])
+                .copied()
+                .collect();
             let text = Encoding::UTF8.decode(&file);
             let mut offsets = Offsets::new(Encoding::UTF8, &file, &text);
             for (offset, _) in text.char_indices() {

@@ -4,12 +4,23 @@ use unicode_normalization::UnicodeNormalization;
 
 /// One form for `ignore_case`, `ignoreCase` and `ignore-case`.
 pub fn fold_name(name: &str) -> String {
-    name.chars().filter(|c| !matches!(c, '_' | '-')).map(|c| c.to_ascii_lowercase()).collect()
+    name.chars()
+        .filter(|c| !matches!(c, '_' | '-'))
+        .map(|c| c.to_ascii_lowercase())
+        .collect()
 }
 
 /// One form for file names that look the same. macOS decomposes accents, and puts U+202F in a screenshot's name.
 pub fn fold_spelling(name: &str) -> String {
-    name.nfc().map(|c| if matches!(c, '\u{202F}' | '\u{A0}') { ' ' } else { c }).collect()
+    name.nfc()
+        .map(|c| {
+            if matches!(c, '\u{202F}' | '\u{A0}') {
+                ' '
+            } else {
+                c
+            }
+        })
+        .collect()
 }
 
 /// The candidate that `name` is most likely a slip for.
@@ -18,14 +29,18 @@ pub fn closest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
         return None;
     }
     let name = fold_name(&fold_spelling(name));
-    let stem = |name: &'_ str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+    let stem = |name: &'_ str| {
+        name.rsplit_once('.')
+            .map_or(name, |(stem, _)| stem)
+            .to_owned()
+    };
     let allowed = (stem(&name).chars().count() / 3).clamp(usize::from(name.len() > 3), 3);
     let distance = |candidate: &str| {
         let candidate = fold_name(&fold_spelling(candidate));
         let slips = strsim::osa_distance(&name, &candidate);
         let same_stem = !stem(&name).is_empty() && stem(&name) == stem(&candidate);
-        let extends =
-            name.len().min(candidate.len()) >= 4 && (candidate.starts_with(&name) || name.starts_with(&candidate));
+        let extends = name.len().min(candidate.len()) >= 4
+            && (candidate.starts_with(&name) || name.starts_with(&candidate));
         (slips <= allowed || same_stem || extends).then_some(slips)
     };
     candidates
@@ -36,7 +51,9 @@ pub fn closest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
 
 /// A sentence to append to an error, with its leading space, or nothing.
 pub fn did_you_mean<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> String {
-    closest(name, candidates).map(|found| format!(" Did you mean {found}?")).unwrap_or_default()
+    closest(name, candidates)
+        .map(|found| format!(" Did you mean {found}?"))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -18,7 +18,9 @@ pub fn sniff(head: &[u8]) -> Content {
     match head {
         [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1A, b'\n', ..] => Content::Image("image/png"),
         [0xFF, 0xD8, 0xFF, ..] => Content::Image("image/jpeg"),
-        [b'%', b'P', b'D', b'F', b'-', b'1' | b'2', b'.', ..] | [b'P', b'K', 3, 4, ..] => Content::Document,
+        [b'%', b'P', b'D', b'F', b'-', b'1' | b'2', b'.', ..] | [b'P', b'K', 3, 4, ..] => {
+            Content::Document
+        }
         [0xFF, 0xFE, units @ ..] | [0xFE, 0xFF, units @ ..] => {
             if units.chunks_exact(2).any(|unit| unit == [0, 0]) {
                 Content::Binary
@@ -29,7 +31,21 @@ pub fn sniff(head: &[u8]) -> Content {
         _ if memchr::memchr(0, head).is_none() && !is_mostly_control(head) => Content::Text,
         // These signatures are plain letters, which a text file may also start with.
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Content::Image("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Content::Image("image/webp"),
+        [
+            b'R',
+            b'I',
+            b'F',
+            b'F',
+            _,
+            _,
+            _,
+            _,
+            b'W',
+            b'E',
+            b'B',
+            b'P',
+            ..,
+        ] => Content::Image("image/webp"),
         _ => Content::Binary,
     }
 }
@@ -37,8 +53,14 @@ pub fn sniff(head: &[u8]) -> Content {
 /// Catches short binary files that happen to hold no NUL. Bells, backspaces and escapes are common in logs.
 fn is_mostly_control(head: &[u8]) -> bool {
     let start = &head[..head.len().min(1024)];
-    let controls = || start.iter().filter(|byte| matches!(byte, 1..=6 | 0x0E..=0x19)).count();
-    std::str::from_utf8(start).is_err_and(|error| error.error_len().is_some()) && controls() > 3.max(start.len() / 20)
+    let controls = || {
+        start
+            .iter()
+            .filter(|byte| matches!(byte, 1..=6 | 0x0E..=0x19))
+            .count()
+    };
+    std::str::from_utf8(start).is_err_and(|error| error.error_len().is_some())
+        && controls() > 3.max(start.len() / 20)
 }
 
 #[cfg(test)]
@@ -48,7 +70,10 @@ mod tests {
     #[test]
     fn text_that_starts_like_an_image_is_text() {
         assert_eq!(sniff(b"GIF89a is a format\n"), Content::Text);
-        assert_eq!(sniff(b"GIF89a\x01\x00\x01\x00"), Content::Image("image/gif"));
+        assert_eq!(
+            sniff(b"GIF89a\x01\x00\x01\x00"),
+            Content::Image("image/gif")
+        );
     }
 
     #[test]

@@ -27,15 +27,25 @@ impl Decoder {
     pub fn feed(&mut self, bytes: &[u8], last: bool, out: &mut String) {
         if let Some((_, decoder)) = &mut self.chosen {
             // The decoder touches every page of spare room that it is given, so it gets only what it needs.
-            let mut piece = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+            let mut piece = String::with_capacity(
+                decoder
+                    .max_utf8_buffer_length(bytes.len())
+                    .unwrap_or_default(),
+            );
             let _ = decoder.decode_to_string(bytes, &mut piece, last);
             return out.push_str(&piece);
         }
         self.held.extend_from_slice(bytes);
-        let by_bom = if self.past_start { None } else { Encoding::by_bom(&self.held) };
+        let by_bom = if self.past_start {
+            None
+        } else {
+            Encoding::by_bom(&self.held)
+        };
         if by_bom.is_none() && !last {
             self.release_ascii(out);
-            if self.held.len() < FAR_BYTES && !self.held.get(..WINDOW_BYTES).is_some_and(is_mostly_utf8) {
+            if self.held.len() < FAR_BYTES
+                && !self.held.get(..WINDOW_BYTES).is_some_and(is_mostly_utf8)
+            {
                 return;
             }
         }
@@ -53,7 +63,10 @@ impl Decoder {
     }
 
     fn choose(&mut self, encoding: Encoding) {
-        self.chosen = Some((encoding, encoding.charset.new_decoder_without_bom_handling()));
+        self.chosen = Some((
+            encoding,
+            encoding.charset.new_decoder_without_bom_handling(),
+        ));
     }
 }
 
@@ -64,7 +77,13 @@ mod tests {
     #[test]
     fn any_split_gives_the_text_of_the_whole() {
         let mut random = fastrand::Rng::with_seed(2);
-        let tails: [&[u8]; 5] = [b"", "日本語".as_bytes(), b"caf\xE9 ", b"\x93\xFA\x96\x7B\x8C\xEA", b"\xFF\xFEa\0"];
+        let tails: [&[u8]; 5] = [
+            b"",
+            "日本語".as_bytes(),
+            b"caf\xE9 ",
+            b"\x93\xFA\x96\x7B\x8C\xEA",
+            b"\xFF\xFEa\0",
+        ];
         for round in 0..60 {
             let mut file = b"ascii line\n".repeat([0, 1, 9000][round % 3]);
             file.extend(tails[round % 5].repeat([1, 30_000][round % 2]));

@@ -12,7 +12,9 @@ const BASIC: &[&str] = &["read_file", "list_directory", "glob", "grep", "load_to
 
 impl Toolkit {
     pub(super) fn switched_on(&self) -> impl Iterator<Item = &'static Tool> {
-        TOOLS.iter().filter(|tool| self.access.check(tool, &self.kit).is_ok())
+        TOOLS
+            .iter()
+            .filter(|tool| self.access.check(tool, &self.kit).is_ok())
     }
 
     fn is_loaded(&self, tool: &Tool) -> bool {
@@ -31,23 +33,47 @@ impl Toolkit {
             })
         };
         self.switched_on()
-            .filter(|tool| if all { tool.name != "load_tools" } else { self.is_loaded(tool) })
+            .filter(|tool| {
+                if all {
+                    tool.name != "load_tools"
+                } else {
+                    self.is_loaded(tool)
+                }
+            })
             .map(definition)
             .collect()
     }
 
     pub(super) fn unloaded(&self) -> String {
-        let rest: Vec<&Tool> = self.switched_on().filter(|tool| !self.is_loaded(tool)).collect();
+        let rest: Vec<&Tool> = self
+            .switched_on()
+            .filter(|tool| !self.is_loaded(tool))
+            .collect();
         let line = |group: &[&Tool]| {
-            format!("{:?}: {}", group[0].category, group.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", "))
+            format!(
+                "{:?}: {}",
+                group[0].category,
+                group
+                    .iter()
+                    .map(|tool| tool.name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         };
-        rest.chunk_by(|a, b| a.category == b.category).map(line).collect::<Vec<_>>().join("\n")
+        rest.chunk_by(|a, b| a.category == b.category)
+            .map(line)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// All or none.
     pub(super) fn load_named(&self, names: &[String]) -> Result<Vec<&'static str>> {
         let mut chosen = Vec::new();
-        for name in names.iter().flat_map(|names| names.split(',')).map(str::trim) {
+        for name in names
+            .iter()
+            .flat_map(|names| names.split(','))
+            .map(str::trim)
+        {
             let category: Vec<&str> = self
                 .switched_on()
                 .filter(|tool| format!("{:?}", tool.category).eq_ignore_ascii_case(name))
@@ -60,9 +86,14 @@ impl Toolkit {
             }
         }
         if chosen.is_empty() {
-            return Err(Code::InvalidArgument.error(format!("names is empty. Choose from:\n{}", self.unloaded())));
+            return Err(Code::InvalidArgument
+                .error(format!("names is empty. Choose from:\n{}", self.unloaded())));
         }
         self.loaded.lock().extend(&chosen);
-        Ok(TOOLS.iter().map(|tool| tool.name).filter(|name| chosen.contains(name)).collect())
+        Ok(TOOLS
+            .iter()
+            .map(|tool| tool.name)
+            .filter(|name| chosen.contains(name))
+            .collect())
     }
 }

@@ -87,16 +87,33 @@ impl Toolkit {
         let options: Options = args::exactly(options, "Toolkit")?;
         let mut access = Access::new(options.write == Some(true), options.exec == Some(true));
         (access.spawns, access.is_lazy) = (host.spawns, options.lazy_tools == Some(true));
-        access.has_skills = options.skills.as_ref().is_some_and(|folders| !folders.is_empty());
+        access.has_skills = options
+            .skills
+            .as_ref()
+            .is_some_and(|folders| !folders.is_empty());
         Ok(Self::with(options.equipment(&host)?, access, host.approves))
     }
 
     fn with(kit: Equipment, access: Access, approves: bool) -> Self {
-        Self { kit, access, approves, loaded: Mutex::default(), runaway: Runaway::default() }
+        Self {
+            kit,
+            access,
+            approves,
+            loaded: Mutex::default(),
+            runaway: Runaway::default(),
+        }
     }
 
     fn close(&self) {
-        let Equipment { processes, runner, guard, checkpoints, store, index, .. } = &self.kit;
+        let Equipment {
+            processes,
+            runner,
+            guard,
+            checkpoints,
+            store,
+            index,
+            ..
+        } = &self.kit;
         processes.stop_all();
         runner.close();
         guard.forget();
@@ -113,7 +130,9 @@ impl Face for Toolkit {
         match method.strip_prefix(TOOL_PREFIX).and_then(dispatch::find) {
             // A call that may wait for a person must not hold one of the few threads that others need.
             Some(tool)
-                if self.approves && tool.lane != Lane::Ordered && (tool.effect != Effect::Read || tool.environment) =>
+                if self.approves
+                    && tool.lane != Lane::Ordered
+                    && (tool.effect != Effect::Read || tool.environment) =>
             {
                 Lane::Waiting
             }
@@ -123,7 +142,10 @@ impl Face for Toolkit {
     }
 
     fn needs_environment(&self, method: &str) -> bool {
-        method.strip_prefix(TOOL_PREFIX).and_then(dispatch::find).is_some_and(|tool| tool.environment)
+        method
+            .strip_prefix(TOOL_PREFIX)
+            .and_then(dispatch::find)
+            .is_some_and(|tool| tool.environment)
     }
 
     fn child(&self, task_type: Value) -> Result<Arc<dyn Face>> {
@@ -136,9 +158,21 @@ impl Face for Toolkit {
 
     fn call(&self, request: &Request) -> Result<Reply> {
         if let Some(name) = request.method.strip_prefix(TOOL_PREFIX) {
-            return self.runaway.watch(request, self.kit.limits.runaway_calls, self.dispatch(name, request));
+            return self.runaway.watch(
+                request,
+                self.kit.limits.runaway_calls,
+                self.dispatch(name, request),
+            );
         }
-        let (Equipment { root, guard, checkpoints, .. }, cancel) = (&self.kit, request.cancel());
+        let (
+            Equipment {
+                root,
+                guard,
+                checkpoints,
+                ..
+            },
+            cancel,
+        ) = (&self.kit, request.cancel());
         cancel.check()?;
         match request.method {
             "markRead" => {
@@ -150,20 +184,38 @@ impl Face for Toolkit {
             "checkpoint" => Reply::of(checkpoints.create()?),
             "changes" => {
                 let ChangesArgs { checkpoint, paths } = request.arguments()?;
-                let (changes, _memory) = checkpoints.changes(root, &checkpoint, paths.as_deref(), cancel)?;
+                let (changes, _memory) =
+                    checkpoints.changes(root, &checkpoint, paths.as_deref(), cancel)?;
                 request.job.send_list(&changes)
             }
             "original" => {
                 let OriginalArgs { checkpoint, path } = request.arguments()?;
-                checkpoints.original(root, &checkpoint, &path, cancel)?.map_or(Reply::of(()), Reply::text)
+                checkpoints
+                    .original(root, &checkpoint, &path, cancel)?
+                    .map_or(Reply::of(()), Reply::text)
             }
             "restore" => {
-                let RestoreArgs { checkpoint, paths, force } = request.arguments()?;
-                Reply::of(checkpoints.restore(root, &checkpoint, paths.as_deref(), force == Some(true), cancel)?)
+                let RestoreArgs {
+                    checkpoint,
+                    paths,
+                    force,
+                } = request.arguments()?;
+                Reply::of(checkpoints.restore(
+                    root,
+                    &checkpoint,
+                    paths.as_deref(),
+                    force == Some(true),
+                    cancel,
+                )?)
             }
-            "dropCheckpoint" => Reply::of(checkpoints.remove(&request.arguments::<CheckpointArgs>()?.checkpoint)?),
+            "dropCheckpoint" => {
+                Reply::of(checkpoints.remove(&request.arguments::<CheckpointArgs>()?.checkpoint)?)
+            }
             "stopProcess" => Reply::of(
-                self.kit.processes.get(&request.arguments::<stop_process::Args>()?.id).map(|process| process.stop())?,
+                self.kit
+                    .processes
+                    .get(&request.arguments::<stop_process::Args>()?.id)
+                    .map(|process| process.stop())?,
             ),
             "close" => {
                 self.close();
@@ -181,9 +233,8 @@ impl Face for Toolkit {
             }
             "menu" => return Reply::of(self.unloaded()),
             "processes" => return Reply::of(self.kit.processes.list()),
-            "setAccess" => {
-                args::exactly(input, method).map(|AccessArgs { write, exec }| self.access.set(write, exec))?
-            }
+            "setAccess" => args::exactly(input, method)
+                .map(|AccessArgs { write, exec }| self.access.set(write, exec))?,
             "forgetReads" => self.kit.guard.forget(),
             other => return Err(no_such_method(other)),
         }

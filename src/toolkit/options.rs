@@ -62,11 +62,17 @@ arguments! {
 
 impl Options {
     pub fn equipment(self, host: &Host) -> Result<Equipment> {
-        let limits = self.limits.as_ref().map_or_else(|| Ok(Limits::default()), Limits::with)?;
+        let limits = self
+            .limits
+            .as_ref()
+            .map_or_else(|| Ok(Limits::default()), Limits::with)?;
         let deny = self.deny.as_deref().unwrap_or_default();
         let root = Arc::new(Root::new(
             self.root.as_deref().unwrap_or("."),
-            Policy { protect_git: true, ..Policy::default() },
+            Policy {
+                protect_git: true,
+                ..Policy::default()
+            },
             deny,
         )?);
         Ok(Equipment {
@@ -74,13 +80,25 @@ impl Options {
             index: Arc::new(lease(&root, self.index)?),
             processes: Processes::default(),
             checkpoints: Arc::new(Checkpoints::new(&limits)),
-            store: self.kv.map(|options| Arc::new(options.store(&root, &limits))),
-            skills: Arc::new(Skills::find(self.skills.as_deref().unwrap_or_default(), deny)?),
-            runtimes: Arc::new(Runtimes::new(self.runtimes.unwrap_or_default(), host.node.clone())),
+            store: self
+                .kv
+                .map(|options| Arc::new(options.store(&root, &limits))),
+            skills: Arc::new(Skills::find(
+                self.skills.as_deref().unwrap_or_default(),
+                deny,
+            )?),
+            runtimes: Arc::new(Runtimes::new(
+                self.runtimes.unwrap_or_default(),
+                host.node.clone(),
+            )),
             guard: ReadGuard::new(self.read_guard.unwrap_or_default()),
             edit_style: self.edit_style.unwrap_or_default(),
             network: self.network.map_or(Network::Off, |network| {
-                if network.allow_private == Some(true) { Network::AllowPrivate } else { Network::Public }
+                if network.allow_private == Some(true) {
+                    Network::AllowPrivate
+                } else {
+                    Network::Public
+                }
             }),
             root,
             limits,
@@ -90,24 +108,37 @@ impl Options {
     fn settings(&self, root: &Root, host: &Host) -> Result<Settings> {
         let env = self.env.clone().unwrap_or_default();
         let is_invalid = |name: &str, value: &Option<String>| {
-            name.is_empty() || name.contains(['=', '\0']) || value.iter().any(|value| value.contains('\0'))
+            name.is_empty()
+                || name.contains(['=', '\0'])
+                || value.iter().any(|value| value.contains('\0'))
         };
         if let Some((name, _)) = env.iter().find(|(name, value)| is_invalid(name, value)) {
-            return Err(
-                Code::InvalidArgument.error(format!("env cannot hold the variable {}. Remove it.", quote(name)))
-            );
+            return Err(Code::InvalidArgument.error(format!(
+                "env cannot hold the variable {}. Remove it.",
+                quote(name)
+            )));
         }
         let named = |name: &String| {
             Shell::find(name, &host.env).ok_or_else(|| {
-                Code::NotFound.error(format!("The shell {} was not found. Give its full path.", quote(name)))
+                Code::NotFound.error(format!(
+                    "The shell {} was not found. Give its full path.",
+                    quote(name)
+                ))
             })
         };
         Ok(Settings {
-            shell: self.shell.as_ref().map_or_else(|| Ok(Shell::detect(&host.env)), named)?,
+            shell: self
+                .shell
+                .as_ref()
+                .map_or_else(|| Ok(Shell::detect(&host.env)), named)?,
             env,
             inherit_env: self.inherit_env != Some(false),
             safe_commands: self.safe_commands != Some(false),
-            sandbox: self.sandbox.as_ref().map(|options| options.sandbox(root)).transpose()?,
+            sandbox: self
+                .sandbox
+                .as_ref()
+                .map(|options| options.sandbox(root))
+                .transpose()?,
         })
     }
 }
@@ -116,13 +147,20 @@ impl StoreOptions {
     fn store(self, root: &Root, limits: &Limits) -> Store {
         let folder = root.path().to_string_lossy().into_owned();
         let locate = move || match &self.path {
-            Some(path) => {
-                Root::ambient().resolve(&std::path::Path::new(&folder).join(path).to_string_lossy(), Intent::Change)
-            }
+            Some(path) => Root::ambient().resolve(
+                &std::path::Path::new(&folder).join(path).to_string_lossy(),
+                Intent::Change,
+            ),
             // A link in the project must not send the default store outside it. The deny rules are for the model.
-            None => Root::new(&folder, Policy::default(), &[])?.resolve(kv::DEFAULT_PATH, Intent::Change),
+            None => Root::new(&folder, Policy::default(), &[])?
+                .resolve(kv::DEFAULT_PATH, Intent::Change),
         };
-        Store::new(Box::new(locate), self.namespace.unwrap_or_else(|| kv::DEFAULT_NAMESPACE.into()), limits)
+        Store::new(
+            Box::new(locate),
+            self.namespace
+                .unwrap_or_else(|| kv::DEFAULT_NAMESPACE.into()),
+            limits,
+        )
     }
 }
 
@@ -132,10 +170,16 @@ impl SandboxOptions {
             return Err(Code::Unsupported
                 .error("The sandbox needs Linux 6.7 or later with Landlock. Check sandboxSupported() first."));
         }
-        let resolve =
-            |path: &String| dunce::canonicalize(root.path().join(path)).at(&format!("sandbox.writable: {path}"));
+        let resolve = |path: &String| {
+            dunce::canonicalize(root.path().join(path)).at(&format!("sandbox.writable: {path}"))
+        };
         Ok(Sandbox {
-            writable: self.writable.iter().flatten().map(resolve).collect::<Result<_>>()?,
+            writable: self
+                .writable
+                .iter()
+                .flatten()
+                .map(resolve)
+                .collect::<Result<_>>()?,
             network: self.network == Some(true),
         })
     }

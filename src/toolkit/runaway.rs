@@ -41,6 +41,8 @@ fn fingerprint(request: &Request, error: &Error) -> u64 {
         value.sort_all_objects();
         value.to_string()
     };
-    let arguments = request.value().map_or_else(|_| [request.input, &error.message].concat(), sorted);
+    let arguments = request
+        .value()
+        .map_or_else(|_| [request.input, &error.message].concat(), sorted);
     xxh3_64(request.method.as_bytes()) ^ xxh3_64(arguments.as_bytes()).rotate_left(1)
 }

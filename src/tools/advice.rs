@@ -16,20 +16,32 @@ pub fn advise(error: Error, tool: &Tool, kit: &Equipment, cancel: &Cancel) -> Er
             format!("Call read_file on it again first. To make several changes at once, {batch}.")
         }
         (Code::StaleRead, Cause::Folder) => "Call list_directory to see what is in it now.".into(),
-        (Code::StaleRead, _) => "Call read_file on it again, then make the change to what is there now.".into(),
-        (Code::PartialRead, _) => format!("Read the rest with read_file, or change only a part with {editor}."),
+        (Code::StaleRead, _) => {
+            "Call read_file on it again, then make the change to what is there now.".into()
+        }
+        (Code::PartialRead, _) => {
+            format!("Read the rest with read_file, or change only a part with {editor}.")
+        }
         (_, Cause::Missing(path)) => match suggest(&kit.root, path, cancel) {
             Some(found) => format!("Did you mean {found}?"),
-            None if tool.name == "edit_file" => "To create it, use write_file; to find it, use glob.".into(),
+            None if tool.name == "edit_file" => {
+                "To create it, use write_file; to find it, use glob.".into()
+            }
             None => "Use glob or list_directory to find the right path.".into(),
         },
         (_, Cause::Folder) if tool.name == "write_file" => {
             "Add a file name to the path. Folders are made by make_directory.".into()
         }
         (_, Cause::Folder) => "Use list_directory to see the files in it.".into(),
-        (_, Cause::NamesFolder) => "To make the folder, use make_directory; to write a file, add its name.".into(),
-        (_, Cause::Document) => "If it is a PDF or an Office file, extract_document reads its text.".into(),
-        (_, Cause::BadRegex) if tool.name != "grep" => "Put a backslash before each of ()[]{}*+?.".into(),
+        (_, Cause::NamesFolder) => {
+            "To make the folder, use make_directory; to write a file, add its name.".into()
+        }
+        (_, Cause::Document) => {
+            "If it is a PDF or an Office file, extract_document reads its text.".into()
+        }
+        (_, Cause::BadRegex) if tool.name != "grep" => {
+            "Put a backslash before each of ()[]{}*+?.".into()
+        }
         (_, Cause::BadRegex) => "To search for this exact text, set literal: true.".into(),
         (_, Cause::LineBreakInPattern) => "Set multiline: true to match across lines.".into(),
         (Code::Io, Cause::IgnoreFile) => return error,

@@ -41,6 +41,12 @@ fn run(call: &mut Call) -> Result<Outcome> {
         Some(from) => format!("moved {from} to {}", file.path),
         None => format!("{} {}", file.kind, file.path),
     });
-    let summary = format!("Applied the patch: {}.", done.collect::<Vec<_>>().join(", "));
-    Outcome::new(above_diff(&summary, &diff), json!({ "files": files, "diff": diff }))
+    let summary = format!(
+        "Applied the patch: {}.",
+        done.collect::<Vec<_>>().join(", ")
+    );
+    Outcome::new(
+        above_diff(&summary, &diff),
+        json!({ "files": files, "diff": diff }),
+    )
 }

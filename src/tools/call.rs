@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::face::Request;
 use crate::files::plan::Planner;
 use crate::files::walk::Skip;
-use crate::files::{Books, Plan, commit};
+use crate::files::{Plan, Trackers, commit};
 use crate::job::{Reply, to_json};
 use crate::process::Setup;
 use crate::search::Scope;
@@ -47,7 +47,11 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn arguments<T: Arguments>(&mut self) -> Result<T> {
-        args::typed(if self.session.asks() { self.values.clone() } else { std::mem::take(&mut self.values) })
+        args::typed(if self.session.asks() {
+            self.values.clone()
+        } else {
+            std::mem::take(&mut self.values)
+        })
     }
 
     pub fn cancel(&self) -> &'a Cancel {
@@ -55,7 +59,12 @@ impl<'a> Call<'a> {
     }
 
     pub fn planner(&self) -> Planner<'a> {
-        Planner { root: &self.kit.root, guard: Some(&self.kit.guard), limits: &self.kit.limits, cancel: self.cancel() }
+        Planner {
+            root: &self.kit.root,
+            guard: Some(&self.kit.guard),
+            limits: &self.kit.limits,
+            cancel: self.cancel(),
+        }
     }
 
     /// Gives the diff of what it changed.
@@ -63,29 +72,56 @@ impl<'a> Call<'a> {
         let (diff, paths) = (plan.diff(&self.kit.limits), plan.paths());
         if self.session.asks() {
             // The host must judge the file that will change, not one of the many ways to spell it.
-            for (arg, path) in self.tool.arguments.iter().filter(|arg| arg.is_path()).zip(&paths) {
+            for (arg, path) in self
+                .tool
+                .arguments
+                .iter()
+                .filter(|arg| arg.is_path())
+                .zip(&paths)
+            {
                 self.values.insert(arg.name.into(), path.as_str().into());
             }
             plan.unlock(&self.kit.root, self.cancel())?;
         }
-        self.session.permit(Proposal { call: self, effect: Effect::Write, diff: &diff, paths: &paths })?;
-        let books = Books { guard: Some(&self.kit.guard), checkpoints: Some(&self.kit.checkpoints) };
-        commit(&self.kit.root, plan, books, self.cancel()).map(|()| diff)
+        self.session.permit(Proposal {
+            call: self,
+            effect: Effect::Write,
+            diff: &diff,
+            paths: &paths,
+        })?;
+        let trackers = Trackers {
+            guard: Some(&self.kit.guard),
+            checkpoints: Some(&self.kit.checkpoints),
+        };
+        commit(&self.kit.root, plan, trackers, self.cancel()).map(|()| diff)
     }
 
     pub fn approve_exec(&self) -> Result<()> {
-        self.session.permit(Proposal { call: self, effect: Effect::Exec, diff: "", paths: &[] })
+        self.session.permit(Proposal {
+            call: self,
+            effect: Effect::Exec,
+            diff: "",
+            paths: &[],
+        })
     }
 
     pub fn approve_fetch(&mut self, url: &str) -> Result<()> {
         // A URL may have come as `path`.
         self.values.shift_remove("path");
         self.values.insert("url".into(), url.into());
-        self.session.permit(Proposal { call: self, effect: Effect::Network, diff: "", paths: &[] })
+        self.session.permit(Proposal {
+            call: self,
+            effect: Effect::Network,
+            diff: "",
+            paths: &[],
+        })
     }
 
     pub fn setup(&self) -> Result<Setup> {
-        self.kit.runner.setup(&self.request.context.env, self.session.may_write().then(|| self.kit.root.path()))
+        self.kit.runner.setup(
+            &self.request.context.env,
+            self.session.may_write().then(|| self.kit.root.path()),
+        )
     }
 
     pub fn scope(&self, include_ignored: Option<bool>) -> Scope<'a> {
@@ -93,7 +129,11 @@ impl<'a> Call<'a> {
         Scope {
             root: &self.kit.root,
             index: Some(&self.kit.index),
-            skip: if include_ignored == Some(true) { skip.lifted() } else { skip },
+            skip: if include_ignored == Some(true) {
+                skip.lifted()
+            } else {
+                skip
+            },
             cancel: self.cancel(),
         }
     }
@@ -111,12 +151,20 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(text: impl Into<String>, data: impl Serialize) -> Result<Self> {
-        Ok(Self { text: text.into(), data: to_json(data)?, images: None, body: None })
+        Ok(Self {
+            text: text.into(),
+            data: to_json(data)?,
+            images: None,
+            body: None,
+        })
     }
 
     /// See [`Reply::with_body`].
     pub fn with_body(self, body: String, slots: &'static [&'static str]) -> Self {
-        Self { body: Some((body, slots)), ..self }
+        Self {
+            body: Some((body, slots)),
+            ..self
+        }
     }
 
     pub fn with_image(self, media_type: &str, base64: String) -> Self {
@@ -127,9 +175,19 @@ impl Outcome {
     /// Adds a remark of ours below the text, in brackets.
     pub fn noting(mut self, note: Option<impl AsRef<str>>) -> Self {
         if let Some(note) = note {
-            let lead = self.body.as_ref().filter(|(_, slots)| slots.contains(&"text")).map_or("", |(body, _)| body);
-            let ends_line = self.text.chars().last().or(lead.chars().last()).is_none_or(|last| last == '\n');
-            self.text.extend([if ends_line { "[" } else { "\n[" }, note.as_ref(), "]"]);
+            let lead = self
+                .body
+                .as_ref()
+                .filter(|(_, slots)| slots.contains(&"text"))
+                .map_or("", |(body, _)| body);
+            let ends_line = self
+                .text
+                .chars()
+                .last()
+                .or(lead.chars().last())
+                .is_none_or(|last| last == '\n');
+            self.text
+                .extend([if ends_line { "[" } else { "\n[" }, note.as_ref(), "]"]);
         }
         self
     }

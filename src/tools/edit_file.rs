@@ -47,21 +47,47 @@ arguments! {
 }
 
 fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { path, old_string, new_string, replace_all, edits } = call.arguments()?;
+    let Args {
+        path,
+        old_string,
+        new_string,
+        replace_all,
+        edits,
+    } = call.arguments()?;
     // Models that fill in every field send empty strings beside their list.
     let is_unused = |text: &Option<String>| text.as_deref().is_none_or(str::is_empty);
     let edits = match (edits, old_string, new_string) {
         (Some(edits), old, new) if is_unused(&old) && is_unused(&new) => edits,
-        (Some(_), ..) => return Err(Code::InvalidArgument.error("Send either edits, or old_string and new_string, not both.")),
-        (None, Some(old_string), Some(new_string)) => vec![One { old_string, new_string, replace_all }],
-        (None, Some(_), None) => return Err(Code::MissingArgument.error("edit_file needs new_string. To delete the text, send \"\".")),
+        (Some(_), ..) => {
+            return Err(Code::InvalidArgument
+                .error("Send either edits, or old_string and new_string, not both."));
+        }
+        (None, Some(old_string), Some(new_string)) => vec![One {
+            old_string,
+            new_string,
+            replace_all,
+        }],
+        (None, Some(_), None) => {
+            return Err(Code::MissingArgument
+                .error("edit_file needs new_string. To delete the text, send \"\"."));
+        }
         (None, None, _) => {
             return Err(Code::MissingArgument.error("edit_file needs old_string and new_string, or edits. To replace a whole file, use write_file."));
         }
     };
-    let edit = |one: One| Edit { old: one.old_string, new: one.new_string, all: one.replace_all.or(replace_all) == Some(true) };
-    let (plan, change) = call.planner().edit(&path, &edits.into_iter().map(edit).collect::<Vec<_>>())?;
+    let edit = |one: One| Edit {
+        old: one.old_string,
+        new: one.new_string,
+        all: one.replace_all.or(replace_all) == Some(true),
+    };
+    let (plan, change) = call
+        .planner()
+        .edit(&path, &edits.into_iter().map(edit).collect::<Vec<_>>())?;
     let diff = call.commit(plan)?;
-    let summary = format!("Edited {} ({}).", change.path, counted(change.replacements, "replacement"));
+    let summary = format!(
+        "Edited {} ({}).",
+        change.path,
+        counted(change.replacements, "replacement")
+    );
     Outcome::new(above_diff(&summary, &diff), WithDiff { change, diff })
 }

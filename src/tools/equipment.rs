@@ -58,7 +58,9 @@ impl Equipment {
     }
 
     pub fn store(&self) -> Result<&Store> {
-        self.store.as_deref().ok_or_else(|| Code::NotAllowed.error("The store is switched off."))
+        self.store
+            .as_deref()
+            .ok_or_else(|| Code::NotAllowed.error("The store is switched off."))
     }
 }
 
@@ -71,7 +73,10 @@ arguments! {
 
 /// Reads the `index` option, which unlike other switches is on by default.
 pub fn lease(root: &Root, option: Option<Value>) -> Result<Lease> {
-    let IndexOptions { watch, memory_bytes } = match option.unwrap_or_default() {
+    let IndexOptions {
+        watch,
+        memory_bytes,
+    } = match option.unwrap_or_default() {
         Value::Bool(false) => return Ok(Lease::default()),
         option => args::exactly(if option == true { Value::Null } else { option }, "index")?,
     };

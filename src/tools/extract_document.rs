@@ -2,7 +2,9 @@ use serde::Serialize;
 
 use super::{Call, Category, FILE, Network, Outcome, Session, Tool};
 use crate::args::{Arg, Arguments, Type, UNBOUNDED, arguments};
-use crate::documents::{self, Document, Facts, Kind, Layout, Location, Pdftotext, Reach, Selection, Source};
+use crate::documents::{
+    self, Document, Facts, Kind, Layout, Location, Pdftotext, Reach, Selection, Source,
+};
 use crate::error::{Code, Error, Result};
 use crate::face::{Lane, Request};
 use crate::files::Root;
@@ -43,7 +45,12 @@ arguments! {
 }
 
 fn details(session: &dyn Session) -> String {
-    if session.kit().network == Network::Off { " URLs are switched off." } else { " It also fetches URLs." }.into()
+    if session.kit().network == Network::Off {
+        " URLs are switched off."
+    } else {
+        " It also fetches URLs."
+    }
+    .into()
 }
 
 fn run(call: &mut Call) -> Result<Outcome> {
@@ -51,7 +58,14 @@ fn run(call: &mut Call) -> Result<Outcome> {
     let (kit, request) = (call.kit, call.request);
     let limits = &kit.limits;
     args.max_chars = args.max_chars.map(|most| most.min(limits.document_chars));
-    let (offset, same_pages) = (args.offset.unwrap_or(0), if args.pages.is_some() { "the same pages and " } else { "" });
+    let (offset, same_pages) = (
+        args.offset.unwrap_or(0),
+        if args.pages.is_some() {
+            "the same pages and "
+        } else {
+            ""
+        },
+    );
     // `pdftotext` has no reason to write in the root.
     let setup = kit.runner.setup(&request.context.env, None)?;
     let reach = |url: &str| {
@@ -62,21 +76,41 @@ fn run(call: &mut Call) -> Result<Outcome> {
         };
         call.approve_fetch(url).map(|()| reach)
     };
-    let reader = Reader { root: &kit.root, limits, pdftotext: &Pdftotext::IfInstalled, setup: &setup, slot: "data." };
+    let reader = Reader {
+        root: &kit.root,
+        limits,
+        pdftotext: &Pdftotext::IfInstalled,
+        setup: &setup,
+        slot: "data.",
+    };
     let (text, result) = reader.extract(args, request, reach)?;
     let facts = &result.facts;
     let place = match facts.next_offset {
         Some(next) => {
-            let pages = facts.pages.map(|count| format!(", or choose pages out of {count}")).unwrap_or_default();
-            Some(format!("Cut at character {next}. For more, call extract_document with {same_pages}offset {next}{pages}."))
+            let pages = facts
+                .pages
+                .map(|count| format!(", or choose pages out of {count}"))
+                .unwrap_or_default();
+            Some(format!(
+                "Cut at character {next}. For more, call extract_document with {same_pages}offset {next}{pages}."
+            ))
         }
-        None if text.is_empty() && offset > 0 => Some("That offset is past the end of the text.".into()),
+        None if text.is_empty() && offset > 0 => {
+            Some("That offset is past the end of the text.".into())
+        }
         None if text.trim().is_empty() => Some("There is no text.".into()),
         None => None,
     };
-    let title = facts.title.as_ref().map(|title| format!("Title: {}", crate::text::clip_around(title, 0, 300)));
+    let title = facts
+        .title
+        .as_ref()
+        .map(|title| format!("Title: {}", crate::text::clip_around(title, 0, 300)));
     let outcome = Outcome::new("", &result)?.with_body(text, &["text", "data.text"]);
-    Ok(title.iter().chain(&facts.warnings).chain(&place).fold(outcome, |outcome, note| outcome.noting(Some(note))))
+    Ok(title
+        .iter()
+        .chain(&facts.warnings)
+        .chain(&place)
+        .fold(outcome, |outcome, note| outcome.noting(Some(note))))
 }
 
 /// The steps from arguments to a result, which the `Documents` class shares.
@@ -99,8 +133,19 @@ pub struct Extracted {
 
 impl Reader<'_> {
     /// `reach` is asked only for a URL.
-    pub fn extract(&self, args: Args, request: &Request, reach: impl FnOnce(&str) -> Result<Reach>) -> Result<(String, Extracted)> {
-        let Self { root, limits, pdftotext, setup, slot } = *self;
+    pub fn extract(
+        &self,
+        args: Args,
+        request: &Request,
+        reach: impl FnOnce(&str) -> Result<Reach>,
+    ) -> Result<(String, Extracted)> {
+        let Self {
+            root,
+            limits,
+            pdftotext,
+            setup,
+            slot,
+        } = *self;
         let (env, cancel) = (&request.context.env, request.cancel());
         let pages = args.pages.as_deref().map(Selection::parse).transpose()?;
         let layout = Layout::new(args.delimiter.as_deref(), args.header_line)?;
@@ -108,15 +153,49 @@ impl Reader<'_> {
             Location::Path(path) => Source::file(root, &path, limits, cancel)?,
             Location::Url(url) => Source::url(&url, reach(&url)?, limits, env, cancel)?,
         };
-        let (offset, most_chars) = (args.offset.unwrap_or(0), args.max_chars.unwrap_or(limits.document_chars));
-        let wanted = documents::Request { kind: args.r#type, pages, layout, offset, most_chars, pdftotext, limits, setup, cancel };
-        let Document { facts, text, structure, memory: _memory } = documents::extract(source, &wanted)?;
+        let (offset, max_chars) = (
+            args.offset.unwrap_or(0),
+            args.max_chars.unwrap_or(limits.document_chars),
+        );
+        let wanted = documents::Request {
+            kind: args.r#type,
+            pages,
+            layout,
+            offset,
+            max_chars,
+            pdftotext,
+            limits,
+            setup,
+            cancel,
+        };
+        let Document {
+            facts,
+            text,
+            structure,
+            memory: _memory,
+        } = documents::extract(source, &wanted)?;
         if let Some(structure) = structure {
-            let refused = |error: Error| error.within(&facts.source).and("To read it as it is, set type to text.");
-            request.job.claim_heap(structure.heap_bytes()).map_err(|error| if error.code == Code::TooLarge { refused(error) } else { error })?;
+            let refused = |error: Error| {
+                error
+                    .within(&facts.source)
+                    .and("To read it as it is, set type to text.")
+            };
+            request
+                .job
+                .claim_heap(structure.heap_bytes())
+                .map_err(|error| {
+                    if error.code == Code::TooLarge {
+                        refused(error)
+                    } else {
+                        error
+                    }
+                })?;
             let slot = format!("{slot}{}", structure.field);
             request.job.send_piece(&slot, &[], structure.start)?;
-            structure.pieces.into_iter().try_for_each(|piece| request.job.send_piece(&slot, &piece.path, piece.json))?;
+            structure
+                .pieces
+                .into_iter()
+                .try_for_each(|piece| request.job.send_piece(&slot, &piece.path, piece.json))?;
         }
         Ok((text, Extracted { facts, text: "" }))
     }

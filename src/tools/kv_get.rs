@@ -5,7 +5,12 @@ use crate::args::{Arg, Arguments, arguments};
 use crate::error::Result;
 use crate::text::quote;
 
-pub const TOOL: Tool = Tool::memory("kv_get", "Get a value from the store that lasts between conversations.", Args::DECLARED, run);
+pub const TOOL: Tool = Tool::memory(
+    "kv_get",
+    "Get a value from the store that lasts between conversations.",
+    Args::DECLARED,
+    run,
+);
 
 arguments! {
     struct Args {
@@ -18,12 +23,15 @@ arguments! {
 
 fn run(call: &mut Call) -> Result<Outcome> {
     let Args { key, default } = call.arguments()?;
-    let most_bytes = call.kit.limits.read_bytes;
+    let max_bytes = call.kit.limits.read_bytes;
     match call.kit.store()?.get(&key, call.cancel())? {
-        Some(value) => Outcome::new(wording::clipped(value.get(), most_bytes), value),
+        Some(value) => Outcome::new(wording::clipped(value.get(), max_bytes), value),
         None => {
             let default = default.unwrap_or_default();
-            Ok(Outcome::new(wording::clipped(&default.to_string(), most_bytes), default)?.noting(Some(format!("{} is not set.", quote(&key)))))
+            Ok(
+                Outcome::new(wording::clipped(&default.to_string(), max_bytes), default)?
+                    .noting(Some(format!("{} is not set.", quote(&key)))),
+            )
         }
     }
 }

@@ -3,7 +3,15 @@ use super::{Call, Effect, Outcome, Tool};
 use crate::args::{Arg, Arguments, Type, arguments};
 use crate::error::Result;
 
-pub const TOOL: Tool = Tool { effect: Effect::Write, ..Tool::memory("kv_incr", "Add to a stored number, starting from 0, and get the sum.", Args::DECLARED, run) };
+pub const TOOL: Tool = Tool {
+    effect: Effect::Write,
+    ..Tool::memory(
+        "kv_incr",
+        "Add to a stored number, starting from 0, and get the sum.",
+        Args::DECLARED,
+        run,
+    )
+};
 
 arguments! {
     pub struct Args {
@@ -18,6 +26,9 @@ arguments! {
 
 fn run(call: &mut Call) -> Result<Outcome> {
     let Args { key, by, ttl } = call.arguments()?;
-    let sum = call.kit.store()?.incr(&key, by.unwrap_or(1.0), ttl.as_deref(), call.cancel())?;
+    let sum = call
+        .kit
+        .store()?
+        .incr(&key, by.unwrap_or(1.0), ttl.as_deref(), call.cancel())?;
     Outcome::new(sum.get(), &sum)
 }

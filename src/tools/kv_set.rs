@@ -6,7 +6,15 @@ use crate::error::Result;
 use crate::job::to_json;
 use crate::text::quote;
 
-pub const TOOL: Tool = Tool { effect: Effect::Write, ..Tool::memory("kv_set", "Store a value under a key, to last between conversations.", Args::DECLARED, run) };
+pub const TOOL: Tool = Tool {
+    effect: Effect::Write,
+    ..Tool::memory(
+        "kv_set",
+        "Store a value under a key, to last between conversations.",
+        Args::DECLARED,
+        run,
+    )
+};
 
 pub const TTL: Arg = Arg::of(Type::TextOrNumber);
 
@@ -23,7 +31,14 @@ arguments! {
 
 fn run(call: &mut Call) -> Result<Outcome> {
     let Args { key, value, ttl } = call.arguments()?;
-    let stored = call.kit.store()?.set(&key, &to_json(value)?, ttl.as_deref(), call.cancel())?;
-    let until = stored.expires_at.as_ref().map(|moment| format!(" until {moment}")).unwrap_or_default();
+    let stored = call
+        .kit
+        .store()?
+        .set(&key, &to_json(value)?, ttl.as_deref(), call.cancel())?;
+    let until = stored
+        .expires_at
+        .as_ref()
+        .map(|moment| format!(" until {moment}"))
+        .unwrap_or_default();
     Outcome::new(format!("Stored {}{until}.", quote(&key)), stored)
 }

@@ -28,7 +28,10 @@ arguments! {
 
 fn run(call: &mut Call) -> Result<Outcome> {
     let args: Args = call.arguments()?;
-    let folder = call.kit.root.resolve(args.path.as_deref().unwrap_or("."), Intent::Read)?;
+    let folder = call
+        .kit
+        .root
+        .resolve(args.path.as_deref().unwrap_or("."), Intent::Read)?;
     let (depth, most) = (args.depth.unwrap_or(1), call.kit.limits.list_entries);
     let found = list(call.scope(args.include_ignored), &folder, depth, most, true)?;
 
@@ -45,7 +48,12 @@ fn run(call: &mut Call) -> Result<Outcome> {
         [] => format!("{} is empty.", folder.shown()),
         entries => entries.iter().map(line).collect::<Vec<_>>().join("\n"),
     };
-    let cut = found.truncated.then(|| format!("Cut at {most} entries. For the rest, list a subfolder, lower depth, or use glob."));
+    let cut = found.truncated.then(|| {
+        format!("Cut at {most} entries. For the rest, list a subfolder, lower depth, or use glob.")
+    });
     let outcome = Outcome::new(text, found.report(("path", folder.shown()), "entries"))?;
-    Ok(outcome.noting(cut).noting(skipped).noting(wording::problems(&found.problems)))
+    Ok(outcome
+        .noting(cut)
+        .noting(skipped)
+        .noting(wording::problems(&found.problems)))
 }

@@ -7,7 +7,12 @@ use crate::error::Result;
 pub const TOOL: Tool = Tool {
     needs: Need::LazyTools,
     details: Some(details),
-    ..Tool::meta("load_tools", "Add tools to those that you can call.", Args::DECLARED, run)
+    ..Tool::meta(
+        "load_tools",
+        "Add tools to those that you can call.",
+        Args::DECLARED,
+        run,
+    )
 };
 
 arguments! {
@@ -18,11 +23,16 @@ arguments! {
 }
 
 fn details(session: &dyn Session) -> String {
-    Some(session.menu()).filter(|menu| !menu.is_empty()).map_or_else(|| " All are loaded.".into(), |menu| format!("\n{menu}"))
+    Some(session.menu())
+        .filter(|menu| !menu.is_empty())
+        .map_or_else(|| " All are loaded.".into(), |menu| format!("\n{menu}"))
 }
 
 fn run(call: &mut Call) -> Result<Outcome> {
     let Args { names } = call.arguments()?;
     let loaded = call.session.load(&names)?;
-    Outcome::new(format!("You can now call {}.", loaded.join(", ")), json!({ "loaded": loaded }))
+    Outcome::new(
+        format!("You can now call {}.", loaded.join(", ")),
+        json!({ "loaded": loaded }),
+    )
 }

@@ -1,10 +1,39 @@
 //! The tools that a model sees: one file each, with its name, description, arguments, handler and wording.
 
 mod advice;
+pub mod apply_patch;
 mod call;
+pub mod delete_path;
+pub mod edit_file;
 mod equipment;
+pub mod extract_document;
+pub mod glob;
+pub mod grep;
+pub mod kv_delete;
+pub mod kv_get;
+pub mod kv_incr;
+pub mod kv_list;
+pub mod kv_set;
+pub mod list_directory;
+pub mod list_processes;
+pub mod load_skill;
+pub mod load_tools;
+pub mod make_directory;
+pub mod move_path;
+pub mod open_url;
+pub mod read_file;
+pub mod read_process;
+pub mod run_code;
+pub mod run_command;
+pub mod set_permissions;
 mod skills;
+pub mod spawn_task;
+pub mod start_process;
+pub mod stop_process;
+pub mod wait;
 mod wording;
+pub mod write_file;
+pub mod write_process;
 
 pub use advice::advise;
 pub use call::{Call, Outcome, Proposal, Session};
@@ -18,7 +47,6 @@ use crate::face::Lane;
 
 macro_rules! catalogue {
     ($($tool:ident)*) => {
-        $(pub mod $tool;)*
         /// In the order in which a model sees them.
         pub const TOOLS: &[Tool] = &[$($tool::TOOL),*];
     };
@@ -57,7 +85,8 @@ impl Tool {
         arguments: &'static [Arg],
         run: fn(&mut Call) -> Result<Outcome>,
     ) -> Self {
-        let (category, effect, needs, lane) = (Category::Files, Effect::Read, Need::Nothing, Lane::Files);
+        let (category, effect, needs, lane) =
+            (Category::Files, Effect::Read, Need::Nothing, Lane::Files);
         Self {
             name,
             aliases: &[],
@@ -79,7 +108,11 @@ impl Tool {
         arguments: &'static [Arg],
         run: fn(&mut Call) -> Result<Outcome>,
     ) -> Self {
-        Self { effect: Effect::Write, needs: Need::Write, ..Self::reader(name, description, arguments, run) }
+        Self {
+            effect: Effect::Write,
+            needs: Need::Write,
+            ..Self::reader(name, description, arguments, run)
+        }
     }
 
     const fn command(
@@ -88,8 +121,16 @@ impl Tool {
         arguments: &'static [Arg],
         run: fn(&mut Call) -> Result<Outcome>,
     ) -> Self {
-        let (category, effect, needs, lane) = (Category::Commands, Effect::Exec, Need::Exec, Lane::Waiting);
-        Self { category, effect, needs, lane, environment: true, ..Self::reader(name, description, arguments, run) }
+        let (category, effect, needs, lane) =
+            (Category::Commands, Effect::Exec, Need::Exec, Lane::Waiting);
+        Self {
+            category,
+            effect,
+            needs,
+            lane,
+            environment: true,
+            ..Self::reader(name, description, arguments, run)
+        }
     }
 
     const fn memory(
@@ -112,7 +153,11 @@ impl Tool {
         arguments: &'static [Arg],
         run: fn(&mut Call) -> Result<Outcome>,
     ) -> Self {
-        Self { category: Category::Meta, effect: Effect::Meta, ..Self::reader(name, description, arguments, run) }
+        Self {
+            category: Category::Meta,
+            effect: Effect::Meta,
+            ..Self::reader(name, description, arguments, run)
+        }
     }
 }
 

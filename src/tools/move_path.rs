@@ -2,7 +2,12 @@ use super::{Call, Outcome, Tool};
 use crate::args::{Arg, Arguments, arguments};
 use crate::error::Result;
 
-pub const TOOL: Tool = Tool::writer("move_path", "Move or rename a file or folder. Never overwrites.", Args::DECLARED, run);
+pub const TOOL: Tool = Tool::writer(
+    "move_path",
+    "Move or rename a file or folder. Never overwrites.",
+    Args::DECLARED,
+    run,
+);
 
 arguments! {
     pub struct Args {

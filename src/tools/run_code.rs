@@ -17,7 +17,13 @@ pub const TOOL: Tool = Tool::command(
 
 pub const LANGUAGE: Arg = Arg::of(Type::Choice(
     &["js", "ts", "python"],
-    &[("javascript", "js"), ("node", "js"), ("typescript", "ts"), ("py", "python"), ("python3", "python")],
+    &[
+        ("javascript", "js"),
+        ("node", "js"),
+        ("typescript", "ts"),
+        ("py", "python"),
+        ("python3", "python"),
+    ],
 ));
 
 arguments! {
@@ -32,24 +38,45 @@ arguments! {
 }
 
 fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { language, code, input } = call.arguments()?;
+    let Args {
+        language,
+        code,
+        input,
+    } = call.arguments()?;
     call.approve_exec()?;
     let (limits, request) = (&call.kit.limits, call.request);
     let timeout = Duration::from_millis(limits.code_timeout_ms as u64);
-    let snippet = Snippet { language: language.unwrap_or_default(), code: &code, input: &input.unwrap_or_default(), timeout };
-    let ran = snippet.run(&call.kit.runtimes, &call.setup()?, limits, call.cancel(), &|stream, text| request.output(stream, text))?;
+    let snippet = Snippet {
+        language: language.unwrap_or_default(),
+        code: &code,
+        input: &input.unwrap_or_default(),
+        timeout,
+    };
+    let ran = snippet.run(
+        &call.kit.runtimes,
+        &call.setup()?,
+        limits,
+        call.cancel(),
+        &|stream, text| request.output(stream, text),
+    )?;
 
     let mut text = wording::streams(&ran.stdout, &ran.stderr);
     match &ran.result {
         Some(result) => {
             text.extend((!text.is_empty() && !text.ends_with('\n')).then_some('\n'));
-            text.extend(["Result: ", &wording::clipped(result.get(), limits.code_output_chars)]);
+            text.extend([
+                "Result: ",
+                &wording::clipped(result.get(), limits.code_output_chars),
+            ]);
         }
         None if text.is_empty() => text.push_str("(no output, and no value returned)"),
         None => {}
     }
     let status = match ran.exit_code {
-        _ if ran.timed_out => Some(format!("Timed out after {} s and was stopped.", timeout.as_secs_f64())),
+        _ if ran.timed_out => Some(format!(
+            "Timed out after {} s and was stopped.",
+            timeout.as_secs_f64()
+        )),
         Some(0) => None,
         code => Some(wording::exit(code, None)),
     };

@@ -2,7 +2,12 @@ use super::{Call, FOLDER, Outcome, Tool};
 use crate::args::{Arg, Arguments, Type, arguments};
 use crate::error::Result;
 
-pub const TOOL: Tool = Tool::writer("set_permissions", "Change the permissions of a file or folder, as chmod does.", Args::DECLARED, run);
+pub const TOOL: Tool = Tool::writer(
+    "set_permissions",
+    "Change the permissions of a file or folder, as chmod does.",
+    Args::DECLARED,
+    run,
+);
 
 arguments! {
     pub struct Args {
@@ -17,5 +22,8 @@ fn run(call: &mut Call) -> Result<Outcome> {
     let args: Args = call.arguments()?;
     let (plan, set) = call.planner().set_mode(&args.path, &args.mode)?;
     call.commit(plan)?;
-    Outcome::new(format!("Set the mode of {} to {}.", set.path, set.mode), set)
+    Outcome::new(
+        format!("Set the mode of {} to {}.", set.path, set.mode),
+        set,
+    )
 }

@@ -36,11 +36,28 @@ struct Answer {
 }
 
 fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { prompt, description, r#type } = call.arguments()?;
-    let description = description.unwrap_or_else(|| clip_around(prompt.trim().lines().next().unwrap_or_default(), 0, 60).into_owned());
+    let Args {
+        prompt,
+        description,
+        r#type,
+    } = call.arguments()?;
+    let description = description.unwrap_or_else(|| {
+        clip_around(prompt.trim().lines().next().unwrap_or_default(), 0, 60).into_owned()
+    });
     let task = json!({ "prompt": prompt, "description": description, "type": r#type.as_deref().unwrap_or("general") });
     match call.request.job.ask(&json!({ "task": task }))? {
-        Answer { text: Some(text), .. } => Outcome::new(if text.is_empty() { "(the task gave no answer)" } else { &text }, json!({ "answer": text })),
-        Answer { failure, .. } => Err(Code::Io.error(format!("The task failed: {}", failure.unwrap_or_default())).and("Do the job yourself, or try again.")),
+        Answer {
+            text: Some(text), ..
+        } => Outcome::new(
+            if text.is_empty() {
+                "(the task gave no answer)"
+            } else {
+                &text
+            },
+            json!({ "answer": text }),
+        ),
+        Answer { failure, .. } => Err(Code::Io
+            .error(format!("The task failed: {}", failure.unwrap_or_default()))
+            .and("Do the job yourself, or try again.")),
     }
 }

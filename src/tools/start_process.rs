@@ -24,7 +24,12 @@ arguments! {
 fn run(call: &mut Call) -> Result<Outcome> {
     let args: Args = call.arguments()?;
     let (start, rewritten) = prepare(call, &args.command, args.cwd.as_deref())?;
-    let id = call.kit.processes.start(&args.command, &call.kit.limits, || start(true))?;
-    let text = format!("Started process {id}. Call read_process for its output; set until to wait for a line.");
+    let id = call
+        .kit
+        .processes
+        .start(&args.command, &call.kit.limits, || start(true))?;
+    let text = format!(
+        "Started process {id}. Call read_process for its output; set until to wait for a line."
+    );
     Ok(Outcome::new(text, json!({ "id": id }))?.noting(rewritten))
 }

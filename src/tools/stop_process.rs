@@ -6,7 +6,12 @@ use crate::error::Result;
 
 pub const TOOL: Tool = Tool {
     environment: false,
-    ..Tool::command("stop_process", "Stop a process and all that it started, and get its last output.", Args::DECLARED, run)
+    ..Tool::command(
+        "stop_process",
+        "Stop a process and all that it started, and get its last output.",
+        Args::DECLARED,
+        run,
+    )
 };
 
 arguments! {

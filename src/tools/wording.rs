@@ -20,16 +20,27 @@ pub fn above_diff(summary: &str, diff: &str) -> String {
         return format!("{summary}\n{diff}");
     }
     let shown = &diff[..line_start(diff, SHOWN_DIFF_BYTES)];
-    format!("{summary}\n{shown}[The diff is cut here. The whole change was made; read the file to see it.]")
+    format!(
+        "{summary}\n{shown}[The diff is cut here. The whole change was made; read the file to see it.]"
+    )
 }
 
 /// What a search did not look at, and how to make it.
 pub fn skipped(skipped: &Skipped) -> Option<String> {
-    let mut parts: Vec<String> = skipped.folders.iter().map(|folder| format!("{folder}/")).collect();
+    let mut parts: Vec<String> = skipped
+        .folders
+        .iter()
+        .map(|folder| format!("{folder}/"))
+        .collect();
     let more = skipped.folder_count - skipped.folders.len();
     parts.extend((more > 0).then(|| counted(more, "more folder")));
     parts.extend((skipped.file_count > 0).then(|| counted(skipped.file_count, "ignored file")));
-    (!parts.is_empty()).then(|| format!("Skipped: {}. Set include_ignored to include them.", parts.join(", ")))
+    (!parts.is_empty()).then(|| {
+        format!(
+            "Skipped: {}. Set include_ignored to include them.",
+            parts.join(", ")
+        )
+    })
 }
 
 /// What is probably wrong with a glob that matched nothing.
@@ -42,10 +53,16 @@ pub fn glob_hint(glob: &str) -> Option<&'static str> {
         (true, true) if !glob.contains(',') && !glob.contains("..") => {
             Some(" Braces need two choices with a comma between them, as in *.{ts,js}")
         }
-        _ if glob.split('/').skip(1).any(|part| part.len() > 2 && part.starts_with("**")) => {
+        _ if glob
+            .split('/')
+            .skip(1)
+            .any(|part| part.len() > 2 && part.starts_with("**")) =>
+        {
             Some(" ** crosses folders only between slashes, as in src/**/*.ts")
         }
-        _ if glob.contains('\\') => Some(" Separate folders with /; a backslash escapes the next character."),
+        _ if glob.contains('\\') => {
+            Some(" Separate folders with /; a backslash escapes the next character.")
+        }
         _ => None,
     }
 }
@@ -65,15 +82,23 @@ pub fn exit(code: Option<i64>, signal: Option<&str>) -> String {
 
 /// What a process printed, with stderr under a heading.
 pub fn streams(stdout: &str, stderr: &str) -> String {
-    let gap = if stdout.is_empty() || stdout.ends_with('\n') { "" } else { "\n" };
-    if stderr.is_empty() { stdout.to_owned() } else { format!("{stdout}{gap}[stderr]\n{stderr}") }
+    let gap = if stdout.is_empty() || stdout.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
+    if stderr.is_empty() {
+        stdout.to_owned()
+    } else {
+        format!("{stdout}{gap}[stderr]\n{stderr}")
+    }
 }
 
-/// A JSON value for a model to read, cut at `most_bytes`.
-pub fn clipped(json: &str, most_bytes: usize) -> String {
-    let kept = &json[..json.floor_char_boundary(most_bytes)];
+/// A JSON value for a model to read, cut at `max_bytes`.
+pub fn clipped(json: &str, max_bytes: usize) -> String {
+    let kept = &json[..json.floor_char_boundary(max_bytes)];
     if kept.len() < json.len() {
-        format!("{kept}\n[Cut at {}.]", human_size(most_bytes as u64))
+        format!("{kept}\n[Cut at {}.]", human_size(max_bytes as u64))
     } else {
         json.to_owned()
     }

@@ -24,6 +24,17 @@ fn run(call: &mut Call) -> Result<Outcome> {
     let args: Args = call.arguments()?;
     let (plan, change) = call.planner().write(&args.path, &args.content)?;
     let diff = call.commit(plan)?;
-    let verb = if change.created { "Created" } else { "Overwrote" };
-    Outcome::new(format!("{verb} {} ({}).", change.path, counted(change.bytes, "byte")), WithDiff { change, diff })
+    let verb = if change.created {
+        "Created"
+    } else {
+        "Overwrote"
+    };
+    Outcome::new(
+        format!(
+            "{verb} {} ({}).",
+            change.path,
+            counted(change.bytes, "byte")
+        ),
+        WithDiff { change, diff },
+    )
 }

@@ -46,13 +46,19 @@ impl Equation {
     }
 
     pub fn open(&mut self, name: &str, tag: Tag, line: &mut String) {
-        if let Some(which) = ["begChr", "sepChr", "endChr", "chr"].iter().position(|sign| *sign == name)
+        if let Some(which) = ["begChr", "sepChr", "endChr", "chr"]
+            .iter()
+            .position(|sign| *sign == name)
             && let [.., owner, _properties] = self.open.as_mut_slice()
         {
             let sign = tag.get("val").and_then(|value| value.chars().next());
             (owner.signs[which % 3], owner.is_unsigned[which % 3]) = (sign, sign.is_none());
         }
-        if let Some(parent) = self.open.last_mut().filter(|_| matches!(name, "e" | "sub" | "sup" | "mr")) {
+        if let Some(parent) = self
+            .open
+            .last_mut()
+            .filter(|_| matches!(name, "e" | "sub" | "sup" | "mr"))
+        {
             parent.arguments += 1;
             match (parent.role, parent.arguments) {
                 (Role::Delimiter, 1) => line.extend(parent.sign(0, '(')),
@@ -78,25 +84,41 @@ impl Equation {
             _ => Role::Other,
         };
         // Run together, 2½ would read as 21/2.
-        let follows_sibling = self.open.last().is_some_and(|parent| parent.start < line.len());
-        if name == "f" && follows_sibling && line.ends_with(|c: char| c.is_alphanumeric() || c == ')') {
+        let follows_sibling = self
+            .open
+            .last()
+            .is_some_and(|parent| parent.start < line.len());
+        if name == "f"
+            && follows_sibling
+            && line.ends_with(|c: char| c.is_alphanumeric() || c == ')')
+        {
             line.push(' ');
         }
         line.extend((role == Role::Radical).then_some('√'));
-        self.open.push(Node { role, start: line.len(), ..Node::default() });
+        self.open.push(Node {
+            role,
+            start: line.len(),
+            ..Node::default()
+        });
     }
 
     /// Keeps `text` from running into a fraction before it.
     pub fn set_apart(&self, text: &str, line: &mut String) {
-        if self.is_open() && self.fraction_end == Some(line.len()) && text.starts_with(char::is_alphanumeric) {
+        if self.is_open()
+            && self.fraction_end == Some(line.len())
+            && text.starts_with(char::is_alphanumeric)
+        {
             line.push(' ');
         }
     }
 
     pub fn close(&mut self, name: &str, line: &mut String) {
         let Some(node) = self.open.pop() else { return };
-        let Some(text) = line.get(node.start..).filter(|text| !text.is_empty()) else { return };
-        let is_single = text.chars().nth(1).is_none() || text.bytes().all(|byte| byte.is_ascii_digit());
+        let Some(text) = line.get(node.start..).filter(|text| !text.is_empty()) else {
+            return;
+        };
+        let is_single =
+            text.chars().nth(1).is_none() || text.bytes().all(|byte| byte.is_ascii_digit());
         let (open, close) = if is_single { ("", "") } else { ("(", ")") };
         let (before, after) = match name {
             "sup" => (["^", open], close),
@@ -104,7 +126,13 @@ impl Equation {
             "num" => (["", open], close),
             "den" => (["/", open], close),
             "deg" => (["", "["], "]"),
-            "e" if self.open.last().is_some_and(|parent| parent.role == Role::Radical) => (["", open], close),
+            "e" if self
+                .open
+                .last()
+                .is_some_and(|parent| parent.role == Role::Radical) =>
+            {
+                (["", open], close)
+            }
             "f" => return self.fraction_end = Some(line.len()),
             "d" => return line.extend(node.sign(2, ')')),
             "acc" => return line.extend(node.sign(0, '\u{302}')),

@@ -16,10 +16,10 @@ use crate::documents::{Budget, Content, Selection, damaged};
 use crate::error::{Code, Result};
 use crate::limits::MIB;
 
-const MOST_COLUMNS: u32 = 16_384;
-const MOST_SETUP_TAGS: usize = 1_000_000;
-const MOST_STRING_TAGS: usize = 12_000_000;
-const MOST_COPIED_BYTES: usize = 256 * MIB;
+const MAX_COLUMNS: u32 = 16_384;
+const MAX_SETUP_TAGS: usize = 1_000_000;
+const MAX_STRING_TAGS: usize = 12_000_000;
+const MAX_COPIED_BYTES: usize = 256 * MIB;
 
 pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<Content> {
     let mut package = Package::open(bytes, budget)?;
@@ -30,18 +30,32 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
     for number in Selection::among(pages, sheets.len(), "sheet")? {
         budget.check()?;
         let sheet = &sheets[number - 1];
-        let hidden = if sheet.visible == SheetVisible::Visible { "" } else { ", hidden" };
-        let _ = write!(text, "{}[Sheet {number}{hidden}: {}]", if text.is_empty() { "" } else { "\n\n" }, sheet.name);
+        let hidden = if sheet.visible == SheetVisible::Visible {
+            ""
+        } else {
+            ", hidden"
+        };
+        let _ = write!(
+            text,
+            "{}[Sheet {number}{hidden}: {}]",
+            if text.is_empty() { "" } else { "\n\n" },
+            sheet.name
+        );
         if sheet.typ != SheetType::WorkSheet {
             continue;
         }
-        let (mut cells, mut last) = (book.worksheet_cells_reader(&sheet.name).map_err(damaged)?, None);
+        let (mut cells, mut last) = (
+            book.worksheet_cells_reader(&sheet.name).map_err(damaged)?,
+            None,
+        );
         while !budget.has_enough(&text)
             && let Some(cell) = cells.next_cell_with_formula().map_err(damaged)?
         {
             budget.tick()?;
             let value = match (show(&cell.value), cell.formula) {
-                (_, Some(formula)) if outline.is_placeholder(&cell.value) && !formula.is_empty() => {
+                (_, Some(formula))
+                    if outline.is_placeholder(&cell.value) && !formula.is_empty() =>
+                {
                     has_formulas = true;
                     format!("={formula}")
                 }
@@ -50,28 +64,42 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
             };
             let (row, column) = cell.pos;
             let tabs = match last.replace(cell.pos) {
-                Some((last_row, last_column)) if last_row == row => column.saturating_sub(last_column).max(1),
+                Some((last_row, last_column)) if last_row == row => {
+                    column.saturating_sub(last_column).max(1)
+                }
                 _ => {
                     text.push('\n');
                     column
                 }
             };
-            text.extend(std::iter::repeat_n('\t', tabs.min(MOST_COLUMNS) as usize));
+            text.extend(std::iter::repeat_n('\t', tabs.min(MAX_COLUMNS) as usize));
             text.push_str(&value.replace("\r\n", " ").replace(['\t', '\r', '\n'], " "));
             budget.allow_output(text.len())?;
         }
-        match outline.parts.get(&sheet.name).map(|part| add_remarks(&mut package, part, &mut text)) {
+        match outline
+            .parts
+            .get(&sheet.name)
+            .map(|part| add_remarks(&mut package, part, &mut text))
+        {
             Some(Err(error)) if error.code == Code::BadDocument => unread.push(number),
             result => result.unwrap_or(Ok(()))?,
         }
     }
-    let warning = || "Some formulas are shown as written, since the file does not hold their results.".into();
+    let warning =
+        || "Some formulas are shown as written, since the file does not hold their results.".into();
     let mut warnings = Vec::from_iter(has_formulas.then(warning));
     if !unread.is_empty() {
-        warnings
-            .push(format!("The text boxes or comments of {} are damaged, and were left out.", named(&unread, "sheet")));
+        warnings.push(format!(
+            "The text boxes or comments of {} are damaged, and were left out.",
+            named(&unread, "sheet")
+        ));
     }
-    Ok(Content { text, pages: Some(sheets.len()), warnings, ..Content::default() })
+    Ok(Content {
+        text,
+        pages: Some(sheets.len()),
+        warnings,
+        ..Content::default()
+    })
 }
 
 /// What `calamine` does not tell of a workbook.
@@ -89,10 +117,13 @@ impl Outline {
         let targets = package.targets(&main)?;
         package.part(&main)?.walk(package.budget, |event| {
             match event {
-                Event::Open("sheet", tag) => {
-                    outline.parts.extend(tag.get("name").zip(tag.relation().and_then(|id| targets.get(&id).cloned())))
+                Event::Open("sheet", tag) => outline.parts.extend(
+                    tag.get("name")
+                        .zip(tag.relation().and_then(|id| targets.get(&id).cloned())),
+                ),
+                Event::Open("calcPr", tag) => {
+                    outline.is_uncalculated = tag.flag("fullCalcOnLoad") == Some(true)
                 }
-                Event::Open("calcPr", tag) => outline.is_uncalculated = tag.flag("fullCalcOnLoad") == Some(true),
                 _ => {}
             }
             Ok(())
@@ -113,9 +144,15 @@ impl Outline {
 fn add_remarks(package: &mut Package, sheet: &str, text: &mut String) -> Result<()> {
     let relations = package.relations(sheet)?;
     for (kind, heading) in [("drawing", "Text boxes"), ("comments", "Comments")] {
-        let found = relations.iter().find(|relation| relation.kind == kind && package.has(&relation.target));
+        let found = relations
+            .iter()
+            .find(|relation| relation.kind == kind && package.has(&relation.target));
         let Some(relation) = found else { continue };
-        let more = lines(&package.part(&relation.target)?, &mut Numbering::default(), package.budget)?;
+        let more = lines(
+            &package.part(&relation.target)?,
+            &mut Numbering::default(),
+            package.budget,
+        )?;
         text.extend((!more.is_empty()).then(|| format!("\n[{heading}]\n{}", more.trim_end())));
     }
     package.budget.allow_output(text.len())
@@ -126,16 +163,29 @@ fn add_remarks(package: &mut Package, sheet: &str, text: &mut String) -> Result<
 fn check_size(package: &mut Package) -> Result<()> {
     let main = package.main()?;
     let setup = [fold(&main), fold(&relations_of(&main))];
-    let targets: HashSet<_> = package.relations(&main)?.iter().map(|relation| fold(&relation.target)).collect();
-    let is_read =
-        |name: &str| name.ends_with(".xml") || name.ends_with(".rels") || setup[0] == name || targets.contains(name);
-    let (mut strings, mut tags, mut copies, mut longest, mut length, mut recent) = (0, 0, 0, 0, 0, [0; 6]);
+    let targets: HashSet<_> = package
+        .relations(&main)?
+        .iter()
+        .map(|relation| fold(&relation.target))
+        .collect();
+    let is_read = |name: &str| {
+        name.ends_with(".xml")
+            || name.ends_with(".rels")
+            || setup[0] == name
+            || targets.contains(name)
+    };
+    let (mut strings, mut tags, mut copies, mut longest, mut length, mut recent) =
+        (0, 0, 0, 0, 0, [0; 6]);
     package.scan(is_read, |name, block| {
         if name.ends_with("sharedstrings.xml") {
             strings += memchr::memchr_iter(b'<', block).count();
         } else if name.ends_with("styles.xml") || setup.iter().any(|other| other == name) {
             for &byte in block {
-                (tags, length) = if byte == b'<' { (tags + 1, 0) } else { (tags, length + 1) };
+                (tags, length) = if byte == b'<' {
+                    (tags + 1, 0)
+                } else {
+                    (tags, length + 1)
+                };
                 longest = longest.max(length);
                 recent.rotate_left(1);
                 recent[5] = byte;
@@ -146,13 +196,13 @@ fn check_size(package: &mut Package) -> Result<()> {
             }
         }
     })?;
-    if strings > MOST_STRING_TAGS
-        || tags > MOST_SETUP_TAGS
-        || copies.saturating_mul(longest.max(1024)) > MOST_COPIED_BYTES
+    if strings > MAX_STRING_TAGS
+        || tags > MAX_SETUP_TAGS
+        || copies.saturating_mul(longest.max(1024)) > MAX_COPIED_BYTES
     {
-        return Err(
-            Code::TooLarge.error("it has too many strings, styles or sheets. Save the sheet that you need as CSV.")
-        );
+        return Err(Code::TooLarge.error(
+            "it has too many strings, styles or sheets. Save the sheet that you need as CSV.",
+        ));
     }
     Ok(())
 }
@@ -162,13 +212,16 @@ fn show(value: &DataRef) -> String {
         DataRef::Empty => String::new(),
         DataRef::Int(number) => number.to_string(),
         // Excel shows 15 digits, which hides the noise in sums such as 0.1 + 0.2.
-        DataRef::Float(number) if number.fract() != 0.0 => {
-            format!("{number:.14e}").parse().unwrap_or(*number).to_string()
-        }
+        DataRef::Float(number) if number.fract() != 0.0 => format!("{number:.14e}")
+            .parse()
+            .unwrap_or(*number)
+            .to_string(),
         DataRef::Float(number) if number.abs() >= 1e21 => format!("{number:e}"),
         DataRef::Float(number) => number.to_string(),
         DataRef::SharedString(text) => (*text).into(),
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+            text.clone()
+        }
         DataRef::Bool(flag) => if *flag { "TRUE" } else { "FALSE" }.into(),
         DataRef::DateTime(moment) => date(moment),
         DataRef::Error(error) => error.to_string(),
@@ -181,11 +234,24 @@ fn date(moment: &ExcelDateTime) -> String {
     if moment.is_duration() || (0.0..1.0).contains(&days) {
         // A stopwatch's time has fractions of a second. In a time of day they come of a rounded number, such as 0.33333.
         let step = if days.abs() < 1.0 / 24.0 { 1.0 } else { 1000.0 };
-        let (sign, millis) =
-            (if days < 0.0 { "-" } else { "" }, ((days.abs() * 86_400_000.0 / step).round() * step) as u64);
-        let (seconds, rest) =
-            (millis / 1000, if millis % 1000 == 0 { String::new() } else { format!(".{:03}", millis % 1000) });
-        return format!("{sign}{:02}:{:02}:{:02}{rest}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+        let (sign, millis) = (
+            if days < 0.0 { "-" } else { "" },
+            ((days.abs() * 86_400_000.0 / step).round() * step) as u64,
+        );
+        let (seconds, rest) = (
+            millis / 1000,
+            if millis % 1000 == 0 {
+                String::new()
+            } else {
+                format!(".{:03}", millis % 1000)
+            },
+        );
+        return format!(
+            "{sign}{:02}:{:02}:{:02}{rest}",
+            seconds / 3600,
+            seconds / 60 % 60,
+            seconds % 60
+        );
     }
     if !(0.0..DAY_AFTER_9999).contains(&days) {
         return days.to_string();

@@ -13,8 +13,8 @@ use crate::documents::numeral::numeral;
 use crate::error::Result;
 
 /// A text box's text is copied into the paragraph around it, so boxes deeper than this are read in line.
-const MOST_BOXES: usize = 16;
-const MOST_SPANNED_CELLS: i64 = 63;
+const MAX_BOXES: usize = 16;
+const MAX_SPANNED_CELLS: i64 = 63;
 
 pub fn lines(part: &Part, numbering: &mut Numbering, budget: &Budget) -> Result<String> {
     let mut flow = Flow::default();
@@ -53,7 +53,8 @@ impl Story {
             self.needs_space = true;
             return;
         }
-        self.text.truncate(self.text.trim_end_matches([' ', '\t']).len());
+        self.text
+            .truncate(self.text.trim_end_matches([' ', '\t']).len());
         if !self.text.is_empty() && !self.text.ends_with('\n') {
             self.text.push('\n');
         }
@@ -102,14 +103,18 @@ impl Flow {
             // Tracked changes are read as accepted.
             "del" | "moveFrom" | "pPrChange" | "rPrChange" | "tcPrChange" => true,
             // Each alternative says the same; the first that has text is kept.
-            "Choice" | "Fallback" => self.alternatives.last().is_some_and(|&before| before < self.writes),
+            "Choice" | "Fallback" => self
+                .alternatives
+                .last()
+                .is_some_and(|&before| before < self.writes),
             "fld" => tag.get("type").as_deref() == Some("slidenum"),
             _ => false,
         };
         if is_skipped {
             self.skipped = 1;
             // A deleted paragraph takes no number.
-            self.membership.take_if(|_| self.in_properties && matches!(name, "del" | "moveFrom"));
+            self.membership
+                .take_if(|_| self.in_properties && matches!(name, "del" | "moveFrom"));
             return;
         }
         if name == "oMath" || self.equation.is_open() {
@@ -120,23 +125,41 @@ impl Flow {
         match name {
             "t" => self.in_text = true,
             "AlternateContent" => self.alternatives.push(self.writes),
-            "p" => (self.membership, self.is_slide_item, self.slide_level) = (Some(Membership::default()), false, 0),
+            "p" => {
+                (self.membership, self.is_slide_item, self.slide_level) =
+                    (Some(Membership::default()), false, 0)
+            }
             "pPr" => {
                 self.in_properties = true;
-                self.slide_level = tag.number("lvl").unwrap_or(0).clamp(0, LEVELS as i64 - 1) as usize;
+                self.slide_level =
+                    tag.number("lvl").unwrap_or(0).clamp(0, LEVELS as i64 - 1) as usize;
             }
             _ if self.in_properties => self.property(name, tag),
             "tab" | "ptab" if tag.get("pos").is_none() => {
-                self.write(if self.story.rows.is_empty() { "\t" } else { " " })
+                self.write(if self.story.rows.is_empty() {
+                    "\t"
+                } else {
+                    " "
+                })
             }
             "br" | "cr" => self.story.end_line(),
             "noBreakHyphen" => self.write("-"),
             "sym" if tag.get("char").is_some() => {
-                let code = tag.get("char").and_then(|code| u32::from_str_radix(&code, 16).ok());
+                let code = tag
+                    .get("char")
+                    .and_then(|code| u32::from_str_radix(&code, 16).ok());
                 let font = tag.get("font").unwrap_or_default();
-                self.write(&code.and_then(char::from_u32).map(|c| run::sign(c, &font)).unwrap_or_default());
+                self.write(
+                    &code
+                        .and_then(char::from_u32)
+                        .map(|c| run::sign(c, &font))
+                        .unwrap_or_default(),
+                );
             }
-            "textpath" => self.story.boxes.extend(tag.get("string").map(|text| text + "\n")),
+            "textpath" => self
+                .story
+                .boxes
+                .extend(tag.get("string").map(|text| text + "\n")),
             "rt" => self.write("("),
             "footnoteReference" => self.write(&format!("[^{}]", id())),
             "endnoteReference" => self.write(&format!("[^e{}]", id())),
@@ -155,7 +178,7 @@ impl Flow {
             "txBody" => self.slide_counts = [0; LEVELS],
             "txbxContent" => {
                 self.open_boxes += 1;
-                if self.open_boxes <= MOST_BOXES {
+                if self.open_boxes <= MAX_BOXES {
                     self.outer.push(std::mem::take(&mut self.story));
                 }
             }
@@ -165,9 +188,18 @@ impl Flow {
             }
             // The cells of an inner table are set apart otherwise, to keep the outer one's columns.
             "tc" | "gridSpan" | "gridBefore" => match (name, self.story.rows.as_mut_slice()) {
-                ("tc", [owed]) => self.story.text.extend(std::iter::repeat_n('\t', std::mem::replace(owed, 1))),
-                ("tc", [.., owed]) => self.story.text.push_str(if std::mem::replace(owed, 1) > 0 { " |" } else { "" }),
-                (_, [owed]) => *owed = tag.number("val").unwrap_or(1).clamp(0, MOST_SPANNED_CELLS) as usize,
+                ("tc", [owed]) => self
+                    .story
+                    .text
+                    .extend(std::iter::repeat_n('\t', std::mem::replace(owed, 1))),
+                ("tc", [.., owed]) => self.story.text.push_str(if std::mem::replace(owed, 1) > 0 {
+                    " |"
+                } else {
+                    ""
+                }),
+                (_, [owed]) => {
+                    *owed = tag.number("val").unwrap_or(1).clamp(0, MAX_SPANNED_CELLS) as usize
+                }
                 _ => {}
             },
             _ if self.in_run => self.run.note(name, tag),
@@ -176,7 +208,9 @@ impl Flow {
     }
 
     fn property(&mut self, name: &str, tag: Tag) {
-        let Some(membership) = &mut self.membership else { return };
+        let Some(membership) = &mut self.membership else {
+            return;
+        };
         match name {
             "pStyle" => membership.style = tag.get("val"),
             "numId" => membership.list = tag.number("val"),
@@ -186,7 +220,10 @@ impl Flow {
                 let (level, scheme) = (self.slide_level, tag.get("type").unwrap_or_default());
                 self.slide_counts[level] += 1;
                 self.is_slide_item = true;
-                let number = tag.number("startAt").unwrap_or(1).saturating_add(self.slide_counts[level] - 1);
+                let number = tag
+                    .number("startAt")
+                    .unwrap_or(1)
+                    .saturating_add(self.slide_counts[level] - 1);
                 self.label(level, &slide_label(number, &scheme));
             }
             _ => {}
@@ -195,7 +232,11 @@ impl Flow {
 
     fn label(&mut self, level: usize, label: &str) {
         if !label.is_empty() {
-            let indent = if self.story.rows.is_empty() { 2 * level } else { 0 };
+            let indent = if self.story.rows.is_empty() {
+                2 * level
+            } else {
+                0
+            };
             self.story.lead.clear();
             let _ = write!(self.story.lead, "{:indent$}{label} ", "");
         }
@@ -208,7 +249,11 @@ impl Flow {
             "AlternateContent" => drop(self.alternatives.pop()),
             "pPr" => {
                 self.in_properties = false;
-                if let Some((level, label)) = self.membership.take().and_then(|paragraph| numbering.next(&paragraph)) {
+                if let Some((level, label)) = self
+                    .membership
+                    .take()
+                    .and_then(|paragraph| numbering.next(&paragraph))
+                {
                     self.label(level, &label);
                 }
             }
@@ -225,8 +270,9 @@ impl Flow {
             "comment" => self.story.end_block(),
             "rt" => self.write(")"),
             "txbxContent" => {
-                if self.open_boxes <= MOST_BOXES {
-                    let inner = std::mem::replace(&mut self.story, self.outer.pop().unwrap_or_default());
+                if self.open_boxes <= MAX_BOXES {
+                    let inner =
+                        std::mem::replace(&mut self.story, self.outer.pop().unwrap_or_default());
                     self.story.boxes.push_str(&inner.finish());
                 }
                 self.open_boxes -= 1;
@@ -247,13 +293,19 @@ impl Flow {
                 return;
             }
         }
-        if std::mem::take(&mut story.needs_space) && !story.text.is_empty() && !story.text.ends_with([' ', '\t', '\n'])
+        if std::mem::take(&mut story.needs_space)
+            && !story.text.is_empty()
+            && !story.text.ends_with([' ', '\t', '\n'])
         {
             story.text.push(' ');
         }
         story.text.extend([self.mark.as_str(), &story.lead]);
         self.equation.set_apart(text, &mut story.text);
-        story.marker.write(&mut story.text, &text.replace(['\r', '\n'], " "), self.run.marks);
+        story.marker.write(
+            &mut story.text,
+            &text.replace(['\r', '\n'], " "),
+            self.run.marks,
+        );
         self.mark.clear();
         story.lead.clear();
         self.writes += 1;
@@ -262,9 +314,19 @@ impl Flow {
 
 /// A scheme's name is its numerals and then its punctuation, as in `alphaLcParenR`.
 fn slide_label(number: i64, scheme: &str) -> String {
-    let formats =
-        [("alphaLc", "lowerLetter"), ("alphaUc", "upperLetter"), ("romanLc", "lowerRoman"), ("romanUc", "upperRoman")];
-    let number = numeral(number, formats.iter().find(|(start, _)| scheme.starts_with(start)).map_or("", |pair| pair.1));
+    let formats = [
+        ("alphaLc", "lowerLetter"),
+        ("alphaUc", "upperLetter"),
+        ("romanLc", "lowerRoman"),
+        ("romanUc", "upperRoman"),
+    ];
+    let number = numeral(
+        number,
+        formats
+            .iter()
+            .find(|(start, _)| scheme.starts_with(start))
+            .map_or("", |pair| pair.1),
+    );
     match () {
         () if scheme.ends_with("ParenBoth") => format!("({number})"),
         () if scheme.ends_with("ParenR") => format!("{number})"),

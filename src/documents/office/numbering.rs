@@ -8,10 +8,10 @@ use crate::documents::{Budget, damaged};
 use crate::error::Result;
 
 pub const LEVELS: usize = 9;
-const MOST_DEFINITIONS: usize = 500_000;
-const MOST_PATTERN_CHARS: usize = 100;
+const MAX_DEFINITIONS: usize = 500_000;
+const MAX_PATTERN_CHARS: usize = 100;
 /// Styles can be based on each other in a ring.
-const MOST_ANCESTORS: usize = 20;
+const MAX_ANCESTORS: usize = 20;
 
 /// What a paragraph or a style says of its list.
 #[derive(Default)]
@@ -62,32 +62,53 @@ impl Numbering {
     }
 
     fn check_size(&self) -> Result<()> {
-        let size = self.styles.len() + self.schemes.len() + self.links.len() + self.levels.len() + self.restarts.len();
-        if size > MOST_DEFINITIONS { Err(damaged("it defines too many lists")) } else { Ok(()) }
+        let size = self.styles.len()
+            + self.schemes.len()
+            + self.links.len()
+            + self.levels.len()
+            + self.restarts.len();
+        if size > MAX_DEFINITIONS {
+            Err(damaged("it defines too many lists"))
+        } else {
+            Ok(())
+        }
     }
 
     fn read_lists(&mut self, part: &Part, budget: &Budget) -> Result<()> {
         let (mut owner, mut index) = (Owner::Scheme(-1), 0);
         part.walk(budget, |event| {
-            let Event::Open(name, tag) = event else { return Ok(()) };
-            let (text, number) = (|| tag.get("val").unwrap_or_default(), || tag.number("val").unwrap_or(0));
+            let Event::Open(name, tag) = event else {
+                return Ok(());
+            };
+            let (text, number) = (
+                || tag.get("val").unwrap_or_default(),
+                || tag.number("val").unwrap_or(0),
+            );
             match (name, owner) {
-                ("abstractNum", _) => owner = Owner::Scheme(tag.number("abstractNumId").unwrap_or(-1)),
+                ("abstractNum", _) => {
+                    owner = Owner::Scheme(tag.number("abstractNumId").unwrap_or(-1))
+                }
                 ("num", _) => owner = Owner::List(tag.number("numId").unwrap_or(-1)),
                 ("abstractNumId", Owner::List(list)) => drop(self.schemes.insert(list, number())),
                 ("numStyleLink", Owner::Scheme(scheme)) => drop(self.links.insert(scheme, text())),
-                ("startOverride", Owner::List(list)) => drop(self.restarts.insert((list, index), number())),
+                ("startOverride", Owner::List(list)) => {
+                    drop(self.restarts.insert((list, index), number()))
+                }
                 ("lvlOverride", _) => index = tag.number("ilvl").unwrap_or(0) as usize,
                 ("lvl", _) => {
                     index = tag.number("ilvl").unwrap_or(0) as usize;
                     self.levels.insert((owner, index), Level::default());
                 }
                 ("start" | "numFmt" | "lvlText" | "pStyle" | "isLgl" | "lvlRestart", _) => {
-                    let Some(level) = self.levels.get_mut(&(owner, index)) else { return Ok(()) };
+                    let Some(level) = self.levels.get_mut(&(owner, index)) else {
+                        return Ok(());
+                    };
                     match name {
                         "start" => level.start = number(),
                         "numFmt" => level.format = text(),
-                        "lvlText" => level.pattern = text().chars().take(MOST_PATTERN_CHARS).collect(),
+                        "lvlText" => {
+                            level.pattern = text().chars().take(MAX_PATTERN_CHARS).collect()
+                        }
                         "pStyle" => level.style = Some(text()),
                         "isLgl" => level.is_legal = !matches!(text().as_str(), "0" | "false"),
                         _ => level.restarted_by = Some(number()),
@@ -107,7 +128,9 @@ impl Numbering {
                 Event::Open("basedOn", tag) => style.style = tag.get("val"),
                 Event::Open("numId", tag) => style.list = tag.number("val"),
                 Event::Open("ilvl", tag) => style.level = tag.number("val"),
-                Event::Close("style") => self.styles.extend(id.take().zip(Some(std::mem::take(&mut style)))),
+                Event::Close("style") => self
+                    .styles
+                    .extend(id.take().zip(Some(std::mem::take(&mut style)))),
                 _ => {}
             }
             self.check_size()
@@ -117,17 +140,31 @@ impl Numbering {
     /// Counts a paragraph, and gives its level and its label if it is in a list.
     pub fn next(&mut self, paragraph: &Membership) -> Option<(usize, String)> {
         let lineage = || {
-            std::iter::successors(Some(paragraph), |child| self.styles.get(child.style.as_ref()?)).take(MOST_ANCESTORS)
+            std::iter::successors(Some(paragraph), |child| {
+                self.styles.get(child.style.as_ref()?)
+            })
+            .take(MAX_ANCESTORS)
         };
         let list = lineage().find_map(|member| member.list)?;
         let own = *self.schemes.get(&list)?;
-        let linked = || self.schemes.get(&self.styles.get(self.links.get(&own)?)?.list?).copied();
+        let linked = || {
+            self.schemes
+                .get(&self.styles.get(self.links.get(&own)?)?.list?)
+                .copied()
+        };
         let scheme = linked().unwrap_or(own);
-        let level =
-            |index| self.levels.get(&(Owner::List(list), index)).or(self.levels.get(&(Owner::Scheme(scheme), index)));
-        let is_styles =
-            |&index: &usize| level(index).is_some_and(|level| level.style.is_some() && level.style == paragraph.style);
-        let stated = lineage().find_map(|member| member.level).map(|index| index.clamp(0, LEVELS as i64 - 1) as usize);
+        let level = |index| {
+            self.levels
+                .get(&(Owner::List(list), index))
+                .or(self.levels.get(&(Owner::Scheme(scheme), index)))
+        };
+        let is_styles = |&index: &usize| {
+            level(index)
+                .is_some_and(|level| level.style.is_some() && level.style == paragraph.style)
+        };
+        let stated = lineage()
+            .find_map(|member| member.level)
+            .map(|index| index.clamp(0, LEVELS as i64 - 1) as usize);
         let index = stated.or_else(|| (0..LEVELS).find(is_styles)).unwrap_or(0);
         let this = level(index)?;
 
@@ -138,7 +175,9 @@ impl Numbering {
             if other < index {
                 count.get_or_insert(level(other).map_or(1, |level| level.start));
             } else if other > index
-                && level(other).and_then(|level| level.restarted_by).is_none_or(|by| by > index as i64)
+                && level(other)
+                    .and_then(|level| level.restarted_by)
+                    .is_none_or(|by| by > index as i64)
             {
                 *count = None;
             }
@@ -148,8 +187,13 @@ impl Numbering {
         }
         let mut label = this.pattern.clone();
         for (above, count) in counts.iter().enumerate().take(index + 1) {
-            let format = level(above).filter(|_| !this.is_legal).map_or("", |level| &level.format);
-            label = label.replace(&format!("%{}", above + 1), &numeral(count.unwrap_or(0), format));
+            let format = level(above)
+                .filter(|_| !this.is_legal)
+                .map_or("", |level| &level.format);
+            label = label.replace(
+                &format!("%{}", above + 1),
+                &numeral(count.unwrap_or(0), format),
+            );
         }
         Some((index, label))
     }

@@ -12,8 +12,8 @@ use crate::documents::{Budget, damaged, locked};
 use crate::error::Result;
 use crate::text::Encoding;
 
-const MOST_RELATIONS: usize = 500_000;
-const MOST_NAME_BYTES: usize = 512;
+const MAX_RELATIONS: usize = 500_000;
+const MAX_NAME_BYTES: usize = 512;
 
 pub struct Package<'a> {
     zip: ZipArchive<Cursor<&'a [u8]>>,
@@ -34,9 +34,16 @@ pub struct Relation {
 impl<'a> Package<'a> {
     pub fn open(bytes: &'a [u8], budget: &'a Budget<'a>) -> Result<Self> {
         let zip = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-        let entries =
-            (0..zip.len()).filter_map(|index| Some((fold(&zip.name_for_index(index)?.ok()?), index))).collect();
-        Ok(Self { zip, entries, budget, limit: budget.inflation(bytes.len()), unpacked: 0 })
+        let entries = (0..zip.len())
+            .filter_map(|index| Some((fold(&zip.name_for_index(index)?.ok()?), index)))
+            .collect();
+        Ok(Self {
+            zip,
+            entries,
+            budget,
+            limit: budget.inflation(bytes.len()),
+            unpacked: 0,
+        })
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -45,27 +52,57 @@ impl<'a> Package<'a> {
 
     /// The name of the part that everything else hangs from. Empty if there is none.
     pub fn main(&mut self) -> Result<String> {
-        let declared = self.relations("")?.into_iter().find(|relation| relation.kind == "officeDocument");
-        let usual =
-            || ["word/document.xml", "xl/workbook.xml", "ppt/presentation.xml"].into_iter().find(|name| self.has(name));
-        Ok(declared.map_or_else(|| usual().unwrap_or_default().into(), |relation| relation.target))
+        let declared = self
+            .relations("")?
+            .into_iter()
+            .find(|relation| relation.kind == "officeDocument");
+        let usual = || {
+            [
+                "word/document.xml",
+                "xl/workbook.xml",
+                "ppt/presentation.xml",
+            ]
+            .into_iter()
+            .find(|name| self.has(name))
+        };
+        Ok(declared.map_or_else(
+            || usual().unwrap_or_default().into(),
+            |relation| relation.target,
+        ))
     }
 
     pub fn part(&mut self, name: &str) -> Result<Part> {
-        let index = *self.entries.get(&fold(name)).ok_or_else(|| damaged(format!("{name} is missing")))?;
+        let index = *self
+            .entries
+            .get(&fold(name))
+            .ok_or_else(|| damaged(format!("{name} is missing")))?;
         let mut bytes = Vec::new();
         self.unpack(index, |block| bytes.extend_from_slice(block))?;
-        let xml = String::from_utf8(bytes)
-            .unwrap_or_else(|error| Encoding::of(error.as_bytes()).decode(error.as_bytes()).into());
-        Ok(Part { name: name.into(), xml })
+        let xml = String::from_utf8(bytes).unwrap_or_else(|error| {
+            Encoding::of(error.as_bytes())
+                .decode(error.as_bytes())
+                .into()
+        });
+        Ok(Part {
+            name: name.into(),
+            xml,
+        })
     }
 
     /// Unpacks each entry that `is_wanted` by its folded name, for a caller that only looks.
-    pub fn scan(&mut self, is_wanted: impl Fn(&str) -> bool, mut visit: impl FnMut(&str, &[u8])) -> Result<()> {
+    pub fn scan(
+        &mut self,
+        is_wanted: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(&str, &[u8]),
+    ) -> Result<()> {
         // By index, since two entries may fold to one name.
         for index in 0..self.zip.len() {
-            let name =
-                self.zip.name_for_index(index).and_then(|name| name.ok()).map(|name| fold(&name)).unwrap_or_default();
+            let name = self
+                .zip
+                .name_for_index(index)
+                .and_then(|name| name.ok())
+                .map(|name| fold(&name))
+                .unwrap_or_default();
             if is_wanted(&name) {
                 self.unpack(index, |block| visit(&name, block))?;
             }
@@ -87,7 +124,8 @@ impl<'a> Package<'a> {
             self.budget.check()?;
             let length = entry.read(&mut block).map_err(damaged)?;
             self.unpacked += length;
-            self.budget.use_memory(Use::Parsing, self.unpacked.min(self.limit))?;
+            self.budget
+                .use_memory(Use::Parsing, self.unpacked.min(self.limit))?;
             match length {
                 0 => return Ok(()),
                 _ if self.unpacked > self.limit => return Err(inflated(self.limit)),
@@ -98,7 +136,11 @@ impl<'a> Package<'a> {
 
     /// Where each of a part's relations leads, by its id.
     pub fn targets(&mut self, from: &str) -> Result<HashMap<String, String>> {
-        Ok(self.relations(from)?.into_iter().map(|relation| (relation.id, relation.target)).collect())
+        Ok(self
+            .relations(from)?
+            .into_iter()
+            .map(|relation| (relation.id, relation.target))
+            .collect())
     }
 
     /// Those that lead from a part to others in the package.
@@ -109,14 +151,19 @@ impl<'a> Package<'a> {
         }
         self.part(&name)?.walk(self.budget, |event| {
             if let Event::Open("Relationship", tag) = event
-                && let (Some(id), Some(kind), Some(target)) = (tag.get("Id"), tag.get("Type"), tag.get("Target"))
+                && let (Some(id), Some(kind), Some(target)) =
+                    (tag.get("Id"), tag.get("Type"), tag.get("Target"))
                 && tag.get("TargetMode").as_deref() != Some("External")
             {
                 let target = join(from, &target);
-                if found.len() == MOST_RELATIONS || target.len() > MOST_NAME_BYTES {
+                if found.len() == MAX_RELATIONS || target.len() > MAX_NAME_BYTES {
                     return Err(damaged(format!("{name} is absurdly large")));
                 }
-                found.push(Relation { id, kind: kind.rsplit('/').next().unwrap_or_default().into(), target });
+                found.push(Relation {
+                    id,
+                    kind: kind.rsplit('/').next().unwrap_or_default().into(),
+                    target,
+                });
             }
             Ok(())
         })?;
@@ -131,11 +178,18 @@ pub fn relations_of(part: &str) -> String {
 
 /// Part names ignore case, and some writers use backslashes or a leading slash.
 pub fn fold(name: &str) -> String {
-    name.replace('\\', "/").replace("%20", " ").trim_start_matches('/').to_ascii_lowercase()
+    name.replace('\\', "/")
+        .replace("%20", " ")
+        .trim_start_matches('/')
+        .to_ascii_lowercase()
 }
 
 fn join(from: &str, target: &str) -> String {
-    let mut segments: Vec<_> = if target.starts_with('/') { Vec::new() } else { from.split('/').collect() };
+    let mut segments: Vec<_> = if target.starts_with('/') {
+        Vec::new()
+    } else {
+        from.split('/').collect()
+    };
     segments.pop();
     for segment in target.split(['/', '\\']) {
         match segment {

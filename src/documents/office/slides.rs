@@ -10,7 +10,7 @@ use crate::documents::pages::named;
 use crate::documents::{Budget, Content, Selection, damaged};
 use crate::error::Result;
 
-const MOST_SLIDES: usize = 100_000;
+const MAX_SLIDES: usize = 100_000;
 
 pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<Content> {
     let mut package = Package::open(bytes, budget)?;
@@ -19,12 +19,23 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
     for number in Selection::among(pages, slides.len(), "slide")? {
         let name = &slides[number - 1];
         let (part, relations) = (package.part(name)?, package.relations(name)?);
-        let (own, hidden) = (lines(&part, numbering, budget)?, if is_hidden(&part, budget)? { ", hidden" } else { "" });
+        let (own, hidden) = (
+            lines(&part, numbering, budget)?,
+            if is_hidden(&part, budget)? {
+                ", hidden"
+            } else {
+                ""
+            },
+        );
         let _ = write!(text, "[Slide {number}{hidden}]\n{own}");
         if own.is_empty() && relations.iter().any(|relation| relation.kind == "image") {
             pictures.push(number);
         }
-        for (kind, heading) in [("diagramData", ""), ("chart", ""), ("notesSlide", "[Notes]\n")] {
+        for (kind, heading) in [
+            ("diagramData", ""),
+            ("chart", ""),
+            ("notesSlide", "[Notes]\n"),
+        ] {
             for relation in relations.iter().filter(|relation| relation.kind == kind) {
                 let more = lines(&package.part(&relation.target)?, numbering, budget)?;
                 text.extend([if more.is_empty() { "" } else { heading }, &more]);
@@ -36,9 +47,19 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
         }
     }
     text.truncate(text.trim_end().len());
-    let warning = || format!("Any text in the images on {} needs OCR.", named(&pictures, "slide"));
+    let warning = || {
+        format!(
+            "Any text in the images on {} needs OCR.",
+            named(&pictures, "slide")
+        )
+    };
     let warnings = Vec::from_iter((!pictures.is_empty()).then(warning));
-    Ok(Content { text, pages: Some(slides.len()), warnings, ..Content::default() })
+    Ok(Content {
+        text,
+        pages: Some(slides.len()),
+        warnings,
+        ..Content::default()
+    })
 }
 
 fn is_hidden(slide: &Part, budget: &Budget) -> Result<bool> {
@@ -59,8 +80,12 @@ fn slides(package: &mut Package) -> Result<Vec<String>> {
         if let Event::Open("sldId", tag) = event
             && let Some(id) = tag.relation()
         {
-            let target = targets.get(&id).filter(|_| slides.len() < MOST_SLIDES);
-            slides.push(target.ok_or_else(|| damaged(format!("slide {} cannot be found", slides.len() + 1)))?.clone());
+            let target = targets.get(&id).filter(|_| slides.len() < MAX_SLIDES);
+            slides.push(
+                target
+                    .ok_or_else(|| damaged(format!("slide {} cannot be found", slides.len() + 1)))?
+                    .clone(),
+            );
         }
         Ok(())
     })?;

@@ -9,7 +9,7 @@ use quick_xml::{Reader, XmlVersion};
 use crate::documents::{Budget, bad, damaged};
 use crate::error::Result;
 
-const MOST_DEPTH: usize = 50_000;
+const MAX_DEPTH: usize = 50_000;
 
 pub enum Event<'a> {
     Open(&'a str, Tag<'a>),
@@ -35,7 +35,8 @@ impl Tag<'_> {
     }
 
     pub fn flag(&self, name: &str) -> Option<bool> {
-        self.get(name).map(|value| !matches!(value.as_str(), "0" | "false" | "off"))
+        self.get(name)
+            .map(|value| !matches!(value.as_str(), "0" | "false" | "off"))
     }
 
     fn find(&self, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
@@ -44,7 +45,10 @@ impl Tag<'_> {
             .with_checks(false)
             .map_while(|attribute| attribute.ok())
             .find(|attribute| is_wanted(attribute.key.0))?;
-        found.normalized_value(XmlVersion::Implicit1_0).ok().map(Cow::into_owned)
+        found
+            .normalized_value(XmlVersion::Implicit1_0)
+            .ok()
+            .map(Cow::into_owned)
     }
 }
 
@@ -60,8 +64,11 @@ impl Part {
         loop {
             budget.tick()?;
             match reader.read_event().map_err(|error| broken(&error))? {
-                Raw::Start(_) if depth == MOST_DEPTH => {
-                    return Err(bad(format!("{} is nested more than {MOST_DEPTH} deep. Get another copy.", self.name)));
+                Raw::Start(_) if depth == MAX_DEPTH => {
+                    return Err(bad(format!(
+                        "{} is nested more than {MAX_DEPTH} deep. Get another copy.",
+                        self.name
+                    )));
                 }
                 Raw::Start(tag) => {
                     depth += 1;
@@ -81,10 +88,14 @@ impl Part {
                     Some(c) => visit(Event::Text(c.encode_utf8(&mut [0; 4])))?,
                     None => {
                         let text = quick_xml::escape::resolve_predefined_entity(&name);
-                        visit(Event::Text(text.ok_or_else(|| broken(&format!("unknown entity &{};", &*name)))?))?;
+                        visit(Event::Text(text.ok_or_else(|| {
+                            broken(&format!("unknown entity &{};", &*name))
+                        })?))?;
                     }
                 },
-                Raw::Eof if depth > 0 || !self.xml.contains('<') => return Err(broken(&"it ends too early")),
+                Raw::Eof if depth > 0 || !self.xml.contains('<') => {
+                    return Err(broken(&"it ends too early"));
+                }
                 Raw::Eof => return Ok(()),
                 _ => {}
             }

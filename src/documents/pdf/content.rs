@@ -13,8 +13,8 @@ use super::tree::Page;
 use crate::documents::{bad, damaged};
 use crate::error::{Error, Result};
 
-const MOST_FORM_DEPTH: usize = 32;
-const MOST_SAVED_STATES: usize = 4096;
+const MAX_FORM_DEPTH: usize = 32;
+const MAX_SAVED_STATES: usize = 4096;
 /// What drawing a form or a glyph counts for, beside the bytes that ask for it.
 const FORM_COST: usize = 256;
 const GLYPH_COST: usize = 96;
@@ -52,7 +52,12 @@ pub fn draw(file: &File, page: &Page, memory: &mut Memory) -> Drawn {
         unknown: 0,
     };
     let failure = crate::error::contain(|| painter.page(page)).err();
-    Drawn { text: painter.layout.finish(), has_images: painter.images > 0, unknown_glyphs: painter.unknown, failure }
+    Drawn {
+        text: painter.layout.finish(),
+        has_images: painter.images > 0,
+        unknown_glyphs: painter.unknown,
+        failure,
+    }
 }
 
 #[derive(Clone, Default)]
@@ -94,7 +99,9 @@ impl Painter<'_> {
     fn page(&mut self, page: &Page) -> Result<()> {
         let (file, mut content) = (self.file, Vec::new());
         let contents = file.get(&page.dictionary, "Contents");
-        if page.dictionary.is_null() || contents.is_null() && !page.dictionary.raw("Contents").is_null() {
+        if page.dictionary.is_null()
+            || contents.is_null() && !page.dictionary.raw("Contents").is_null()
+        {
             return file.check().and(Err(damaged("a page is missing")));
         }
         // One instruction may be split between two streams.
@@ -106,7 +113,10 @@ impl Painter<'_> {
         let resources = file.resolve(&page.resources);
         self.run(&content, &resources).and(unpacked)?;
         let annotations = file.get(&page.dictionary, "Annots");
-        annotations.items().iter().try_for_each(|annotation| self.annotation(&file.resolve(annotation), &resources))?;
+        annotations
+            .items()
+            .iter()
+            .try_for_each(|annotation| self.annotation(&file.resolve(annotation), &resources))?;
         file.check()
     }
 
@@ -116,20 +126,33 @@ impl Painter<'_> {
         let file = self.file;
         file.spend(FORM_COST)?;
         let is_shown = file.get(annotation, "F").index().unwrap_or(0) & HIDDEN == 0;
-        let Some([left, bottom, right, top]) = file.numbers(annotation, "Rect").filter(|_| is_shown) else {
+        let Some([left, bottom, right, top]) =
+            file.numbers(annotation, "Rect").filter(|_| is_shown)
+        else {
             return Ok(());
         };
         let (x, y, before) = (left.min(right), bottom.min(top), self.glyphs);
         let looks = file.get(&file.get(annotation, "AP"), "N");
-        let form = file.get(&looks, file.get(annotation, "AS").name()).or(|| looks.clone());
+        let form = file
+            .get(&looks, file.get(annotation, "AS").name())
+            .or(|| looks.clone());
         if matches!(form, Object::Stream(_)) {
             let [from_x, from_y] = file.numbers(&form, "BBox").unwrap_or_default();
-            let (from_x, from_y) = file.numbers(&form, "Matrix").map(Matrix).unwrap_or_default().point(from_x, from_y);
-            self.state = State { transform: Matrix::shift(x - from_x, y - from_y), ..State::default() };
+            let (from_x, from_y) = file
+                .numbers(&form, "Matrix")
+                .map(Matrix)
+                .unwrap_or_default()
+                .point(from_x, from_y);
+            self.state = State {
+                transform: Matrix::shift(x - from_x, y - from_y),
+                ..State::default()
+            };
             self.form(&form, resources)?;
         }
         let value = match file.get(annotation, "Subtype").name() {
-            b"Widget" => file.get(annotation, "V").or(|| file.get(&file.get(annotation, "Parent"), "V")),
+            b"Widget" => file
+                .get(annotation, "V")
+                .or(|| file.get(&file.get(annotation, "Parent"), "V")),
             b"FreeText" => file.get(annotation, "Contents"),
             _ => Object::Null,
         };
@@ -150,20 +173,21 @@ impl Painter<'_> {
     }
 
     fn run(&mut self, content: &[u8], resources: &Object) -> Result<()> {
-        const MOST_OPERANDS: usize = 6;
-        let (mut lexer, mut operands, mut saved, mut marks) = (Lexer::new(content, 0), Vec::new(), Vec::new(), 0);
+        const MAX_OPERANDS: usize = 6;
+        let (mut lexer, mut operands, mut saved, mut marks) =
+            (Lexer::new(content, 0), Vec::new(), Vec::new(), 0);
         while let Some(token) = lexer.token() {
             self.file.budget.tick()?;
             let operator = match token {
                 Token::Word(operator) => operator,
                 Token::Value(value) => {
-                    operands.drain(..usize::from(operands.len() == MOST_OPERANDS));
+                    operands.drain(..usize::from(operands.len() == MAX_OPERANDS));
                     operands.push(value);
                     continue;
                 }
             };
             match operator {
-                b"q" if saved.len() < MOST_SAVED_STATES => saved.push(self.state.clone()),
+                b"q" if saved.len() < MAX_SAVED_STATES => saved.push(self.state.clone()),
                 b"Q" => saved.pop().into_iter().for_each(|state| self.state = state),
                 b"ID" => {
                     self.images += 1;
@@ -171,9 +195,15 @@ impl Painter<'_> {
                 }
                 b"BMC" | b"BDC" => {
                     marks += 1;
-                    let text = operands.last().and_then(|properties| properties.raw("ActualText").text());
+                    let text = operands
+                        .last()
+                        .and_then(|properties| properties.raw("ActualText").text());
                     if self.replacement.is_none() {
-                        self.replacement = text.map(|text| Replacement { text, depth: marks, placement: None });
+                        self.replacement = text.map(|text| Replacement {
+                            text,
+                            depth: marks,
+                            placement: None,
+                        });
                     }
                 }
                 b"EMC" => {
@@ -187,14 +217,22 @@ impl Painter<'_> {
         if self.forms.is_empty() {
             self.end_replacement(0);
         }
-        if lexer.gave_up { Err(damaged("a value is too deep or too long")) } else { Ok(()) }
+        if lexer.gave_up {
+            Err(damaged("a value is too deep or too long"))
+        } else {
+            Ok(())
+        }
     }
 
     fn end_replacement(&mut self, depth: usize) {
-        if let Some(Replacement { text, placement: Some(placement), .. }) =
-            self.replacement.take_if(|open| open.depth >= depth)
+        if let Some(Replacement {
+            text,
+            placement: Some(placement),
+            ..
+        }) = self.replacement.take_if(|open| open.depth >= depth)
         {
-            self.layout.add(&text.replace(char::is_control, " "), placement);
+            self.layout
+                .add(&text.replace(char::is_control, " "), placement);
         }
     }
 
@@ -202,7 +240,17 @@ impl Painter<'_> {
         use Object::{Name, Number};
         let (file, state) = (self.file, &mut self.state);
         match (operator, operands) {
-            (b"cm" | b"Tm", &[Number(a), Number(b), Number(c), Number(d), Number(e), Number(f)]) => {
+            (
+                b"cm" | b"Tm",
+                &[
+                    Number(a),
+                    Number(b),
+                    Number(c),
+                    Number(d),
+                    Number(e),
+                    Number(f),
+                ],
+            ) => {
                 let matrix = Matrix([a, b, c, d, e, f]);
                 if operator == b"cm" {
                     state.transform = matrix.then(state.transform);
@@ -226,8 +274,9 @@ impl Painter<'_> {
                 self.set_font(&file.get(&file.get(resources, "Font"), name), *size)?
             }
             (b"gs", [.., Name(name)]) => {
-                if let [font, Number(size)] =
-                    file.get(&file.get(&file.get(resources, "ExtGState"), name), "Font").items()
+                if let [font, Number(size)] = file
+                    .get(&file.get(&file.get(resources, "ExtGState"), name), "Font")
+                    .items()
                 {
                     self.set_font(&file.resolve(font), *size)?;
                 }
@@ -257,7 +306,9 @@ impl Painter<'_> {
             Some((_, font)) => font.clone(),
             None => Rc::new(Font::load(self.file, object)?),
         };
-        self.memory.fonts.insert(object.identity(), (object.clone(), font.clone()));
+        self.memory
+            .fonts
+            .insert(object.identity(), (object.clone(), font.clone()));
         (self.state.font, self.state.size) = (Some(font), size);
         Ok(())
     }
@@ -271,18 +322,34 @@ impl Painter<'_> {
         if self.forms.contains(&identity) {
             return Err(bad("a form in it draws itself. Get another copy."));
         }
-        if self.forms.len() == MOST_FORM_DEPTH {
-            return Err(bad(format!("its forms are nested more than {MOST_FORM_DEPTH} deep. Get another copy.")));
+        if self.forms.len() == MAX_FORM_DEPTH {
+            return Err(bad(format!(
+                "its forms are nested more than {MAX_FORM_DEPTH} deep. Get another copy."
+            )));
         }
         file.spend(FORM_COST)?;
-        let (content, outer, glyphs, images) = (file.data(form)?, self.state.clone(), self.glyphs, self.images);
-        self.state.transform = file.numbers(form, "Matrix").map(Matrix).unwrap_or_default().then(outer.transform);
+        let (content, outer, glyphs, images) = (
+            file.data(form)?,
+            self.state.clone(),
+            self.glyphs,
+            self.images,
+        );
+        self.state.transform = file
+            .numbers(form, "Matrix")
+            .map(Matrix)
+            .unwrap_or_default()
+            .then(outer.transform);
         self.forms.push(identity);
-        self.run(&content, &file.get(form, "Resources").or(|| outer_resources.clone()))?;
+        self.run(
+            &content,
+            &file.get(form, "Resources").or(|| outer_resources.clone()),
+        )?;
         self.forms.pop();
         self.state = outer;
         if self.glyphs == glyphs {
-            self.memory.wordless.insert(identity, (form.clone(), self.images > images));
+            self.memory
+                .wordless
+                .insert(identity, (form.clone(), self.images > images));
         }
         Ok(())
     }
@@ -291,10 +358,16 @@ impl Painter<'_> {
         if self.state.font.is_none() {
             self.set_font(&Object::Null, 10.0)?;
         }
-        let Some(font) = self.state.font.clone() else { return Ok(()) };
+        let Some(font) = self.state.font.clone() else {
+            return Ok(());
+        };
         let (size, is_vertical) = (self.state.size, font.is_vertical());
         // Where the pen goes for each unit of advance.
-        let (x, y) = if is_vertical { (0.0, -1.0) } else { (1.0 + self.state.stretch, 0.0) };
+        let (x, y) = if is_vertical {
+            (0.0, -1.0)
+        } else {
+            (1.0 + self.state.stretch, 0.0)
+        };
         for item in items {
             let Object::String(string) = item else {
                 let back = item.number().unwrap_or(0.0) / 1000.0 * size;
@@ -303,7 +376,9 @@ impl Painter<'_> {
             };
             font.each_glyph(string, |glyph| {
                 let (state, width) = (&mut self.state, glyph.width * size);
-                let matrix = Matrix::shift(0.0, state.rise).then(state.pen).then(state.transform);
+                let matrix = Matrix::shift(0.0, state.rise)
+                    .then(state.pen)
+                    .then(state.transform);
                 let height = matrix.vector(0.0, size * font.height);
                 let placement = Placement {
                     start: matrix.point(0.0, 0.0),
@@ -311,8 +386,14 @@ impl Painter<'_> {
                     direction: matrix.vector(size * x, size * y),
                     size: height.0.hypot(height.1),
                 };
-                let spacing = state.character_spacing + if glyph.is_space_code { state.word_spacing } else { 0.0 };
-                state.pen = Matrix::shift((width + spacing) * x, (width - spacing) * y).then(state.pen);
+                let spacing = state.character_spacing
+                    + if glyph.is_space_code {
+                        state.word_spacing
+                    } else {
+                        0.0
+                    };
+                state.pen =
+                    Matrix::shift((width + spacing) * x, (width - spacing) * y).then(state.pen);
                 self.glyphs += 1;
                 match (&mut self.replacement, glyph.text) {
                     (Some(open), _) => open.placement.get_or_insert(placement).end = placement.end,

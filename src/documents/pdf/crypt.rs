@@ -10,7 +10,7 @@ use crate::documents::{damaged, locked};
 use crate::error::Result;
 
 /// Of the encryption dictionary: its filters, each filter, and their settings.
-const MOST_DEPTH: usize = 4;
+const MAX_DEPTH: usize = 4;
 
 pub struct Cipher(EncryptionState);
 
@@ -23,18 +23,28 @@ impl Cipher {
         let mut document = Document::new();
         let settings = document.add_object(convert(file, &settings, 0)?);
         document.trailer.set("Encrypt", settings);
-        document.trailer.set("ID", convert(file, file.trailer.raw("ID"), 0)?);
+        document
+            .trailer
+            .set("ID", convert(file, file.trailer.raw("ID"), 0)?);
         let unlock = || {
-            let state = document.authenticate_user_password("").and_then(|()| EncryptionState::decode(&document, ""));
+            let state = document
+                .authenticate_user_password("")
+                .and_then(|()| EncryptionState::decode(&document, ""));
             state.map_err(|_| locked())
         };
-        Ok(Some(Self(crate::error::contain(unlock).map_err(|_| locked())?)))
+        Ok(Some(Self(
+            crate::error::contain(unlock).map_err(|_| locked())?,
+        )))
     }
 
     pub fn decrypt_stream(&self, id: (u32, u16), data: Vec<u8>) -> Result<Vec<u8>> {
         let mut object = lopdf::Stream::new(lopdf::Dictionary::new(), data).into();
         decrypt_object(&self.0, id, &mut object).map_err(damaged)?;
-        Ok(if let lopdf::Object::Stream(stream) = object { stream.content } else { Vec::new() })
+        Ok(if let lopdf::Object::Stream(stream) = object {
+            stream.content
+        } else {
+            Vec::new()
+        })
     }
 
     /// The lexer has bounded the depth.
@@ -42,12 +52,22 @@ impl Cipher {
         match object {
             Object::String(bytes) => {
                 let mut string = lopdf::Object::String(bytes.to_vec(), StringFormat::Literal);
-                let plain = decrypt_object(&self.0, id, &mut string).ok().and_then(|()| string.as_str().ok());
+                let plain = decrypt_object(&self.0, id, &mut string)
+                    .ok()
+                    .and_then(|()| string.as_str().ok());
                 Object::String(plain.unwrap_or_default().into())
             }
-            Object::Array(items) => Object::Array(items.iter().map(|item| self.decrypt_strings(id, item)).collect()),
+            Object::Array(items) => Object::Array(
+                items
+                    .iter()
+                    .map(|item| self.decrypt_strings(id, item))
+                    .collect(),
+            ),
             Object::Dictionary(entries) => Object::Dictionary(
-                entries.iter().map(|(key, value)| (key.clone(), self.decrypt_strings(id, value))).collect(),
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), self.decrypt_strings(id, value)))
+                    .collect(),
             ),
             other => other.clone(),
         }
@@ -62,11 +82,16 @@ fn convert(file: &File, object: &Object, depth: usize) -> Result<lopdf::Object> 
         Object::Number(number) => (number as i64).into(),
         Object::String(bytes) => lopdf::Object::String(copy(&bytes)?, StringFormat::Literal),
         Object::Name(name) => lopdf::Object::Name(copy(&name)?),
-        Object::Array(items) if depth < MOST_DEPTH => {
-            lopdf::Object::Array(items.iter().map(|item| convert(file, item, depth + 1)).collect::<Result<_>>()?)
-        }
-        Object::Dictionary(entries) if depth < MOST_DEPTH => {
-            let entries = entries.iter().map(|(key, value)| Ok((copy(key)?, convert(file, value, depth + 1)?)));
+        Object::Array(items) if depth < MAX_DEPTH => lopdf::Object::Array(
+            items
+                .iter()
+                .map(|item| convert(file, item, depth + 1))
+                .collect::<Result<_>>()?,
+        ),
+        Object::Dictionary(entries) if depth < MAX_DEPTH => {
+            let entries = entries
+                .iter()
+                .map(|(key, value)| Ok((copy(key)?, convert(file, value, depth + 1)?)));
             lopdf::Object::Dictionary(entries.collect::<Result<_>>()?)
         }
         _ => lopdf::Object::Null,

@@ -17,7 +17,7 @@ use crate::documents::{Budget, damaged};
 use crate::error::{Code, Result};
 
 /// An object can need another to be read: its container, that one's length, and so on.
-const MOST_NESTED_LOADS: usize = 12;
+const MAX_NESTED_LOADS: usize = 12;
 /// About what one parsed value takes in memory.
 const VALUE_BYTES: usize = 64;
 
@@ -77,14 +77,21 @@ impl<'a> File<'a> {
         self.forget();
         let is_whole = !self.page_tree().is_null();
         self.check()?;
-        if is_whole { Ok(self) } else { Err(damaged("its pages cannot be found")) }
+        if is_whole {
+            Ok(self)
+        } else {
+            Err(damaged("its pages cannot be found"))
+        }
     }
 
     fn rebuilt(mut self) -> Result<Self> {
         // The objects inside containers can be listed only once those can be decrypted.
         (self.table, self.trailer) = (xref::scan(self.bytes), xref::find_trailer(&self)?);
         self.cipher = Cipher::of(&self)?;
-        let found = (xref::with_contained(&self, &self.table)?, self.trailer.clone());
+        let found = (
+            xref::with_contained(&self, &self.table)?,
+            self.trailer.clone(),
+        );
         self.cipher = None;
         self.indexed(|_| Ok(found))
     }
@@ -119,7 +126,8 @@ impl<'a> File<'a> {
         if self.work.get() > self.limit || self.held.get() / 2 > self.limit {
             return Err(inflated(self.limit));
         }
-        self.budget.use_memory(Use::Parsing, self.work.get() + self.held.get())?;
+        self.budget
+            .use_memory(Use::Parsing, self.work.get() + self.held.get())?;
         self.budget.tick()
     }
 
@@ -130,20 +138,30 @@ impl<'a> File<'a> {
     /// The first `N` items of an array, if they are numbers.
     pub fn numbers<const N: usize>(&self, owner: &Object, key: &str) -> Option<[f64; N]> {
         let array = self.get(owner, key);
-        let numbers: Option<Vec<_>> = array.items().get(..N)?.iter().map(|item| self.resolve(item).number()).collect();
+        let numbers: Option<Vec<_>> = array
+            .items()
+            .get(..N)?
+            .iter()
+            .map(|item| self.resolve(item).number())
+            .collect();
         numbers?.try_into().ok()
     }
 
     pub fn resolve(&self, object: &Object) -> Object {
-        let &Object::Reference(id) = object else { return object.clone() };
+        let &Object::Reference(id) = object else {
+            return object.clone();
+        };
         if let Some(known) = self.objects.borrow().get(&id) {
             return known.clone();
         }
-        if self.loads.get() == MOST_NESTED_LOADS || self.spend(VALUE_BYTES).is_err() {
+        if self.loads.get() == MAX_NESTED_LOADS || self.spend(VALUE_BYTES).is_err() {
             return Object::Null;
         }
         self.loads.set(self.loads.get() + 1);
-        let found = self.table.get(&id).and_then(|entry| self.load(id, *entry).or_else(|| self.reload(id)));
+        let found = self
+            .table
+            .get(&id)
+            .and_then(|entry| self.load(id, *entry).or_else(|| self.reload(id)));
         let found = self.resolve(&found.unwrap_or_default());
         self.loads.set(self.loads.get() - 1);
         if self.hold(VALUE_BYTES).is_ok() {
@@ -153,13 +171,22 @@ impl<'a> File<'a> {
     }
 
     fn reload(&self, id: u32) -> Option<Object> {
-        self.load(id, *self.scanned.get_or_init(|| xref::scan(self.bytes)).get(&id)?)
+        self.load(
+            id,
+            *self
+                .scanned
+                .get_or_init(|| xref::scan(self.bytes))
+                .get(&id)?,
+        )
     }
 
     fn load(&self, id: u32, entry: Entry) -> Option<Object> {
         match entry {
             Entry::Free => Some(Object::Null),
-            Entry::At(offset) => self.object_at(offset as usize).filter(|found| found.0 == id).map(|found| found.1),
+            Entry::At(offset) => self
+                .object_at(offset as usize)
+                .filter(|found| found.0 == id)
+                .map(|found| found.1),
             Entry::Within(container) => {
                 let container = self.container(container).ok()?;
                 self.parse(&mut Lexer::new(&container.0, *container.1.get(&id)?))
@@ -170,7 +197,10 @@ impl<'a> File<'a> {
     /// Reads `12 0 obj` and what follows.
     pub fn object_at(&self, offset: usize) -> Option<(u32, Object)> {
         let mut lexer = Lexer::new(self.bytes, offset);
-        let id = lexer.index().zip(lexer.index()).filter(|_| lexer.eat(b"obj"));
+        let id = lexer
+            .index()
+            .zip(lexer.index())
+            .filter(|_| lexer.eat(b"obj"));
         self.spend(lexer.at.saturating_sub(offset)).ok()?;
         let id = id.map(|(number, generation)| (number as u32, generation as u16))?;
         let mut object = self.parse(&mut lexer)?;
@@ -180,9 +210,15 @@ impl<'a> File<'a> {
         let end = lexer.at;
         if matches!(object, Object::Dictionary(_)) && lexer.eat(b"stream") {
             let endings: [&[u8]; 5] = [b"\r\n", b"\n", b"\r", b" \r\n", b" \n"];
-            let ending = endings.iter().find(|ending| self.bytes[lexer.at..].starts_with(ending));
+            let ending = endings
+                .iter()
+                .find(|ending| self.bytes[lexer.at..].starts_with(ending));
             let start = lexer.at + ending.map_or(0, |ending| ending.len());
-            object = Object::Stream(Rc::new(Stream { dictionary: object, id, start }));
+            object = Object::Stream(Rc::new(Stream {
+                dictionary: object,
+                id,
+                start,
+            }));
         }
         self.spend(lexer.at - end).ok()?;
         Some((id.0, object))
@@ -198,7 +234,9 @@ impl<'a> File<'a> {
         {
             value = Some(Object::Reference(id as u32));
         }
-        self.hold(lexer.at - start + items * VALUE_BYTES).ok().and(value)
+        self.hold(lexer.at - start + items * VALUE_BYTES)
+            .ok()
+            .and(value)
     }
 
     pub fn container(&self, id: u32) -> Result<Rc<Container>> {
@@ -206,14 +244,20 @@ impl<'a> File<'a> {
             return Ok(known.clone());
         }
         let stream = self.resolve(&Object::Reference(id));
-        if self.loads.get() == MOST_NESTED_LOADS {
+        if self.loads.get() == MAX_NESTED_LOADS {
             return Err(damaged("its objects contain each other"));
         }
         let (data, mut starts) = (self.data(&stream)?, HashMap::new());
         self.hold(data.len())?;
-        let (first, mut lexer) = (self.get(&stream, "First").index().unwrap_or(0), Lexer::new(&data, 0));
+        let (first, mut lexer) = (
+            self.get(&stream, "First").index().unwrap_or(0),
+            Lexer::new(&data, 0),
+        );
         while lexer.at < first
-            && let Some((id, offset)) = lexer.index().zip(lexer.index()).filter(|_| lexer.at <= first)
+            && let Some((id, offset)) = lexer
+                .index()
+                .zip(lexer.index())
+                .filter(|_| lexer.at <= first)
         {
             self.hold(VALUE_BYTES)?;
             starts.insert(id as u32, first.saturating_add(offset));
@@ -226,13 +270,22 @@ impl<'a> File<'a> {
     /// A stream's data, decrypted and unpacked.
     pub fn data(&self, object: &Object) -> Result<Vec<u8>> {
         self.check()?;
-        let Object::Stream(stream) = object else { return Err(damaged("a stream is missing")) };
+        let Object::Stream(stream) = object else {
+            return Err(damaged("a stream is missing"));
+        };
         let rest = &self.bytes[stream.start..];
         let is_end = |&length: &usize| {
-            rest.get(length..)
-                .is_some_and(|after| after[..after.len().min(32)].trim_ascii_start().starts_with(b"endstream"))
+            rest.get(length..).is_some_and(|after| {
+                after[..after.len().min(32)]
+                    .trim_ascii_start()
+                    .starts_with(b"endstream")
+            })
         };
-        let length = self.get(object, "Length").index().filter(is_end).or_else(|| memmem::find(rest, b"endstream"));
+        let length = self
+            .get(object, "Length")
+            .index()
+            .filter(is_end)
+            .or_else(|| memmem::find(rest, b"endstream"));
         self.spend(length.unwrap_or(rest.len()))?;
         let mut data = rest[..length.ok_or_else(|| damaged("a stream has no end"))?].to_vec();
         if let Some(cipher) = &self.cipher {
@@ -240,9 +293,19 @@ impl<'a> File<'a> {
         }
         let (filters, settings) = (self.get(object, "Filter"), self.get(object, "DecodeParms"));
         for (index, name) in filters.one_or_more().iter().enumerate() {
-            let settings = settings.one_or_more().get(index).map(|settings| self.resolve(settings)).unwrap_or_default();
+            let settings = settings
+                .one_or_more()
+                .get(index)
+                .map(|settings| self.resolve(settings))
+                .unwrap_or_default();
             let (most, mut unpacked) = (self.limit.saturating_sub(self.work.get()), Vec::new());
-            let outcome = filter::undo(self.resolve(name).name(), &settings, &data, most, &mut unpacked);
+            let outcome = filter::undo(
+                self.resolve(name).name(),
+                &settings,
+                &data,
+                most,
+                &mut unpacked,
+            );
             self.spend(unpacked.len() + VALUE_BYTES)?;
             self.budget.check()?;
             outcome?;

@@ -12,34 +12,51 @@ use crate::documents::{bad, damaged};
 use crate::error::Result;
 
 /// Stops soon after `out` has grown past `most`.
-pub fn undo(name: &[u8], settings: &Object, data: &[u8], most: usize, out: &mut Vec<u8>) -> Result<()> {
+pub fn undo(
+    name: &[u8],
+    settings: &Object,
+    data: &[u8],
+    most: usize,
+    out: &mut Vec<u8>,
+) -> Result<()> {
     match name {
         _ if data.is_empty() => {}
         // The zlib header is passed over, and with it the checksum, which writers often get wrong.
         b"FlateDecode" | b"Fl" => {
-            let mut stream = DeflateDecoder::new(data.get(2..).unwrap_or_default()).take(most as u64 + 1);
+            let mut stream =
+                DeflateDecoder::new(data.get(2..).unwrap_or_default()).take(most as u64 + 1);
             match stream.read_to_end(out) {
                 // Some writers flush a stream and never finish it.
                 Err(_) if data.trim_ascii_end().ends_with(b"\0\0\xFF\xFF") && !out.is_empty() => {}
                 result => drop(result.map_err(damaged)?),
             }
         }
-        b"LZWDecode" | b"LZW" => lzw(data, settings.raw("EarlyChange").index() != Some(0), most, out)?,
+        b"LZWDecode" | b"LZW" => lzw(
+            data,
+            settings.raw("EarlyChange").index() != Some(0),
+            most,
+            out,
+        )?,
         b"ASCII85Decode" | b"A85" => base85(data, most, out),
         b"ASCIIHexDecode" | b"AHx" => *out = from_hex(data),
         b"RunLengthDecode" | b"RL" => runs(data, most, out),
         b"Crypt" => out.extend_from_slice(data),
         other => {
             let name = crate::text::quote(&String::from_utf8_lossy(other));
-            return Err(bad(format!("it is packed with {name}, which cannot be read.")));
+            return Err(bad(format!(
+                "it is packed with {name}, which cannot be read."
+            )));
         }
     }
     Ok(())
 }
 
 fn lzw(mut data: &[u8], is_early: bool, most: usize, out: &mut Vec<u8>) -> Result<()> {
-    let mut decoder =
-        if is_early { Decoder::with_tiff_size_switch(BitOrder::Msb, 8) } else { Decoder::new(BitOrder::Msb, 8) };
+    let mut decoder = if is_early {
+        Decoder::with_tiff_size_switch(BitOrder::Msb, 8)
+    } else {
+        Decoder::new(BitOrder::Msb, 8)
+    };
     let mut block = [0; 16 * 1024];
     while out.len() <= most {
         let step = decoder.decode_bytes(data, &mut block);
@@ -55,7 +72,12 @@ fn lzw(mut data: &[u8], is_early: bool, most: usize, out: &mut Vec<u8>) -> Resul
 fn base85(data: &[u8], most: usize, out: &mut Vec<u8>) {
     let (mut group, mut digits) = (0_u32, 0);
     let add = |group: u32, digit: u8| group.wrapping_mul(85).wrapping_add(u32::from(digit - b'!'));
-    for &byte in data.strip_prefix(b"<~").unwrap_or(data).iter().take_while(|&&byte| byte != b'~') {
+    for &byte in data
+        .strip_prefix(b"<~")
+        .unwrap_or(data)
+        .iter()
+        .take_while(|&&byte| byte != b'~')
+    {
         match byte {
             _ if out.len() > most => return,
             b'z' => digits = 5,
@@ -68,7 +90,11 @@ fn base85(data: &[u8], most: usize, out: &mut Vec<u8>) {
         }
     }
     if digits > 1 {
-        out.extend(&(digits..5).fold(group, |group, _| add(group, b'u')).to_be_bytes()[..digits - 1]);
+        out.extend(
+            &(digits..5)
+                .fold(group, |group, _| add(group, b'u'))
+                .to_be_bytes()[..digits - 1],
+        );
     }
 }
 
@@ -91,7 +117,8 @@ fn runs(mut data: &[u8], most: usize, out: &mut Vec<u8>) {
 
 /// Undoes PNG prediction, which cross-reference streams use.
 pub fn unpredict(data: Vec<u8>, settings: &Object) -> Result<Vec<u8>> {
-    let setting = |key: &str, usual: usize| settings.raw(key).index().unwrap_or(usual).clamp(1, 1 << 16);
+    let setting =
+        |key: &str, usual: usize| settings.raw(key).index().unwrap_or(usual).clamp(1, 1 << 16);
     if setting("Predictor", 1) < 10 {
         return Ok(data);
     }

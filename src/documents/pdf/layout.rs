@@ -46,7 +46,8 @@ struct Word {
 
 impl Word {
     fn shares_line(&self, other: &Self) -> bool {
-        self.degrees == other.degrees && (self.baseline - other.baseline).abs() < BASELINE * self.size.max(other.size)
+        self.degrees == other.degrees
+            && (self.baseline - other.baseline).abs() < BASELINE * self.size.max(other.size)
     }
 
     fn gap(&self, next: &Self) -> f64 {
@@ -71,16 +72,33 @@ impl Layout {
         }
     }
 
-    pub fn add(&mut self, text: &str, Placement { start, end, direction, size }: Placement) {
+    pub fn add(
+        &mut self,
+        text: &str,
+        Placement {
+            start,
+            end,
+            direction,
+            size,
+        }: Placement,
+    ) {
         let is_outside = |[left, bottom, right, top]: [f64; 4]| {
-            start.0 + size < left || start.0 - size > right || start.1 + size < bottom || start.1 - size > top
+            start.0 + size < left
+                || start.0 - size > right
+                || start.1 + size < bottom
+                || start.1 - size > top
         };
-        if !(start.0 + start.1 + end.0 + end.1 + size).is_finite() || self.bounds.is_some_and(is_outside) {
+        if !(start.0 + start.1 + end.0 + end.1 + size).is_finite()
+            || self.bounds.is_some_and(is_outside)
+        {
             return;
         }
         let degrees = (direction.1.atan2(direction.0).to_degrees().round() as i32).rem_euclid(360);
         let (sin, cos) = f64::from(degrees).to_radians().sin_cos();
-        let (baseline, [start, end]) = (start.1 * cos - start.0 * sin, [start, end].map(|(x, y)| x * cos + y * sin));
+        let (baseline, [start, end]) = (
+            start.1 * cos - start.0 * sin,
+            [start, end].map(|(x, y)| x * cos + y * sin),
+        );
         let (size, is_closed) = (size.max(0.01), text.ends_with(' '));
         let glyph = Word {
             text: bidi::as_drawn(text.trim()),
@@ -95,7 +113,11 @@ impl Layout {
         if self.is_overprint(&glyph) {
             return;
         }
-        match self.words.last_mut().filter(|word| word.shares_line(&glyph)) {
+        match self
+            .words
+            .last_mut()
+            .filter(|word| word.shares_line(&glyph))
+        {
             // Some writers draw a space and then step back over it.
             Some(word) if glyph.text.is_empty() => word.is_closed |= is_closed && end > word.end,
             _ if glyph.text.is_empty() => {}
@@ -116,12 +138,20 @@ impl Layout {
         // No square is wide enough for two of the narrowest letters.
         let square = |at: f64| (at / across).floor().clamp(-1e9, 1e9) as i32;
         let around = |at: f64, reach: f64| square(at - reach)..=square(at + reach);
-        let hash = xxhash_rust::xxh3::xxh3_64_with_seed(glyph.text.as_bytes(), glyph.degrees as u64);
-        let is_near = |&(x, y): &Point| (x - glyph.start).abs() < along && (y - glyph.baseline).abs() < across;
-        let is_repeat = around(glyph.start, along)
-            .any(|x| around(glyph.baseline, across).any(|y| self.seen.get(&(hash, x, y)).is_some_and(is_near)));
+        let hash =
+            xxhash_rust::xxh3::xxh3_64_with_seed(glyph.text.as_bytes(), glyph.degrees as u64);
+        let is_near = |&(x, y): &Point| {
+            (x - glyph.start).abs() < along && (y - glyph.baseline).abs() < across
+        };
+        let is_repeat = around(glyph.start, along).any(|x| {
+            around(glyph.baseline, across)
+                .any(|y| self.seen.get(&(hash, x, y)).is_some_and(is_near))
+        });
         if !is_repeat {
-            self.seen.insert((hash, square(glyph.start), square(glyph.baseline)), (glyph.start, glyph.baseline));
+            self.seen.insert(
+                (hash, square(glyph.start), square(glyph.baseline)),
+                (glyph.start, glyph.baseline),
+            );
         }
         is_repeat
     }
@@ -129,7 +159,8 @@ impl Layout {
     pub fn finish(self) -> String {
         let (words, mut text) = (&self.words, String::new());
         let (mut phrases, mut above) = (self.phrases(), None::<&Word>);
-        let is_one_line = |a: &Vec<usize>, b: &Vec<usize>| words[a[a.len() - 1]].shares_line(&words[b[0]]);
+        let is_one_line =
+            |a: &Vec<usize>, b: &Vec<usize>| words[a[a.len() - 1]].shares_line(&words[b[0]]);
         for line in phrases.chunk_by_mut(is_one_line) {
             line.sort_by(|a, b| words[a[0]].start.total_cmp(&words[b[0]].start));
             let line: Vec<_> = line.iter().flatten().map(|&index| &words[index]).collect();
@@ -138,9 +169,13 @@ impl Layout {
             if let Some(above) = above {
                 let drop = (above.baseline - first.baseline) / above.size.max(first.size);
                 let is_next = above.degrees == first.degrees && (0.0..PARAGRAPH).contains(&drop);
-                let is_hyphenated = text.strip_suffix('-').is_some_and(|start| start.ends_with(char::is_alphabetic));
+                let is_hyphenated = text
+                    .strip_suffix('-')
+                    .is_some_and(|start| start.ends_with(char::is_alphabetic));
                 match is_next {
-                    true if is_hyphenated && spelt.starts_with(char::is_lowercase) => text.truncate(text.len() - 1),
+                    true if is_hyphenated && spelt.starts_with(char::is_lowercase) => {
+                        text.truncate(text.len() - 1)
+                    }
                     true => text.push('\n'),
                     false => text.push_str("\n\n"),
                 }
@@ -156,14 +191,19 @@ impl Layout {
         let words = &self.words;
         let mut order: Vec<_> = (0..words.len()).collect();
         order.sort_by(|&a, &b| {
-            words[a].degrees.cmp(&words[b].degrees).then(words[a].baseline.total_cmp(&words[b].baseline))
+            words[a]
+                .degrees
+                .cmp(&words[b].degrees)
+                .then(words[a].baseline.total_cmp(&words[b].baseline))
         });
-        let is_level =
-            |a: &Word, b: &Word| a.degrees == b.degrees && b.baseline - a.baseline < OVERPRINT * a.size.min(b.size);
+        let is_level = |a: &Word, b: &Word| {
+            a.degrees == b.degrees && b.baseline - a.baseline < OVERPRINT * a.size.min(b.size)
+        };
         let mut phrases = Vec::new();
         for row in order.chunk_by_mut(|&a, &b| is_level(&words[a], &words[b])) {
             row.sort_by(|&a, &b| words[a].start.total_cmp(&words[b].start));
-            let runs = row.chunk_by(|&a, &b| (-2.0 * SPACE..NEIGHBOUR).contains(&words[a].gap(&words[b])));
+            let runs =
+                row.chunk_by(|&a, &b| (-2.0 * SPACE..NEIGHBOUR).contains(&words[a].gap(&words[b])));
             phrases.extend(runs.map(<[usize]>::to_vec));
         }
         phrases.sort_by_cached_key(|phrase| phrase.iter().min().copied());
@@ -178,11 +218,21 @@ fn extend(word: &mut Word, glyph: Word) -> Option<Word> {
     let covers = glyph.start.max(last_start) + OVERPRINT * size < glyph.end.min(word.end);
     let accented = |letter: &str, sign: &str| {
         let mark = accent(sign).filter(|_| covers && letter.chars().all(char::is_alphabetic))?;
-        Some(letter.replace('ı', "i").chars().chain([mark]).nfc().collect::<String>())
+        Some(
+            letter
+                .replace('ı', "i")
+                .chars()
+                .chain([mark])
+                .nfc()
+                .collect::<String>(),
+        )
     };
     if let Some(letter) = accented(&glyph.text, last).or_else(|| accented(last, &glyph.text)) {
         word.text.replace_range(last_at.., &letter);
-    } else if word.gap(&glyph) < SPACE && glyph.start >= last_start - OVERPRINT * size && word.gap(&glyph) > -BASELINE {
+    } else if word.gap(&glyph) < SPACE
+        && glyph.start >= last_start - OVERPRINT * size
+        && word.gap(&glyph) > -BASELINE
+    {
         word.last = (glyph.start, word.text.len());
         word.text.push_str(&glyph.text);
     } else {
@@ -194,16 +244,24 @@ fn extend(word: &mut Word, glyph: Word) -> Option<Word> {
 
 /// TeX draws an accent as a glyph of its own, over its letter.
 fn accent(text: &str) -> Option<char> {
-    let signs = ["`", "´", "ˆ", "˜", "¯", "˘", "˙", "¨", "˚", "˝", "ˇ", "¸", "˛"];
+    let signs = [
+        "`", "´", "ˆ", "˜", "¯", "˘", "˙", "¨", "˚", "˝", "ˇ", "¸", "˛",
+    ];
     let marks = "\u{300}\u{301}\u{302}\u{303}\u{304}\u{306}\u{307}\u{308}\u{30A}\u{30B}\u{30C}\u{327}\u{328}";
-    marks.chars().nth(signs.iter().position(|sign| *sign == text)?)
+    marks
+        .chars()
+        .nth(signs.iter().position(|sign| *sign == text)?)
 }
 
 fn spell(line: &[&Word]) -> String {
     let gaps = || line.windows(2).map(|pair| pair[0].gap(pair[1]));
     let is_spread = line.len() > 2 && line.iter().all(|word| word.last.1 == 0);
     let tightest = gaps().fold(f64::INFINITY, f64::min);
-    let space = if is_spread && tightest < LETTER_SPACING { (tightest * 1.3).max(SPACE) } else { SPACE };
+    let space = if is_spread && tightest < LETTER_SPACING {
+        (tightest * 1.3).max(SPACE)
+    } else {
+        SPACE
+    };
     let mut text = line[0].text.clone();
     for (pair, gap) in line.windows(2).zip(gaps()) {
         let is_apart = gap >= space || gap < -BASELINE || pair[0].is_closed && gap > 0.03;

@@ -3,8 +3,8 @@
 
 use super::object::Object;
 
-const MOST_DEPTH: usize = 64;
-const MOST_ITEMS: usize = 1_000_000;
+const MAX_DEPTH: usize = 64;
+const MAX_ITEMS: usize = 1_000_000;
 
 pub enum Token<'a> {
     Value(Object),
@@ -26,17 +26,32 @@ pub fn is_space(byte: u8) -> bool {
 }
 
 fn is_regular(byte: u8) -> bool {
-    !is_space(byte) && !matches!(byte, b'(' | b')' | b'<' | b'>' | b'[' | b']' | b'{' | b'}' | b'/' | b'%')
+    !is_space(byte)
+        && !matches!(
+            byte,
+            b'(' | b')' | b'<' | b'>' | b'[' | b']' | b'{' | b'}' | b'/' | b'%'
+        )
 }
 
 pub fn from_hex(digits: &[u8]) -> Vec<u8> {
-    let digits: Vec<u8> = digits.iter().filter_map(|&byte| Some(char::from(byte).to_digit(16)? as u8)).collect();
-    digits.chunks(2).map(|pair| pair[0] << 4 | pair.get(1).unwrap_or(&0)).collect()
+    let digits: Vec<u8> = digits
+        .iter()
+        .filter_map(|&byte| Some(char::from(byte).to_digit(16)? as u8))
+        .collect();
+    digits
+        .chunks(2)
+        .map(|pair| pair[0] << 4 | pair.get(1).unwrap_or(&0))
+        .collect()
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(bytes: &'a [u8], at: usize) -> Self {
-        Self { bytes, at: at.min(bytes.len()), items: 0, gave_up: false }
+        Self {
+            bytes,
+            at: at.min(bytes.len()),
+            items: 0,
+            gave_up: false,
+        }
     }
 
     pub fn token(&mut self) -> Option<Token<'a>> {
@@ -45,7 +60,11 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn value(&mut self) -> Option<Object> {
-        if let Token::Value(value) = self.token()? { Some(value) } else { None }
+        if let Token::Value(value) = self.token()? {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn index(&mut self) -> Option<usize> {
@@ -68,7 +87,9 @@ impl<'a> Lexer<'a> {
             let is_plain = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
             after.next().is_none_or(u8::is_ascii_whitespace) && after.all(is_plain)
         };
-        self.at += memchr::memmem::find_iter(rest, b"EI").find(is_end).map_or(rest.len(), |at| at + 2);
+        self.at += memchr::memmem::find_iter(rest, b"EI")
+            .find(is_end)
+            .map_or(rest.len(), |at| at + 2);
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -96,7 +117,7 @@ impl<'a> Lexer<'a> {
 
     fn read(&mut self, depth: usize) -> Option<Token<'a>> {
         self.items += 1;
-        self.gave_up |= depth > MOST_DEPTH || self.items > MOST_ITEMS;
+        self.gave_up |= depth > MAX_DEPTH || self.items > MAX_ITEMS;
         if self.gave_up {
             return None;
         }
@@ -131,10 +152,17 @@ impl<'a> Lexer<'a> {
         self.take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
         let text = &self.bytes[start..self.at];
         let (mut digits, mut scale) = (0.0, None);
-        for &byte in text.iter().skip_while(|byte| matches!(byte, b'+' | b'-')).take(40) {
+        for &byte in text
+            .iter()
+            .skip_while(|byte| matches!(byte, b'+' | b'-'))
+            .take(40)
+        {
             match byte {
                 b'0'..=b'9' => {
-                    (digits, scale) = (digits * 10.0 + f64::from(byte - b'0'), scale.map(|scale| scale * 10.0))
+                    (digits, scale) = (
+                        digits * 10.0 + f64::from(byte - b'0'),
+                        scale.map(|scale| scale * 10.0),
+                    )
                 }
                 b'.' if scale.is_none() => scale = Some(1.0),
                 _ => break,
@@ -175,8 +203,14 @@ impl<'a> Lexer<'a> {
     }
 
     fn escape(&mut self) -> Option<u8> {
-        let octal = self.rest().iter().take(3).take_while(|byte| matches!(byte, b'0'..=b'7'));
-        let (length, code) = octal.fold((0, 0_u8), |(length, code), digit| (length + 1, code << 3 | (digit - b'0')));
+        let octal = self
+            .rest()
+            .iter()
+            .take(3)
+            .take_while(|byte| matches!(byte, b'0'..=b'7'));
+        let (length, code) = octal.fold((0, 0_u8), |(length, code), digit| {
+            (length + 1, code << 3 | (digit - b'0'))
+        });
         self.at += length;
         if length > 0 {
             return Some(code);

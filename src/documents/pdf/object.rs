@@ -30,7 +30,9 @@ impl Object {
     /// A dictionary's or a stream's value, which may be a reference.
     pub fn raw(&self, key: impl AsRef<[u8]>) -> &Self {
         let entries = self.entries();
-        entries.binary_search_by(|entry| (*entry.0).cmp(key.as_ref())).map_or(&Self::Null, |at| &entries[at].1)
+        entries
+            .binary_search_by(|entry| (*entry.0).cmp(key.as_ref()))
+            .map_or(&Self::Null, |at| &entries[at].1)
     }
 
     pub fn entries(&self) -> &[(Bytes, Self)] {
@@ -42,7 +44,11 @@ impl Object {
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Self::Array(items) = self { items } else { &[] }
+        if let Self::Array(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     /// For the keys that take one value or an array of them.
@@ -54,15 +60,25 @@ impl Object {
     }
 
     pub fn name(&self) -> &[u8] {
-        if let Self::Name(name) = self { name } else { &[] }
+        if let Self::Name(name) = self {
+            name
+        } else {
+            &[]
+        }
     }
 
     pub fn number(&self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(*number) } else { None }
+        if let Self::Number(number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 
     pub fn index(&self) -> Option<usize> {
-        self.number().filter(|&number| number >= 0.0).map(|number| number as usize)
+        self.number()
+            .filter(|&number| number >= 0.0)
+            .map(|number| number as usize)
     }
 
     pub fn is_null(&self) -> bool {
@@ -80,7 +96,9 @@ impl Object {
 
     /// A string that is text in itself, not codes in some font.
     pub fn text(&self) -> Option<String> {
-        let Self::String(bytes) = self else { return None };
+        let Self::String(bytes) = self else {
+            return None;
+        };
         Some(encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned())
     }
 }

@@ -14,8 +14,8 @@ use crate::text::quote;
 
 const COPY: &str = "document.pdf";
 /// It has no budget of its own, and a page whose forms multiply would keep it busy for hours.
-const PATIENCE: Duration = Duration::from_secs(3);
-const PATIENCE_PER_PAGE: Duration = Duration::from_millis(100);
+const TIMEOUT: Duration = Duration::from_secs(3);
+const TIMEOUT_PER_PAGE: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub enum Pdftotext {
@@ -46,20 +46,38 @@ impl<'a> Poppler<'a> {
                 Code::Unsupported.error(problem)
             })?),
         };
-        let Some(program) = program else { return Ok(None) };
-        Ok(private_copy(bytes).ok().map(|folder| Self { program, folder, setup }))
+        let Some(program) = program else {
+            return Ok(None);
+        };
+        Ok(private_copy(bytes).ok().map(|folder| Self {
+            program,
+            folder,
+            setup,
+        }))
     }
 
     /// The text of each page, or None if it failed. It leaves most of the time for the other reader.
-    pub fn read(&self, pages: RangeInclusive<usize>, budget: &Budget) -> Result<Option<Vec<String>>> {
+    pub fn read(
+        &self,
+        pages: RangeInclusive<usize>,
+        budget: &Budget,
+    ) -> Result<Option<Vec<String>>> {
         let (first, last) = (pages.start().to_string(), pages.end().to_string());
-        let args = ["-q", "-enc", "UTF-8", "-eol", "unix", "-f", &first, "-l", &last, COPY, "-"];
-        let Ok(mut running) = self.setup.start(&Launch::new(&self.program, &args, self.folder.path())) else {
+        let args = [
+            "-q", "-enc", "UTF-8", "-eol", "unix", "-f", &first, "-l", &last, COPY, "-",
+        ];
+        let Ok(mut running) =
+            self.setup
+                .start(&Launch::new(&self.program, &args, self.folder.path()))
+        else {
             return Ok(None);
         };
         let count = pages.count();
-        let timeout = (PATIENCE + PATIENCE_PER_PAGE * count as u32).min(budget.time_left() / 3);
-        let finished = running.collect(&Collect::new(timeout, [budget.max_output_bytes(), 0]), budget.cancel);
+        let timeout = (TIMEOUT + TIMEOUT_PER_PAGE * count as u32).min(budget.time_left() / 3);
+        let finished = running.collect(
+            &Collect::new(timeout, [budget.max_output_bytes(), 0]),
+            budget.cancel,
+        );
         budget.check()?;
         if finished.stdout_was_cut {
             return Err(inflated(budget.max_output_bytes()));
@@ -78,7 +96,11 @@ fn private_copy(bytes: &[u8]) -> Result<TempDir> {
     let mut options = std::fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.write(true).create_new(true).open(folder.path().join(COPY)).at(COPY)?;
+    let mut file = options
+        .write(true)
+        .create_new(true)
+        .open(folder.path().join(COPY))
+        .at(COPY)?;
     file.write_all(bytes).at(COPY)?;
     Ok(folder)
 }

@@ -17,20 +17,41 @@ pub struct Page {
 
 pub fn pages(file: &File) -> Result<Vec<Page>> {
     let (mut pages, mut seen) = (Vec::new(), HashSet::new());
-    let mut pending = vec![Page { dictionary: file.page_tree(), ..Page::default() }];
-    while let Some(Page { dictionary, resources, media_box }) = pending.pop() {
+    let mut pending = vec![Page {
+        dictionary: file.page_tree(),
+        ..Page::default()
+    }];
+    while let Some(Page {
+        dictionary,
+        resources,
+        media_box,
+    }) = pending.pop()
+    {
         let dictionary = file.resolve(&dictionary);
-        let resources = Some(dictionary.raw("Resources").clone()).filter(|own| !own.is_null()).unwrap_or(resources);
-        let node = Page { resources, media_box: file.numbers(&dictionary, "MediaBox").or(media_box), dictionary };
+        let resources = Some(dictionary.raw("Resources").clone())
+            .filter(|own| !own.is_null())
+            .unwrap_or(resources);
+        let node = Page {
+            resources,
+            media_box: file.numbers(&dictionary, "MediaBox").or(media_box),
+            dictionary,
+        };
         let kids = file.get(&node.dictionary, "Kids");
         file.hold((kids.items().len() + 1) * 2 * size_of::<Page>())?;
         if kids.is_null() {
             pages.push(node);
         } else if seen.insert(node.dictionary.identity()) {
-            pending.extend(kids.items().iter().rev().map(|kid| Page { dictionary: kid.clone(), ..node.clone() }));
+            pending.extend(kids.items().iter().rev().map(|kid| Page {
+                dictionary: kid.clone(),
+                ..node.clone()
+            }));
         } else {
             return Err(damaged("its list of pages contains itself"));
         }
     }
-    if pages.is_empty() { Err(damaged("it has no pages")) } else { Ok(pages) }
+    if pages.is_empty() {
+        Err(damaged("it has no pages"))
+    } else {
+        Ok(pages)
+    }
 }

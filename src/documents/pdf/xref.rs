@@ -27,15 +27,22 @@ pub type Table = HashMap<u32, Entry>;
 pub fn read(file: &File) -> Result<(Table, Object)> {
     let broken = || damaged("its index is broken");
     let last = memmem::rfind(file.bytes, b"startxref").ok_or_else(broken)?;
-    let mut pending = vec![Lexer::new(file.bytes, last + "startxref".len()).index().ok_or_else(broken)?];
+    let mut pending = vec![
+        Lexer::new(file.bytes, last + "startxref".len())
+            .index()
+            .ok_or_else(broken)?,
+    ];
     let (mut table, mut newest, mut seen) = (Table::new(), None, HashSet::new());
     while let Some(offset) = pending.pop() {
         if !seen.insert(offset) {
             continue;
         }
         let mut lexer = Lexer::new(file.bytes, offset);
-        let trailer =
-            if lexer.eat(b"xref") { plain(file, &mut lexer, &mut table) } else { packed(file, offset, &mut table) };
+        let trailer = if lexer.eat(b"xref") {
+            plain(file, &mut lexer, &mut table)
+        } else {
+            packed(file, offset, &mut table)
+        };
         file.spend(lexer.at.saturating_sub(offset))?;
         let trailer = trailer.ok_or_else(broken)?;
         // A file for both old and new readers lists its packed objects as free, and again in a stream.
@@ -43,7 +50,11 @@ pub fn read(file: &File) -> Result<(Table, Object)> {
             file.spend(table.len())?;
             table.retain(|_, entry| !matches!(entry, Entry::Free));
         }
-        pending.extend(["Prev", "XRefStm"].into_iter().filter_map(|key| trailer.raw(key).index()));
+        pending.extend(
+            ["Prev", "XRefStm"]
+                .into_iter()
+                .filter_map(|key| trailer.raw(key).index()),
+        );
         newest.get_or_insert(trailer);
     }
     Ok((table, newest.unwrap_or_default()))
@@ -55,7 +66,11 @@ fn plain(file: &File, lexer: &mut Lexer, table: &mut Table) -> Option<Object> {
         for id in first..first.checked_add(count)? {
             let (offset, _generation) = (lexer.index()?, lexer.index()?);
             let is_used = matches!(lexer.token()?, Token::Word(b"n"));
-            table.entry(id).or_insert(if is_used { Entry::At(offset as u32) } else { Entry::Free });
+            table.entry(id).or_insert(if is_used {
+                Entry::At(offset as u32)
+            } else {
+                Entry::Free
+            });
             file.hold(ENTRY_BYTES).ok()?;
         }
     }
@@ -64,21 +79,36 @@ fn plain(file: &File, lexer: &mut Lexer, table: &mut Table) -> Option<Object> {
 
 fn packed(file: &File, offset: usize, table: &mut Table) -> Option<Object> {
     let (_, stream) = file.object_at(offset)?;
-    let [kind_width, place_width, last_width] = file.numbers(&stream, "W")?.map(|width| (width as usize).min(16));
+    let [kind_width, place_width, last_width] = file
+        .numbers(&stream, "W")?
+        .map(|width| (width as usize).min(16));
     let data = file.data(&stream).ok()?;
-    let mut rows = data.chunks_exact(Some(kind_width + place_width + last_width).filter(|&width| width > 0)?);
+    let mut rows =
+        data.chunks_exact(Some(kind_width + place_width + last_width).filter(|&width| width > 0)?);
     let whole = [Object::Number(0.0), stream.raw("Size").clone()];
-    let runs = Some(stream.raw("Index").items()).filter(|runs| !runs.is_empty()).unwrap_or(&whole);
-    let number = |bytes: &[u8]| bytes.iter().fold(0_u32, |number, &byte| number << 8 | u32::from(byte));
+    let runs = Some(stream.raw("Index").items())
+        .filter(|runs| !runs.is_empty())
+        .unwrap_or(&whole);
+    let number = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .fold(0_u32, |number, &byte| number << 8 | u32::from(byte))
+    };
     for [first, count] in runs.as_chunks().0 {
         let first = first.index()? as u32;
         for (id, row) in (first..first.checked_add(count.index()? as u32)?).zip(&mut rows) {
             let place = number(&row[kind_width..][..place_width]);
-            table.entry(id).or_insert(match if kind_width == 0 { 1 } else { number(&row[..kind_width]) } {
-                1 => Entry::At(place),
-                2 => Entry::Within(place),
-                _ => Entry::Free,
-            });
+            table.entry(id).or_insert(
+                match if kind_width == 0 {
+                    1
+                } else {
+                    number(&row[..kind_width])
+                } {
+                    1 => Entry::At(place),
+                    2 => Entry::Within(place),
+                    _ => Entry::Free,
+                },
+            );
             file.hold(ENTRY_BYTES).ok()?;
         }
     }
@@ -88,7 +118,12 @@ fn packed(file: &File, offset: usize, table: &mut Table) -> Option<Object> {
 /// Every `12 0 obj` in the file. A later one replaces an earlier.
 pub fn scan(bytes: &[u8]) -> Table {
     let back = |end: usize, test: fn(u8) -> bool| {
-        end - bytes[..end].iter().rev().take(20).take_while(|&&byte| test(byte)).count()
+        end - bytes[..end]
+            .iter()
+            .rev()
+            .take(20)
+            .take_while(|&&byte| test(byte))
+            .count()
     };
     let number_before = |end: usize| {
         let end = back(end, is_space);
@@ -96,20 +131,33 @@ pub fn scan(bytes: &[u8]) -> Table {
     };
     let header = |at: usize| {
         let start = number_before(number_before(at)?)?;
-        Some((Lexer::new(&bytes[..at], start).index()? as u32, Entry::At(start as u32)))
+        Some((
+            Lexer::new(&bytes[..at], start).index()? as u32,
+            Entry::At(start as u32),
+        ))
     };
-    memmem::find_iter(bytes, b"obj").filter_map(header).collect()
+    memmem::find_iter(bytes, b"obj")
+        .filter_map(header)
+        .collect()
 }
 
 /// The last trailer that names a catalogue, whether it is a dictionary or the head of a cross-reference stream.
 pub fn find_trailer(file: &File) -> Result<Object> {
-    const MOST_TRIES: usize = 64;
-    let plain = memmem::rfind_iter(file.bytes, b"trailer").take(MOST_TRIES);
-    let plain = plain.filter_map(|at| file.parse(&mut Lexer::new(file.bytes, at + "trailer".len())));
-    let packed = memmem::rfind_iter(file.bytes, b"/XRef").take(MOST_TRIES).filter_map(|at| {
-        file.parse(&mut Lexer::new(file.bytes, memmem::rfind(&file.bytes[..at], b"obj")? + "obj".len()))
-    });
-    let found = plain.chain(packed).find(|trailer| !trailer.raw("Root").is_null());
+    const MAX_TRIES: usize = 64;
+    let plain = memmem::rfind_iter(file.bytes, b"trailer").take(MAX_TRIES);
+    let plain =
+        plain.filter_map(|at| file.parse(&mut Lexer::new(file.bytes, at + "trailer".len())));
+    let packed = memmem::rfind_iter(file.bytes, b"/XRef")
+        .take(MAX_TRIES)
+        .filter_map(|at| {
+            file.parse(&mut Lexer::new(
+                file.bytes,
+                memmem::rfind(&file.bytes[..at], b"obj")? + "obj".len(),
+            ))
+        });
+    let found = plain
+        .chain(packed)
+        .find(|trailer| !trailer.raw("Root").is_null());
     file.check()?;
     found.ok_or_else(|| damaged("its end is missing"))
 }
@@ -118,7 +166,13 @@ pub fn find_trailer(file: &File) -> Result<Object> {
 pub fn with_contained(file: &File, scanned: &Table) -> Result<Table> {
     let mut in_order: Vec<_> = scanned
         .iter()
-        .filter_map(|(&id, entry)| if let Entry::At(at) = *entry { Some((at, id)) } else { None })
+        .filter_map(|(&id, entry)| {
+            if let Entry::At(at) = *entry {
+                Some((at, id))
+            } else {
+                None
+            }
+        })
         .collect();
     in_order.sort_unstable();
     let mut table = Table::new();

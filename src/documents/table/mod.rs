@@ -13,9 +13,9 @@ use crate::limits::PIECE_BYTES;
 use crate::text::counted;
 
 /// These bound what the records cost the host, which is far more than they take in the file.
-const MOST_RECORDS: usize = 5_000_000;
-const MOST_CELLS: usize = 30_000_000;
-const MOST_COLUMNS: usize = 20_000;
+const MAX_RECORDS: usize = 5_000_000;
+const MAX_CELLS: usize = 30_000_000;
+const MAX_COLUMNS: usize = 20_000;
 
 /// How many records decide the delimiter and the header.
 const SAMPLE_RECORDS: usize = 100;
@@ -32,18 +32,35 @@ impl Layout {
         let delimiter = match delimiter.map(str::as_bytes) {
             None => None,
             Some(&[byte]) if !b"\"\r\n".contains(&byte) => Some(byte),
-            _ => return Err(Code::InvalidArgument.error("delimiter must be one ASCII character, such as a semicolon.")),
+            _ => {
+                return Err(Code::InvalidArgument
+                    .error("delimiter must be one ASCII character, such as a semicolon."));
+            }
         };
-        Ok(Self { delimiter, header_line })
+        Ok(Self {
+            delimiter,
+            header_line,
+        })
     }
 }
 
-pub fn read(text: &str, kind: Kind, layout: Layout, budget: &Budget) -> Result<(Structure, Vec<String>)> {
+pub fn read(
+    text: &str,
+    kind: Kind,
+    layout: Layout,
+    budget: &Budget,
+) -> Result<(Structure, Vec<String>)> {
     let (text, delimiter, rival) = dialect::settle(text, kind, layout, budget)?;
     let sample = sample(&text, delimiter);
     let mut rows = Structure::new("rows", "[]".into(), budget)?;
-    let (skipped, doubt) = if layout.header_line.is_some() { (0, None) } else { header::find(&text, &sample) };
-    let Some(header) = sample.get(skipped) else { return Ok((rows, Vec::new())) };
+    let (skipped, doubt) = if layout.header_line.is_some() {
+        (0, None)
+    } else {
+        header::find(&text, &sample)
+    };
+    let Some(header) = sample.get(skipped) else {
+        return Ok((rows, Vec::new()));
+    };
     let mut warnings = Vec::from_iter(rival.into_iter().chain(doubt));
     warnings.extend(header::second_row(&text, &sample[skipped..]));
     let mut columns = Columns::new(header);
@@ -62,8 +79,10 @@ pub fn read(text: &str, kind: Kind, layout: Layout, budget: &Budget) -> Result<(
         }
         let width = width(&record).max(columns.named);
         (records, cells) = (records + 1, cells + width);
-        if records > MOST_RECORDS || cells > MOST_CELLS {
-            return Err(too_large(&format!("{MOST_RECORDS} records or {MOST_CELLS} cells")));
+        if records > MAX_RECORDS || cells > MAX_CELLS {
+            return Err(too_large(&format!(
+                "{MAX_RECORDS} records or {MAX_CELLS} cells"
+            )));
         }
         if record.len() < columns.named || width > header.len() {
             uneven += 1;
@@ -79,7 +98,8 @@ pub fn read(text: &str, kind: Kind, layout: Layout, budget: &Budget) -> Result<(
             });
             json.extend_from_slice(key.as_bytes());
             let cell = record.get(index).unwrap_or_default();
-            serde_json::to_writer(&mut json, cell.strip_prefix(padding).unwrap_or(cell)).map_err(damaged)?;
+            serde_json::to_writer(&mut json, cell.strip_prefix(padding).unwrap_or(cell))
+                .map_err(damaged)?;
         }
         json.push(b'}');
         if json.len() >= PIECE_BYTES {
@@ -110,17 +130,28 @@ fn take_array(json: &mut Vec<u8>) -> Result<String> {
 }
 
 fn too_large(limit: &str) -> crate::error::Error {
-    Code::TooLarge.error(format!("it has more than {limit}. To read it as it is, set type to text."))
+    Code::TooLarge.error(format!(
+        "it has more than {limit}. To read it as it is, set type to text."
+    ))
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes())
+    csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes())
 }
 
 /// The first records that hold anything.
 fn sample(text: &str, delimiter: u8) -> Vec<StringRecord> {
-    let records = reader(text, delimiter).into_records().map_while(|record| record.ok());
-    records.filter(|record| !is_blank(record)).take(SAMPLE_RECORDS).collect()
+    let records = reader(text, delimiter)
+        .into_records()
+        .map_while(|record| record.ok());
+    records
+        .filter(|record| !is_blank(record))
+        .take(SAMPLE_RECORDS)
+        .collect()
 }
 
 fn is_blank(record: &StringRecord) -> bool {
@@ -129,13 +160,28 @@ fn is_blank(record: &StringRecord) -> bool {
 
 /// Without the empty cells at its end.
 fn width(record: &StringRecord) -> usize {
-    record.len() - record.iter().rev().take_while(|cell| cell.trim().is_empty()).count()
+    record.len()
+        - record
+            .iter()
+            .rev()
+            .take_while(|cell| cell.trim().is_empty())
+            .count()
 }
 
 fn line_of(text: &str, record: &StringRecord) -> usize {
     // A record's position is where the one before it ended, ahead of any empty lines.
-    let from = record.position().map_or(0, |position| position.byte() as usize);
-    line_at(text, text.len() - text.get(from..).unwrap_or_default().trim_start_matches(['\r', '\n']).len())
+    let from = record
+        .position()
+        .map_or(0, |position| position.byte() as usize);
+    line_at(
+        text,
+        text.len()
+            - text
+                .get(from..)
+                .unwrap_or_default()
+                .trim_start_matches(['\r', '\n'])
+                .len(),
+    )
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
@@ -146,12 +192,17 @@ fn line_at(text: &str, offset: usize) -> usize {
 fn line_ends(text: &str) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
     let ends = memchr::memchr2_iter(b'\r', b'\n', bytes);
-    ends.filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')).map(|at| at + 1)
+    ends.filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'))
+        .map(|at| at + 1)
 }
 
 /// The count that most of `counts` have, the larger in a tie, and how many have it.
 fn commonest(counts: impl Iterator<Item = usize>) -> (usize, usize) {
     let mut counts: Vec<_> = counts.collect();
     counts.sort_unstable();
-    counts.chunk_by(usize::eq).map(|same| (same[0], same.len())).max_by_key(|pair| pair.1).unwrap_or_default()
+    counts
+        .chunk_by(usize::eq)
+        .map(|same| (same[0], same.len()))
+        .max_by_key(|pair| pair.1)
+        .unwrap_or_default()
 }

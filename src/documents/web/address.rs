@@ -30,13 +30,17 @@ pub fn is_public(address: IpAddr) -> bool {
 }
 
 fn is_public_v4(address: Ipv4Addr) -> bool {
-    RESERVED_V4.iter().all(|&(network, bits)| (address.to_bits() ^ u32::from_be_bytes(network)) >> (32 - bits) != 0)
+    RESERVED_V4.iter().all(|&(network, bits)| {
+        (address.to_bits() ^ u32::from_be_bytes(network)) >> (32 - bits) != 0
+    })
 }
 
 fn is_public_v6(address: Ipv6Addr) -> bool {
     match address.segments() {
         // Mapped, NAT64 and 6to4 addresses lead to the IPv4 address inside them.
-        [0, 0, 0, 0, 0, 0xFFFF, high, low] | [0x64, 0xFF9B, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
+        [0, 0, 0, 0, 0, 0xFFFF, high, low]
+        | [0x64, 0xFF9B, 0, 0, 0, 0, high, low]
+        | [0x2002, high, low, ..] => {
             is_public_v4(Ipv4Addr::from_bits(u32::from(high) << 16 | u32::from(low)))
         }
         [0x2001, ..0x200 | 0xDB8, ..] | [0x3FFF, ..0x1000, ..] => false,
@@ -54,13 +58,17 @@ mod tests {
             168.63.129.16 172.16.0.0 172.31.255.255 192.0.0.192 192.168.1.1 198.19.0.1 224.0.0.1 255.255.255.255 :: ::1 \
             ::127.0.0.1 ::ffff:10.0.0.1 64:ff9b::7f00:1 64:ff9b:1::1 2002:c0a8:101::1 2001::1 2001:db8::1 fc00::1 \
             fd00:ec2::254 fe80::1 fec0::1 ff02::1";
-        addresses.split(' ').for_each(|address| assert!(!is_public(address.parse().unwrap()), "{address}"));
+        addresses
+            .split(' ')
+            .for_each(|address| assert!(!is_public(address.parse().unwrap()), "{address}"));
     }
 
     #[test]
     fn their_neighbours_are_public() {
         let addresses = "1.0.0.0 9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 172.15.255.255 172.32.0.0 192.169.0.0 \
             223.255.255.255 ::ffff:11.0.0.1 64:ff9b::b00:1 2002:b00:1::1 2001:200::1 2a00::1";
-        addresses.split(' ').for_each(|address| assert!(is_public(address.parse().unwrap()), "{address}"));
+        addresses
+            .split(' ')
+            .for_each(|address| assert!(is_public(address.parse().unwrap()), "{address}"));
     }
 }

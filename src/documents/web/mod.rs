@@ -29,7 +29,13 @@ pub enum Reach {
 }
 
 /// Resolving and connecting cannot be interrupted, so a download has a thread of its own that the caller can leave.
-pub fn fetch(url: &str, reach: Reach, limits: &Limits, env: &Environment, cancel: &Cancel) -> Result<Source> {
+pub fn fetch(
+    url: &str,
+    reach: Reach,
+    limits: &Limits,
+    env: &Environment,
+    cancel: &Cancel,
+) -> Result<Source> {
     cancel.check()?;
     let (uri, agent) = (link::parse(url)?, Arc::new(Mutex::new(None)));
     let deadline = Instant::now() + Duration::from_millis(limits.fetch_timeout_ms as u64);
@@ -43,24 +49,37 @@ pub fn fetch(url: &str, reach: Reach, limits: &Limits, env: &Environment, cancel
     };
     let (sender, receiver) = channel();
     let work = move || drop(sender.send(contain(|| download.run(uri))));
-    std::thread::Builder::new().name("toolcrib-fetch".into()).spawn(work).map_err(|error| failed(error.into()))?;
+    std::thread::Builder::new()
+        .name("toolcrib-fetch".into())
+        .spawn(work)
+        .map_err(|error| failed(error.into()))?;
     let result = loop {
         match receiver.recv_timeout(TICK) {
             _ if cancel.is_cancelled() => break Err(Error::aborted()),
             Ok(Ok(source)) => break Ok(source),
             _ if Instant::now() >= deadline => {
                 let time = limits.fetch_timeout_ms;
-                break Err(Code::Io.error(format!("the download timed out after {time} ms. Try again later.")));
+                break Err(Code::Io.error(format!(
+                    "the download timed out after {time} ms. Try again later."
+                )));
             }
             Ok(Err(error)) => break Err(error),
             Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => break Err(failed(ureq::Error::ConnectionFailed)),
+            Err(RecvTimeoutError::Disconnected) => {
+                break Err(failed(ureq::Error::ConnectionFailed));
+            }
         }
     };
     if let Some(agent) = agent.lock().take() {
         agent.shutdown();
     }
-    result.map_err(|error| if error.code == Code::Aborted { error } else { error.within(clip_around(url, 0, 200)) })
+    result.map_err(|error| {
+        if error.code == Code::Aborted {
+            error
+        } else {
+            error.within(clip_around(url, 0, 200))
+        }
+    })
 }
 
 struct Download {
@@ -82,16 +101,24 @@ impl Download {
             *self.agent.upgrade().ok_or_else(Error::aborted)?.lock() = Some(agent.clone());
             let mut response = agent.get(&uri).call().map_err(failed)?;
             let status = response.status();
-            if let Some(location) = header(&response, "location").filter(|_| status.is_redirection()) {
-                let refused = |error: Error| Code::NotAllowed.error(format!("it redirects, but {error}"));
+            if let Some(location) =
+                header(&response, "location").filter(|_| status.is_redirection())
+            {
+                let refused =
+                    |error: Error| Code::NotAllowed.error(format!("it redirects, but {error}"));
                 uri = link::follow(&uri, &location).map_err(refused)?;
                 continue;
             }
             let (code, advice) = match status.as_u16() {
                 200..300 => {
-                    let saved_as = header(&response, "content-disposition").and_then(|value| file_name(&value));
-                    let paths = saved_as.into_iter().chain([uri.path().into(), first_path]).collect();
-                    let (content_type, bytes) = (header(&response, "content-type"), self.body(&mut response)?);
+                    let saved_as = header(&response, "content-disposition")
+                        .and_then(|value| file_name(&value));
+                    let paths = saved_as
+                        .into_iter()
+                        .chain([uri.path().into(), first_path])
+                        .collect();
+                    let (content_type, bytes) =
+                        (header(&response, "content-type"), self.body(&mut response)?);
                     return Ok(Source {
                         name: self.url.clone(),
                         paths,
@@ -101,21 +128,37 @@ impl Download {
                     });
                 }
                 404 | 410 => (Code::NotFound, "Check the URL."),
-                401 | 403 => (Code::Io, "It may need a login. Get the document another way."),
+                401 | 403 => (
+                    Code::Io,
+                    "It may need a login. Get the document another way.",
+                ),
                 429 | 500.. => (Code::Io, "Try again later."),
                 _ => (Code::Io, "Check the URL."),
             };
             return Err(code.error(format!("the server answered HTTP {status}. {advice}")));
         }
-        Err(Code::Io
-            .error(format!("gave up after {}. Check the URL.", counted(self.limits.fetch_redirects, "redirect"))))
+        Err(Code::Io.error(format!(
+            "gave up after {}. Check the URL.",
+            counted(self.limits.fetch_redirects, "redirect")
+        )))
     }
 
     fn body(&self, response: &mut Response<Body>) -> Result<Vec<u8>> {
-        let packing = header(response, "content-encoding").unwrap_or_default().to_ascii_lowercase();
+        let packing = header(response, "content-encoding")
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         let most = self.limits.document_bytes as u64;
-        let too_large = || Code::TooLarge.error(format!("the download is over the limit of {}.", human_size(most)));
-        if response.body().content_length().is_some_and(|length| length > most) {
+        let too_large = || {
+            Code::TooLarge.error(format!(
+                "the download is over the limit of {}.",
+                human_size(most)
+            ))
+        };
+        if response
+            .body()
+            .content_length()
+            .is_some_and(|length| length > most)
+        {
             return Err(too_large());
         }
         let mut bytes = Vec::new();
@@ -125,22 +168,37 @@ impl Download {
             "deflate" => Box::new(flate2::read::ZlibDecoder::new(received)),
             "x-gzip" => Box::new(flate2::read::MultiGzDecoder::new(received)),
             "br" | "zstd" | "compress" => {
-                return Err(Code::Unsupported
-                    .error(format!("the server compressed it with {packing}, which was not asked for.")));
+                return Err(Code::Unsupported.error(format!(
+                    "the server compressed it with {packing}, which was not asked for."
+                )));
             }
             _ => Box::new(received),
         };
-        unpacked.take(most + 1).read_to_end(&mut bytes).map_err(|error| failed(error.into()))?;
-        if bytes.len() as u64 > most { Err(too_large()) } else { Ok(bytes) }
+        unpacked
+            .take(most + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| failed(error.into()))?;
+        if bytes.len() as u64 > most {
+            Err(too_large())
+        } else {
+            Ok(bytes)
+        }
     }
 }
 
 fn header(response: &Response<Body>, name: &str) -> Option<String> {
-    Some(String::from_utf8_lossy(response.headers().get(name)?.as_bytes()).trim().into())
+    Some(
+        String::from_utf8_lossy(response.headers().get(name)?.as_bytes())
+            .trim()
+            .into(),
+    )
 }
 
 fn file_name(disposition: &str) -> Option<String> {
-    let (_, name) = disposition.split(';').find(|part| part.trim_start().starts_with("filename"))?.split_once('=')?;
+    let (_, name) = disposition
+        .split(';')
+        .find(|part| part.trim_start().starts_with("filename"))?
+        .split_once('=')?;
     Some(name.trim().trim_matches('"').into())
 }
 
@@ -149,5 +207,7 @@ fn failed(error: ureq::Error) -> Error {
         ureq::Error::Io(error) => error.to_string(),
         other => other.to_string(),
     };
-    Code::Io.error(format!("the download failed ({reason}). Check the URL, or try again later."))
+    Code::Io.error(format!(
+        "the download failed ({reason}). Check the URL, or try again later."
+    ))
 }

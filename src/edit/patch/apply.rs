@@ -19,7 +19,12 @@ pub fn apply(source: Source, hunks: &[Hunk]) -> std::result::Result<Vec<u8>, (us
     let mut changes = Vec::new();
     let mut cursor = 0;
     for (index, hunk) in hunks.iter().enumerate() {
-        let named = |error: Error| (index, error.within(format!("Hunk {} of {}", index + 1, hunks.len())));
+        let named = |error: Error| {
+            (
+                index,
+                error.within(format!("Hunk {} of {}", index + 1, hunks.len())),
+            )
+        };
         let start = match hunk.anchors.is_empty() && hunk.old_lines().is_empty() {
             true => place_addition(&text, hunks, index, cursor),
             false => place(source, &text, hunk, cursor, &exact, || &loose),
@@ -28,14 +33,27 @@ pub fn apply(source: Source, hunks: &[Hunk]) -> std::result::Result<Vec<u8>, (us
         cursor = collect(&text, hunk, start, &mut changes);
     }
     changes.sort_by_key(|(range, _)| (range.start, range.end));
-    if changes.windows(2).any(|pair| pair[0].0.end > pair[1].0.start) {
+    if changes
+        .windows(2)
+        .any(|pair| pair[0].0.end > pair[1].0.start)
+    {
         return Err((
             0,
-            Code::InvalidArgument.error(format!("Two hunks change the same lines of {}. Merge them.", source.path)),
+            Code::InvalidArgument.error(format!(
+                "Two hunks change the same lines of {}. Merge them.",
+                source.path
+            )),
         ));
     }
     keep_final_newline(&text, &mut changes);
-    splice(source, &text, changes.iter().map(|(range, new)| (range.clone(), new.as_str()))).map_err(|error| (0, error))
+    splice(
+        source,
+        &text,
+        changes
+            .iter()
+            .map(|(range, new)| (range.clone(), new.as_str())),
+    )
+    .map_err(|error| (0, error))
 }
 
 /// A hunk of added lines alone follows a hunk of context alone, or else ends the file.
@@ -45,8 +63,9 @@ fn place_addition(text: &str, hunks: &[Hunk], index: usize, cursor: usize) -> Re
         _ if hunk.at_end || text.is_empty() => Ok(text.len()),
         Some(before) if before.is_context_only() => Ok(cursor),
         _ if !hunk.is_numbered && index + 1 == hunks.len() => Ok(text.len()),
-        _ => Err(Code::AmbiguousMatch
-            .error("It only adds lines, and does not show where. Give an unchanged line next to them.")),
+        _ => Err(Code::AmbiguousMatch.error(
+            "It only adds lines, and does not show where. Give an unchanged line next to them.",
+        )),
     }
 }
 
@@ -72,17 +91,24 @@ fn place<'h>(
     }
     let old = old_lines.join("\n");
     let choose = |haystack: &Haystack, cursor: usize| -> Vec<usize> {
-        let ends_file = |&start: &usize| (0..old_lines.len()).fold(start, |at, _| next_line(text, at)) == text.len();
+        let ends_file = |&start: &usize| {
+            (0..old_lines.len()).fold(start, |at, _| next_line(text, at)) == text.len()
+        };
         let all: Vec<usize> = haystack.find_lines(&old).collect();
         let from = |offset: usize| &all[all.partition_point(|&start| start < offset)..];
         // The hunk before may have been under the same anchor.
-        let open = &anchors[anchors.partition_point(|&anchor| anchor < cursor).saturating_sub(1)..];
+        let open = &anchors[anchors
+            .partition_point(|&anchor| anchor < cursor)
+            .saturating_sub(1)..];
         // The first place is the one meant, unless the anchor's block holds a second.
         let under = |&anchor: &usize| {
             let mut places = from(anchor.max(cursor)).iter().copied();
-            let first = places.next().filter(|&start| !leaves_block(&text[anchor..start]));
-            let second =
-                places.next().filter(|&start| first.is_some() && stays_in_block(&text[anchor..line_end(text, start)]));
+            let first = places
+                .next()
+                .filter(|&start| !leaves_block(&text[anchor..start]));
+            let second = places.next().filter(|&start| {
+                first.is_some() && stays_in_block(&text[anchor..line_end(text, start)])
+            });
             first.into_iter().chain(second)
         };
         match () {
@@ -93,12 +119,22 @@ fn place<'h>(
     };
     // Under an anchor the nearest lines are meant, even if later ones match more exactly.
     let exactly = |cursor| Some(choose(exact, cursor)).filter(|places| !places.is_empty());
-    let search =
-        |cursor| anchors.is_empty().then(|| exactly(cursor)).flatten().unwrap_or_else(|| choose(loose(), cursor));
+    let search = |cursor| {
+        anchors
+            .is_empty()
+            .then(|| exactly(cursor))
+            .flatten()
+            .unwrap_or_else(|| choose(loose(), cursor))
+    };
     let mut places = match old_lines.is_empty() {
         true if hunk.at_end => vec![text.len()],
-        true => anchors.iter().map(|&anchor| next_line(text, anchor)).collect(),
-        false => Some(search(cursor)).filter(|places| !places.is_empty() || cursor == 0).unwrap_or_else(|| search(0)),
+        true => anchors
+            .iter()
+            .map(|&anchor| next_line(text, anchor))
+            .collect(),
+        false => Some(search(cursor))
+            .filter(|places| !places.is_empty() || cursor == 0)
+            .unwrap_or_else(|| search(0)),
     };
     places.dedup();
     match places[..] {
@@ -128,17 +164,24 @@ fn indented(stretch: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Whether all of `stretch` is indented under its first line.
 fn stays_in_block(stretch: &str) -> bool {
     let mut lines = indented(stretch);
-    lines.next().is_some_and(|(level, _)| lines.all(|(indent, _)| indent > level))
+    lines
+        .next()
+        .is_some_and(|(level, _)| lines.all(|(indent, _)| indent > level))
 }
 
 /// Whether `stretch`, which starts at an anchor that opens an indented block, goes on into the next such block.
 fn leaves_block(stretch: &str) -> bool {
     let mut lines = indented(stretch);
-    let (Some((level, _)), Some((inner, _))) = (lines.next(), lines.next()) else { return false };
+    let (Some((level, _)), Some((inner, _))) = (lines.next(), lines.next()) else {
+        return false;
+    };
     let continues = |line: &str| {
-        ["else", "elif", "except", "catch", "finally", "where", "case", "default", "public:", "private:"]
-            .iter()
-            .any(|word| line.starts_with(word))
+        [
+            "else", "elif", "except", "catch", "finally", "where", "case", "default", "public:",
+            "private:",
+        ]
+        .iter()
+        .any(|word| line.starts_with(word))
     };
     inner > level
         && lines.any(|(indent, line)| {
@@ -160,15 +203,28 @@ fn find_anchors(source: Source, text: &str, anchors: &[&str]) -> Result<Vec<usiz
                 end += line.len();
                 (end - line.len(), line.trim())
             });
-            starts.filter(|(_, line)| test(line)).map(|(start, _)| start).collect()
+            starts
+                .filter(|(_, line)| test(line))
+                .map(|(start, _)| start)
+                .collect()
         };
         // Models often give only the start of a definition, as in `@@ def run`.
         let opens = |line: &str| {
-            line.strip_prefix(anchor).is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
+            line.strip_prefix(anchor)
+                .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
         };
-        let all = Some(lines(&|line| line == *anchor)).filter(|all| !all.is_empty()).unwrap_or_else(|| lines(&opens));
-        let next = |&outer: &usize| all.get(all.partition_point(|&start| start <= outer)).copied();
-        places = if places.is_empty() { all } else { places.iter().filter_map(next).collect() };
+        let all = Some(lines(&|line| line == *anchor))
+            .filter(|all| !all.is_empty())
+            .unwrap_or_else(|| lines(&opens));
+        let next = |&outer: &usize| {
+            all.get(all.partition_point(|&start| start <= outer))
+                .copied()
+        };
+        places = if places.is_empty() {
+            all
+        } else {
+            places.iter().filter_map(next).collect()
+        };
         if places.is_empty() {
             return Err(Code::NoMatch.error(format!(
                 "{} has no line {} where this hunk could follow. After @@, put a line copied from the file, or nothing.",
@@ -185,7 +241,12 @@ fn next_line(text: &str, at: usize) -> usize {
 }
 
 /// Adds one change for each run of removed and added lines, and gives the offset after the hunk.
-fn collect(text: &str, hunk: &Hunk, start: usize, changes: &mut Vec<(Range<usize>, String)>) -> usize {
+fn collect(
+    text: &str,
+    hunk: &Hunk,
+    start: usize,
+    changes: &mut Vec<(Range<usize>, String)>,
+) -> usize {
     let is_kept = |line: &Line| matches!(line, Line::Keep(_));
     let mut at = start;
     for run in hunk.lines.chunk_by(|a, b| is_kept(a) == is_kept(b)) {
@@ -216,8 +277,11 @@ fn keep_final_newline(text: &str, changes: &mut Vec<(Range<usize>, String)>) {
     if changes.len() == count {
         return;
     }
-    let without_ending =
-        |text: &str| text.strip_suffix('\n').map_or(text, |line| line.strip_suffix('\r').unwrap_or(line)).len();
+    let without_ending = |text: &str| {
+        text.strip_suffix('\n')
+            .map_or(text, |line| line.strip_suffix('\r').unwrap_or(line))
+            .len()
+    };
     if new.is_empty() {
         start = without_ending(&text[..start]);
     } else if start == text.len() {

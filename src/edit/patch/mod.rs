@@ -14,9 +14,14 @@ pub struct FilePatch<'a> {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Action<'a> {
-    Add { content: String },
+    Add {
+        content: String,
+    },
     Delete,
-    Update { move_to: Option<&'a str>, hunks: Vec<Hunk<'a>> },
+    Update {
+        move_to: Option<&'a str>,
+        hunks: Vec<Hunk<'a>>,
+    },
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -39,7 +44,13 @@ pub enum Line<'a> {
 impl<'a> Hunk<'a> {
     /// The lines that the hunk expects to find.
     pub fn old_lines(&self) -> Vec<&'a str> {
-        let old = |line: &Line<'a>| if let Line::Keep(text) | Line::Remove(text) = *line { Some(text) } else { None };
+        let old = |line: &Line<'a>| {
+            if let Line::Keep(text) | Line::Remove(text) = *line {
+                Some(text)
+            } else {
+                None
+            }
+        };
         self.lines.iter().filter_map(old).collect()
     }
 
@@ -48,7 +59,13 @@ impl<'a> Hunk<'a> {
     }
 
     fn new_lines(&self) -> Vec<&'a str> {
-        let new = |line: &Line<'a>| if let Line::Keep(text) | Line::Add(text) = *line { Some(text) } else { None };
+        let new = |line: &Line<'a>| {
+            if let Line::Keep(text) | Line::Add(text) = *line {
+                Some(text)
+            } else {
+                None
+            }
+        };
         self.lines.iter().filter_map(new).collect()
     }
 }

@@ -14,22 +14,27 @@ use crate::text::quote;
 
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
-const HEADERS: &str = "\"*** Add File: path\", \"*** Update File: path\" or \"*** Delete File: path\"";
-const MOST_FILES: usize = 500;
-const MOST_HUNKS: usize = 2000;
+const HEADERS: &str =
+    "\"*** Add File: path\", \"*** Update File: path\" or \"*** Delete File: path\"";
+const MAX_FILES: usize = 500;
+const MAX_HUNKS: usize = 2000;
 
 pub fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>> {
     let mut parser = Parser::new(patch)?;
     let mut files = Vec::new();
     while let Some(line) = parser.next_filled() {
         files.push(parser.file(line)?);
-        if files.len() > MOST_FILES || parser.hunks > MOST_HUNKS {
-            let limit = format!("A patch may hold {MOST_FILES} files and {MOST_HUNKS} hunks. Split it into several.");
+        if files.len() > MAX_FILES || parser.hunks > MAX_HUNKS {
+            let limit = format!(
+                "A patch may hold {MAX_FILES} files and {MAX_HUNKS} hunks. Split it into several."
+            );
             return Err(Code::TooLarge.error(limit));
         }
     }
     if files.is_empty() {
-        return Err(Code::InvalidArgument.error(format!("The patch changes no file. Start each file with {HEADERS}.")));
+        return Err(Code::InvalidArgument.error(format!(
+            "The patch changes no file. Start each file with {HEADERS}."
+        )));
     }
     Ok(files)
 }
@@ -44,9 +49,21 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn new(patch: &'a str) -> Result<Self> {
         // Only a patch that is CRLF throughout loses its CRs; otherwise they belong to the lines that have them.
-        let is_crlf = patch.trim_start().split('\n').next().is_some_and(|first| first.ends_with('\r'));
-        let lines = if is_crlf { patch.lines().collect() } else { patch.split('\n').collect() };
-        let mut parser = Self { lines, taken: 0, hunks: 0 };
+        let is_crlf = patch
+            .trim_start()
+            .split('\n')
+            .next()
+            .is_some_and(|first| first.ends_with('\r'));
+        let lines = if is_crlf {
+            patch.lines().collect()
+        } else {
+            patch.split('\n').collect()
+        };
+        let mut parser = Self {
+            lines,
+            taken: 0,
+            hunks: 0,
+        };
 
         let mut first = parser.next_filled().unwrap_or_default();
         let wrapped = first.contains("<<") || first.starts_with("```");
@@ -54,23 +71,39 @@ impl<'a> Parser<'a> {
             first = parser.next_filled().unwrap_or_default();
         }
         if first.trim() != BEGIN {
-            return Err(parser.unexpected(&format!("A patch starts with the line \"{BEGIN}\", then {HEADERS}.")));
+            return Err(parser.unexpected(&format!(
+                "A patch starts with the line \"{BEGIN}\", then {HEADERS}."
+            )));
         }
-        let filled = parser.lines.iter().enumerate().rev().filter(|(_, line)| !line.trim().is_empty());
-        let Some((end, _)) = filled.take(if wrapped { 3 } else { 1 }).find(|(_, line)| line.trim() == END) else {
+        let filled = parser
+            .lines
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, line)| !line.trim().is_empty());
+        let Some((end, _)) = filled
+            .take(if wrapped { 3 } else { 1 })
+            .find(|(_, line)| line.trim() == END)
+        else {
             let advice = if parser.lines.iter().any(|line| line.trim() == END) {
                 "Remove what follows it."
             } else {
                 "Was it cut short?"
             };
-            return Err(Code::InvalidArgument.error(format!("The last line of a patch must be \"{END}\". {advice}")));
+            return Err(Code::InvalidArgument.error(format!(
+                "The last line of a patch must be \"{END}\". {advice}"
+            )));
         };
         parser.lines.truncate(end);
         Ok(parser)
     }
 
     fn next_if(&mut self, test: impl Fn(&str) -> bool) -> Option<&'a str> {
-        let line = self.lines.get(self.taken).copied().filter(|line| test(line))?;
+        let line = self
+            .lines
+            .get(self.taken)
+            .copied()
+            .filter(|line| test(line))?;
         self.taken += 1;
         Some(line)
     }
@@ -82,19 +115,38 @@ impl<'a> Parser<'a> {
 
     /// An error about the line just taken.
     fn unexpected(&self, expected: &str) -> Error {
-        let line = self.lines.get(self.taken.saturating_sub(1)).copied().unwrap_or_default();
-        Code::InvalidArgument.error(format!("Line {} of the patch is {}. {expected}", self.taken.max(1), quote(line)))
+        let line = self
+            .lines
+            .get(self.taken.saturating_sub(1))
+            .copied()
+            .unwrap_or_default();
+        Code::InvalidArgument.error(format!(
+            "Line {} of the patch is {}. {expected}",
+            self.taken.max(1),
+            quote(line)
+        ))
     }
 
     fn path(&self, rest: &'a str) -> Result<&'a str> {
-        Some(rest.trim()).filter(|path| !path.is_empty()).ok_or_else(|| self.unexpected("Put a path after the colon."))
+        Some(rest.trim())
+            .filter(|path| !path.is_empty())
+            .ok_or_else(|| self.unexpected("Put a path after the colon."))
     }
 
     fn file(&mut self, header: &'a str) -> Result<FilePatch<'a>> {
         match header.trim_start().split_once(':') {
-            Some(("*** Add File", path)) => Ok(FilePatch { path: self.path(path)?, action: self.added()? }),
-            Some(("*** Delete File", path)) => Ok(FilePatch { path: self.path(path)?, action: Action::Delete }),
-            Some(("*** Update File", path)) => Ok(FilePatch { path: self.path(path)?, action: self.updated()? }),
+            Some(("*** Add File", path)) => Ok(FilePatch {
+                path: self.path(path)?,
+                action: self.added()?,
+            }),
+            Some(("*** Delete File", path)) => Ok(FilePatch {
+                path: self.path(path)?,
+                action: Action::Delete,
+            }),
+            Some(("*** Update File", path)) => Ok(FilePatch {
+                path: self.path(path)?,
+                action: self.updated()?,
+            }),
             _ => Err(self.unexpected(&format!("Expected {HEADERS}."))),
         }
     }
@@ -103,7 +155,9 @@ impl<'a> Parser<'a> {
         let (mut content, mut gap) = (String::new(), 0);
         while let Some(line) = self.next_if(|line| !line.starts_with("***")) {
             match line.strip_prefix('+') {
-                Some(text) => content.extend(std::iter::repeat_n("\n", std::mem::take(&mut gap)).chain([text, "\n"])),
+                Some(text) => content.extend(
+                    std::iter::repeat_n("\n", std::mem::take(&mut gap)).chain([text, "\n"]),
+                ),
                 None if line.is_empty() => gap += 1,
                 None => return Err(self.unexpected("Every line of an added file starts with +.")),
             }
@@ -114,8 +168,10 @@ impl<'a> Parser<'a> {
 
     fn updated(&mut self) -> Result<Action<'a>> {
         const MOVE: &str = "*** Move to:";
-        let move_to =
-            self.next_if(|line| line.starts_with(MOVE)).map(|line| self.path(&line[MOVE.len()..])).transpose()?;
+        let move_to = self
+            .next_if(|line| line.starts_with(MOVE))
+            .map(|line| self.path(&line[MOVE.len()..]))
+            .transpose()?;
         let mut hunks = Vec::new();
         while let Some(hunk) = self.hunk()? {
             hunks.push(hunk);
@@ -133,12 +189,15 @@ impl<'a> Parser<'a> {
             let rest = line.strip_prefix("@@").unwrap_or_default();
             hunk.is_numbered |= is_numbered(rest);
             hunk.anchors.extend(
-                Some(rest.trim().trim_end_matches("@@").trim()).filter(|text| !text.is_empty() && !is_numbered(rest)),
+                Some(rest.trim().trim_end_matches("@@").trim())
+                    .filter(|text| !text.is_empty() && !is_numbered(rest)),
             );
         }
         // Empty lines count only when more of the hunk follows; otherwise they just separate it from the next.
         let mut gap = 0;
-        while let Some(line) = self.next_if(|line| !line.starts_with("***") && !line.starts_with("@@")) {
+        while let Some(line) =
+            self.next_if(|line| !line.starts_with("***") && !line.starts_with("@@"))
+        {
             let line = match line.split_at_checked(1) {
                 _ if line.is_empty() => {
                     gap += 1;
@@ -149,10 +208,14 @@ impl<'a> Parser<'a> {
                 Some(("+", text)) => Line::Add(text),
                 _ if line.starts_with("\\ No newline") => continue,
                 _ => {
-                    return Err(self.unexpected("In a hunk, a line starts with a space (keep), - (remove) or + (add)."));
+                    return Err(self.unexpected(
+                        "In a hunk, a line starts with a space (keep), - (remove) or + (add).",
+                    ));
                 }
             };
-            hunk.lines.extend(std::iter::repeat_n(Line::Keep(""), std::mem::take(&mut gap)).chain([line]));
+            hunk.lines.extend(
+                std::iter::repeat_n(Line::Keep(""), std::mem::take(&mut gap)).chain([line]),
+            );
         }
         hunk.at_end = self.next_if(is_end_of_file).is_some();
         Ok(Some(hunk).filter(|hunk| !hunk.lines.is_empty()))
@@ -165,8 +228,9 @@ fn is_end_of_file(line: &str) -> bool {
 
 /// As in a unified diff's `@@ -1,3 +1,4 @@`.
 fn is_numbered(rest: &str) -> bool {
-    rest.split_once("@@")
-        .is_some_and(|(range, _)| range.contains('-') && range.bytes().all(|byte| b"-+, 0123456789".contains(&byte)))
+    rest.split_once("@@").is_some_and(|(range, _)| {
+        range.contains('-') && range.bytes().all(|byte| b"-+, 0123456789".contains(&byte))
+    })
 }
 
 #[cfg(test)]
@@ -178,21 +242,45 @@ mod tests {
         let patch = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a\n+x\n\n+y\n\n*** Delete File: b\n\
                      *** Update File: c\n*** Move to: d\n@@ class C\n@@ def f\n k\n\n-o\n+n\n*** End of File\n\
                      *** End Patch\nEOF\n";
-        let lines = vec![Line::Keep("k"), Line::Keep(""), Line::Remove("o"), Line::Add("n")];
-        let hunks = vec![Hunk { anchors: vec!["class C", "def f"], lines, at_end: true, is_numbered: false }];
+        let lines = vec![
+            Line::Keep("k"),
+            Line::Keep(""),
+            Line::Remove("o"),
+            Line::Add("n"),
+        ];
+        let hunks = vec![Hunk {
+            anchors: vec!["class C", "def f"],
+            lines,
+            at_end: true,
+            is_numbered: false,
+        }];
         let expected = [
-            FilePatch { path: "a", action: Action::Add { content: "x\n\ny\n".into() } },
-            FilePatch { path: "b", action: Action::Delete },
-            FilePatch { path: "c", action: Action::Update { move_to: Some("d"), hunks } },
+            FilePatch {
+                path: "a",
+                action: Action::Add {
+                    content: "x\n\ny\n".into(),
+                },
+            },
+            FilePatch {
+                path: "b",
+                action: Action::Delete,
+            },
+            FilePatch {
+                path: "c",
+                action: Action::Update {
+                    move_to: Some("d"),
+                    hunks,
+                },
+            },
         ];
         assert_eq!(parse(patch).unwrap(), expected);
     }
 
     #[test]
     fn an_error_gives_the_line_and_the_valid_forms() {
-        let error = parse("*** Begin Patch\n*** Update File: a\n@@\noops\n*** End Patch").unwrap_err();
-        let expected =
-            "Line 4 of the patch is \"oops\". In a hunk, a line starts with a space (keep), - (remove) or + (add).";
+        let error =
+            parse("*** Begin Patch\n*** Update File: a\n@@\noops\n*** End Patch").unwrap_err();
+        let expected = "Line 4 of the patch is \"oops\". In a hunk, a line starts with a space (keep), - (remove) or + (add).";
         assert_eq!(error.message, expected);
     }
 }

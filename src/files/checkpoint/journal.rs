@@ -53,16 +53,29 @@ struct Altered {
 }
 
 pub fn layout_of(saved: &[Saved]) -> Layout {
-    Layout::new(saved.iter().map(|saved| (saved.place.real.clone(), saved.state.clone())))
+    Layout::new(
+        saved
+            .iter()
+            .map(|saved| (saved.place.real.clone(), saved.state.clone())),
+    )
 }
 
 impl Journal {
     pub fn new(limits: &Limits) -> Self {
-        Self { limits: limits.clone(), checkpoints: HashMap::new(), vault: Vault::default() }
+        Self {
+            limits: limits.clone(),
+            checkpoints: HashMap::new(),
+            vault: Vault::default(),
+        }
     }
 
     pub fn get(&self, id: &str) -> Result<&Checkpoint> {
-        let unknown = || Code::NotFound.error(format!("There is no checkpoint {}. Was it dropped?", quote(id)));
+        let unknown = || {
+            Code::NotFound.error(format!(
+                "There is no checkpoint {}. Was it dropped?",
+                quote(id)
+            ))
+        };
         self.checkpoints.get(id).ok_or_else(unknown)
     }
 
@@ -73,8 +86,10 @@ impl Journal {
             self.check_path_limit(&places)?;
             max_bytes = self.limits.checkpoint_bytes;
         }
-        let saved: Result<Vec<Saved>> =
-            places.into_iter().map(|place| self.save_one(place, max_bytes, cancel)).collect();
+        let saved: Result<Vec<Saved>> = places
+            .into_iter()
+            .map(|place| self.save_one(place, max_bytes, cancel))
+            .collect();
         if saved.is_err() {
             self.free_unused_content();
         }
@@ -83,12 +98,30 @@ impl Journal {
 
     fn check_path_limit(&self, places: &[Place]) -> Result<()> {
         // The oldest checkpoint has every path that the others have.
-        let Some(oldest) = self.checkpoints.values().max_by_key(|point| point.paths.len()) else { return Ok(()) };
-        let new_paths = places.iter().filter(|place| !oldest.paths.contains_key(&place.real)).count();
-        let entries: usize = self.checkpoints.values().map(|point| point.paths.len()).sum();
-        let new_entries: usize = places.iter().map(|place| self.count_lacking(&place.real)).sum();
+        let Some(oldest) = self
+            .checkpoints
+            .values()
+            .max_by_key(|point| point.paths.len())
+        else {
+            return Ok(());
+        };
+        let new_paths = places
+            .iter()
+            .filter(|place| !oldest.paths.contains_key(&place.real))
+            .count();
+        let entries: usize = self
+            .checkpoints
+            .values()
+            .map(|point| point.paths.len())
+            .sum();
+        let new_entries: usize = places
+            .iter()
+            .map(|place| self.count_lacking(&place.real))
+            .sum();
         let limit = self.limits.checkpoint_paths;
-        if oldest.paths.len() + new_paths > limit || (entries + new_entries) / ENTRIES_PER_PATH > limit {
+        if oldest.paths.len() + new_paths > limit
+            || (entries + new_entries) / ENTRIES_PER_PATH > limit
+        {
             return Err(too_many_paths(limit));
         }
         Ok(())
@@ -96,21 +129,40 @@ impl Journal {
 
     /// How many checkpoints have no entry for `path`.
     pub fn count_lacking(&self, path: &Path) -> usize {
-        self.checkpoints.values().filter(|point| !point.paths.contains_key(path)).count()
+        self.checkpoints
+            .values()
+            .filter(|point| !point.paths.contains_key(path))
+            .count()
     }
 
     fn save_one(&mut self, place: Place, max_bytes: usize, cancel: &Cancel) -> Result<Saved> {
         cancel.check()?;
         let stat = state::stat(&place)?;
-        let known = self.checkpoints.values().find_map(|point| point.paths.get(&place.real));
+        let known = self
+            .checkpoints
+            .values()
+            .find_map(|point| point.paths.get(&place.real));
         let state = match known {
-            Some(entry) if self.count_lacking(&place.real) == 0 => entry.read_now(&place, cancel)?,
+            Some(entry) if self.count_lacking(&place.real) == 0 => {
+                entry.read_now(&place, cancel)?
+            }
             _ => self.keep(&place, stat, max_bytes, cancel)?,
         };
-        Ok(Saved { place, state, owner: stat.map(|stat| stat.owner), shared: stat.and_then(Stat::shared) })
+        Ok(Saved {
+            place,
+            state,
+            owner: stat.map(|stat| stat.owner),
+            shared: stat.and_then(Stat::shared),
+        })
     }
 
-    fn keep(&mut self, place: &Place, stat: Option<Stat>, max_bytes: usize, cancel: &Cancel) -> Result<State> {
+    fn keep(
+        &mut self,
+        place: &Place,
+        stat: Option<Stat>,
+        max_bytes: usize,
+        cancel: &Cancel,
+    ) -> Result<State> {
         let size = stat.map_or(0, |stat| stat.size);
         match State::from_stat(place, stat, |place| self.vault.keep(place, size, max_bytes, cancel))? {
             State::Special => Err(Code::Unsupported.error(format!(
@@ -123,10 +175,16 @@ impl Journal {
 
     /// Notes what a change left at each path. This cannot fail, since the change has been made by now.
     pub fn record(&mut self, saved: Vec<Saved>, outcome: &Outcome) {
-        let altered: Vec<Altered> = saved.into_iter().filter_map(|before| Altered::find(before, outcome)).collect();
+        let altered: Vec<Altered> = saved
+            .into_iter()
+            .filter_map(|before| Altered::find(before, outcome))
+            .collect();
         for checkpoint in self.checkpoints.values_mut() {
             // All are looked up first, since one path may have taken what another is giving up.
-            let origins: Vec<_> = altered.iter().map(|path| checkpoint.origin_of(path.start.as_deref())).collect();
+            let origins: Vec<_> = altered
+                .iter()
+                .map(|path| checkpoint.origin_of(path.start.as_deref()))
+                .collect();
             for (path, origin) in altered.iter().zip(origins) {
                 checkpoint.record(path, origin);
             }
@@ -135,7 +193,11 @@ impl Journal {
 
     pub fn free_unused_content(&mut self) {
         let mut used = HashSet::new();
-        for entry in self.checkpoints.values().flat_map(|checkpoint| checkpoint.paths.values()) {
+        for entry in self
+            .checkpoints
+            .values()
+            .flat_map(|checkpoint| checkpoint.paths.values())
+        {
             if let State::File { content, .. } = entry.first {
                 used.insert(content);
             }
@@ -153,15 +215,30 @@ impl Altered {
         let possible = outcome.possible.state(path);
         let left = match State::read(&before.place, &Cancel::default()) {
             Ok(state) => Left::Seen(state),
-            Err(_) => Left::Predicted { likely: likely.clone(), possible: possible.clone() },
+            Err(_) => Left::Predicted {
+                likely: likely.clone(),
+                possible: possible.clone(),
+            },
         };
-        let layout = if left.state().equals_but_for_mode(likely) { outcome.likely } else { outcome.possible };
+        let layout = if left.state().equals_but_for_mode(likely) {
+            outcome.likely
+        } else {
+            outcome.possible
+        };
         let start = layout.get(path).and_then(|node| node.start.clone());
         let is_same = match &left {
             Left::Seen(state) => *state == before.state,
             Left::Predicted { .. } => *likely == before.state && *possible == before.state,
         };
-        if is_same { None } else { Some(Self { before, left, start }) }
+        if is_same {
+            None
+        } else {
+            Some(Self {
+                before,
+                left,
+                start,
+            })
+        }
     }
 }
 
@@ -178,7 +255,11 @@ impl Checkpoint {
     fn record(&mut self, Altered { before, left, .. }: &Altered, origin: Option<PathBuf>) {
         let path = &before.place.real;
         // The content of a path that is known already was not kept again, so only its first state can stand for it.
-        let mut first = self.paths.get(path).map_or(&before.state, |entry| &entry.first).clone();
+        let mut first = self
+            .paths
+            .get(path)
+            .map_or(&before.state, |entry| &entry.first)
+            .clone();
         if let Some(identity) = before.shared
             && first.is_file()
         {

@@ -44,15 +44,33 @@ impl Step {
     pub fn paths(&self) -> Vec<&Path> {
         match self {
             Self::Put { path, .. } | Self::Remove(path) | Self::RemoveTree(path) => vec![path],
-            Self::Move { from: one, to: other } | Self::Swap(one, other) => vec![one, other],
+            Self::Move {
+                from: one,
+                to: other,
+            }
+            | Self::Swap(one, other) => vec![one, other],
         }
     }
 }
 
 impl Layout {
     pub fn new(states: impl IntoIterator<Item = (PathBuf, State)>) -> Self {
-        let present = states.into_iter().filter(|(_, state)| *state != State::Absent);
-        Self { nodes: present.map(|(path, state)| (path.clone(), Node { state, start: Some(path) })).collect() }
+        let present = states
+            .into_iter()
+            .filter(|(_, state)| *state != State::Absent);
+        Self {
+            nodes: present
+                .map(|(path, state)| {
+                    (
+                        path.clone(),
+                        Node {
+                            state,
+                            start: Some(path),
+                        },
+                    )
+                })
+                .collect(),
+        }
     }
 
     pub fn get(&self, path: &Path) -> Option<&Node> {
@@ -70,7 +88,9 @@ impl Layout {
 
     /// The node at `top`, and all below it.
     pub fn tree<'a>(&'a self, top: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Node)> {
-        let from_top = self.nodes.range::<Path, _>((Bound::Included(top), Bound::Unbounded));
+        let from_top = self
+            .nodes
+            .range::<Path, _>((Bound::Included(top), Bound::Unbounded));
         from_top.take_while(move |(path, _)| path.starts_with(top))
     }
 
@@ -83,7 +103,13 @@ impl Layout {
     pub fn apply(&mut self, step: &Step) {
         match step {
             Step::Put { path, state, start } => {
-                self.nodes.insert(path.clone(), Node { state: state.clone(), start: start.clone() });
+                self.nodes.insert(
+                    path.clone(),
+                    Node {
+                        state: state.clone(),
+                        start: start.clone(),
+                    },
+                );
             }
             Step::Move { from, to } => {
                 let moved = self.take_tree(from);
@@ -101,7 +127,10 @@ impl Layout {
 
     fn take_tree(&mut self, top: &Path) -> Vec<(PathBuf, Node)> {
         let paths: Vec<PathBuf> = self.tree(top).map(|(path, _)| path.clone()).collect();
-        paths.iter().filter_map(|path| self.nodes.remove_entry(path)).collect()
+        paths
+            .iter()
+            .filter_map(|path| self.nodes.remove_entry(path))
+            .collect()
     }
 
     fn put_tree(&mut self, nodes: Vec<(PathBuf, Node)>, from: &Path, to: &Path) {
@@ -113,5 +142,7 @@ impl Layout {
 
 /// Where `path`, which is at or below `from`, ends up when `from` moves to `to`.
 pub fn rebase(path: &Path, from: &Path, to: &Path) -> PathBuf {
-    to.iter().chain(path.iter().skip(from.iter().count())).collect()
+    to.iter()
+        .chain(path.iter().skip(from.iter().count()))
+        .collect()
 }

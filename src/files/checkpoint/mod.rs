@@ -58,18 +58,22 @@ struct Entry {
 
 impl Checkpoints {
     pub fn new(limits: &Limits) -> Self {
-        Self { journal: RwLock::new(Journal::new(limits)) }
+        Self {
+            journal: RwLock::new(Journal::new(limits)),
+        }
     }
 
     pub fn create(&self) -> Result<String> {
         let mut journal = self.journal.write();
         if journal.checkpoints.len() >= MAX_CHECKPOINTS {
-            return Err(
-                Code::TooLarge.error(format!("There are {MAX_CHECKPOINTS} checkpoints already. Drop some first."))
-            );
+            return Err(Code::TooLarge.error(format!(
+                "There are {MAX_CHECKPOINTS} checkpoints already. Drop some first."
+            )));
         }
         let id = format!("cp_{:012x}", fastrand::u64(..1 << 48));
-        journal.checkpoints.insert(id.clone(), Checkpoint::default());
+        journal
+            .checkpoints
+            .insert(id.clone(), Checkpoint::default());
         Ok(id)
     }
 
@@ -108,7 +112,13 @@ impl Checkpoints {
         let result = apply();
         // Even a failure is recorded, in case part of it stands.
         let likely = if result.is_ok() { &after } else { &before };
-        journal.record(saved, &Outcome { likely, possible: &after });
+        journal.record(
+            saved,
+            &Outcome {
+                likely,
+                possible: &after,
+            },
+        );
         if result.is_err() {
             journal.free_unused_content();
         }
@@ -120,25 +130,33 @@ impl Checkpoint {
     /// A path as `changes` gave it is taken as it stands, even if it now leads elsewhere or through a file.
     fn locate(&self, root: &Root, path: &str, intent: Intent) -> Result<Place> {
         let real = root.path().join(path);
-        if self.paths.contains_key(&real) { Ok(root.place(real, None)) } else { root.resolve(path, intent) }
+        if self.paths.contains_key(&real) {
+            Ok(root.place(real, None))
+        } else {
+            root.resolve(path, intent)
+        }
     }
 
     /// The touched paths at or under `only`, or all of them.
     fn paths_under(&self, root: &Root, only: Option<&[String]>) -> Result<BTreeSet<&Path>> {
-        let Some(only) = only else { return Ok(self.paths.keys().map(PathBuf::as_path).collect()) };
+        let Some(only) = only else {
+            return Ok(self.paths.keys().map(PathBuf::as_path).collect());
+        };
         let mut chosen = BTreeSet::new();
         for path in only {
             let mut top = self.locate(root, path, Intent::Unlink)?.real;
             if !self.paths.contains_key(&top) {
                 let place = root.resolve(path, Intent::Read)?;
                 if place.kind.is_none() && !self.paths.contains_key(&place.real) {
-                    return Err(
-                        Error::missing(&place.shown).and("Give paths as changes() lists them, or their folders.")
-                    );
+                    return Err(Error::missing(&place.shown)
+                        .and("Give paths as changes() lists them, or their folders."));
                 }
                 top = place.real;
             }
-            let from_top = self.paths.range(top.clone()..).map(|(path, _)| path.as_path());
+            let from_top = self
+                .paths
+                .range(top.clone()..)
+                .map(|(path, _)| path.as_path());
             chosen.extend(from_top.take_while(|path| path.starts_with(&top)));
         }
         Ok(chosen)

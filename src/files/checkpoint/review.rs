@@ -70,13 +70,24 @@ impl Checkpoints {
                 journal.diff(&place, &entry.first, &now)?
             };
             diff_bytes += diff.len();
-            changes.push(Changed { path: place.shown, kind, diff, diff_omitted });
+            changes.push(Changed {
+                path: place.shown,
+                kind,
+                diff,
+                diff_omitted,
+            });
         }
         Ok((changes, memory))
     }
 
     /// The text that a file had at the checkpoint, or `None` if there was no such file.
-    pub fn original(&self, root: &Root, id: &str, path: &str, cancel: &Cancel) -> Result<Option<String>> {
+    pub fn original(
+        &self,
+        root: &Root,
+        id: &str,
+        path: &str,
+        cancel: &Cancel,
+    ) -> Result<Option<String>> {
         let size = self.journal.read().size_of_original(root, id, path)?;
         let _memory = Reservation::for_estimate(size * COPIES_OF_CONTENT, cancel)?;
 
@@ -103,12 +114,13 @@ impl Journal {
         let mut largest = 0;
         let mut diff_bytes = 0;
         for path in checkpoint.paths_under(root, only)? {
-            let both =
-                self.size_kept(&checkpoint.paths[path].first) + self.size_now(&root.place(path.to_owned(), None))?;
+            let both = self.size_kept(&checkpoint.paths[path].first)
+                + self.size_now(&root.place(path.to_owned(), None))?;
             largest = largest.max(both);
             diff_bytes += both.min(self.limits.diff_bytes);
         }
-        Ok(largest * COPIES_OF_CONTENT + diff_bytes.min(self.limits.changes_diff_bytes) * COPIES_OF_DIFF)
+        Ok(largest * COPIES_OF_CONTENT
+            + diff_bytes.min(self.limits.changes_diff_bytes) * COPIES_OF_DIFF)
     }
 
     fn size_of_original(&self, root: &Root, id: &str, path: &str) -> Result<usize> {
@@ -133,12 +145,23 @@ impl Journal {
     }
 
     fn size_if_loaded(&self, size: u64) -> usize {
-        if size <= self.limits.edit_bytes as u64 { size as usize } else { 0 }
+        if size <= self.limits.edit_bytes as u64 {
+            size as usize
+        } else {
+            0
+        }
     }
 
     fn diff(&self, place: &Place, first: &State, now: &State) -> Result<String> {
         let mut diff = String::new();
-        if let (State::File { content: old, mode: old_mode }, State::File { content: new, mode }) = (first, now) {
+        if let (
+            State::File {
+                content: old,
+                mode: old_mode,
+            },
+            State::File { content: new, mode },
+        ) = (first, now)
+        {
             if old_mode != mode {
                 diff = format!("old mode {old_mode:03o}\nnew mode {mode:03o}\n");
             }
@@ -148,8 +171,12 @@ impl Journal {
         }
         match self.diff_of_content(place, first, now) {
             Ok(lines) => Ok(diff + &lines),
-            Err(error) if error.code == Code::TooLarge => Ok(diff + &too_large_to_compare(&place.shown)),
-            Err(error) if error.code == Code::NotAllowed => Ok(format!("{diff}Cannot compare: {error}\n")),
+            Err(error) if error.code == Code::TooLarge => {
+                Ok(diff + &too_large_to_compare(&place.shown))
+            }
+            Err(error) if error.code == Code::NotAllowed => {
+                Ok(format!("{diff}Cannot compare: {error}\n"))
+            }
             Err(error) => Err(error),
         }
     }
@@ -157,7 +184,13 @@ impl Journal {
     fn diff_of_content(&self, place: &Place, first: &State, now: &State) -> Result<String> {
         let old = content(first, |hash| self.kept(place, hash))?;
         let new = content(now, |_| read::whole(place, self.limits.edit_bytes))?;
-        Ok(diff_of(&place.shown, old.as_deref(), new.as_deref(), &self.limits, 0))
+        Ok(diff_of(
+            &place.shown,
+            old.as_deref(),
+            new.as_deref(),
+            &self.limits,
+            0,
+        ))
     }
 
     fn kept(&self, place: &Place, hash: Hash) -> Result<Vec<u8>> {

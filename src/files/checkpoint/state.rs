@@ -28,15 +28,32 @@ impl State {
     }
 
     /// `content` gives the hash of a file.
-    pub fn from_stat(place: &Place, stat: Option<Stat>, content: impl FnOnce(&Place) -> Result<Hash>) -> Result<Self> {
-        let Some(stat) = stat else { return Ok(Self::Absent) };
-        let place = Place { kind: Some(stat.kind), ..place.clone() };
+    pub fn from_stat(
+        place: &Place,
+        stat: Option<Stat>,
+        content: impl FnOnce(&Place) -> Result<Hash>,
+    ) -> Result<Self> {
+        let Some(stat) = stat else {
+            return Ok(Self::Absent);
+        };
+        let place = Place {
+            kind: Some(stat.kind),
+            ..place.clone()
+        };
         Ok(match stat.kind {
-            Kind::File => Self::File { content: content(&place)?, mode: stat.mode },
+            Kind::File => Self::File {
+                content: content(&place)?,
+                mode: stat.mode,
+            },
             Kind::Folder => Self::Folder { mode: stat.mode },
             Kind::Link => {
                 let parent = place.parent().at(&place.shown)?;
-                Self::Link(parent.dir.read_link_contents(place.name()).at(&place.shown)?)
+                Self::Link(
+                    parent
+                        .dir
+                        .read_link_contents(place.name())
+                        .at(&place.shown)?,
+                )
             }
             Kind::Special => Self::Special,
         })
@@ -80,7 +97,15 @@ impl State {
 /// With a link for a parent, nothing is at this path any more, whatever the link leads to.
 pub fn stat(place: &Place) -> Result<Option<Stat>> {
     match place.stat() {
-        Err(_) if place.real.ancestors().skip(1).any(|parent| parent.is_symlink()) => Ok(None),
+        Err(_)
+            if place
+                .real
+                .ancestors()
+                .skip(1)
+                .any(|parent| parent.is_symlink()) =>
+        {
+            Ok(None)
+        }
         result => result,
     }
 }
@@ -108,7 +133,9 @@ impl Left {
     pub fn may_be_half_written(&self) -> bool {
         match self {
             Self::Seen(_) => false,
-            Self::Predicted { likely, possible } => likely.is_file() && possible.is_file() && likely != possible,
+            Self::Predicted { likely, possible } => {
+                likely.is_file() && possible.is_file() && likely != possible
+            }
         }
     }
 

@@ -17,7 +17,12 @@ const NEW_FILE_MODE: u32 = 0o644;
 const NEW_FOLDER: State = State::Folder { mode: 0o755 };
 
 /// Every path whose state `changes` may alter, in path order.
-pub fn places(root: &Root, changes: &[Change], limit: usize, cancel: &Cancel) -> Result<Vec<Place>> {
+pub fn places(
+    root: &Root,
+    changes: &[Change],
+    limit: usize,
+    cancel: &Cancel,
+) -> Result<Vec<Place>> {
     let mut places = Vec::new();
     for change in changes {
         if let Some(place) = change.creates() {
@@ -25,7 +30,11 @@ pub fn places(root: &Root, changes: &[Change], limit: usize, cancel: &Cancel) ->
         }
         places.extend(change.places().cloned());
         let (tree, new_top) = match change {
-            Change::Delete { place, recursive: true, .. } => (place, None),
+            Change::Delete {
+                place,
+                recursive: true,
+                ..
+            } => (place, None),
             Change::Move { from, to } => (from, Some(to)),
             _ => continue,
         };
@@ -53,10 +62,12 @@ pub fn contents<'a>(
     cancel: &'a Cancel,
 ) -> Result<impl Iterator<Item = Result<Place>> + use<'a>> {
     let walk = Walk::new(root, &present(top)?, Skip::NOTHING, Depth::ANY, cancel)?;
-    Ok(walk.filter(|entry| entry.depth > 0).map(|entry| match entry.status {
-        Status::Unreadable(error) => Err(error),
-        _ => Ok(entry.place()),
-    }))
+    Ok(walk
+        .filter(|entry| entry.depth > 0)
+        .map(|entry| match entry.status {
+            Status::Unreadable(error) => Err(error),
+            _ => Ok(entry.place()),
+        }))
 }
 
 /// The layout after `changes`, if they all succeed.
@@ -66,18 +77,39 @@ pub fn predict(before: &Layout, changes: &[Change]) -> Layout {
         if let Some(place) = change.creates() {
             add_parents(&mut after, &place.real);
         }
-        let new = |place: &Place, state| Step::Put { path: place.real.clone(), state, start: None };
+        let new = |place: &Place, state| Step::Put {
+            path: place.real.clone(),
+            state,
+            start: None,
+        };
         match change {
             Change::Write(write) => {
                 let path = write.place.real.clone();
-                let mode = write.mode.or(before.state(&path).mode()).unwrap_or(NEW_FILE_MODE);
-                let start = before.get(write.moved_from().unwrap_or(&path)).and_then(|node| node.start.clone());
-                after.apply(&Step::Put { path, state: State::File { content: hash(&write.bytes), mode }, start });
+                let mode = write
+                    .mode
+                    .or(before.state(&path).mode())
+                    .unwrap_or(NEW_FILE_MODE);
+                let start = before
+                    .get(write.moved_from().unwrap_or(&path))
+                    .and_then(|node| node.start.clone());
+                after.apply(&Step::Put {
+                    path,
+                    state: State::File {
+                        content: hash(&write.bytes),
+                        mode,
+                    },
+                    start,
+                });
             }
             Change::Delete { place, .. } => after.apply(&Step::RemoveTree(place.real.clone())),
             Change::MakeFolder(place) => after.apply(&new(place, NEW_FOLDER)),
-            Change::MakeLink { place, target } => after.apply(&new(place, State::Link(target.clone()))),
-            Change::Move { from, to } => after.apply(&Step::Move { from: from.real.clone(), to: to.real.clone() }),
+            Change::MakeLink { place, target } => {
+                after.apply(&new(place, State::Link(target.clone())))
+            }
+            Change::Move { from, to } => after.apply(&Step::Move {
+                from: from.real.clone(),
+                to: to.real.clone(),
+            }),
             Change::SetMode { place, mode } => after.set_mode(&place.real, *mode),
         }
     }
@@ -88,7 +120,11 @@ pub fn predict(before: &Layout, changes: &[Change]) -> Layout {
 fn add_parents(layout: &mut Layout, path: &Path) {
     for parent in path.ancestors().skip(1) {
         if layout.get(parent).is_none() {
-            layout.apply(&Step::Put { path: parent.to_owned(), state: NEW_FOLDER, start: None });
+            layout.apply(&Step::Put {
+                path: parent.to_owned(),
+                state: NEW_FOLDER,
+                start: None,
+            });
         }
     }
 }

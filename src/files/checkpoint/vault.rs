@@ -24,7 +24,13 @@ pub struct Vault {
 
 impl Vault {
     /// Copies a file in, unless that would take the vault past `limit` bytes.
-    pub fn keep(&mut self, place: &Place, size: u64, limit: usize, cancel: &Cancel) -> Result<Hash> {
+    pub fn keep(
+        &mut self,
+        place: &Place,
+        size: u64,
+        limit: usize,
+        cancel: &Cancel,
+    ) -> Result<Hash> {
         let full = || {
             Code::TooLarge.error(format!(
                 "Keeping {} for undo would pass the checkpoints' limit of {}, so nothing was changed. Ask the user to make \
@@ -34,8 +40,14 @@ impl Vault {
             ))
         };
         if self.end + size > limit as u64 {
-            let known = if size <= self.end { Some(read::hash_of(place, cancel)?) } else { None };
-            return known.filter(|hash| self.blobs.contains_key(hash)).ok_or_else(full);
+            let known = if size <= self.end {
+                Some(read::hash_of(place, cancel)?)
+            } else {
+                None
+            };
+            return known
+                .filter(|hash| self.blobs.contains_key(hash))
+                .ok_or_else(full);
         }
         let file = match self.file.get_mut() {
             Some(file) => file,
@@ -45,7 +57,11 @@ impl Vault {
         let mut length = 0;
         let hash = read::stream(place, cancel, |block| {
             length += block.len() as u64;
-            if self.end + length > limit as u64 { Err(full()) } else { file.write_all(block).at(NAME) }
+            if self.end + length > limit as u64 {
+                Err(full())
+            } else {
+                file.write_all(block).at(NAME)
+            }
         })?;
         if !self.blobs.contains_key(&hash) {
             self.blobs.insert(hash, (self.end, length));
@@ -66,10 +82,20 @@ impl Vault {
 
     /// Frees everything but `live`. On failure the vault is as it was.
     pub fn retain(&mut self, live: &HashSet<Hash>) -> io::Result<()> {
-        let ends = |hash: &Hash| self.blobs.get(hash).map_or(0, |(offset, length)| offset + length);
-        let (needed, last) = (live.iter().map(|&hash| self.size(hash)).sum::<u64>(), live.iter().map(ends).max());
+        let ends = |hash: &Hash| {
+            self.blobs
+                .get(hash)
+                .map_or(0, |(offset, length)| offset + length)
+        };
+        let (needed, last) = (
+            live.iter().map(|&hash| self.size(hash)).sum::<u64>(),
+            live.iter().map(ends).max(),
+        );
         if last.unwrap_or(0) == needed {
-            self.file.get_mut().as_ref().map_or(Ok(()), |file| file.set_len(needed))?;
+            self.file
+                .get_mut()
+                .as_ref()
+                .map_or(Ok(()), |file| file.set_len(needed))?;
             self.blobs.retain(|hash, _| live.contains(hash));
             self.file.get_mut().take_if(|_| live.is_empty());
         } else {
@@ -86,8 +112,15 @@ impl Vault {
 
     fn copy(&self, hash: Hash, out: &mut impl Write) -> io::Result<()> {
         let mut file = self.file.lock();
-        let (file, &(offset, length)) = file.as_mut().zip(self.blobs.get(&hash)).ok_or(ErrorKind::UnexpectedEof)?;
+        let (file, &(offset, length)) = file
+            .as_mut()
+            .zip(self.blobs.get(&hash))
+            .ok_or(ErrorKind::UnexpectedEof)?;
         file.seek(SeekFrom::Start(offset))?;
-        if io::copy(&mut file.take(length), out)? == length { Ok(()) } else { Err(ErrorKind::UnexpectedEof.into()) }
+        if io::copy(&mut file.take(length), out)? == length {
+            Ok(())
+        } else {
+            Err(ErrorKind::UnexpectedEof.into())
+        }
     }
 }

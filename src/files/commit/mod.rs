@@ -25,13 +25,18 @@ const CLEANUP_ATTEMPTS: usize = 3;
 
 /// Who keeps track of changes.
 #[derive(Clone, Copy, Default)]
-pub struct Books<'a> {
+pub struct Trackers<'a> {
     pub guard: Option<&'a ReadGuard>,
     pub checkpoints: Option<&'a Checkpoints>,
 }
 
-pub fn commit(root: &Root, plan: Plan, books: Books, cancel: &Cancel) -> Result<()> {
-    let Plan { changes, lock, expectations, memory: _memory } = plan;
+pub fn commit(root: &Root, plan: Plan, trackers: Trackers, cancel: &Cancel) -> Result<()> {
+    let Plan {
+        changes,
+        lock,
+        expectations,
+        memory: _memory,
+    } = plan;
     let _lock = match lock {
         Some(lock) => lock,
         None => Lock::on(changes.iter().flat_map(Change::places), cancel)?,
@@ -40,11 +45,13 @@ pub fn commit(root: &Root, plan: Plan, books: Books, cancel: &Cancel) -> Result<
     for expectation in &expectations {
         expectation.check()?;
     }
-    match books.checkpoints {
-        Some(checkpoints) => checkpoints.around(root, &changes, cancel, || apply(root, &changes, cancel)),
+    match trackers.checkpoints {
+        Some(checkpoints) => {
+            checkpoints.around(root, &changes, cancel, || apply(root, &changes, cancel))
+        }
         None => apply(root, &changes, cancel),
     }?;
-    if let Some(guard) = books.guard {
+    if let Some(guard) = trackers.guard {
         changes.iter().for_each(|change| guard.note(change));
     }
     Ok(())
@@ -52,7 +59,10 @@ pub fn commit(root: &Root, plan: Plan, books: Books, cancel: &Cancel) -> Result<
 
 /// The caller holds the lock.
 pub(super) fn apply(root: &Root, changes: &[Change], cancel: &Cancel) -> Result<()> {
-    changes.iter().flat_map(Change::places).try_for_each(|place| reserved::check(place, true))?;
+    changes
+        .iter()
+        .flat_map(Change::places)
+        .try_for_each(|place| reserved::check(place, true))?;
     let mut rollback = Rollback::default();
     match try_apply(root, changes, &mut rollback, cancel) {
         Ok(()) => {
@@ -63,7 +73,12 @@ pub(super) fn apply(root: &Root, changes: &[Change], cancel: &Cancel) -> Result<
     }
 }
 
-fn try_apply<'a>(root: &Root, changes: &'a [Change], rollback: &mut Rollback<'a>, cancel: &Cancel) -> Result<()> {
+fn try_apply<'a>(
+    root: &Root,
+    changes: &'a [Change],
+    rollback: &mut Rollback<'a>,
+    cancel: &Cancel,
+) -> Result<()> {
     // The slow part, which is also the part that runs out of room, comes first and is not yet visible.
     let mut replacements = Vec::new();
     for change in changes {
@@ -78,7 +93,9 @@ fn try_apply<'a>(root: &Root, changes: &'a [Change], rollback: &mut Rollback<'a>
         }
     }
     // The last look comes as late as it can, since other programs take no lock.
-    changes.iter().try_for_each(|change| change.check(root, cancel))?;
+    changes
+        .iter()
+        .try_for_each(|change| change.check(root, cancel))?;
 
     if let Err(error) = finish_writes(&mut replacements, rollback) {
         rollback.hold(replacements);
@@ -91,11 +108,13 @@ fn try_apply<'a>(root: &Root, changes: &'a [Change], rollback: &mut Rollback<'a>
             Change::Delete { place, .. } => remove::remove(root, &present(place)?)?,
             Change::MakeFolder(place) => rollback.make_folder(place.clone())?,
             Change::MakeLink { place, target } => {
-                sys::make_link(&place.parent().at(&place.shown)?.dir, place.name(), target).at(&place.shown)?
+                sys::make_link(&place.parent().at(&place.shown)?.dir, place.name(), target)
+                    .at(&place.shown)?
             }
             Change::Move { from, to } => rename::rename(from, to)?,
             Change::SetMode { place, mode } => {
-                sys::set_mode(&place.parent().at(&place.shown)?.dir, place.name(), *mode).at(&place.shown)?
+                sys::set_mode(&place.parent().at(&place.shown)?.dir, place.name(), *mode)
+                    .at(&place.shown)?
             }
         }
     }
@@ -104,10 +123,18 @@ fn try_apply<'a>(root: &Root, changes: &'a [Change], rollback: &mut Rollback<'a>
 
 /// A patch can move one file onto the name that another is moving away from. That name is written only after its old
 /// content has arrived at its new place, or a kill in between would lose that content.
-fn finish_writes<'a>(pending: &mut Vec<Replacement<'a>>, rollback: &mut Rollback<'a>) -> Result<()> {
+fn finish_writes<'a>(
+    pending: &mut Vec<Replacement<'a>>,
+    rollback: &mut Rollback<'a>,
+) -> Result<()> {
     while !pending.is_empty() {
-        let sources: HashSet<&Path> = pending.iter().filter_map(|next| next.write.moved_from()).collect();
-        let free = pending.iter().position(|next| !sources.contains(next.write.place.real()));
+        let sources: HashSet<&Path> = pending
+            .iter()
+            .filter_map(|next| next.write.moved_from())
+            .collect();
+        let free = pending
+            .iter()
+            .position(|next| !sources.contains(next.write.place.real()));
         if free.is_none() {
             // The files trade places in a circle, so each one's content gets a temporary name first.
             pending.iter_mut().try_for_each(Replacement::make_visible)?;

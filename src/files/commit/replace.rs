@@ -75,7 +75,9 @@ impl<'a> Replacement<'a> {
             },
             Method::Rename(temporary) => match temporary.replace(place.name()) {
                 Err(error) if sys::is_busy(&error) => {
-                    let file = place.parent().and_then(|parent| parent.open_to_change(place.name()));
+                    let file = place
+                        .parent()
+                        .and_then(|parent| parent.open_to_change(place.name()));
                     write_in_place(self.write, &*file.at(&place.shown)?, Some(temporary))
                 }
                 result => result.at(&place.shown),
@@ -86,7 +88,13 @@ impl<'a> Replacement<'a> {
 }
 
 pub fn put_back(place: &Place, bytes: &[u8], mode: Option<u32>) -> Result<()> {
-    let write = Write { place: place.clone(), bytes: bytes.to_vec(), before: Before::Anything, mode, edit_of: None };
+    let write = Write {
+        place: place.clone(),
+        bytes: bytes.to_vec(),
+        before: Before::Anything,
+        mode,
+        edit_of: None,
+    };
     Replacement::prepare(&write)?.finish()
 }
 
@@ -94,7 +102,9 @@ pub fn put_back(place: &Place, bytes: &[u8], mode: Option<u32>) -> Result<()> {
 fn open_old(folder: &Folder, place: &Place) -> io::Result<Option<OpenFile>> {
     match folder.open_to_change(place.name()) {
         // A running program cannot be written to, but it can be replaced.
-        Err(error) if error.kind() == ErrorKind::ExecutableFileBusy => folder.open_file(place.name()).map(Some),
+        Err(error) if error.kind() == ErrorKind::ExecutableFileBusy => {
+            folder.open_file(place.name()).map(Some)
+        }
         opened => opened.if_found(),
     }
 }
@@ -139,7 +149,12 @@ fn prepare_replacing(write: &Write, folder: Folder, old: OpenFile) -> io::Result
 fn unless_forbidden<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, Unsupported};
     match result {
-        Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | Unsupported | InvalidInput) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                PermissionDenied | ReadOnlyFilesystem | Unsupported | InvalidInput
+            ) =>
+        {
             Ok(None)
         }
         result => result.map(Some),
@@ -152,8 +167,14 @@ fn write_in_place(write: &Write, file: &File, mut copy: Option<&mut Temporary>) 
     sys::reserve(file, bytes.len() as u64).at(&place.shown)?;
     let old_size = file.metadata().at(&place.shown)?.len();
     let mut old = Vec::new();
-    file.take(bytes.len() as u64).read_to_end(&mut old).at(&place.shown)?;
-    let same = old.iter().zip(bytes).take_while(|(old, new)| old == new).count();
+    file.take(bytes.len() as u64)
+        .read_to_end(&mut old)
+        .at(&place.shown)?;
+    let same = old
+        .iter()
+        .zip(bytes)
+        .take_while(|(old, new)| old == new)
+        .count();
     if let Some(copy) = &mut copy {
         copy.make_visible().at(&place.shown)?;
     }
@@ -161,17 +182,24 @@ fn write_in_place(write: &Write, file: &File, mut copy: Option<&mut Temporary>) 
     // Cutting the file comes last, since the end of a longer old file was not kept.
     let written = write_from(file, same, bytes).and_then(|()| file.sync_all());
     let Err(error) = written.and_then(|()| file.set_len(bytes.len() as u64)) else {
-        let unsynced =
-            |error: Error| error.and("The file has the new content, but that may not have reached the disk.");
+        let unsynced = |error: Error| {
+            error.and("The file has the new content, but that may not have reached the disk.")
+        };
         return file.sync_all().at(&place.shown).map_err(unsynced);
     };
     let error = Error::io(&error, &place.shown);
-    if write_from(file, same, &old).and_then(|()| file.set_len(old_size)).is_ok() {
+    if write_from(file, same, &old)
+        .and_then(|()| file.set_len(old_size))
+        .is_ok()
+    {
         return Err(error);
     }
     let error = error.and("The file may now be a mix of the old content and the new.");
     match copy.and_then(Temporary::keep) {
-        Some(name) => Err(error.and(format!("The new content is beside it, in {}.", name.display()))),
+        Some(name) => Err(error.and(format!(
+            "The new content is beside it, in {}.",
+            name.display()
+        ))),
         None => Err(error),
     }
 }

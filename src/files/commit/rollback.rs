@@ -18,18 +18,30 @@ pub struct Rollback<'a> {
 
 enum Step<'a> {
     MadeFolder(Place),
-    Wrote { write: &'a Write, old_mode: Option<u32> },
-    SetAside { place: &'a Place, folder: Folder, name: OsString },
+    Wrote {
+        write: &'a Write,
+        old_mode: Option<u32>,
+    },
+    SetAside {
+        place: &'a Place,
+        folder: Folder,
+        name: OsString,
+    },
 }
 
 impl<'a> Rollback<'a> {
     pub fn make_folder(&mut self, place: Place) -> Result<()> {
-        let Err(error) = place.parent().and_then(|parent| parent.dir.create_dir(place.name())) else {
+        let Err(error) = place
+            .parent()
+            .and_then(|parent| parent.dir.create_dir(place.name()))
+        else {
             self.steps.push(Step::MadeFolder(place));
             return Ok(());
         };
         // A parallel write into the same new folder may have got there first.
-        if error.kind() == ErrorKind::AlreadyExists && place.stat()?.is_some_and(|stat| stat.kind == Kind::Folder) {
+        if error.kind() == ErrorKind::AlreadyExists
+            && place.stat()?.is_some_and(|stat| stat.kind == Kind::Folder)
+        {
             return Ok(());
         }
         Err(Error::io(&error, &place.shown))
@@ -37,7 +49,11 @@ impl<'a> Rollback<'a> {
 
     pub fn finish_write(&mut self, replacement: &mut Replacement<'a>) -> Result<()> {
         let write = replacement.write;
-        let old_mode = if write.mode.is_some() { write.place.stat()?.map(|stat| stat.mode) } else { None };
+        let old_mode = if write.mode.is_some() {
+            write.place.stat()?.map(|stat| stat.mode)
+        } else {
+            None
+        };
         replacement.finish()?;
         self.steps.push(Step::Wrote { write, old_mode });
         Ok(())
@@ -47,8 +63,14 @@ impl<'a> Rollback<'a> {
     pub fn set_aside(&mut self, place: &'a Place) -> Result<()> {
         let folder = place.parent().at(&place.shown)?;
         let name = temporary_name();
-        folder.rename_new(place.name(), &folder, &name).at(&place.shown)?;
-        self.steps.push(Step::SetAside { place, folder, name });
+        folder
+            .rename_new(place.name(), &folder, &name)
+            .at(&place.shown)?;
+        self.steps.push(Step::SetAside {
+            place,
+            folder,
+            name,
+        });
         Ok(())
     }
 
@@ -75,9 +97,14 @@ impl<'a> Rollback<'a> {
             }
             if step.undo().is_err() {
                 self.steps.push(step);
-                self.unfinished.iter_mut().for_each(Replacement::keep_if_visible);
+                self.unfinished
+                    .iter_mut()
+                    .for_each(Replacement::keep_if_visible);
                 let standing: Vec<String> = self.steps.iter().map(Step::describe).collect();
-                return cause.and(format!("Part of the change could not be taken back: {}.", standing.join("; ")));
+                return cause.and(format!(
+                    "Part of the change could not be taken back: {}.",
+                    standing.join("; ")
+                ));
             }
         }
         cause
@@ -86,20 +113,33 @@ impl<'a> Rollback<'a> {
 
 impl Step<'_> {
     fn undo(&self) -> Result<()> {
-        let remove = |place: &Place, kind| place.parent().and_then(|parent| parent.remove(place.name(), kind));
+        let remove = |place: &Place, kind| {
+            place
+                .parent()
+                .and_then(|parent| parent.remove(place.name(), kind))
+        };
         match self {
             Self::MadeFolder(place) => match remove(place, Kind::Folder) {
                 // A parallel write is using it.
                 Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => Ok(()),
                 result => result.at(&place.shown),
             },
-            Self::Wrote { write: Write { place, before, .. }, old_mode } => match before {
+            Self::Wrote {
+                write: Write { place, before, .. },
+                old_mode,
+            } => match before {
                 Before::Nothing => remove(place, Kind::File).at(&place.shown),
                 Before::Content(bytes) => replace::put_back(place, bytes, *old_mode),
                 // Such a write is the only change of its commit, so no failure can follow it.
                 _ => Ok(()),
             },
-            Self::SetAside { place, folder, name } => folder.rename_new(name, folder, place.name()).at(&place.shown),
+            Self::SetAside {
+                place,
+                folder,
+                name,
+            } => folder
+                .rename_new(name, folder, place.name())
+                .at(&place.shown),
         }
     }
 
@@ -107,7 +147,9 @@ impl Step<'_> {
         match self {
             Self::MadeFolder(place) => format!("the folder {} was made", place.shown),
             Self::Wrote { write, .. } => format!("{} was written", write.place.shown),
-            Self::SetAside { place, name, .. } => format!("{} was renamed to {}", place.shown, name.display()),
+            Self::SetAside { place, name, .. } => {
+                format!("{} was renamed to {}", place.shown, name.display())
+            }
         }
     }
 }

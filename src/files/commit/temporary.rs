@@ -19,10 +19,18 @@ impl Temporary {
     /// `private` keeps others out until the file is given its real mode.
     pub fn holding(folder: Folder, bytes: &[u8], private: bool) -> io::Result<Self> {
         let mut temporary = match sys::create_unnamed(&folder.dir, private) {
-            Some(file) => Self { folder, file, name: None },
+            Some(file) => Self {
+                folder,
+                file,
+                name: None,
+            },
             None => {
                 let name = temporary_name();
-                Self { file: sys::create_named(&folder.dir, &name, private)?, folder, name: Some(name) }
+                Self {
+                    file: sys::create_named(&folder.dir, &name, private)?,
+                    folder,
+                    name: Some(name),
+                }
             }
         };
         temporary.file.write_all(bytes)?;

@@ -41,9 +41,9 @@ impl Claim {
             }
             if Instant::now() >= deadline {
                 let seconds = TIMEOUT.as_secs();
-                return Err(
-                    Code::Io.error(format!("Another process has kept the file locked for {seconds} s. Try later."))
-                );
+                return Err(Code::Io.error(format!(
+                    "Another process has kept the file locked for {seconds} s. Try later."
+                )));
             }
             // A random pause, so that two processes that backed off together do not meet again.
             cancel.sleep(Duration::from_micros(fastrand::u64(100..2000)))?;
@@ -70,10 +70,16 @@ fn numbers_of(keys: &[Key]) -> Numbers<'_> {
     let mut numbers = Numbers::new();
     for Key { path, shared } in keys {
         if let (Some(folder), Some(name)) = (path.parent(), path.file_name()) {
-            numbers.entry(folder).or_default().insert(number(name.as_encoded_bytes()));
+            numbers
+                .entry(folder)
+                .or_default()
+                .insert(number(name.as_encoded_bytes()));
         }
         if let (Some((device, inode)), Some(top)) = (shared, path.ancestors().last()) {
-            numbers.entry(top).or_default().insert(number(format!("{device}:{inode}").as_bytes()));
+            numbers
+                .entry(top)
+                .or_default()
+                .insert(number(format!("{device}:{inode}").as_bytes()));
         }
     }
     numbers
@@ -84,16 +90,27 @@ fn numbers_of(keys: &[Key]) -> Numbers<'_> {
 fn cannot_be_claimed(error: &io::Error) -> bool {
     use io::ErrorKind::{InvalidInput, NotADirectory, NotFound, PermissionDenied, Unsupported};
     #[cfg(unix)]
-    if matches!(error.raw_os_error(), Some(libc::ENOLCK | libc::ENOTSUP | libc::EBADF)) {
+    if matches!(
+        error.raw_os_error(),
+        Some(libc::ENOLCK | libc::ENOTSUP | libc::EBADF)
+    ) {
         return true;
     }
-    matches!(error.kind(), NotFound | NotADirectory | PermissionDenied | Unsupported | InvalidInput)
+    matches!(
+        error.kind(),
+        NotFound | NotADirectory | PermissionDenied | Unsupported | InvalidInput
+    )
 }
 
 #[cfg(unix)]
 fn open_folder(folder: &Path) -> io::Result<std::fs::File> {
     use rustix::fs::{Mode, OFlags};
-    Ok(rustix::fs::open(folder, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?.into())
+    Ok(rustix::fs::open(
+        folder,
+        OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?
+    .into())
 }
 
 /// A number is a lock on that byte of the folder. A folder cannot be opened for writing, so it takes only read locks,
@@ -171,14 +188,18 @@ mod platform {
         let folder = xxh3_64(folder.to_string_lossy().to_lowercase().as_bytes());
         let mut events = Vec::new();
         for number in numbers {
-            let name: Vec<u16> = format!("Local\\toolcrib-{folder:x}-{number:x}\0").encode_utf16().collect();
+            let name: Vec<u16> = format!("Local\\toolcrib-{folder:x}-{number:x}\0")
+                .encode_utf16()
+                .collect();
             // SAFETY: the attributes may be null, the name ends in a NUL, and the result is a new handle or null.
             let event = unsafe {
                 SetLastError(0);
                 HandleOrNull::from_raw_handle(CreateEventW(std::ptr::null(), 0, 0, name.as_ptr()))
             };
             let status = io::Error::last_os_error();
-            let Ok(event) = OwnedHandle::try_from(event) else { return Err(status) };
+            let Ok(event) = OwnedHandle::try_from(event) else {
+                return Err(status);
+            };
             if status.raw_os_error() == Some(ERROR_ALREADY_EXISTS as i32) {
                 return Ok(None);
             }

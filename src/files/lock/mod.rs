@@ -27,7 +27,10 @@ struct Key {
 
 impl Key {
     fn of(place: &Place) -> Result<Self> {
-        Ok(Self { path: place.real.clone(), shared: place.stat()?.and_then(Stat::shared) })
+        Ok(Self {
+            path: place.real.clone(),
+            shared: place.stat()?.and_then(Stat::shared),
+        })
     }
 
     fn overlaps(&self, other: &Self) -> bool {
@@ -53,12 +56,21 @@ impl Lock {
 
     /// For a caller that may change anything in `folder`, and takes a [`Claim`] for each change itself.
     pub fn on_tree(folder: &Place, cancel: &Cancel) -> Result<Self> {
-        Self::in_this_process(vec![Key { path: folder.real.clone(), shared: None }], cancel)
+        Self::in_this_process(
+            vec![Key {
+                path: folder.real.clone(),
+                shared: None,
+            }],
+            cancel,
+        )
     }
 
     fn in_this_process(keys: Vec<Key>, cancel: &Cancel) -> Result<Self> {
         let mut held = HELD.lock();
-        while held.iter().any(|theirs| keys.iter().any(|ours| ours.overlaps(theirs))) {
+        while held
+            .iter()
+            .any(|theirs| keys.iter().any(|ours| ours.overlaps(theirs)))
+        {
             cancel.check()?;
             RELEASED.wait_for(&mut held, TICK);
         }

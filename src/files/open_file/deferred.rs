@@ -19,9 +19,16 @@ use super::{Key, SQLITE_HEADER};
 use crate::files::{Identity, Stat};
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
-const DESCRIPTOR_FOLDER: &str = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
+const DESCRIPTOR_FOLDER: &str = if cfg!(target_os = "linux") {
+    "/proc/self/fd"
+} else {
+    "/dev/fd"
+};
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { files: Vec::new(), has_closer: false });
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    files: Vec::new(),
+    has_closer: false,
+});
 /// Spares every open the lock while the pool is empty, as it nearly always is.
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
@@ -57,7 +64,10 @@ pub fn close_when_safe(file: File, key: Key, is_database: Option<bool>) {
     pool.close_unshared();
     if !pool.files.is_empty() && !pool.has_closer {
         // Without a thread, the descriptor waits for the next one to be deferred.
-        pool.has_closer = std::thread::Builder::new().name("files-closer".into()).spawn(close_later).is_ok();
+        pool.has_closer = std::thread::Builder::new()
+            .name("files-closer".into())
+            .spawn(close_later)
+            .is_ok();
     }
 }
 
@@ -76,14 +86,25 @@ fn close_later() {
 impl Pool {
     /// Closes each file that nothing else in this process has open. What cannot be told now is kept for the next time.
     fn close_unshared(&mut self) {
-        let ours: HashSet<RawFd> = self.files.iter().map(|(_, file)| file.as_raw_fd()).collect();
+        let ours: HashSet<RawFd> = self
+            .files
+            .iter()
+            .map(|(_, file)| file.as_raw_fd())
+            .collect();
         match open_files_except(&ours) {
-            Ok(others) => self.files.retain(|(_, file)| match identity_of(file.as_raw_fd()) {
-                Ok(identity) => others.contains(&identity),
-                Err(_) => true,
-            }),
+            Ok(others) => self
+                .files
+                .retain(|(_, file)| match identity_of(file.as_raw_fd()) {
+                    Ok(identity) => others.contains(&identity),
+                    Err(_) => true,
+                }),
             // The system does not list a process's descriptors, so the locks themselves must tell.
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied
+                ) =>
+            {
                 self.files.retain(|(_, file)| is_locked(file));
             }
             Err(_) => {}
@@ -100,21 +121,31 @@ fn has_database_header(file: &File) -> bool {
 
 /// Whether anyone holds a lock on the file. Unlike `F_GETLK`, this shows the locks of our own process too.
 fn is_locked(file: &File) -> bool {
-    let mut lock =
-        libc::flock { l_type: libc::F_WRLCK as _, l_whence: libc::SEEK_SET as _, l_start: 0, l_len: 0, l_pid: 0 };
+    let mut lock = libc::flock {
+        l_type: libc::F_WRLCK as _,
+        l_whence: libc::SEEK_SET as _,
+        l_start: 0,
+        l_len: 0,
+        l_pid: 0,
+    };
     // SAFETY: the descriptor is open, and the pointer is to a live `flock`.
     if unsafe { libc::fcntl(file.as_raw_fd(), libc::F_OFD_GETLK, &raw mut lock) } == 0 {
         return lock.l_type != libc::F_UNLCK as libc::c_short;
     }
     // These mean that the question cannot be asked here. After any other failure the file may be locked.
     let number = io::Error::last_os_error().raw_os_error();
-    !matches!(number, Some(libc::EINVAL | libc::ENOSYS | libc::ENOTSUP | libc::ENOLCK))
+    !matches!(
+        number,
+        Some(libc::EINVAL | libc::ENOSYS | libc::ENOTSUP | libc::ENOLCK)
+    )
 }
 
 fn open_files_except(excluded: &HashSet<RawFd>) -> io::Result<HashSet<Identity>> {
     let mut identities = HashSet::new();
     for entry in std::fs::read_dir(DESCRIPTOR_FOLDER)? {
-        let Ok(descriptor) = entry?.file_name().to_string_lossy().parse() else { continue };
+        let Ok(descriptor) = entry?.file_name().to_string_lossy().parse() else {
+            continue;
+        };
         if excluded.contains(&descriptor) {
             continue;
         }
@@ -128,7 +159,10 @@ fn open_files_except(excluded: &HashSet<RawFd>) -> io::Result<HashSet<Identity>>
     Ok(identities)
 }
 
-#[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
+#[allow(
+    clippy::unnecessary_cast,
+    reason = "the fields' types differ between platforms"
+)]
 fn identity_of(descriptor: RawFd) -> io::Result<Identity> {
     let mut stat = MaybeUninit::<libc::stat>::uninit();
     // SAFETY: `fstat` takes any number, changes nothing, and has filled in `stat` when it succeeds.

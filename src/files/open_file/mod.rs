@@ -48,8 +48,15 @@ impl OpenFile {
         stat: impl FnOnce() -> io::Result<Stat>,
         open: impl FnOnce() -> io::Result<File>,
     ) -> io::Result<Self> {
-        let key = Key { name_hash: xxh3_64(name.as_encoded_bytes()), access };
-        let wrap = |file| Self { file: ManuallyDrop::new(file), key, is_database: None };
+        let key = Key {
+            name_hash: xxh3_64(name.as_encoded_bytes()),
+            access,
+        };
+        let wrap = |file| Self {
+            file: ManuallyDrop::new(file),
+            key,
+            is_database: None,
+        };
         if let Some(file) = deferred::take(key, stat)? {
             let mut file = wrap(file);
             file.file.rewind()?;
@@ -71,7 +78,13 @@ impl Read for OpenFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.file.read(buffer)?;
         if self.is_database.is_none() {
-            self.is_database = Some(length > 0 && buffer[..length].iter().zip(SQLITE_HEADER).all(|(a, b)| a == b));
+            self.is_database = Some(
+                length > 0
+                    && buffer[..length]
+                        .iter()
+                        .zip(SQLITE_HEADER)
+                        .all(|(a, b)| a == b),
+            );
         }
         Ok(length)
     }

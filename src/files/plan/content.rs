@@ -35,14 +35,37 @@ impl Planner<'_> {
             Some(_) => {
                 let old = read::whole(&place, self.limits.edit_bytes)?;
                 self.check_guard(&place, &old, true)?;
-                let encoding = if sniff(&old) == Content::Text { Encoding::of(&old) } else { Encoding::UTF8 };
+                let encoding = if sniff(&old) == Content::Text {
+                    Encoding::of(&old)
+                } else {
+                    Encoding::UTF8
+                };
                 (Before::Content(old), encoding)
             }
         };
-        let bytes = edit::encode_whole(self.source(&place, before.content().unwrap_or_default(), encoding), content)?;
-        let written =
-            Written { path: place.shown.clone(), bytes: bytes.len(), created: matches!(before, Before::Nothing) };
-        Ok((single(Write { place, bytes, before, mode: None, edit_of: None }, lock, memory), written))
+        let bytes = edit::encode_whole(
+            self.source(&place, before.content().unwrap_or_default(), encoding),
+            content,
+        )?;
+        let written = Written {
+            path: place.shown.clone(),
+            bytes: bytes.len(),
+            created: matches!(before, Before::Nothing),
+        };
+        Ok((
+            single(
+                Write {
+                    place,
+                    bytes,
+                    before,
+                    mode: None,
+                    edit_of: None,
+                },
+                lock,
+                memory,
+            ),
+            written,
+        ))
     }
 
     /// Writes exactly `bytes`, whatever is there.
@@ -51,7 +74,17 @@ impl Planner<'_> {
         let memory = self.reserve([], bytes.len())?;
         let lock = Lock::on([&place], self.cancel)?;
         writable(&place)?;
-        Ok(single(Write { place, bytes, before: Before::Anything, mode: None, edit_of: None }, lock, memory))
+        Ok(single(
+            Write {
+                place,
+                bytes,
+                before: Before::Anything,
+                mode: None,
+                edit_of: None,
+            },
+            lock,
+            memory,
+        ))
     }
 
     pub fn edit(&self, path: &str, edits: &[Edit]) -> Result<(Plan, Edited)> {
@@ -63,9 +96,25 @@ impl Planner<'_> {
         let source = self.text_source(&place, &old)?;
         let (bytes, replacements) = edit::replace(source, edits)
             .map_err(|(index, miss)| self.explain_miss(&place, source, miss, &edits[index].old))?;
-        let edited = Edited { path: place.shown.clone(), replacements };
+        let edited = Edited {
+            path: place.shown.clone(),
+            replacements,
+        };
         let edit_of = Some(place.clone());
-        Ok((single(Write { place, bytes, before: Before::Content(old), mode: None, edit_of }, lock, memory), edited))
+        Ok((
+            single(
+                Write {
+                    place,
+                    bytes,
+                    before: Before::Content(old),
+                    mode: None,
+                    edit_of,
+                },
+                lock,
+                memory,
+            ),
+            edited,
+        ))
     }
 
     pub(super) fn file_to_write(&self, path: &str) -> Result<Place> {
@@ -81,31 +130,55 @@ impl Planner<'_> {
     /// The bytes of a file that the caller may edit.
     pub(super) fn load_to_edit(&self, place: &Place) -> Result<Vec<u8>> {
         writable(place)?.ok_or_else(|| Error::missing(&place.shown))?;
-        let bytes = read::whole(place, self.limits.edit_bytes).map_err(|error| match error.code {
-            Code::TooLarge => error.and("Change it with a program that streams, such as sed."),
-            _ => error,
-        })?;
+        let bytes =
+            read::whole(place, self.limits.edit_bytes).map_err(|error| match error.code {
+                Code::TooLarge => error.and("Change it with a program that streams, such as sed."),
+                _ => error,
+            })?;
         self.text_source(place, &bytes)?;
         self.check_guard(place, &bytes, false)?;
         Ok(bytes)
     }
 
     pub(super) fn check_guard(&self, place: &Place, content: &[u8], whole: bool) -> Result<()> {
-        self.guard.map_or(Ok(()), |guard| guard.check(place, || Ok(hash(content)), whole))
+        self.guard.map_or(Ok(()), |guard| {
+            guard.check(place, || Ok(hash(content)), whole)
+        })
     }
 
-    pub(super) fn text_source<'s>(&'s self, place: &'s Place, bytes: &'s [u8]) -> Result<Source<'s>> {
+    pub(super) fn text_source<'s>(
+        &'s self,
+        place: &'s Place,
+        bytes: &'s [u8],
+    ) -> Result<Source<'s>> {
         match sniff(bytes) {
             Content::Text => Ok(self.source(place, bytes, Encoding::of(bytes))),
             _ => Err(read::binary(place, Content::Binary, bytes.len() as u64)),
         }
     }
 
-    pub(super) fn source<'s>(&'s self, place: &'s Place, bytes: &'s [u8], encoding: Encoding) -> Source<'s> {
-        Source { path: &place.shown, bytes, encoding, most_bytes: self.limits.edit_bytes, cancel: self.cancel }
+    pub(super) fn source<'s>(
+        &'s self,
+        place: &'s Place,
+        bytes: &'s [u8],
+        encoding: Encoding,
+    ) -> Source<'s> {
+        Source {
+            path: &place.shown,
+            bytes,
+            encoding,
+            max_bytes: self.limits.edit_bytes,
+            cancel: self.cancel,
+        }
     }
 
-    pub(super) fn explain_miss(&self, place: &Place, source: Source, miss: Error, old: &str) -> Error {
+    pub(super) fn explain_miss(
+        &self,
+        place: &Place,
+        source: Source,
+        miss: Error,
+        old: &str,
+    ) -> Error {
         let had = |version: &[u8]| edit::occurs(old, &source.encoding.decode(version));
         match self.guard {
             // If the text is there now, the miss came from an earlier edit in this same call.
@@ -120,14 +193,20 @@ impl Planner<'_> {
     fn survey(&self, place: &Place) -> Result<(Before, Encoding)> {
         let (mut decoder, mut is_text) = (Decoder::default(), None);
         let hash = read::stream(place, self.cancel, |block| {
-            if *is_text.get_or_insert_with(|| sniff(block) == Content::Text) && decoder.encoding().is_none() {
+            if *is_text.get_or_insert_with(|| sniff(block) == Content::Text)
+                && decoder.encoding().is_none()
+            {
                 decoder.feed(block, false, &mut String::new());
             }
             Ok(())
         })?;
         decoder.feed(b"", true, &mut String::new());
-        self.guard.map_or(Ok(()), |guard| guard.check(place, || Ok(hash), true))?;
-        Ok((Before::Hash(hash), decoder.encoding().unwrap_or(Encoding::UTF8)))
+        self.guard
+            .map_or(Ok(()), |guard| guard.check(place, || Ok(hash), true))?;
+        Ok((
+            Before::Hash(hash),
+            decoder.encoding().unwrap_or(Encoding::UTF8),
+        ))
     }
 }
 
@@ -137,12 +216,19 @@ fn single(write: Write, lock: Lock, memory: Reservation) -> Plan {
 
 /// What is at the place, which must be nothing or a file that may be written.
 fn writable(place: &Place) -> Result<Option<Stat>> {
-    let Some(stat) = place.stat()? else { return Ok(None) };
+    let Some(stat) = place.stat()? else {
+        return Ok(None);
+    };
     place.require_file(stat.kind)?;
     // A rename would get round the mark, and so would root; it still says what the owner wants.
     if stat.mode & 0o222 == 0 {
-        let message = format!("{} is read-only. If it is meant to change, make it writable first.", place.shown);
-        return Err(Code::NotAllowed.error(message).because(Cause::System("EACCES")));
+        let message = format!(
+            "{} is read-only. If it is meant to change, make it writable first.",
+            place.shown
+        );
+        return Err(Code::NotAllowed
+            .error(message)
+            .because(Cause::System("EACCES")));
     }
     Ok(Some(stat))
 }

@@ -45,17 +45,23 @@ impl Planner<'_> {
         let lock = Lock::on([&place], self.cancel)?;
         let created = match place.stat()? {
             Some(stat) if stat.kind != Kind::Folder => {
-                return Err(Code::AlreadyExists
-                    .error(format!("{} is a file. Choose another name for the folder.", place.shown)));
+                return Err(Code::AlreadyExists.error(format!(
+                    "{} is a file. Choose another name for the folder.",
+                    place.shown
+                )));
             }
             found => found.is_none(),
         };
-        let made = Made { path: place.shown.clone(), created };
+        let made = Made {
+            path: place.shown.clone(),
+            created,
+        };
         let mut plan = Plan::new(Vec::new(), lock, Reservation::default());
         if created {
             plan.changes.push(Change::MakeFolder(place));
         } else {
-            plan.expectations.extend(Expectation::of(&place, Scope::KindAndMode)?);
+            plan.expectations
+                .extend(Expectation::of(&place, Scope::KindAndMode)?);
         }
         Ok((plan, made))
     }
@@ -64,13 +70,31 @@ impl Planner<'_> {
         let place = self.entry(path, "deleted")?;
         let lock = Lock::on([&place], self.cancel)?;
         let place = present(&place)?;
-        let before = read::whole(&place, SHOWN_BYTES).unless_refused()?.map_or(Before::Anything, Before::Content);
-        let deleted = Deleted { path: place.shown.clone(), deleted: true };
-        Ok((self.checked(Change::Delete { place, recursive, before }, lock)?, deleted))
+        let before = read::whole(&place, SHOWN_BYTES)
+            .unless_refused()?
+            .map_or(Before::Anything, Before::Content);
+        let deleted = Deleted {
+            path: place.shown.clone(),
+            deleted: true,
+        };
+        Ok((
+            self.checked(
+                Change::Delete {
+                    place,
+                    recursive,
+                    before,
+                },
+                lock,
+            )?,
+            deleted,
+        ))
     }
 
     pub fn rename(&self, from: &str, given: &str) -> Result<(Plan, Moved)> {
-        let (from, mut to) = (self.entry(from, "moved")?, self.root.resolve(given, Intent::Unlink)?);
+        let (from, mut to) = (
+            self.entry(from, "moved")?,
+            self.root.resolve(given, Intent::Unlink)?,
+        );
         if to.real == from.real
             && let Some(name) = Path::new(given.trim()).file_name()
         {
@@ -80,31 +104,47 @@ impl Planner<'_> {
         let lock = Lock::on([&from, &to], self.cancel)?;
         let from = present(&from)?;
         if to.real != from.real && to.real.starts_with(&from.real) {
-            return Err(Code::InvalidArgument
-                .error(format!("{} cannot be moved into itself. Choose a path outside it.", from.shown)));
+            return Err(Code::InvalidArgument.error(format!(
+                "{} cannot be moved into itself. Choose a path outside it.",
+                from.shown
+            )));
         }
         if names_folder(given) && from.kind != Some(Kind::Folder) && to.kind.is_none() {
             let whole = format!("{}/{}", to.shown, from.name().display());
-            return Err(Code::InvalidArgument.error(format!("Give the whole new path, with the file's name: {whole}.")));
+            return Err(Code::InvalidArgument.error(format!(
+                "Give the whole new path, with the file's name: {whole}."
+            )));
         }
-        let moved = Moved { from: from.shown.clone(), to: to.shown.clone() };
+        let moved = Moved {
+            from: from.shown.clone(),
+            to: to.shown.clone(),
+        };
         Ok((self.checked(Change::Move { from, to }, lock)?, moved))
     }
 
     pub fn set_mode(&self, path: &str, spec: &str) -> Result<(Plan, ModeSet)> {
         let place = self.root.resolve(path, Intent::Change)?;
         let lock = Lock::on([&place], self.cancel)?;
-        let mode = mode::apply(spec, place.stat()?.ok_or_else(|| Error::missing(&place.shown))?.mode)?;
-        let set = ModeSet { path: place.shown.clone(), mode: format!("{mode:03o}") };
+        let mode = mode::apply(
+            spec,
+            place
+                .stat()?
+                .ok_or_else(|| Error::missing(&place.shown))?
+                .mode,
+        )?;
+        let set = ModeSet {
+            path: place.shown.clone(),
+            mode: format!("{mode:03o}"),
+        };
         Ok((self.checked(Change::SetMode { place, mode }, lock)?, set))
     }
 
     pub(super) fn entry(&self, path: &str, action: &str) -> Result<Place> {
         let place = self.root.resolve(path, Intent::Unlink)?;
         if place.real == self.root.path() {
-            return Err(
-                Code::NotAllowed.error(format!("The root itself cannot be {action}. Name something inside it."))
-            );
+            return Err(Code::NotAllowed.error(format!(
+                "The root itself cannot be {action}. Name something inside it."
+            )));
         }
         if names_folder(path) && matches!(place.kind, Some(Kind::File | Kind::Special)) {
             return Err(Code::NotADirectory.error(format!(
@@ -124,7 +164,9 @@ impl Planner<'_> {
 
 pub(super) fn taken(place: &Place) -> Error {
     let advice = match place.kind {
-        Some(Kind::Folder) => "To move into that folder, give the whole new path, ending in the name.",
+        Some(Kind::Folder) => {
+            "To move into that folder, give the whole new path, ending in the name."
+        }
         _ => "Delete it first, or choose another name.",
     };
     Code::AlreadyExists.error(format!("{} already exists. {advice}", place.shown))

@@ -32,7 +32,12 @@ struct Facts {
 
 impl Facts {
     fn of(stat: Stat, scope: Scope) -> Self {
-        let mut facts = Self { kind: stat.kind, mode: stat.mode, identity: None, last_write: None };
+        let mut facts = Self {
+            kind: stat.kind,
+            mode: stat.mode,
+            identity: None,
+            last_write: None,
+        };
         if matches!(scope, Scope::SameEntry) {
             facts.identity = Some((stat.identity, stat.created));
             if stat.kind != Kind::Folder {
@@ -48,7 +53,9 @@ impl Expectation {
         match change {
             Change::Write(write) => Self::of(&write.place, Scope::KindAndMode),
             Change::Delete { place, .. } => Self::of(place, Scope::KindAndMode),
-            Change::Move { from: place, .. } | Change::SetMode { place, .. } => Self::of(place, Scope::SameEntry),
+            Change::Move { from: place, .. } | Change::SetMode { place, .. } => {
+                Self::of(place, Scope::SameEntry)
+            }
             // Making these fails by itself if the name has been taken.
             Change::MakeFolder(_) | Change::MakeLink { .. } => Ok(None),
         }
@@ -56,7 +63,11 @@ impl Expectation {
 
     /// `None` if nothing is there.
     pub(super) fn of(place: &Place, scope: Scope) -> Result<Option<Self>> {
-        Ok(place.stat()?.map(|stat| Self { place: place.clone(), scope, found: Facts::of(stat, scope) }))
+        Ok(place.stat()?.map(|stat| Self {
+            place: place.clone(),
+            scope,
+            found: Facts::of(stat, scope),
+        }))
     }
 
     pub fn check(&self) -> Result<()> {
@@ -66,6 +77,10 @@ impl Expectation {
         }
         let error = changed_since(&self.place, "this change was prepared");
         let is_folder = now.map_or(self.found.kind, |stat| stat.kind) == Kind::Folder;
-        Err(if is_folder { error.because(Cause::Folder) } else { error })
+        Err(if is_folder {
+            error.because(Cause::Folder)
+        } else {
+            error
+        })
     }
 }

@@ -36,7 +36,11 @@ const COPIES_OF_CONTENT: usize = 4;
 
 impl Planner<'_> {
     /// Waits for the memory to change these files, with `added_bytes` of new text. This comes before the lock.
-    fn reserve<'p>(&self, places: impl IntoIterator<Item = &'p Place>, added_bytes: usize) -> Result<Reservation> {
+    fn reserve<'p>(
+        &self,
+        places: impl IntoIterator<Item = &'p Place>,
+        added_bytes: usize,
+    ) -> Result<Reservation> {
         let mut bytes = added_bytes;
         for place in places {
             let size = place.stat()?.map_or(0, |stat| stat.size as usize);
@@ -59,11 +63,24 @@ pub struct Plan {
 
 pub(super) enum Change {
     Write(Write),
-    Delete { place: Place, recursive: bool, before: Before },
+    Delete {
+        place: Place,
+        recursive: bool,
+        before: Before,
+    },
     MakeFolder(Place),
-    MakeLink { place: Place, target: PathBuf },
-    Move { from: Place, to: Place },
-    SetMode { place: Place, mode: u32 },
+    MakeLink {
+        place: Place,
+        target: PathBuf,
+    },
+    Move {
+        from: Place,
+        to: Place,
+    },
+    SetMode {
+        place: Place,
+        mode: u32,
+    },
 }
 
 pub(super) struct Write {
@@ -79,7 +96,10 @@ pub(super) struct Write {
 impl Write {
     /// The file that a patch is moving to this place.
     pub fn moved_from(&self) -> Option<&Path> {
-        self.edit_of.as_ref().map(Place::real).filter(|&origin| origin != self.place.real)
+        self.edit_of
+            .as_ref()
+            .map(Place::real)
+            .filter(|&origin| origin != self.place.real)
     }
 }
 
@@ -96,7 +116,11 @@ pub(super) enum Before {
 
 impl Before {
     pub fn content(&self) -> Option<&[u8]> {
-        if let Self::Content(bytes) = self { Some(bytes) } else { None }
+        if let Self::Content(bytes) = self {
+            Some(bytes)
+        } else {
+            None
+        }
     }
 
     pub fn recheck(&self, root: &Root, place: &Place, cancel: &Cancel) -> Result<()> {
@@ -104,7 +128,9 @@ impl Before {
         let holds = match self {
             Self::Anything => true,
             Self::Nothing => place.stat()?.is_none(),
-            Self::Content(bytes) => is_file()? && read::hash_of(place, cancel)? == super::hash(bytes),
+            Self::Content(bytes) => {
+                is_file()? && read::hash_of(place, cancel)? == super::hash(bytes)
+            }
             Self::Outline(hash) => outline(root, place, cancel)? == *hash,
             Self::Hash(hash) => is_file()? && read::hash_of(place, cancel)? == *hash,
         };
@@ -112,7 +138,11 @@ impl Before {
             return Ok(());
         }
         let error = changed_since(place, "this change was prepared");
-        Err(if place.kind == Some(Kind::Folder) { error.because(Cause::Folder) } else { error })
+        Err(if place.kind == Some(Kind::Folder) {
+            error.because(Cause::Folder)
+        } else {
+            error
+        })
     }
 }
 
@@ -128,18 +158,31 @@ fn outline(root: &Root, place: &Place, cancel: &Cancel) -> Result<Hash> {
 }
 
 pub(super) fn changed_since(place: &Place, moment: &str) -> Error {
-    Code::StaleRead.error(format!("{} has been changed by something else since {moment}.", place.shown))
+    Code::StaleRead.error(format!(
+        "{} has been changed by something else since {moment}.",
+        place.shown
+    ))
 }
 
 impl Plan {
     fn new(changes: Vec<Change>, lock: Lock, memory: Reservation) -> Self {
-        Self { changes, lock: Some(lock), expectations: Vec::new(), memory }
+        Self {
+            changes,
+            lock: Some(lock),
+            expectations: Vec::new(),
+            memory,
+        }
     }
 
     /// Lets others at the files while someone decides on this plan. Committing locks and checks them again.
     pub fn unlock(&mut self, root: &Root, cancel: &Cancel) -> Result<()> {
         for change in &mut self.changes {
-            if let Change::Delete { place, before: before @ Before::Anything, .. } = change {
+            if let Change::Delete {
+                place,
+                before: before @ Before::Anything,
+                ..
+            } = change
+            {
                 *before = Before::Outline(outline(root, place, cancel)?);
             }
             self.expectations.extend(Expectation::for_change(change)?);
@@ -150,7 +193,11 @@ impl Plan {
 
     /// What it changes, in order.
     pub fn paths(&self) -> Vec<String> {
-        self.changes.iter().flat_map(Change::places).map(|place| place.shown.clone()).collect()
+        self.changes
+            .iter()
+            .flat_map(Change::places)
+            .map(|place| place.shown.clone())
+            .collect()
     }
 
     /// The unified diff of the content that would change.
@@ -159,12 +206,24 @@ impl Plan {
         for change in &self.changes {
             let (place, before, after) = match change {
                 Change::Write(write) => (&write.place, &write.before, Some(&write.bytes[..])),
-                Change::Delete { place, before: before @ Before::Content(_), .. } => (place, before, None),
+                Change::Delete {
+                    place,
+                    before: before @ Before::Content(_),
+                    ..
+                } => (place, before, None),
                 _ => continue,
             };
             match before {
-                Before::Anything | Before::Hash(_) => diff.push_str(&too_large_to_compare(&place.shown)),
-                before => diff.push_str(&diff_of(&place.shown, before.content(), after, limits, diff.len())),
+                Before::Anything | Before::Hash(_) => {
+                    diff.push_str(&too_large_to_compare(&place.shown))
+                }
+                before => diff.push_str(&diff_of(
+                    &place.shown,
+                    before.content(),
+                    after,
+                    limits,
+                    diff.len(),
+                )),
             }
         }
         diff
@@ -172,13 +231,30 @@ impl Plan {
 }
 
 /// `used` is how much of the diff's limit earlier files have taken.
-pub(super) fn diff_of(path: &str, old: Option<&[u8]>, new: Option<&[u8]>, limits: &Limits, used: usize) -> String {
-    if [old, new].into_iter().flatten().any(|bytes| sniff(bytes) != Content::Text) {
+pub(super) fn diff_of(
+    path: &str,
+    old: Option<&[u8]>,
+    new: Option<&[u8]>,
+    limits: &Limits,
+    used: usize,
+) -> String {
+    if [old, new]
+        .into_iter()
+        .flatten()
+        .any(|bytes| sniff(bytes) != Content::Text)
+    {
         return format!("Binary files a/{path} and b/{path} differ\n");
     }
     // However much came before it, each file shows its start, so that none can hide from whoever approves.
-    let most = limits.diff_bytes.saturating_sub(used).max(limits.diff_bytes.min(4096));
-    let most = if old.is_none() { most.min(limits.new_file_diff_bytes) } else { most };
+    let most = limits
+        .diff_bytes
+        .saturating_sub(used)
+        .max(limits.diff_bytes.min(4096));
+    let most = if old.is_none() {
+        most.min(limits.new_file_diff_bytes)
+    } else {
+        most
+    };
     let [old, new] = [old, new].map(|bytes| bytes.map(|bytes| Encoding::of(bytes).decode(bytes)));
     unified_diff(path, old.as_deref(), new.as_deref(), most)
 }
@@ -202,14 +278,20 @@ impl Change {
 
     /// The place that this change may bring into being, along with its parents.
     pub fn creates(&self) -> Option<&Place> {
-        self.places().last().filter(|_| !matches!(self, Self::Delete { .. } | Self::SetMode { .. }))
+        self.places()
+            .last()
+            .filter(|_| !matches!(self, Self::Delete { .. } | Self::SetMode { .. }))
     }
 
     /// Whether the change can be made to the files as they are now.
     pub fn check(&self, root: &Root, cancel: &Cancel) -> Result<()> {
         match self {
             Self::Write(write) => write.before.recheck(root, &write.place, cancel),
-            Self::Delete { place, recursive, before } => {
+            Self::Delete {
+                place,
+                recursive,
+                before,
+            } => {
                 before.recheck(root, place, cancel)?;
                 check_delete(root, place, *recursive, cancel)
             }
@@ -222,15 +304,27 @@ impl Change {
 /// A delete that would stop halfway is refused whole.
 fn check_delete(root: &Root, place: &Place, recursive: bool, cancel: &Cancel) -> Result<()> {
     let place = present(place)?;
-    place.parent().and_then(|parent| sys::check_writable(&parent.dir)).at(&place.shown)?;
-    for entry in Walk::new(root, &place, Skip::NOTHING, Depth::ANY, cancel)?.filter(|entry| entry.depth > 0) {
+    place
+        .parent()
+        .and_then(|parent| sys::check_writable(&parent.dir))
+        .at(&place.shown)?;
+    for entry in
+        Walk::new(root, &place, Skip::NOTHING, Depth::ANY, cancel)?.filter(|entry| entry.depth > 0)
+    {
         if !recursive {
-            return Err(Code::NotEmpty
-                .error(format!("{} is not empty. Set recursive to delete all that is in it.", place.shown)));
+            return Err(Code::NotEmpty.error(format!(
+                "{} is not empty. Set recursive to delete all that is in it.",
+                place.shown
+            )));
         }
         let refused = |error: Error| error.within(format!("{} cannot be deleted", place.shown));
-        root.permit(&entry.path, entry.kind == Kind::Folder, Intent::Unlink).map_err(refused)?;
-        entry.folder().and_then(|folder| sys::check_writable(&folder.dir)).at(&entry.path).map_err(refused)?;
+        root.permit(&entry.path, entry.kind == Kind::Folder, Intent::Unlink)
+            .map_err(refused)?;
+        entry
+            .folder()
+            .and_then(|folder| sys::check_writable(&folder.dir))
+            .at(&entry.path)
+            .map_err(refused)?;
         entry.require_included().map_err(refused)?;
     }
     cancel.check()
@@ -247,8 +341,12 @@ fn check_move(root: &Root, from: &Place, to: &Place, cancel: &Cancel) -> Result<
     root.permit(&to.shown, from.kind == Some(Kind::Folder), Intent::Unlink)?;
     for entry in Walk::new(root, &from, Skip::NOTHING, Depth::ANY, cancel)? {
         let refused = |error: Error| error.within(format!("{} cannot be moved", from.shown));
-        for path in [&entry.path, &format!("{}{}", to.shown, &entry.path[from.shown.len()..])] {
-            root.permit(path, entry.kind == Kind::Folder, Intent::Unlink).map_err(refused)?;
+        for path in [
+            &entry.path,
+            &format!("{}{}", to.shown, &entry.path[from.shown.len()..]),
+        ] {
+            root.permit(path, entry.kind == Kind::Folder, Intent::Unlink)
+                .map_err(refused)?;
         }
         entry.require_included().map_err(refused)?;
     }
@@ -258,5 +356,8 @@ fn check_move(root: &Root, from: &Place, to: &Place, cancel: &Cancel) -> Result<
 /// The place as it is now, which must exist.
 pub(super) fn present(place: &Place) -> Result<Place> {
     let stat = place.stat()?.ok_or_else(|| Error::missing(&place.shown))?;
-    Ok(Place { kind: Some(stat.kind), ..place.clone() })
+    Ok(Place {
+        kind: Some(stat.kind),
+        ..place.clone()
+    })
 }

@@ -35,22 +35,38 @@ struct Drafts<'a> {
 impl Planner<'_> {
     pub fn patch(&self, text: &str) -> Result<(Plan, Vec<Patched>)> {
         let sections = patch::parse(text)?;
-        let places = sections.iter().map(|section| self.places(section)).collect::<Result<Vec<_>>>()?;
-        let all_places = || places.iter().flat_map(|(place, to)| std::iter::once(place).chain(to));
+        let places = sections
+            .iter()
+            .map(|section| self.places(section))
+            .collect::<Result<Vec<_>>>()?;
+        let all_places = || {
+            places
+                .iter()
+                .flat_map(|(place, to)| std::iter::once(place).chain(to))
+        };
         let memory = self.reserve(all_places(), text.len())?;
         let lock = Lock::on(all_places(), self.cancel)?;
 
-        let mut drafts = Drafts { planner: self, files: Vec::new() };
+        let mut drafts = Drafts {
+            planner: self,
+            files: Vec::new(),
+        };
         let mut patched = Vec::new();
         for (section, (place, to)) in sections.iter().zip(&places) {
             let kind = match &section.action {
                 Action::Add { content } => drafts.add(place, content).map(|()| "added"),
                 Action::Delete => drafts.delete(place).map(|()| "deleted"),
-                Action::Update { hunks, .. } => drafts.update(place, hunks, to.as_ref()).map(|()| "modified"),
+                Action::Update { hunks, .. } => drafts
+                    .update(place, hunks, to.as_ref())
+                    .map(|()| "modified"),
             }?;
             drafts.check_size()?;
             let from = to.as_ref().map(|_| place.shown.clone());
-            patched.push(Patched { path: to.as_ref().unwrap_or(place).shown.clone(), kind, from });
+            patched.push(Patched {
+                path: to.as_ref().unwrap_or(place).shown.clone(),
+                kind,
+                from,
+            });
         }
         Ok((Plan::new(drafts.into_changes()?, lock, memory), patched))
     }
@@ -61,11 +77,15 @@ impl Planner<'_> {
         match section.action {
             Action::Add { .. } => Ok((self.file_to_write(path)?, None)),
             Action::Delete => Ok((self.entry(path, "deleted")?, None)),
-            Action::Update { move_to: Some(to), .. } if to != path => {
+            Action::Update {
+                move_to: Some(to), ..
+            } if to != path => {
                 let from = self.entry(path, "moved")?;
                 if from.kind == Some(Kind::Link) {
-                    return Err(Code::NotAFile
-                        .error(format!("{} is a link. Move it and patch it in separate calls.", from.shown)));
+                    return Err(Code::NotAFile.error(format!(
+                        "{} is a link. Move it and patch it in separate calls.",
+                        from.shown
+                    )));
                 }
                 Ok((from, Some(self.file_to_write(to)?)))
             }
@@ -76,12 +96,21 @@ impl Planner<'_> {
 
 impl Drafts<'_> {
     /// The draft for `place`, which starts from what `load` finds on disk.
-    fn draft(&mut self, place: &Place, load: impl FnOnce() -> Result<Before>) -> Result<&mut Draft> {
-        let index = match self.files.iter().position(|draft| draft.place.real == place.real) {
+    fn draft(
+        &mut self,
+        place: &Place,
+        load: impl FnOnce() -> Result<Before>,
+    ) -> Result<&mut Draft> {
+        let index = match self
+            .files
+            .iter()
+            .position(|draft| draft.place.real == place.real)
+        {
             Some(index) => index,
             None => {
                 let before = load()?;
-                let after = (!matches!(before, Before::Nothing)).then(|| before.content().unwrap_or_default().to_vec());
+                let after = (!matches!(before, Before::Nothing))
+                    .then(|| before.content().unwrap_or_default().to_vec());
                 self.files.push(Draft {
                     place: place.clone(),
                     before,
@@ -97,15 +126,30 @@ impl Drafts<'_> {
 
     fn vacant(&mut self, place: &Place) -> Result<&mut Draft> {
         let nested = |a: &Place, b: &Place| a.real != b.real && a.real.starts_with(&b.real);
-        if let Some(other) = self.files.iter().find(|other| nested(place, &other.place) || nested(&other.place, place))
+        if let Some(other) = self
+            .files
+            .iter()
+            .find(|other| nested(place, &other.place) || nested(&other.place, place))
         {
             let (one, other) = (&place.shown, &other.place.shown);
-            return Err(Code::NotADirectory.error(format!("{one} and {other} cannot both be files. Rename one.")));
+            return Err(Code::NotADirectory.error(format!(
+                "{one} and {other} cannot both be files. Rename one."
+            )));
         }
-        let taken =
-            || Code::AlreadyExists.error(format!("{} already exists. Update it, or delete it first.", place.shown));
-        let draft = self.draft(place, || place.stat()?.map_or(Ok(Before::Nothing), |_| Err(taken())))?;
-        if draft.after.is_some() || matches!(draft.before, Before::Anything) { Err(taken()) } else { Ok(draft) }
+        let taken = || {
+            Code::AlreadyExists.error(format!(
+                "{} already exists. Update it, or delete it first.",
+                place.shown
+            ))
+        };
+        let draft = self.draft(place, || {
+            place.stat()?.map_or(Ok(Before::Nothing), |_| Err(taken()))
+        })?;
+        if draft.after.is_some() || matches!(draft.before, Before::Anything) {
+            Err(taken())
+        } else {
+            Ok(draft)
+        }
     }
 
     fn add(&mut self, place: &Place, content: &str) -> Result<()> {
@@ -113,9 +157,14 @@ impl Drafts<'_> {
         let draft = self.vacant(place)?;
         // Deleting a file and adding it again is writing it.
         let old = draft.before.content().unwrap_or_default();
-        draft.before.content().map_or(Ok(()), |old| planner.check_guard(place, old, true))?;
+        draft
+            .before
+            .content()
+            .map_or(Ok(()), |old| planner.check_guard(place, old, true))?;
         let bytes = encode_whole(
-            planner.text_source(place, old).unwrap_or_else(|_| planner.source(place, b"", Encoding::UTF8)),
+            planner
+                .text_source(place, old)
+                .unwrap_or_else(|_| planner.source(place, b"", Encoding::UTF8)),
             content,
         )?;
         (draft.after, draft.edit_of) = (Some(bytes), None);
@@ -132,16 +181,23 @@ impl Drafts<'_> {
             planner.check_guard(place, &bytes, false)?;
             Ok(Before::Content(bytes))
         })?;
-        draft.after.take().map(drop).ok_or_else(|| Error::missing(&place.shown))
+        draft
+            .after
+            .take()
+            .map(drop)
+            .ok_or_else(|| Error::missing(&place.shown))
     }
 
     fn update(&mut self, place: &Place, hunks: &[Hunk], to: Option<&Place>) -> Result<()> {
         let planner = self.planner;
         let draft = self.draft(place, || planner.load_to_edit(place).map(Before::Content))?;
-        let old = draft.after.take().ok_or_else(|| Error::missing(&place.shown))?;
+        let old = draft
+            .after
+            .take()
+            .ok_or_else(|| Error::missing(&place.shown))?;
         let source = planner.text_source(place, &old)?;
-        let new =
-            patch::apply(source, hunks).map_err(|(index, miss)| match (hunks.get(index), draft.before.content()) {
+        let new = patch::apply(source, hunks).map_err(|(index, miss)| {
+            match (hunks.get(index), draft.before.content()) {
                 (Some(hunk), Some(on_disk)) => planner.explain_miss(
                     place,
                     planner.source(place, on_disk, source.encoding),
@@ -149,40 +205,72 @@ impl Drafts<'_> {
                     &hunk.old_lines().join("\n"),
                 ),
                 _ => miss,
-            })?;
+            }
+        })?;
         let Some(to) = to else {
             draft.after = Some(new);
             return Ok(());
         };
-        let (mode, edit_of) = (draft.mode.or(place.stat()?.map(|stat| stat.mode & 0o777)), draft.edit_of.clone());
-        let target = self.vacant(to).unless_refused()?.ok_or_else(|| entries::taken(to))?;
+        let (mode, edit_of) = (
+            draft.mode.or(place.stat()?.map(|stat| stat.mode & 0o777)),
+            draft.edit_of.clone(),
+        );
+        let target = self
+            .vacant(to)
+            .unless_refused()?
+            .ok_or_else(|| entries::taken(to))?;
         (target.after, target.mode, target.edit_of) = (Some(new), mode, edit_of);
         Ok(())
     }
 
     fn check_size(&self) -> Result<()> {
         let limit = 2 * self.planner.limits.edit_bytes;
-        if self.files.iter().filter_map(|draft| draft.before.content()).map(<[u8]>::len).sum::<usize>() <= limit {
+        if self
+            .files
+            .iter()
+            .filter_map(|draft| draft.before.content())
+            .map(<[u8]>::len)
+            .sum::<usize>()
+            <= limit
+        {
             return Ok(());
         }
-        Err(Code::TooLarge
-            .error(format!("The files of one patch may total {}. Split the patch.", human_size(limit as u64))))
+        Err(Code::TooLarge.error(format!(
+            "The files of one patch may total {}. Split the patch.",
+            human_size(limit as u64)
+        )))
     }
 
     fn into_changes(self) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
-        for Draft { place, before, after, mode, edit_of } in self.files {
+        for Draft {
+            place,
+            before,
+            after,
+            mode,
+            edit_of,
+        } in self.files
+        {
             changes.extend(match after {
                 None if matches!(before, Before::Nothing) => None,
-                None => Some(Change::Delete { place, recursive: false, before }),
+                None => Some(Change::Delete {
+                    place,
+                    recursive: false,
+                    before,
+                }),
                 Some(bytes) if before.content() == Some(&bytes) => None,
-                Some(bytes) => Some(Change::Write(Write { place, bytes, before, mode, edit_of })),
+                Some(bytes) => Some(Change::Write(Write {
+                    place,
+                    bytes,
+                    before,
+                    mode,
+                    edit_of,
+                })),
             });
         }
         if changes.is_empty() {
-            return Err(
-                Code::InvalidArgument.error("The patch leaves every file as it is. Put the change in the + lines.")
-            );
+            return Err(Code::InvalidArgument
+                .error("The patch leaves every file as it is. Put the change in the + lines."));
         }
         // A moved file's record in the read guard must be carried over before the delete clears it.
         changes.sort_by_key(|change| matches!(change, Change::Delete { .. }));

@@ -18,12 +18,19 @@ impl Root {
         if self.deny.is_empty() {
             return Ok(Vec::new());
         }
-        let listing = Folder::open(&self.real).and_then(|top| top.list()).at("The root folder");
+        let listing = Folder::open(&self.real)
+            .and_then(|top| top.list())
+            .at("The root folder");
         let listing = listing.unless_refused()?.unwrap_or_default();
-        let links = listing.iter().filter(|&(_, kind)| kind == Kind::Link).filter_map(|(name, _)| name.to_str());
+        let links = listing
+            .iter()
+            .filter(|&(_, kind)| kind == Kind::Link)
+            .filter_map(|(name, _)| name.to_str());
         let mut targets = Vec::new();
         for name in links.chain(self.deep_names.iter().map(String::as_str)) {
-            let Some(target) = self.follow_inside(&self.real.join(name))? else { continue };
+            let Some(target) = self.follow_inside(&self.real.join(name))? else {
+                continue;
+            };
             let metadata = target.metadata().at(name).unless_refused()?;
             if self.denies(name, metadata.is_some_and(|metadata| metadata.is_dir())) {
                 targets.push(self.show(&target));
@@ -35,14 +42,18 @@ impl Root {
     /// The repository's folder, when `.git` is a link to it or a file that names it.
     pub(super) fn git_target(&self) -> Result<Option<PathBuf>> {
         let git = self.real.join(".git");
-        let Some(metadata) = git.symlink_metadata().at(".git").unless_refused()? else { return Ok(None) };
+        let Some(metadata) = git.symlink_metadata().at(".git").unless_refused()? else {
+            return Ok(None);
+        };
         if metadata.is_symlink() {
             return self.follow_inside(&git);
         }
         if !metadata.is_file() {
             return Ok(None);
         }
-        let text = read::whole(&self.place(git, Some(Kind::File)), 4096).unless_refused()?.unwrap_or_default();
+        let text = read::whole(&self.place(git, Some(Kind::File)), 4096)
+            .unless_refused()?
+            .unwrap_or_default();
         match String::from_utf8_lossy(&text).strip_prefix("gitdir:") {
             Some(named) => self.follow_inside(&self.real.join(named.trim())),
             None => Ok(None),
@@ -52,7 +63,9 @@ impl Root {
     /// Where `path` leads, if that is below the root.
     fn follow_inside(&self, path: &Path) -> Result<Option<PathBuf>> {
         let target = match dunce::canonicalize(path) {
-            Err(error) if sys::is_link_loop(&error) || error.kind() == ErrorKind::InvalidInput => None,
+            Err(error) if sys::is_link_loop(&error) || error.kind() == ErrorKind::InvalidInput => {
+                None
+            }
             result => result.at(&self.show(path)).unless_refused()?,
         };
         Ok(target.filter(|target| self.contains(target) && *target != self.real))
@@ -68,7 +81,10 @@ pub struct Aliases<'a> {
 
 impl<'a> Aliases<'a> {
     pub fn of(root: &'a Root) -> Self {
-        Self { root, denied: OnceLock::new() }
+        Self {
+            root,
+            denied: OnceLock::new(),
+        }
     }
 
     /// Whether the file is a denied one under another name.
@@ -79,21 +95,26 @@ impl<'a> Aliases<'a> {
         match self.denied.get_or_init(|| self.find()) {
             Ok(denied) => Ok(denied.contains(&stat.identity)),
             // The failure may name a denied path.
-            Err(_) => Err(Code::Io.error("A hard link could not be checked against the deny option. Try again.")),
+            Err(_) => Err(Code::Io
+                .error("A hard link could not be checked against the deny option. Try again.")),
         }
     }
 
     fn find(&self) -> Result<HashSet<Identity>> {
         let ambient = Root::ambient();
         let never = Cancel::default();
-        let skip = Skip { folders: HEAVY_FOLDERS, ignored: false };
+        let skip = Skip {
+            folders: HEAVY_FOLDERS,
+            ignored: false,
+        };
         let mut identities = HashSet::new();
         for entry in Walk::new(self.root, &self.root.top(), skip, Depth::ANY, &never)? {
             if !matches!(entry.status, Status::Denied) {
                 entry.require_included().unless_refused()?;
                 continue;
             }
-            let inside = Walk::new(&ambient, &entry.place(), Skip::NOTHING, Depth::ANY, &never).unless_refused()?;
+            let inside = Walk::new(&ambient, &entry.place(), Skip::NOTHING, Depth::ANY, &never)
+                .unless_refused()?;
             for denied in inside.into_iter().flatten() {
                 identities.extend(file_identity(&denied)?);
             }
@@ -105,5 +126,7 @@ impl<'a> Aliases<'a> {
 fn file_identity(entry: &Entry) -> Result<Option<Identity>> {
     entry.require_included().unless_refused()?;
     let stat = entry.stat().at(&entry.path).unless_refused()?;
-    Ok(stat.filter(|stat| stat.kind == Kind::File).map(|stat| stat.identity))
+    Ok(stat
+        .filter(|stat| stat.kind == Kind::File)
+        .map(|stat| stat.identity))
 }

@@ -51,42 +51,72 @@ pub struct Root {
 impl Root {
     pub fn new(path: &str, policy: Policy, deny: &[String]) -> Result<Self> {
         let named = format!("The root {}", quote(path));
-        let real = dunce::canonicalize(path).at(&named).map_err(|error| error.and("Give an existing folder."))?;
+        let real = dunce::canonicalize(path)
+            .at(&named)
+            .map_err(|error| error.and("Give an existing folder."))?;
         if !real.metadata().at(&named)?.is_dir() {
             return Err(Code::NotADirectory.error(format!("{named} is not a folder.")));
         }
         let invalid = |error| {
             Code::InvalidArgument.error(match error {
-                ignore::Error::Glob { glob: Some(glob), err } => {
-                    format!("Invalid deny pattern {}: {}.", quote(&glob), clip_around(&err, 0, 200))
+                ignore::Error::Glob {
+                    glob: Some(glob),
+                    err,
+                } => {
+                    format!(
+                        "Invalid deny pattern {}: {}.",
+                        quote(&glob),
+                        clip_around(&err, 0, 200)
+                    )
                 }
                 other => format!("Invalid deny pattern: {other}."),
             })
         };
         let mut rules = GitignoreBuilder::new(".");
         let ignores_case = spelling::ignores_case(&real)?;
-        rules.case_insensitive(ignores_case).map_err(invalid)?.allow_unclosed_class(false);
+        rules
+            .case_insensitive(ignores_case)
+            .map_err(invalid)?
+            .allow_unclosed_class(false);
         for pattern in deny {
             let pattern = anchored(pattern, &[&real, &std::path::absolute(path).at(&named)?])?;
-            for form in
-                spelling::separator_forms(&pattern, cfg!(windows)).iter().flat_map(|form| spelling::normal_forms(form))
+            for form in spelling::separator_forms(&pattern, cfg!(windows))
+                .iter()
+                .flat_map(|form| spelling::normal_forms(form))
             {
-                rules.add_line(None, &with_plain_braces(&form)).map_err(invalid)?;
+                rules
+                    .add_line(None, &with_plain_braces(&form))
+                    .map_err(invalid)?;
                 // Whoever writes `*.{pem,key}` means a choice, though git would not take it as one. `{{name}}` is a name.
                 if form.contains(['{', '}']) && !(form.contains("{{") && form.contains("}}")) {
                     rules.add_line(None, &form).map_err(invalid)?;
                 }
             }
         }
-        let is_plain =
-            |pattern: &&String| !pattern.contains(['*', '?', '[', '!']) && pattern.trim_matches('/').contains('/');
-        let deep_names = deny.iter().filter(is_plain).map(|pattern| pattern.trim_matches('/').to_owned()).collect();
-        Ok(Self { real, deep_names, confined: true, ignores_case, policy, deny: rules.build().map_err(invalid)? })
+        let is_plain = |pattern: &&String| {
+            !pattern.contains(['*', '?', '[', '!']) && pattern.trim_matches('/').contains('/')
+        };
+        let deep_names = deny
+            .iter()
+            .filter(is_plain)
+            .map(|pattern| pattern.trim_matches('/').to_owned())
+            .collect();
+        Ok(Self {
+            real,
+            deep_names,
+            confined: true,
+            ignores_case,
+            policy,
+            deny: rules.build().map_err(invalid)?,
+        })
     }
 
     /// No confinement at all. Only absolute paths make sense with it.
     pub fn ambient() -> Self {
-        let policy = Policy { verbatim: true, ..Policy::default() };
+        let policy = Policy {
+            verbatim: true,
+            ..Policy::default()
+        };
         Self {
             real: PathBuf::new(),
             confined: false,
@@ -99,7 +129,11 @@ impl Root {
 
     /// The same folder, with nothing denied or protected.
     pub fn without_rules(&self) -> Self {
-        Self { real: self.real.clone(), confined: true, ..Self::ambient() }
+        Self {
+            real: self.real.clone(),
+            confined: true,
+            ..Self::ambient()
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -111,12 +145,20 @@ impl Root {
     }
 
     pub(super) fn place(&self, real: PathBuf, kind: Option<Kind>) -> Place {
-        Place { shown: self.show(&real), real, kind }
+        Place {
+            shown: self.show(&real),
+            real,
+            kind,
+        }
     }
 
     /// Relative to the root, with `/`.
     fn show(&self, real: &Path) -> String {
-        match real.strip_prefix(&self.real).unwrap_or(real).to_string_lossy() {
+        match real
+            .strip_prefix(&self.real)
+            .unwrap_or(real)
+            .to_string_lossy()
+        {
             path if path.is_empty() => ".".into(),
             path if cfg!(windows) => path.replace('\\', "/"),
             path => path.into_owned(),
@@ -150,25 +192,37 @@ impl Root {
 }
 
 pub(super) fn denied(path: &str) -> Error {
-    Code::NotAllowed.error(format!("Access to {path} is denied by the host (the deny option). Go on without it."))
+    Code::NotAllowed.error(format!(
+        "Access to {path} is denied by the host (the deny option). Go on without it."
+    ))
 }
 
 fn protected(path: &str) -> Error {
-    Code::NotAllowed.error(format!("Nothing in {path} may be changed by a file tool. Use git itself."))
+    Code::NotAllowed.error(format!(
+        "Nothing in {path} may be changed by a file tool. Use git itself."
+    ))
 }
 
 /// As a gitignore line, `./secrets` or an absolute path would match nothing, and a rule that protects nothing must not
 /// pass.
 fn anchored(pattern: &str, roots: &[&Path]) -> Result<String> {
-    if pattern.starts_with("~/") || pattern.split(std::path::is_separator).any(|name| name == "..") {
-        return Err(
-            Code::InvalidArgument.error(format!("The deny pattern {} must be relative to the root.", quote(pattern)))
-        );
+    if pattern.starts_with("~/")
+        || pattern
+            .split(std::path::is_separator)
+            .any(|name| name == "..")
+    {
+        return Err(Code::InvalidArgument.error(format!(
+            "The deny pattern {} must be relative to the root.",
+            quote(pattern)
+        )));
     }
     let roots = roots.iter().filter_map(|root| root.to_str()).chain(["."]);
     let prefixes = roots.flat_map(|root| spelling::separator_forms(root, cfg!(windows)));
     let rest = prefixes
         .filter_map(|prefix| pattern.strip_prefix(&prefix))
         .find(|rest| rest.starts_with(std::path::is_separator));
-    Ok(rest.map_or_else(|| pattern.to_owned(), |rest| rest.replace(std::path::MAIN_SEPARATOR, "/")))
+    Ok(rest.map_or_else(
+        || pattern.to_owned(),
+        |rest| rest.replace(std::path::MAIN_SEPARATOR, "/"),
+    ))
 }

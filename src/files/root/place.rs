@@ -24,14 +24,21 @@ impl Place {
 
     /// For a place that is not under the caller's own root.
     pub fn shown_in_full(self) -> Self {
-        Self { shown: self.real.to_string_lossy().into_owned(), ..self }
+        Self {
+            shown: self.real.to_string_lossy().into_owned(),
+            ..self
+        }
     }
 
     /// The name next to this one that has `suffix` added.
     pub fn beside(&self, suffix: &str) -> Self {
         let mut real = self.real.clone();
         real.as_mut_os_string().push(suffix);
-        Self { real, shown: format!("{}{suffix}", self.shown), kind: None }
+        Self {
+            real,
+            shown: format!("{}{suffix}", self.shown),
+            kind: None,
+        }
     }
 
     pub fn real(&self) -> &Path {
@@ -46,7 +53,9 @@ impl Place {
     pub fn require_folder(&self) -> Result<()> {
         match self.kind {
             Some(Kind::Folder) => Ok(()),
-            Some(_) => Err(Code::NotADirectory.error(format!("{} is a file, not a folder.", self.shown))),
+            Some(_) => {
+                Err(Code::NotADirectory.error(format!("{} is a file, not a folder.", self.shown)))
+            }
             None => Err(Error::missing(&self.shown)),
         }
     }
@@ -55,7 +64,10 @@ impl Place {
         match kind {
             Kind::File => Ok(()),
             Kind::Folder => Err(Error::folder(&self.shown)),
-            _ => Err(Code::NotAFile.error(format!("{} is a pipe, socket or device, not a file.", self.shown))),
+            _ => Err(Code::NotAFile.error(format!(
+                "{} is a pipe, socket or device, not a file.",
+                self.shown
+            ))),
         }
     }
 
@@ -77,7 +89,10 @@ impl Place {
 
     /// What is there now.
     pub fn stat(&self) -> Result<Option<Stat>> {
-        self.parent().and_then(|parent| parent.stat(self.name())).if_found().at(&self.shown)
+        self.parent()
+            .and_then(|parent| parent.stat(self.name()))
+            .if_found()
+            .at(&self.shown)
     }
 
     pub(in crate::files) fn parent(&self) -> io::Result<Folder> {

@@ -9,13 +9,17 @@ use crate::error::{At, Code, Error, Result, UnlessRefused};
 use crate::files::folder::{Folder, Kind};
 use crate::text::{fold_spelling, quote};
 
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 impl Root {
     /// The place need not exist.
     pub fn resolve(&self, path: &str, intent: Intent) -> Result<Place> {
         spelling::check_path(path)?;
-        let trimmed = if self.policy.verbatim { path } else { path.trim() };
+        let trimmed = if self.policy.verbatim {
+            path
+        } else {
+            path.trim()
+        };
         if trimmed.len() < path.len() {
             let untrimmed = self.resolve_exact(path, Intent::Read).unless_refused()?;
             if untrimmed.is_some_and(|place| place.kind.is_some()) {
@@ -28,13 +32,23 @@ impl Root {
     fn resolve_exact(&self, given: &str, intent: Intent) -> Result<Place> {
         let path = spelling::expand_home(given, &self.real)?;
         if self.policy.relative_only
-            && !path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+            && !path
+                .components()
+                .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
         {
-            return Err(Code::OutsideRoot
-                .error(format!("{} is refused. Give a path relative to the root, without \"..\".", quote(given))));
+            return Err(Code::OutsideRoot.error(format!(
+                "{} is refused. Give a path relative to the root, without \"..\".",
+                quote(given)
+            )));
         }
-        let mut trail =
-            Trail { root: self, intent, at: self.real.clone(), kind: Some(Kind::Folder), todo: Vec::new(), links: 0 };
+        let mut trail = Trail {
+            root: self,
+            intent,
+            at: self.real.clone(),
+            kind: Some(Kind::Folder),
+            todo: Vec::new(),
+            links: 0,
+        };
         trail.queue(&path, None);
         let followed = trail.follow();
         // Whatever went wrong outside is not reported, so nothing can be learnt about what is there.
@@ -44,9 +58,10 @@ impl Root {
                 followed.unless_refused()?;
             }
             let root = self.real.display();
-            return Err(
-                Code::OutsideRoot.error(format!("{} leads outside the root. Use a path inside {root}.", quote(given)))
-            );
+            return Err(Code::OutsideRoot.error(format!(
+                "{} leads outside the root. Use a path inside {root}.",
+                quote(given)
+            )));
         }
         followed?;
 
@@ -55,19 +70,31 @@ impl Root {
             // A rule may spell the path through a link, as the caller did.
             let spelt = spelling::normalize(&self.real.join(&path));
             let mut names = spelt.ancestors().take_while(|name| self.contains(name));
-            if let Some(name) =
-                names.find(|name| self.denies(&self.show(name), *name != spelt || place.kind == Some(Kind::Folder)))
-            {
+            if let Some(name) = names.find(|name| {
+                self.denies(
+                    &self.show(name),
+                    *name != spelt || place.kind == Some(Kind::Folder),
+                )
+            }) {
                 return Err(super::denied(&self.show(name)));
             }
         }
-        if self.denied_targets()?.iter().any(|target| Path::new(&place.shown).starts_with(target)) {
+        if self
+            .denied_targets()?
+            .iter()
+            .any(|target| Path::new(&place.shown).starts_with(target))
+        {
             return Err(super::denied(&place.shown));
         }
-        let git = if self.policy.protect_git && intent != Intent::Read { self.git_target()? } else { None };
-        if let Some(git) =
-            git.filter(|git| place.real.starts_with(git) || (intent == Intent::Unlink && git.starts_with(&place.real)))
-        {
+        let git = if self.policy.protect_git && intent != Intent::Read {
+            self.git_target()?
+        } else {
+            None
+        };
+        if let Some(git) = git.filter(|git| {
+            place.real.starts_with(git)
+                || (intent == Intent::Unlink && git.starts_with(&place.real))
+        }) {
             return Err(super::protected(&self.show(&git)));
         }
         if place.kind == Some(Kind::File)
@@ -104,15 +131,24 @@ impl Trail<'_> {
                 self.at.push(part);
             }
         }
-        let names = path.components().rev().filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir));
-        self.todo.extend(names.map(|part| Step { name: part.as_os_str().to_owned(), link: link.clone() }));
+        let names = path
+            .components()
+            .rev()
+            .filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir));
+        self.todo.extend(names.map(|part| Step {
+            name: part.as_os_str().to_owned(),
+            link: link.clone(),
+        }));
     }
 
     fn follow(&mut self) -> Result<()> {
         let mut dangling = None;
         while let Some(Step { mut name, link }) = self.todo.pop() {
             if self.kind.is_some_and(|kind| kind != Kind::Folder) {
-                return Err(Code::NotADirectory.error(format!("{} is a file, not a folder.", self.root.show(&self.at))));
+                return Err(Code::NotADirectory.error(format!(
+                    "{} is a file, not a folder.",
+                    self.root.show(&self.at)
+                )));
             }
             if self.root.confined && spelling::is_remote(&self.at, &self.root.real) {
                 break;
@@ -120,14 +156,24 @@ impl Trail<'_> {
             if name == ".." {
                 self.at.pop();
                 if self.kind.is_none() {
-                    let metadata = self.at.metadata().at(&self.root.show(&self.at)).unless_refused()?;
-                    self.kind = metadata.filter(|metadata| metadata.is_dir()).map(|_| Kind::Folder);
+                    let metadata = self
+                        .at
+                        .metadata()
+                        .at(&self.root.show(&self.at))
+                        .unless_refused()?;
+                    self.kind = metadata
+                        .filter(|metadata| metadata.is_dir())
+                        .map(|_| Kind::Folder);
                 }
                 continue;
             }
             spelling::check_name(&name)?;
             let parent_exists = self.kind.is_some();
-            self.kind = if parent_exists { self.look_up(&mut name, link.is_none())? } else { None };
+            self.kind = if parent_exists {
+                self.look_up(&mut name, link.is_none())?
+            } else {
+                None
+            };
             self.at.push(name);
             dangling = dangling.or(link.filter(|_| self.kind.is_none() && self.root.confined));
 
@@ -176,18 +222,28 @@ impl Trail<'_> {
 
     /// The one name here that differs from `name` only in how its accents and spaces are encoded.
     fn look_alike(&self, name: &OsStr) -> Result<Option<(OsString, Kind)>> {
-        let Some(name) = name.to_str().filter(|name| !name.is_ascii() || name.contains(' ')) else { return Ok(None) };
+        let Some(name) = name
+            .to_str()
+            .filter(|name| !name.is_ascii() || name.contains(' '))
+        else {
+            return Ok(None);
+        };
         if self.root.policy.verbatim || !self.root.contains(&self.at) {
             return Ok(None);
         }
-        let listing = Folder::open(&self.at).and_then(|folder| folder.list()).at(&self.root.show(&self.at));
+        let listing = Folder::open(&self.at)
+            .and_then(|folder| folder.list())
+            .at(&self.root.show(&self.at));
         let listing = listing.unless_refused()?.unwrap_or_default();
         let wanted = fold_spelling(name);
-        let allowed =
-            |name: &OsStr, kind| !self.root.denies(&self.root.show(&self.at.join(name)), kind == Kind::Folder);
-        let mut alike = listing
-            .iter()
-            .filter(|&(name, kind)| fold_spelling(&name.to_string_lossy()) == wanted && allowed(name, kind));
+        let allowed = |name: &OsStr, kind| {
+            !self
+                .root
+                .denies(&self.root.show(&self.at.join(name)), kind == Kind::Folder)
+        };
+        let mut alike = listing.iter().filter(|&(name, kind)| {
+            fold_spelling(&name.to_string_lossy()) == wanted && allowed(name, kind)
+        });
         match (alike.next(), alike.next()) {
             (Some((name, kind)), None) => Ok(Some((name.to_owned(), kind))),
             _ => Ok(None),
@@ -197,7 +253,7 @@ impl Trail<'_> {
     fn enter_link(&mut self) -> Result<()> {
         let link = self.root.show(&self.at);
         self.links += 1;
-        if self.links > MOST_LINKS {
+        if self.links > MAX_LINKS {
             return Err(leads_nowhere(&link));
         }
         let target = std::fs::read_link(&self.at).at(&link)?;
@@ -209,5 +265,7 @@ impl Trail<'_> {
 }
 
 fn leads_nowhere(link: &str) -> Error {
-    Code::NotFound.error(format!("{link} is a link that leads nowhere. Delete the link, or use another path."))
+    Code::NotFound.error(format!(
+        "{link} is a link that leads nowhere. Delete the link, or use another path."
+    ))
 }

@@ -11,12 +11,12 @@ use crate::error::{At, Code, IfFound, Result, UnlessRefused};
 use crate::files::folder::{Folder, Kind};
 use crate::text::quote;
 
-const MOST_PATH_BYTES: usize = 4096;
+const MAX_PATH_BYTES: usize = 4096;
 
 /// Refuses what no system takes for a path.
 pub fn check_path(path: &str) -> Result<()> {
-    if path.len() > MOST_PATH_BYTES || path.contains('\0') {
-        let rule = format!("A path has at most {MOST_PATH_BYTES} bytes and no NUL character");
+    if path.len() > MAX_PATH_BYTES || path.contains('\0') {
+        let rule = format!("A path has at most {MAX_PATH_BYTES} bytes and no NUL character");
         return Err(Code::InvalidArgument.error(format!("{} is not a path. {rule}.", quote(path))));
     }
     Ok(())
@@ -36,24 +36,40 @@ pub fn normalize(path: &Path) -> PathBuf {
 
 /// Whether the path can only be a folder's, as `docs/` can.
 pub fn names_folder(path: &str) -> bool {
-    matches!(path.trim_end().rsplit(std::path::is_separator).next(), Some("" | "." | ".."))
+    matches!(
+        path.trim_end().rsplit(std::path::is_separator).next(),
+        Some("" | "." | "..")
+    )
 }
 
 /// Reads a leading `~` as the home folder, unless `base` really has something of that name.
 pub fn expand_home<'a>(path: &'a str, base: &Path) -> Result<Cow<'a, Path>> {
     match Path::new(path).strip_prefix("~") {
-        Ok(rest) if base.join("~").symlink_metadata().at("~").unless_refused()?.is_none() => match std::env::home_dir()
+        Ok(rest)
+            if base
+                .join("~")
+                .symlink_metadata()
+                .at("~")
+                .unless_refused()?
+                .is_none() =>
         {
-            Some(home) => Ok(home.join(rest).into()),
-            None => Err(Code::InvalidArgument.error("There is no home folder for ~ to stand for. Spell the path out.")),
-        },
+            match std::env::home_dir() {
+                Some(home) => Ok(home.join(rest).into()),
+                None => Err(Code::InvalidArgument
+                    .error("There is no home folder for ~ to stand for. Spell the path out.")),
+            }
+        }
         _ => Ok(dunce::simplified(Path::new(path)).into()),
     }
 }
 
 /// A pattern with its accents composed and decomposed, since a name on disk may be either.
 pub fn normal_forms(pattern: &str) -> Vec<String> {
-    let mut forms = vec![pattern.to_owned(), pattern.nfc().collect(), pattern.nfd().collect()];
+    let mut forms = vec![
+        pattern.to_owned(),
+        pattern.nfc().collect(),
+        pattern.nfd().collect(),
+    ];
     forms.dedup();
     forms
 }
@@ -65,14 +81,26 @@ pub fn separator_forms(pattern: &str, backslash_separates: bool) -> Vec<String> 
     }
     // An escape needs something after it.
     let may_escape = !pattern.ends_with('\\');
-    may_escape.then(|| pattern.to_owned()).into_iter().chain([pattern.replace('\\', "/")]).collect()
+    may_escape
+        .then(|| pattern.to_owned())
+        .into_iter()
+        .chain([pattern.replace('\\', "/")])
+        .collect()
 }
 
 /// Whether `.ENV` opens `.env` in `folder`. If it holds no name to try, its own name is tried.
 pub fn ignores_case(folder: &Path) -> Result<bool> {
     let shown = folder.to_string_lossy();
-    let exists = |path: &Path| Ok(path.symlink_metadata().at(&shown).unless_refused()?.is_some());
-    let listing = Folder::open(folder).and_then(|folder| folder.list()).at(&shown);
+    let exists = |path: &Path| {
+        Ok(path
+            .symlink_metadata()
+            .at(&shown)
+            .unless_refused()?
+            .is_some())
+    };
+    let listing = Folder::open(folder)
+        .and_then(|folder| folder.list())
+        .at(&shown);
     let listing = listing.unless_refused()?.unwrap_or_default();
     let mut flipped_names = listing.iter().filter_map(|(name, _)| flip_case(name));
     if let Some(unlisted) = flipped_names.find(|name| listing.kind_of(name).is_none()) {
@@ -81,14 +109,24 @@ pub fn ignores_case(folder: &Path) -> Result<bool> {
     if !cfg!(target_os = "linux") {
         return Ok(true);
     }
-    match folder.file_name().and_then(flip_case).map(|name| folder.with_file_name(name)) {
+    match folder
+        .file_name()
+        .and_then(flip_case)
+        .map(|name| folder.with_file_name(name))
+    {
         Some(other) if other != folder => exists(&other),
         _ => Ok(false),
     }
 }
 
 fn flip_case(name: &OsStr) -> Option<String> {
-    let flip = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
+    let flip = |c: char| {
+        if c.is_ascii_lowercase() {
+            c.to_ascii_uppercase()
+        } else {
+            c.to_ascii_lowercase()
+        }
+    };
     Some(name.to_str()?.chars().map(flip).collect())
 }
 
@@ -96,22 +134,41 @@ fn flip_case(name: &OsStr) -> Option<String> {
 /// WSL or a container). Rules, locks and the read guard need the one name that it really has. `path` exists.
 pub fn name_on_disk(path: &Path, kind: Kind, ignores_case: bool) -> io::Result<Option<OsString>> {
     if cfg!(target_os = "linux") || kind == Kind::Link {
-        return if ignores_case { name_as_listed(path) } else { Ok(None) };
+        return if ignores_case {
+            name_as_listed(path)
+        } else {
+            Ok(None)
+        };
     }
-    let Some(real) = if_visible(dunce::canonicalize(path))? else { return Ok(None) };
-    let (Some(name), Some(given)) = (real.file_name(), path.file_name()) else { return Ok(None) };
+    let Some(real) = if_visible(dunce::canonicalize(path))? else {
+        return Ok(None);
+    };
+    let (Some(name), Some(given)) = (real.file_name(), path.file_name()) else {
+        return Ok(None);
+    };
     // Only Windows has names that look nothing alike. Elsewhere that would be another hard link's.
-    if cfg!(windows) || fold(name) == fold(given) { Ok(Some(name.to_owned())) } else { name_as_listed(path) }
+    if cfg!(windows) || fold(name) == fold(given) {
+        Ok(Some(name.to_owned()))
+    } else {
+        name_as_listed(path)
+    }
 }
 
 fn name_as_listed(path: &Path) -> io::Result<Option<OsString>> {
-    let (Some(parent), Some(given)) = (path.parent(), path.file_name()) else { return Ok(None) };
-    let Some(listing) = if_visible(Folder::open(parent).and_then(|folder| folder.list()))? else { return Ok(None) };
+    let (Some(parent), Some(given)) = (path.parent(), path.file_name()) else {
+        return Ok(None);
+    };
+    let Some(listing) = if_visible(Folder::open(parent).and_then(|folder| folder.list()))? else {
+        return Ok(None);
+    };
     if listing.position(given).is_some() {
         return Ok(None);
     }
     let wanted = fold(given);
-    Ok(listing.iter().find(|(name, _)| fold(name) == wanted).map(|(name, _)| name.to_owned()))
+    Ok(listing
+        .iter()
+        .find(|(name, _)| fold(name) == wanted)
+        .map(|(name, _)| name.to_owned()))
 }
 
 /// A path may lead through a folder that can be entered but not listed.
@@ -123,7 +180,11 @@ fn if_visible<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 fn fold(name: &OsStr) -> String {
-    name.to_string_lossy().to_uppercase().to_lowercase().nfd().collect()
+    name.to_string_lossy()
+        .to_uppercase()
+        .to_lowercase()
+        .nfd()
+        .collect()
 }
 
 /// Whether `path` is on a Windows share or device that `root` is not on. Merely looking there would connect to it, with
@@ -135,19 +196,30 @@ pub fn is_remote(path: &Path, root: &Path) -> bool {
 }
 
 pub fn check_name(name: &OsStr) -> Result<()> {
-    match name.to_str().filter(|_| cfg!(windows)).and_then(|name| Some((name, windows_objection(name)?))) {
-        Some((name, why)) => {
-            Err(Code::InvalidArgument.error(format!("On Windows, {} {why}. Use another name.", quote(name))))
-        }
+    match name
+        .to_str()
+        .filter(|_| cfg!(windows))
+        .and_then(|name| Some((name, windows_objection(name)?)))
+    {
+        Some((name, why)) => Err(Code::InvalidArgument.error(format!(
+            "On Windows, {} {why}. Use another name.",
+            quote(name)
+        ))),
         None => Ok(()),
     }
 }
 
 /// Windows would take these for a device, a hidden stream or another file.
 fn windows_objection(name: &str) -> Option<&'static str> {
-    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
+    let stem = name
+        .split('.')
+        .next()
+        .unwrap_or(name)
+        .trim_end()
+        .to_ascii_uppercase();
     let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
-    let is_port = port.is_some_and(|number| number.chars().count() == 1 && "123456789¹²³".contains(number));
+    let is_port =
+        port.is_some_and(|number| number.chars().count() == 1 && "123456789¹²³".contains(number));
     if is_port || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str()) {
         Some("names a device")
     } else if name.contains(|c: char| c < ' ' || "<>:\"/|?*".contains(c)) {
@@ -155,7 +227,8 @@ fn windows_objection(name: &str) -> Option<&'static str> {
     } else if name.encode_utf16().count() > 255 {
         Some("is too long a name")
     } else {
-        name.ends_with(['.', ' ']).then_some("cannot end in a dot or a space")
+        name.ends_with(['.', ' '])
+            .then_some("cannot end in a dot or a space")
     }
 }
 
@@ -165,7 +238,18 @@ mod tests {
 
     #[test]
     fn names_that_windows_would_misread_are_known() {
-        for name in ["nul", "CON.txt", "com1", "LPT².log", "aux .c", ".env:stream", ".env.", ".git ", "a*", "a/b"] {
+        for name in [
+            "nul",
+            "CON.txt",
+            "com1",
+            "LPT².log",
+            "aux .c",
+            ".env:stream",
+            ".env.",
+            ".git ",
+            "a*",
+            "a/b",
+        ] {
             assert!(windows_objection(name).is_some(), "{name}");
         }
         for name in ["console.log", "com10", "null", ".env", "a b.txt", "COM"] {
@@ -175,7 +259,10 @@ mod tests {
 
     #[test]
     fn a_deny_pattern_may_be_spelt_with_backslashes_where_they_separate() {
-        assert_eq!(separator_forms(r".\keys\a.pem", true), [r".\keys\a.pem", "./keys/a.pem"]);
+        assert_eq!(
+            separator_forms(r".\keys\a.pem", true),
+            [r".\keys\a.pem", "./keys/a.pem"]
+        );
         assert_eq!(separator_forms(r"keys\", true), ["keys/"]);
         assert_eq!(separator_forms(r"./a\*", false), [r"./a\*"]);
     }
@@ -198,6 +285,9 @@ mod tests {
     fn shares_and_devices_are_remote_unless_the_root_is_on_them() {
         let remote = |path: &str, root: &str| is_remote(path.as_ref(), root.as_ref());
         assert!(remote(r"\\server\share\a", r"C:\work") && remote(r"\\.\pipe\a", r"C:\work"));
-        assert!(!remote(r"d:\a", r"C:\work") && !remote(r"\\?\UNC\server\share\a", r"\\?\UNC\server\share\work"));
+        assert!(
+            !remote(r"d:\a", r"C:\work")
+                && !remote(r"\\?\UNC\server\share\a", r"\\?\UNC\server\share\work")
+        );
     }
 }

@@ -13,7 +13,10 @@ use rustix::io::Errno;
 use crate::error::IfFound;
 use crate::files::folder::{Kind, Listing};
 
-const READ: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
+const READ: OFlags = OFlags::RDONLY
+    .union(OFlags::NONBLOCK)
+    .union(OFlags::NOCTTY)
+    .union(OFlags::CLOEXEC);
 
 pub fn mode(metadata: &Metadata) -> u32 {
     cap_std::fs::MetadataExt::mode(metadata) & 0o7777
@@ -22,7 +25,13 @@ pub fn mode(metadata: &Metadata) -> u32 {
 /// One system call that refuses every link on the way.
 #[cfg(target_os = "linux")]
 fn open_at_once(real: &Path, flags: OFlags) -> Option<io::Result<OwnedFd>> {
-    match rustix::fs::openat2(rustix::fs::CWD, real, flags, Mode::empty(), rustix::fs::ResolveFlags::NO_SYMLINKS) {
+    match rustix::fs::openat2(
+        rustix::fs::CWD,
+        real,
+        flags,
+        Mode::empty(),
+        rustix::fs::ResolveFlags::NO_SYMLINKS,
+    ) {
         // An old kernel, a container's system call filter, or a path longer than one call takes.
         Err(Errno::NOSYS | Errno::PERM | Errno::NAMETOOLONG) => None,
         result => Some(result.map_err(Into::into)),
@@ -52,7 +61,12 @@ pub fn open_file(dir: &Dir, name: &OsStr) -> io::Result<File> {
 }
 
 pub fn open_and_list(parent: &Dir, name: &OsStr, listing: &mut Listing) -> io::Result<Dir> {
-    let dir = Dir::from(rustix::fs::openat(parent, name, READ | OFlags::NOFOLLOW | OFlags::DIRECTORY, Mode::empty())?);
+    let dir = Dir::from(rustix::fs::openat(
+        parent,
+        name,
+        READ | OFlags::NOFOLLOW | OFlags::DIRECTORY,
+        Mode::empty(),
+    )?);
     #[cfg(target_os = "linux")]
     let mut buffer = [std::mem::MaybeUninit::uninit(); 32 * 1024];
     #[cfg(target_os = "linux")]
@@ -85,7 +99,12 @@ pub fn rename_new(from: &Dir, name: &OsStr, to: &Dir, new_name: &OsStr) -> Optio
 }
 
 /// Gives each of two entries the other's name, in one step.
-pub fn exchange(one: &Dir, name: &OsStr, other: &Dir, other_name: &OsStr) -> Option<io::Result<()>> {
+pub fn exchange(
+    one: &Dir,
+    name: &OsStr,
+    other: &Dir,
+    other_name: &OsStr,
+) -> Option<io::Result<()>> {
     match rustix::fs::renameat_with(one, name, other, other_name, RenameFlags::EXCHANGE) {
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => None,
         result => Some(result.map_err(Into::into)),
@@ -108,7 +127,9 @@ pub fn create_unnamed(dir: &Dir, private: bool) -> Option<File> {
     #[cfg(target_os = "linux")]
     if Path::new("/proc/self/fd").exists() {
         let flags = OFlags::RDWR | OFlags::TMPFILE | OFlags::CLOEXEC;
-        return rustix::fs::openat(dir, ".", flags, creation_mode(private)).ok().map(File::from);
+        return rustix::fs::openat(dir, ".", flags, creation_mode(private))
+            .ok()
+            .map(File::from);
     }
     let _ = (dir, private);
     None
@@ -116,7 +137,13 @@ pub fn create_unnamed(dir: &Dir, private: bool) -> Option<File> {
 
 pub fn give_name(file: &File, dir: &Dir, name: &OsStr) -> io::Result<()> {
     let link = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
-    Ok(rustix::fs::linkat(rustix::fs::CWD, link, dir, name, AtFlags::SYMLINK_FOLLOW)?)
+    Ok(rustix::fs::linkat(
+        rustix::fs::CWD,
+        link,
+        dir,
+        name,
+        AtFlags::SYMLINK_FOLLOW,
+    )?)
 }
 
 /// Gives `new` the owner, mode, access list and extended attributes of `old`.
@@ -131,16 +158,33 @@ pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     // SAFETY: both descriptors are open, and the state may be null.
     unsafe {
         use std::os::fd::AsRawFd;
-        libc::fcopyfile(old.as_raw_fd(), new.as_raw_fd(), std::ptr::null_mut(), libc::COPYFILE_ACL);
+        libc::fcopyfile(
+            old.as_raw_fd(),
+            new.as_raw_fd(),
+            std::ptr::null_mut(),
+            libc::COPYFILE_ACL,
+        );
     }
-    if wanted.mode() == new.metadata()?.mode() { Ok(()) } else { set_file_mode(new, wanted.mode() & 0o7777) }
+    if wanted.mode() == new.metadata()?.mode() {
+        Ok(())
+    } else {
+        set_file_mode(new, wanted.mode() & 0o7777)
+    }
 }
 
 fn copy_extended_attributes(old: &File, new: &File) -> io::Result<()> {
     let names = read_attribute(|buffer| rustix::fs::flistxattr(old, buffer))?.unwrap_or_default();
-    for name in names.split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
+    for name in names
+        .split(|&byte| byte == 0)
+        .filter(|name| !name.is_empty())
+    {
         if let Some(value) = read_attribute(|buffer| rustix::fs::fgetxattr(old, name, buffer))? {
-            unless_off_limits(rustix::fs::fsetxattr(new, name, &value, XattrFlags::empty()))?;
+            unless_off_limits(rustix::fs::fsetxattr(
+                new,
+                name,
+                &value,
+                XattrFlags::empty(),
+            ))?;
         }
     }
     Ok(())
@@ -148,10 +192,14 @@ fn copy_extended_attributes(old: &File, new: &File) -> io::Result<()> {
 
 /// `read` gives the size when its buffer is empty.
 fn read_attribute(read: impl Fn(&mut [u8]) -> Result<usize, Errno>) -> io::Result<Option<Vec<u8>>> {
-    let Some(size) = unless_off_limits(read(&mut []))? else { return Ok(None) };
+    let Some(size) = unless_off_limits(read(&mut []))? else {
+        return Ok(None);
+    };
     let mut bytes = vec![0; size];
     if size > 0 {
-        let Some(length) = unless_off_limits(read(&mut bytes))? else { return Ok(None) };
+        let Some(length) = unless_off_limits(read(&mut bytes))? else {
+            return Ok(None);
+        };
         bytes.truncate(length);
     }
     Ok(Some(bytes))
@@ -161,7 +209,14 @@ fn read_attribute(read: impl Fn(&mut [u8]) -> Result<usize, Errno>) -> io::Resul
 fn unless_off_limits<T>(result: Result<T, Errno>) -> io::Result<Option<T>> {
     match result {
         Ok(value) => Ok(Some(value)),
-        Err(Errno::NOTSUP | Errno::NOSYS | Errno::PERM | Errno::ACCESS | Errno::INVAL | Errno::NODATA) => Ok(None),
+        Err(
+            Errno::NOTSUP
+            | Errno::NOSYS
+            | Errno::PERM
+            | Errno::ACCESS
+            | Errno::INVAL
+            | Errno::NODATA,
+        ) => Ok(None),
         Err(error) => Err(error.into()),
     }
 }
@@ -174,30 +229,48 @@ pub fn set_mode(dir: &Dir, name: &OsStr, mode: u32) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     {
         // Opening a path does not need the permissions that this call may be about to grant.
-        let handle = rustix::fs::openat(dir, name, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?;
+        let handle = rustix::fs::openat(
+            dir,
+            name,
+            OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
         if FileType::from_raw_mode(rustix::fs::fstat(&handle)?.st_mode) == FileType::Symlink {
             return Err(Errno::LOOP.into());
         }
         let link = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&handle));
         match std::fs::set_permissions(link, PermissionsExt::from_mode(mode)) {
             // There is no /proc.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Ok(rustix::fs::chmodat(dir, name, Mode::from_raw_mode(mode), AtFlags::empty())?)
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(rustix::fs::chmodat(
+                dir,
+                name,
+                Mode::from_raw_mode(mode),
+                AtFlags::empty(),
+            )?),
             result => result,
         }
     }
     #[cfg(not(target_os = "linux"))]
-    Ok(rustix::fs::chmodat(dir, name, Mode::from_raw_mode(mode as _), AtFlags::SYMLINK_NOFOLLOW)?)
+    Ok(rustix::fs::chmodat(
+        dir,
+        name,
+        Mode::from_raw_mode(mode as _),
+        AtFlags::SYMLINK_NOFOLLOW,
+    )?)
 }
 
 /// Fails now, with the file unchanged, if writing `size` bytes to it would fail for lack of room.
 pub fn reserve(file: &File, size: u64) -> io::Result<()> {
-    if rustix::process::getrlimit(rustix::process::Resource::Fsize).current.is_some_and(|limit| size > limit) {
+    if rustix::process::getrlimit(rustix::process::Resource::Fsize)
+        .current
+        .is_some_and(|limit| size > limit)
+    {
         return Err(Errno::FBIG.into());
     }
     #[cfg(target_os = "linux")]
-    match rustix::io::retry_on_intr(|| rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, size)) {
+    match rustix::io::retry_on_intr(|| {
+        rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, size)
+    }) {
         // The file system cannot reserve space, or the size is 0.
         Ok(()) | Err(Errno::NOTSUP | Errno::NOSYS | Errno::INVAL) => {}
         Err(error) => return Err(error.into()),
@@ -208,14 +281,21 @@ pub fn reserve(file: &File, size: u64) -> io::Result<()> {
 
 /// Whether names in `dir` may be added and removed.
 pub fn check_writable(dir: &Dir) -> io::Result<()> {
-    Ok(rustix::fs::accessat(dir, ".", Access::WRITE_OK | Access::EXEC_OK, AtFlags::EACCESS)?)
+    Ok(rustix::fs::accessat(
+        dir,
+        ".",
+        Access::WRITE_OK | Access::EXEC_OK,
+        AtFlags::EACCESS,
+    )?)
 }
 
 /// Whether `name` is a bind mount, which a rename cannot replace, is learnt only by trying.
 pub fn is_busy(error: &io::Error) -> bool {
     matches!(
         error.kind(),
-        io::ErrorKind::ResourceBusy | io::ErrorKind::CrossesDevices | io::ErrorKind::PermissionDenied
+        io::ErrorKind::ResourceBusy
+            | io::ErrorKind::CrossesDevices
+            | io::ErrorKind::PermissionDenied
     )
 }
 

@@ -21,7 +21,11 @@ use crate::files::folder::Listing;
 
 /// Windows has only a read-only flag, which stands for the write bits.
 pub fn mode(metadata: &Metadata) -> u32 {
-    let write = if metadata.permissions().readonly() { 0 } else { 0o222 };
+    let write = if metadata.permissions().readonly() {
+        0
+    } else {
+        0o222
+    };
     write | if metadata.is_dir() { 0o555 } else { 0o444 }
 }
 
@@ -34,7 +38,11 @@ pub fn open_file_at_once(_real: &Path) -> Option<io::Result<File>> {
 }
 
 pub fn open_file(dir: &Dir, name: &OsStr) -> io::Result<File> {
-    dir.open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No)).map(|file| file.into_std())
+    dir.open_with(
+        name,
+        OpenOptions::new().read(true).follow(FollowSymlinks::No),
+    )
+    .map(|file| file.into_std())
 }
 
 pub fn open_and_list(parent: &Dir, name: &OsStr, listing: &mut Listing) -> io::Result<Dir> {
@@ -46,17 +54,34 @@ pub fn open_and_list(parent: &Dir, name: &OsStr, listing: &mut Listing) -> io::R
     Ok(dir)
 }
 
-pub fn rename_new(_from: &Dir, _name: &OsStr, _to: &Dir, _new_name: &OsStr) -> Option<io::Result<()>> {
+pub fn rename_new(
+    _from: &Dir,
+    _name: &OsStr,
+    _to: &Dir,
+    _new_name: &OsStr,
+) -> Option<io::Result<()>> {
     None
 }
 
-pub fn exchange(_one: &Dir, _name: &OsStr, _other: &Dir, _other_name: &OsStr) -> Option<io::Result<()>> {
+pub fn exchange(
+    _one: &Dir,
+    _name: &OsStr,
+    _other: &Dir,
+    _other_name: &OsStr,
+) -> Option<io::Result<()>> {
     None
 }
 
 pub fn create_named(dir: &Dir, name: &OsStr, private: bool) -> io::Result<File> {
     let access = GENERIC_READ | GENERIC_WRITE | if private { WRITE_DAC } else { 0 };
-    dir.open_with(name, OpenOptions::new().write(true).create_new(true).access_mode(access)).map(|file| file.into_std())
+    dir.open_with(
+        name,
+        OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .access_mode(access),
+    )
+    .map(|file| file.into_std())
 }
 
 pub fn create_unnamed(_dir: &Dir, _private: bool) -> Option<File> {
@@ -74,14 +99,27 @@ pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     // SAFETY: both handles are open, and the descriptor that the first call allocates is freed once, after its use.
     unsafe {
         let (owner, group, dacl, sacl) = (null_mut(), null_mut(), null_mut(), null_mut());
-        match GetSecurityInfo(old.as_raw_handle(), SE_FILE_OBJECT, WHAT, owner, group, dacl, sacl, &mut descriptor) {
+        match GetSecurityInfo(
+            old.as_raw_handle(),
+            SE_FILE_OBJECT,
+            WHAT,
+            owner,
+            group,
+            dacl,
+            sacl,
+            &mut descriptor,
+        ) {
             ERROR_SUCCESS => {}
             // FAT and some shares have no access lists to copy.
             ERROR_NOT_SUPPORTED | ERROR_INVALID_FUNCTION | ERROR_ACCESS_DENIED => return Ok(()),
             number => return Err(io::Error::from_raw_os_error(number as i32)),
         }
         let copied = SetKernelObjectSecurity(new.as_raw_handle(), WHAT, descriptor) != 0;
-        let result = if copied { Ok(()) } else { Err(io::Error::last_os_error()) };
+        let result = if copied {
+            Ok(())
+        } else {
+            Err(io::Error::last_os_error())
+        };
         LocalFree(descriptor);
         result
     }
@@ -105,7 +143,9 @@ pub fn reserve(file: &File, size: u64) -> io::Result<()> {
     if size <= file.metadata()?.len() {
         return Ok(());
     }
-    let info = FILE_ALLOCATION_INFO { AllocationSize: size as i64 };
+    let info = FILE_ALLOCATION_INFO {
+        AllocationSize: size as i64,
+    };
     // SAFETY: the handle is open, and the pointer and length describe `info`.
     let reserved = unsafe {
         SetFileInformationByHandle(
@@ -115,7 +155,11 @@ pub fn reserve(file: &File, size: u64) -> io::Result<()> {
             size_of_val(&info) as u32,
         )
     };
-    if reserved == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if reserved == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
 
 pub fn check_writable(_dir: &Dir) -> io::Result<()> {
@@ -124,7 +168,8 @@ pub fn check_writable(_dir: &Dir) -> io::Result<()> {
 
 /// A file that another program holds open cannot be replaced by a rename.
 pub fn is_busy(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32)
+    error.kind() == io::ErrorKind::PermissionDenied
+        || error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32)
 }
 
 pub fn is_link_loop(error: &io::Error) -> bool {
@@ -132,5 +177,9 @@ pub fn is_link_loop(error: &io::Error) -> bool {
 }
 
 pub fn make_link(dir: &Dir, name: &OsStr, target: &Path) -> io::Result<()> {
-    if dir.is_dir(target) { dir.symlink_dir(target, name) } else { dir.symlink_file(target, name) }
+    if dir.is_dir(target) {
+        dir.symlink_dir(target, name)
+    } else {
+        dir.symlink_file(target, name)
+    }
 }

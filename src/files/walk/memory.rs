@@ -62,7 +62,11 @@ impl Remembered {
     }
 
     pub fn child(&self, name: &OsStr) -> Option<&Arc<Self>> {
-        if let Note::Folder(child) = self.note(name, Kind::Folder)? { Some(child) } else { None }
+        if let Note::Folder(child) = self.note(name, Kind::Folder)? {
+            Some(child)
+        } else {
+            None
+        }
     }
 }
 
@@ -78,7 +82,9 @@ pub struct Recall {
 impl Recall {
     #[inline]
     pub(super) fn rules_out(&self, slot: u32) -> bool {
-        self.ruled_out.get(slot as usize / 64).is_some_and(|bits| bits >> (slot % 64) & 1 == 1)
+        self.ruled_out
+            .get(slot as usize / 64)
+            .is_some_and(|bits| bits >> (slot % 64) & 1 == 1)
     }
 
     pub fn note_change(&self) {
@@ -94,15 +100,24 @@ pub(super) struct Site {
 
 impl Site {
     pub fn unopened(real: PathBuf) -> Self {
-        Self { real, open: OnceLock::new() }
+        Self {
+            real,
+            open: OnceLock::new(),
+        }
     }
 
     pub fn opened(folder: Folder) -> Self {
-        Self { real: folder.real.clone(), open: folder.into() }
+        Self {
+            real: folder.real.clone(),
+            open: folder.into(),
+        }
     }
 
     pub fn folder(&self) -> io::Result<&Folder> {
-        self.open.get().map_or_else(|| Folder::open(&self.real).map(|folder| self.open.get_or_init(|| folder)), Ok)
+        self.open.get().map_or_else(
+            || Folder::open(&self.real).map(|folder| self.open.get_or_init(|| folder)),
+            Ok,
+        )
     }
 }
 
@@ -133,21 +148,33 @@ impl View {
                     .map(Site::opened),
             };
             if let Some(site) = site {
-                return Ok(Self { site: Arc::new(site), listing: current.listing.clone(), known });
+                return Ok(Self {
+                    site: Arc::new(site),
+                    listing: current.listing.clone(),
+                    known,
+                });
             }
         }
         let (folder, listing) = parent.folder()?.enter(name)?;
-        if let Some(recall) =
-            recall.filter(|_| known.as_ref().is_some_and(|known| known.stamp.vouches() || *known.listing != listing))
-        {
+        if let Some(recall) = recall.filter(|_| {
+            known
+                .as_ref()
+                .is_some_and(|known| known.stamp.vouches() || *known.listing != listing)
+        }) {
             recall.note_change();
         }
-        Ok(Self { site: Arc::new(Site::opened(folder)), listing: Arc::new(listing), known })
+        Ok(Self {
+            site: Arc::new(Site::opened(folder)),
+            listing: Arc::new(listing),
+            known,
+        })
     }
 
     #[inline]
     fn current(&self) -> Option<&Remembered> {
-        self.known.as_deref().filter(|known| Arc::ptr_eq(&known.listing, &self.listing))
+        self.known
+            .as_deref()
+            .filter(|known| Arc::ptr_eq(&known.listing, &self.listing))
     }
 
     /// How many entries in a row, from `index` on, certainly hold no match.
@@ -155,7 +182,11 @@ impl View {
     pub fn ruled_out_from(&self, index: usize, recall: &Recall) -> usize {
         let all_out = |slots: &Arc<[u32]>| slots.iter().all(|&slot| recall.rules_out(slot));
         let is_out = |note: &&Note| match note {
-            Note::Filtered { slot, must_check: false, .. } => recall.rules_out(*slot),
+            Note::Filtered {
+                slot,
+                must_check: false,
+                ..
+            } => recall.rules_out(*slot),
             Note::Folder(folder) => folder.slots.as_ref().is_some_and(all_out),
             _ => false,
         };
@@ -166,12 +197,18 @@ impl View {
 
     #[inline]
     pub fn note(&self, index: usize, name: &OsStr, kind: Kind) -> Option<&Note> {
-        self.current().map_or_else(|| self.known.as_ref()?.note(name, kind), |current| current.notes.get(index))
+        self.current().map_or_else(
+            || self.known.as_ref()?.note(name, kind),
+            |current| current.notes.get(index),
+        )
     }
 
     /// The rules in force inside this folder, whose path is `prefix`.
     pub fn rules(&self, above: &Rules, prefix: &str) -> Result<Rules> {
-        let source = match self.current().filter(|current| current.watch.is_some() && !current.ignore_is_unwatched) {
+        let source = match self
+            .current()
+            .filter(|current| current.watch.is_some() && !current.ignore_is_unwatched)
+        {
             Some(current) => current.ignore_source.clone(),
             None => rules::source(self.site.folder().at(prefix)?, &self.listing, prefix)?,
         };

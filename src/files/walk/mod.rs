@@ -47,10 +47,16 @@ pub struct Skip {
 }
 
 impl Skip {
-    pub const NOTHING: Self = Self { folders: &[], ignored: false };
+    pub const NOTHING: Self = Self {
+        folders: &[],
+        ignored: false,
+    };
 
     /// What a model's searches skip.
-    pub const CLUTTER: Self = Self { folders: HEAVY_FOLDERS, ignored: true };
+    pub const CLUTTER: Self = Self {
+        folders: HEAVY_FOLDERS,
+        ignored: true,
+    };
 
     pub fn is_heavy(self, name: &OsStr, kind: Kind) -> bool {
         // In a worktree or a submodule, `.git` is a file.
@@ -59,7 +65,14 @@ impl Skip {
 
     /// What is still skipped inside a skipped folder that the caller asked for by name.
     pub fn lifted(self) -> Self {
-        Self { folders: if self.folders.is_empty() { &[] } else { &[".git"] }, ignored: false }
+        Self {
+            folders: if self.folders.is_empty() {
+                &[]
+            } else {
+                &[".git"]
+            },
+            ignored: false,
+        }
     }
 }
 
@@ -97,7 +110,10 @@ impl Select for Depth {
     }
 
     fn choose(&self, levels: &usize, _name: &str, _kind: Kind) -> Option<Choice<usize>> {
-        Some(Choice { inside: (*levels > 1).then(|| levels - 1), named: false })
+        Some(Choice {
+            inside: (*levels > 1).then(|| levels - 1),
+            named: false,
+        })
     }
 }
 
@@ -152,8 +168,12 @@ impl Entry {
 
     /// This may cost a system call, so it is left to the thread that would otherwise read the file.
     pub fn is_ruled_out(&self, recall: &Recall) -> bool {
-        let Some(stamp) = self.ruled_out_if else { return false };
-        let holds = self.folder().is_ok_and(|folder| stamp.holds_for(folder, &self.name));
+        let Some(stamp) = self.ruled_out_if else {
+            return false;
+        };
+        let holds = self
+            .folder()
+            .is_ok_and(|folder| stamp.holds_for(folder, &self.name));
         if !holds {
             recall.note_change();
         }
@@ -161,7 +181,11 @@ impl Entry {
     }
 
     pub(super) fn place(&self) -> Place {
-        Place { real: self.site.real.join(&self.name), shown: self.path.clone(), kind: Some(self.kind) }
+        Place {
+            real: self.site.real.join(&self.name),
+            shown: self.path.clone(),
+            kind: Some(self.kind),
+        }
     }
 }
 
@@ -195,7 +219,13 @@ pub struct Walk<'a, S: Select> {
 }
 
 impl<'a, S: Select> Walk<'a, S> {
-    pub fn new(root: &'a Root, start: &Place, skip: Skip, select: S, cancel: &'a Cancel) -> Result<Self> {
+    pub fn new(
+        root: &'a Root,
+        start: &Place,
+        skip: Skip,
+        select: S,
+        cancel: &'a Cancel,
+    ) -> Result<Self> {
         Self::recalling(None, root, start, skip, select, cancel)
     }
 
@@ -218,20 +248,55 @@ impl<'a, S: Select> Walk<'a, S> {
             single: None,
             base: 0,
         };
-        let (path, kind) = (start.shown.clone(), start.kind.ok_or_else(|| Error::missing(&start.shown))?);
+        let (path, kind) = (
+            start.shown.clone(),
+            start.kind.ok_or_else(|| Error::missing(&start.shown))?,
+        );
         if kind != Kind::Folder {
-            let (site, name) = (Arc::new(Site::opened(start.parent().at(&path)?)), start.name().to_owned());
-            walk.single =
-                Some(Entry { site, name, path, kind, depth: 0, status: Status::Included, ruled_out_if: None });
+            let (site, name) = (
+                Arc::new(Site::opened(start.parent().at(&path)?)),
+                start.name().to_owned(),
+            );
+            walk.single = Some(Entry {
+                site,
+                name,
+                path,
+                kind,
+                depth: 0,
+                status: Status::Included,
+                ruled_out_if: None,
+            });
             return Ok(walk);
         }
         let (skip, rules) = rules_above(root, start, skip)?;
         let known = recall.and_then(|recall| {
-            start.real.strip_prefix(root.path()).ok()?.iter().try_fold(&recall.top, |folder, name| folder.child(name))
+            start
+                .real
+                .strip_prefix(root.path())
+                .ok()?
+                .iter()
+                .try_fold(&recall.top, |folder, name| folder.child(name))
         });
-        let view = View::of(&Site::unopened(start.real.clone()), ".".as_ref(), known.cloned(), recall).at(&path)?;
-        let prefix = if path == "." { String::new() } else { format!("{}/", path.trim_end_matches('/')) };
-        walk.stack.push(Frame::new(view, prefix, walk.select.start(), skip, &rules, recall)?);
+        let view = View::of(
+            &Site::unopened(start.real.clone()),
+            ".".as_ref(),
+            known.cloned(),
+            recall,
+        )
+        .at(&path)?;
+        let prefix = if path == "." {
+            String::new()
+        } else {
+            format!("{}/", path.trim_end_matches('/'))
+        };
+        walk.stack.push(Frame::new(
+            view,
+            prefix,
+            walk.select.start(),
+            skip,
+            &rules,
+            recall,
+        )?);
         Ok(walk)
     }
 }
@@ -245,17 +310,39 @@ impl<State> Frame<State> {
         above: &Rules,
         recall: Option<&Recall>,
     ) -> Result<Self> {
-        let rules = if skip.ignored { view.rules(above, &prefix)? } else { Rules::default() };
-        let trusts_notes = !skip.ignored || view.known.as_ref().is_none_or(|known| known.rules_id == rules.id());
-        recall.filter(|_| !trusts_notes).into_iter().for_each(Recall::note_change);
-        Ok(Self { view, next: 0, prefix, state, skip, rules, trusts_notes, wants_files: None })
+        let rules = if skip.ignored {
+            view.rules(above, &prefix)?
+        } else {
+            Rules::default()
+        };
+        let trusts_notes = !skip.ignored
+            || view
+                .known
+                .as_ref()
+                .is_none_or(|known| known.rules_id == rules.id());
+        recall
+            .filter(|_| !trusts_notes)
+            .into_iter()
+            .for_each(Recall::note_change);
+        Ok(Self {
+            view,
+            next: 0,
+            prefix,
+            state,
+            skip,
+            rules,
+            trusts_notes,
+            wants_files: None,
+        })
     }
 }
 
 impl<S: Select + Clone> Walk<'_, S> {
     /// Takes the content of the folder just entered out of this walk, as a walk of its own for another thread.
     pub fn split_off(&mut self, folder: &Entry) -> Option<Self> {
-        let frame = (self.base + self.stack.len() > folder.depth).then(|| self.stack.pop()).flatten()?;
+        let frame = (self.base + self.stack.len() > folder.depth)
+            .then(|| self.stack.pop())
+            .flatten()?;
         Some(Self {
             denied_targets: self.denied_targets.clone(),
             select: self.select.clone(),
@@ -273,14 +360,19 @@ impl<S: Select> Iterator for Walk<'_, S> {
     fn next(&mut self) -> Option<Entry> {
         while !self.cancel.is_cancelled() {
             let depth = self.base + self.stack.len();
-            let Some(frame) = self.stack.last_mut() else { return self.single.take() };
-            if !*frame
-                .wants_files
-                .get_or_insert_with(|| self.select.may_choose_files(&frame.state, frame.view.listing.run_together()))
-            {
+            let Some(frame) = self.stack.last_mut() else {
+                return self.single.take();
+            };
+            if !*frame.wants_files.get_or_insert_with(|| {
+                self.select
+                    .may_choose_files(&frame.state, frame.view.listing.run_together())
+            }) {
                 frame.next += frame.view.listing.files_from(frame.next);
             }
-            if let Some(recall) = self.recall.filter(|recall| frame.trusts_notes && !recall.ruled_out.is_empty()) {
+            if let Some(recall) = self
+                .recall
+                .filter(|recall| frame.trusts_notes && !recall.ruled_out.is_empty())
+            {
                 frame.next += frame.view.ruled_out_from(frame.next, recall);
             }
             let Some((name, kind)) = frame.view.listing.get(frame.next) else {
@@ -289,12 +381,16 @@ impl<S: Select> Iterator for Walk<'_, S> {
             };
             frame.next += 1;
             let shown = frame.view.listing.text(frame.next - 1);
-            let Some(choice) = self.select.choose(&frame.state, &shown, kind) else { continue };
+            let Some(choice) = self.select.choose(&frame.state, &shown, kind) else {
+                continue;
+            };
             let note = frame.view.note(frame.next - 1, name, kind);
             let ruled_out_if = match note {
-                Some(&Note::Filtered { slot, stamp, must_check })
-                    if self.recall.is_some_and(|recall| recall.rules_out(slot)) =>
-                {
+                Some(&Note::Filtered {
+                    slot,
+                    stamp,
+                    must_check,
+                }) if self.recall.is_some_and(|recall| recall.rules_out(slot)) => {
                     if frame.trusts_notes && !must_check {
                         continue;
                     }
@@ -304,27 +400,48 @@ impl<S: Select> Iterator for Walk<'_, S> {
             };
 
             let path = [&frame.prefix, &*shown].concat();
-            let noted = note.filter(|_| frame.trusts_notes).map(|note| matches!(note, Note::Ignored));
+            let noted = note
+                .filter(|_| frame.trusts_notes)
+                .map(|note| matches!(note, Note::Ignored));
             let (status, skip) = match skipped(frame.skip, name, kind, || {
                 noted.unwrap_or_else(|| frame.rules.ignores(&path, kind == Kind::Folder))
             }) {
-                _ if self.root.denies(&path, kind == Kind::Folder) || self.denied_targets.contains(&path) => {
+                _ if self.root.denies(&path, kind == Kind::Folder)
+                    || self.denied_targets.contains(&path) =>
+                {
                     (Status::Denied, frame.skip)
                 }
                 Some(_) if choice.named => (Status::Included, frame.skip.lifted()),
                 reason => (reason.unwrap_or(Status::Included), frame.skip),
             };
-            let mut entry =
-                Entry { site: frame.view.site.clone(), name: name.to_owned(), path, kind, depth, status, ruled_out_if };
-            if let (Kind::Folder, Status::Included, Some(state)) = (kind, &entry.status, choice.inside) {
-                let known = if let Some(Note::Folder(known)) = note { Some(known.clone()) } else { None };
+            let mut entry = Entry {
+                site: frame.view.site.clone(),
+                name: name.to_owned(),
+                path,
+                kind,
+                depth,
+                status,
+                ruled_out_if,
+            };
+            if let (Kind::Folder, Status::Included, Some(state)) =
+                (kind, &entry.status, choice.inside)
+            {
+                let known = if let Some(Note::Folder(known)) = note {
+                    Some(known.clone())
+                } else {
+                    None
+                };
                 let view = match depth {
                     ..DEEPEST => View::of(&entry.site, name, known, self.recall),
-                    _ => Err(io::Error::other(format!("it is more than {DEEPEST} folders deep"))),
+                    _ => Err(io::Error::other(format!(
+                        "it is more than {DEEPEST} folders deep"
+                    ))),
                 };
                 let prefix = [&entry.path, "/"].concat();
                 let view = view.at(&entry.path);
-                match view.and_then(|view| Frame::new(view, prefix, state, skip, &frame.rules, self.recall)) {
+                match view.and_then(|view| {
+                    Frame::new(view, prefix, state, skip, &frame.rules, self.recall)
+                }) {
                     Err(error) if error.code == Code::NotFound => continue,
                     Err(error) => entry.status = Status::Unreadable(error),
                     Ok(inside) => self.stack.push(inside),
@@ -336,7 +453,12 @@ impl<S: Select> Iterator for Walk<'_, S> {
     }
 }
 
-fn skipped(skip: Skip, name: &OsStr, kind: Kind, is_ignored: impl FnOnce() -> bool) -> Option<Status> {
+fn skipped(
+    skip: Skip,
+    name: &OsStr,
+    kind: Kind,
+    is_ignored: impl FnOnce() -> bool,
+) -> Option<Status> {
     if skip.is_heavy(name, kind) {
         Some(Status::Heavy)
     } else {
@@ -347,12 +469,20 @@ fn skipped(skip: Skip, name: &OsStr, kind: Kind, is_ignored: impl FnOnce() -> bo
 /// What is in force on reaching `start` from the root.
 fn rules_above(root: &Root, start: &Place, skip: Skip) -> Result<(Skip, Rules)> {
     let (mut rules, mut path) = (Rules::default(), String::new());
-    let names = start.real.strip_prefix(root.path()).ok().filter(|_| !skip.folders.is_empty());
+    let names = start
+        .real
+        .strip_prefix(root.path())
+        .ok()
+        .filter(|_| !skip.folders.is_empty());
     let mut real = root.path().to_owned();
     for name in names.into_iter().flatten() {
         if skip.ignored {
             let folder = Folder::open(&real).at(&start.shown)?;
-            let listing = folder.list().at(&start.shown).unless_refused()?.unwrap_or_default();
+            let listing = folder
+                .list()
+                .at(&start.shown)
+                .unless_refused()?
+                .unwrap_or_default();
             rules = rules.with(rules::source(&folder, &listing, &path)?, path.len());
         }
         path.push_str(&name.to_string_lossy());

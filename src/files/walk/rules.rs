@@ -33,9 +33,18 @@ struct Layer {
 impl Rules {
     /// These rules, and below them a folder's own.
     pub fn with(&self, source: Option<Arc<str>>, prefix_len: usize) -> Self {
-        let Some(source) = source else { return self.clone() };
-        let id = xxhash_rust::xxh3::xxh3_64_with_seed(source.as_bytes(), self.id() ^ prefix_len as u64);
-        Self(Some(Arc::new(Layer { above: self.clone(), prefix_len, source, id, compiled: OnceLock::new() })))
+        let Some(source) = source else {
+            return self.clone();
+        };
+        let id =
+            xxhash_rust::xxh3::xxh3_64_with_seed(source.as_bytes(), self.id() ^ prefix_len as u64);
+        Self(Some(Arc::new(Layer {
+            above: self.clone(),
+            prefix_len,
+            source,
+            id,
+            compiled: OnceLock::new(),
+        })))
     }
 
     pub fn id(&self) -> u64 {
@@ -46,7 +55,12 @@ impl Rules {
         // The last line that matches decides, and a folder's own lines come after those of the folders above.
         let mut next = self.0.as_deref();
         while let Some(layer) = next {
-            for group in layer.compiled.get_or_init(|| compile(&layer.source)).iter().rev() {
+            for group in layer
+                .compiled
+                .get_or_init(|| compile(&layer.source))
+                .iter()
+                .rev()
+            {
                 let found = group.matched(&path[layer.prefix_len..], is_folder);
                 if !found.is_none() {
                     return found.is_ignore();
@@ -62,7 +76,11 @@ impl Rules {
 ///
 /// A file that cannot be read is an error. Taking it for empty would show a model the secrets that it hides.
 pub fn source(folder: &Folder, listing: &Listing, prefix: &str) -> Result<Option<Arc<str>>> {
-    let unknown = |error: Error| error.within("The ignore rules cannot be read").because(Cause::IgnoreFile);
+    let unknown = |error: Error| {
+        error
+            .within("The ignore rules cannot be read")
+            .because(Cause::IgnoreFile)
+    };
     // Of two lines that match, the later wins, and `.gitignore` outranks `exclude`.
     let mut source = String::new();
     if listing.kind_of(".git") == Some(Kind::Folder) {
@@ -74,13 +92,24 @@ pub fn source(folder: &Folder, listing: &Listing, prefix: &str) -> Result<Option
     if listing.kind_of(".gitignore") == Some(Kind::File) {
         source += &read(folder, ".gitignore", &format!("{prefix}.gitignore")).map_err(unknown)?;
     }
-    Ok(if source.is_empty() { None } else { Some(source.into()) })
+    Ok(if source.is_empty() {
+        None
+    } else {
+        Some(source.into())
+    })
 }
 
 fn open_git_info(folder: &Folder) -> io::Result<Option<Folder>> {
-    match folder.child(".git".as_ref()).and_then(|git| git.child("info".as_ref())) {
+    match folder
+        .child(".git".as_ref())
+        .and_then(|git| git.child("info".as_ref()))
+    {
         // To git, a `.git` that this user cannot enter is no repository. Links are never followed here.
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied || sys::is_link_loop(&error) => Ok(None),
+        Err(error)
+            if error.kind() == io::ErrorKind::PermissionDenied || sys::is_link_loop(&error) =>
+        {
+            Ok(None)
+        }
         result => result.if_found(),
     }
 }
@@ -91,19 +120,31 @@ fn read(folder: &Folder, name: &str, shown: &str) -> Result<String> {
         Err(error) if sys::is_link_loop(&error) => None,
         result => result.if_found().at(shown)?,
     };
-    let Some(file) = file else { return Ok(String::new()) };
+    let Some(file) = file else {
+        return Ok(String::new());
+    };
     if Stat::of(&file).at(shown)?.kind != Kind::File {
         return Ok(String::new());
     }
     let mut bytes = Vec::with_capacity(4096);
-    file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).at(shown)?;
+    file.take(MAX_FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .at(shown)?;
     if bytes.len() > MAX_FILE_BYTES {
-        return Err(Code::TooLarge.error(format!("{shown} is over the limit of {} MB.", MAX_FILE_BYTES / MIB)));
+        return Err(Code::TooLarge.error(format!(
+            "{shown} is over the limit of {} MB.",
+            MAX_FILE_BYTES / MIB
+        )));
     }
     let text = String::from_utf8_lossy(&bytes);
     let text = text.trim_start_matches('\u{FEFF}');
-    if text.lines().any(|line| line.len() > MAX_PATTERN_BYTES && !line.starts_with('#')) {
-        return Err(Code::TooLarge.error(format!("{shown} has a pattern of over {MAX_PATTERN_BYTES} bytes.")));
+    if text
+        .lines()
+        .any(|line| line.len() > MAX_PATTERN_BYTES && !line.starts_with('#'))
+    {
+        return Err(Code::TooLarge.error(format!(
+            "{shown} has a pattern of over {MAX_PATTERN_BYTES} bytes."
+        )));
     }
     Ok(format!("{text}\n"))
 }
@@ -160,7 +201,10 @@ mod tests {
         for (piece, name) in [("a*", "a"), ("?", "b"), ("[^a]", "b"), ("**/a/", "a/")] {
             let count = MAX_PATTERN_BYTES / piece.len();
             let rules = Rules::default().with(Some(piece.repeat(count).into()), 0);
-            assert!(rules.ignores(name.repeat(count).trim_end_matches('/'), true), "{piece}");
+            assert!(
+                rules.ignores(name.repeat(count).trim_end_matches('/'), true),
+                "{piece}"
+            );
         }
     }
 }

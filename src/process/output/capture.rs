@@ -5,16 +5,20 @@ use super::Chunk;
 pub const MARKER: &str = "\n... [truncated]\n";
 
 pub struct Capture {
-    most_bytes: usize,
+    max_bytes: usize,
     text: String,
     /// Where text has been dropped from.
     gap: Option<usize>,
 }
 
 impl Capture {
-    /// `most_bytes` includes the marker.
-    pub fn new(most_bytes: usize) -> Self {
-        Self { most_bytes, text: String::new(), gap: None }
+    /// `max_bytes` includes the marker.
+    pub fn new(max_bytes: usize) -> Self {
+        Self {
+            max_bytes,
+            text: String::new(),
+            gap: None,
+        }
     }
 
     pub fn add(&mut self, chunk: Chunk) {
@@ -26,15 +30,19 @@ impl Capture {
 
     pub fn push(&mut self, text: &str) {
         self.text.push_str(text);
-        if self.text.len() > 3 * self.most_bytes {
-            self.shrink(self.most_bytes);
+        if self.text.len() > 3 * self.max_bytes {
+            self.shrink(self.max_bytes);
         }
     }
 
     /// Takes back the unfinished last line, which is about to be drawn again.
     fn retract_line(&mut self) {
         let from = self.gap.unwrap_or(0);
-        self.text.truncate(self.text[from..].rfind('\n').map_or(from, |at| from + at + 1));
+        self.text.truncate(
+            self.text[from..]
+                .rfind('\n')
+                .map_or(from, |at| from + at + 1),
+        );
     }
 
     /// All that is held, which may be more than will be kept.
@@ -43,7 +51,7 @@ impl Capture {
     }
 
     pub fn is_truncated(&self) -> bool {
-        self.gap.is_some() || self.text.len() > self.most_bytes
+        self.gap.is_some() || self.text.len() > self.max_bytes
     }
 
     /// Gives the text, and starts again.
@@ -57,13 +65,20 @@ impl Capture {
     }
 
     fn shrink(&mut self, tail_bytes: usize) -> usize {
-        let gap = self.gap.unwrap_or_else(|| self.text.floor_char_boundary(self.half()));
-        self.text.drain(gap..self.text.ceil_char_boundary(self.text.len().saturating_sub(tail_bytes)).max(gap));
+        let gap = self
+            .gap
+            .unwrap_or_else(|| self.text.floor_char_boundary(self.half()));
+        self.text.drain(
+            gap..self
+                .text
+                .ceil_char_boundary(self.text.len().saturating_sub(tail_bytes))
+                .max(gap),
+        );
         *self.gap.insert(gap)
     }
 
     fn half(&self) -> usize {
-        self.most_bytes.saturating_sub(MARKER.len()) / 2
+        self.max_bytes.saturating_sub(MARKER.len()) / 2
     }
 }
 
@@ -75,8 +90,9 @@ mod tests {
     fn keeps_both_ends_within_the_limit_however_the_text_arrives() {
         let mut random = fastrand::Rng::with_seed(4);
         for _ in 0..2000 {
-            let pieces: Vec<String> =
-                (0..random.usize(..12)).map(|n| format!("{n}{}", "語".repeat(random.usize(..40)))).collect();
+            let pieces: Vec<String> = (0..random.usize(..12))
+                .map(|n| format!("{n}{}", "語".repeat(random.usize(..40))))
+                .collect();
             let (all, mut capture) = (pieces.concat(), Capture::new(100));
             pieces.iter().for_each(|piece| capture.push(piece));
             let kept = capture.take();

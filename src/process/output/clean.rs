@@ -32,7 +32,8 @@ impl Cleaner {
         self.screen.redraws = false;
         while !rest.is_empty() {
             if self.parser.is_none() {
-                let plain = memchr3(ESCAPE, b'\r', BACKSPACE, rest.as_bytes()).unwrap_or(rest.len());
+                let plain =
+                    memchr3(ESCAPE, b'\r', BACKSPACE, rest.as_bytes()).unwrap_or(rest.len());
                 self.screen.append(&rest[..plain]);
                 rest = &rest[plain..];
             }
@@ -135,7 +136,11 @@ impl Screen {
     }
 
     fn move_to(&mut self, column: usize) {
-        self.cursor = if column == 0 { Cursor::Returned } else { Cursor::Column(column) };
+        self.cursor = if column == 0 {
+            Cursor::Returned
+        } else {
+            Cursor::Column(column)
+        };
     }
 
     fn is_too_long(&self) -> bool {
@@ -196,8 +201,13 @@ impl Perform for Screen {
         if !intermediates.is_empty() {
             return;
         }
-        let param =
-            |index: usize| params.iter().nth(index).and_then(|param| param.first()).map_or(0, |&n| usize::from(n));
+        let param = |index: usize| {
+            params
+                .iter()
+                .nth(index)
+                .and_then(|param| param.first())
+                .map_or(0, |&n| usize::from(n))
+        };
         let count = param(0).max(1);
         match action {
             'G' | '`' => self.move_to(count - 1),

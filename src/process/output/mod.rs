@@ -46,7 +46,8 @@ impl Pipeline {
     pub fn flush(&mut self, sink: &mut Sink) {
         for stream in [Stream::Stdout, Stream::Stderr] {
             self.text.clear();
-            let mut decoder = std::mem::replace(&mut self.decoders[stream as usize], Decoder::utf8());
+            let mut decoder =
+                std::mem::replace(&mut self.decoders[stream as usize], Decoder::utf8());
             decoder.feed(b"", true, &mut self.text);
             self.pass_on(stream, sink);
         }
@@ -54,7 +55,9 @@ impl Pipeline {
 
     /// Whether cleaning dropped text of this stream that was drawn over.
     pub fn overwrote(&self, stream: Stream) -> bool {
-        self.cleaners.as_ref().is_some_and(|cleaners| cleaners[stream as usize].overwrote())
+        self.cleaners
+            .as_ref()
+            .is_some_and(|cleaners| cleaners[stream as usize].overwrote())
     }
 
     fn pass_on(&mut self, stream: Stream, sink: &mut Sink) {
@@ -63,7 +66,11 @@ impl Pipeline {
             None => (self.text.as_str(), false),
         };
         if !text.is_empty() {
-            sink(Chunk { stream, text, redraws });
+            sink(Chunk {
+                stream,
+                text,
+                redraws,
+            });
         }
     }
 }

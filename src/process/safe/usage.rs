@@ -7,8 +7,8 @@ use super::{Word, words};
 
 /// Programs that only show what they are given.
 const VIEWERS: &[&str] = &[
-    "cat", "column", "cut", "du", "echo", "egrep", "fgrep", "fold", "grep", "head", "less", "ls", "more", "nl", "rg",
-    "sort", "stat", "tac", "tail", "tr", "uniq", "wc",
+    "cat", "column", "cut", "du", "echo", "egrep", "fgrep", "fold", "grep", "head", "less", "ls",
+    "more", "nl", "rg", "sort", "stat", "tac", "tail", "tr", "uniq", "wc",
 ];
 
 /// Whether nothing in `line` acts on the output or the status of `command`, going by what is around it.
@@ -19,7 +19,8 @@ pub fn is_only_read(command: Node, line: &str) -> bool {
     }
     while let Some(parent) = node.parent() {
         let is_fine = match parent.kind() {
-            "program" | "subshell" | "compound_statement" | "do_group" | "else_clause" | "case_item" => true,
+            "program" | "subshell" | "compound_statement" | "do_group" | "else_clause"
+            | "case_item" => true,
             "for_statement" | "c_style_for_statement" | "case_statement" => true,
             "redirected_statement" => has_harmless_redirects(parent, line),
             "pipeline" => following(node).all(|stage| is_viewer_stage(stage, line)),
@@ -38,19 +39,27 @@ pub fn is_only_read(command: Node, line: &str) -> bool {
 
 /// Whether the shell may act on any command's status, or send its output elsewhere, without that showing beside it.
 pub fn has_hidden_uses(line: &str) -> bool {
-    let has_word =
-        |wanted: &str| line.split(|c: char| c.is_whitespace() || ";&|(){}".contains(c)).any(|word| word == wanted);
-    ["$?", "${?", "PIPESTATUS", "pipestatus", "$status"].iter().any(|variable| line.contains(variable))
-        || ["set", "setopt", "exec", "trap", "wait", "coproc"].into_iter().any(has_word)
+    let has_word = |wanted: &str| {
+        line.split(|c: char| c.is_whitespace() || ";&|(){}".contains(c))
+            .any(|word| word == wanted)
+    };
+    ["$?", "${?", "PIPESTATUS", "pipestatus", "$status"]
+        .iter()
+        .any(|variable| line.contains(variable))
+        || ["set", "setopt", "exec", "trap", "wait", "coproc"]
+            .into_iter()
+            .any(has_word)
 }
 
 /// Whether the program only prints, and prints what it finds.
 pub fn only_prints(words: &[Word]) -> bool {
-    let [program, arguments @ ..] = words else { return false };
+    let [program, arguments @ ..] = words else {
+        return false;
+    };
     let has_letter = |letter: char| {
-        arguments
-            .iter()
-            .any(|word| word.text.starts_with('-') && !word.text.starts_with("--") && word.text.contains(letter))
+        arguments.iter().any(|word| {
+            word.text.starts_with('-') && !word.text.starts_with("--") && word.text.contains(letter)
+        })
     };
     let has_option = |start: &str| arguments.iter().any(|word| word.text.starts_with(start));
     match program.text.as_str() {
@@ -63,9 +72,13 @@ pub fn only_prints(words: &[Word]) -> bool {
                 && !arguments.iter().any(|word| word.text == "--pre")
         }
         "sort" => !has_letter('o') && !has_option("--o") && !has_option("--co"),
-        "less" => !has_letter('o') && !has_letter('O') && !has_option("--log") && !has_option("--LOG"),
+        "less" => {
+            !has_letter('o') && !has_letter('O') && !has_option("--log") && !has_option("--LOG")
+        }
         // Its second operand is a file to write.
-        "uniq" => arguments.iter().all(|word| word.text.starts_with('-') && word.text != "-"),
+        "uniq" => arguments
+            .iter()
+            .all(|word| word.text.starts_with('-') && word.text != "-"),
         name => VIEWERS.contains(&name),
     }
 }
@@ -75,16 +88,23 @@ fn find_only_prints(mut arguments: &[Word]) -> bool {
         arguments = rest;
         match word.text.as_str() {
             "-exec" | "-execdir" => {
-                let length = rest.iter().position(|word| matches!(word.text.as_str(), ";" | "+")).unwrap_or(rest.len());
+                let length = rest
+                    .iter()
+                    .position(|word| matches!(word.text.as_str(), ";" | "+"))
+                    .unwrap_or(rest.len());
                 let (command, after) = rest.split_at(length);
                 // As a test within `find`, even `grep -q` only decides what is printed.
-                let is_test = command.first().is_some_and(|program| program.text == "grep");
+                let is_test = command
+                    .first()
+                    .is_some_and(|program| program.text == "grep");
                 if !is_test && !only_prints(command) {
                     return false;
                 }
                 arguments = after;
             }
-            "-delete" | "-ok" | "-okdir" | "-fls" | "-fprint" | "-fprint0" | "-fprintf" => return false,
+            "-delete" | "-ok" | "-okdir" | "-fls" | "-fprint" | "-fprint0" | "-fprintf" => {
+                return false;
+            }
             _ => {}
         }
     }
@@ -92,7 +112,8 @@ fn find_only_prints(mut arguments: &[Word]) -> bool {
 }
 
 fn following(node: Node) -> impl Iterator<Item = Node> {
-    std::iter::successors(node.next_named_sibling(), Node::next_named_sibling).filter(|next| next.kind() != "comment")
+    std::iter::successors(node.next_named_sibling(), Node::next_named_sibling)
+        .filter(|next| next.kind() != "comment")
 }
 
 fn preceding_kinds<'a>(node: Node<'a>) -> impl Iterator<Item = &'a str> {
@@ -101,12 +122,19 @@ fn preceding_kinds<'a>(node: Node<'a>) -> impl Iterator<Item = &'a str> {
 
 fn is_viewer_stage(stage: Node, line: &str) -> bool {
     match stage.kind() {
-        "command" => has_harmless_redirects(stage, line) && words(stage, line).is_some_and(|words| only_prints(&words)),
+        "command" => {
+            has_harmless_redirects(stage, line)
+                && words(stage, line).is_some_and(|words| only_prints(&words))
+        }
         "redirected_statement" => {
             has_harmless_redirects(stage, line)
-                && stage.child_by_field_name("body").is_some_and(|body| is_viewer_stage(body, line))
+                && stage
+                    .child_by_field_name("body")
+                    .is_some_and(|body| is_viewer_stage(body, line))
         }
-        "pipeline" => stage.named_children(&mut stage.walk()).all(|inner| is_viewer_stage(inner, line)),
+        "pipeline" => stage
+            .named_children(&mut stage.walk())
+            .all(|inner| is_viewer_stage(inner, line)),
         _ => false,
     }
 }
@@ -114,19 +142,33 @@ fn is_viewer_stage(stage: Node, line: &str) -> bool {
 /// In `find … && find …` the status, which is the same whatever `find` finds, leads only to more to read.
 fn is_find_then_search(first: Node, next: Node, line: &str) -> bool {
     let is_one_of = |node: Node, names: &[&str]| {
-        node.kind() == "command" && names.contains(&super::name_of(node, line)) && is_viewer_stage(node, line)
+        node.kind() == "command"
+            && names.contains(&super::name_of(node, line))
+            && is_viewer_stage(node, line)
     };
-    let is_and = first.next_sibling().is_some_and(|operator| operator.kind() == "&&");
+    let is_and = first
+        .next_sibling()
+        .is_some_and(|operator| operator.kind() == "&&");
     is_and && is_one_of(first, &["find"]) && is_one_of(next, &["find", "grep", "rg"])
 }
 
 /// Input may come from anywhere, and errors may be thrown away. Output must still reach the model.
 fn has_harmless_redirects(statement: Node, line: &str) -> bool {
-    statement.named_children(&mut statement.walk()).filter(|child| child.kind().ends_with("_redirect")).all(
-        |redirect| {
+    statement
+        .named_children(&mut statement.walk())
+        .filter(|child| child.kind().ends_with("_redirect"))
+        .all(|redirect| {
             let text: String = line[redirect.byte_range()].split_whitespace().collect();
             let is_input = text.starts_with('<') && !text.starts_with("<>");
-            is_input || ["2>/dev/null", "2>&1", ">&2", "1>&2", ">/dev/stdout", ">/dev/stderr"].contains(&text.as_str())
-        },
-    )
+            is_input
+                || [
+                    "2>/dev/null",
+                    "2>&1",
+                    ">&2",
+                    "1>&2",
+                    ">/dev/stdout",
+                    ">/dev/stderr",
+                ]
+                .contains(&text.as_str())
+        })
 }

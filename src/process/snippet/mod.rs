@@ -64,39 +64,68 @@ impl Snippet<'_> {
         let args = [runtime.flags, self.write_files(folder.path())?].concat();
 
         let mut env = essentials(&setup.env);
-        let homes: &[&str] =
-            if cfg!(windows) { &["HOME", "TMPDIR", "USERPROFILE", "TEMP", "TMP"] } else { &["HOME", "TMPDIR"] };
-        env.extend(homes.iter().map(|&name| (name.into(), home.to_string_lossy().into_owned())).chain(runtime.env));
+        let homes: &[&str] = if cfg!(windows) {
+            &["HOME", "TMPDIR", "USERPROFILE", "TEMP", "TMP"]
+        } else {
+            &["HOME", "TMPDIR"]
+        };
+        env.extend(
+            homes
+                .iter()
+                .map(|&name| (name.into(), home.to_string_lossy().into_owned()))
+                .chain(runtime.env),
+        );
         setup.env = env;
 
-        let mut running = setup.start(&Launch { args, ..Launch::new(runtime.program, &[], &home) })?;
+        let mut running = setup.start(&Launch {
+            args,
+            ..Launch::new(runtime.program, &[], &home)
+        })?;
         // A character is at most four bytes.
         let max_bytes = 4 * limits.code_output_chars + MARKER.len();
-        let finished = running.collect(&Collect { on_output, ..Collect::new(self.timeout, [max_bytes; 2]) }, cancel);
+        let finished = running.collect(
+            &Collect {
+                on_output,
+                ..Collect::new(self.timeout, [max_bytes; 2])
+            },
+            cancel,
+        );
         drop(running);
         cancel.check()?;
 
         let place = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
-        let [stdout, stderr] = [finished.stdout, finished.stderr].map(|text| cut(text, limits.code_output_chars));
+        let [stdout, stderr] =
+            [finished.stdout, finished.stderr].map(|text| cut(text, limits.code_output_chars));
         let mut stderr = ["snippet.", "runner."].iter().fold(stderr, |text, name| {
-            text.replace(&format!("file://{place}{name}"), name).replace(&format!("{place}{name}"), name)
+            text.replace(&format!("file://{place}{name}"), name)
+                .replace(&format!("{place}{name}"), name)
         });
-        let imports = self.language != Language::Python && self.code.lines().any(|line| line.starts_with("import "));
-        stderr.extend(
-            (imports && finished.exit_code == Some(1))
-                .then_some("A snippet is a function body. Load modules with await import() or require().\n"),
-        );
+        let imports = self.language != Language::Python
+            && self.code.lines().any(|line| line.starts_with("import "));
+        stderr.extend((imports && finished.exit_code == Some(1)).then_some(
+            "A snippet is a function body. Load modules with await import() or require().\n",
+        ));
         let result = match result(folder.path(), limits) {
             Ok(result) => result,
             // The snippet ended before it returned.
             Err(error) if error.code == Code::NotFound => None,
             Err(error) => {
-                let advice = if error.code == Code::TooLarge { " Return less." } else { "" };
+                let advice = if error.code == Code::TooLarge {
+                    " Return less."
+                } else {
+                    ""
+                };
                 stderr += &format!("The returned value was dropped: {error}{advice}\n");
                 None
             }
         };
-        Ok(Ran { stdout, stderr, exit_code: finished.exit_code, result, timed_out: finished.timed_out })
+        Ok(Ran {
+            stdout,
+            stderr,
+            exit_code: finished.exit_code,
+            result,
+            timed_out: finished.timed_out,
+        })
     }
 
     /// Gives the runtime's arguments.
@@ -109,29 +138,55 @@ impl Snippet<'_> {
         write("input.json", &self.input.to_string())?;
         if self.language == Language::Python {
             write("snippet.py", self.code)?;
-            return Ok(["-X", "utf8", "-u", "-B", &write("runner.py", include_str!("runner.py"))?]
-                .map(String::from)
-                .into());
+            return Ok([
+                "-X",
+                "utf8",
+                "-u",
+                "-B",
+                &write("runner.py", include_str!("runner.py"))?,
+            ]
+            .map(String::from)
+            .into());
         }
-        let name = if self.language == Language::Ts { "snippet.mts" } else { "snippet.mjs" };
+        let name = if self.language == Language::Ts {
+            "snippet.mts"
+        } else {
+            "snippet.mjs"
+        };
         // On one line, so that errors give the snippet's own line numbers. The inner block lets it declare `input` anew.
-        write(name, &format!("export default async function (input, require) {{{{{}\n}}}}\n", self.code))?;
-        Ok(vec![write("runner.mjs", include_str!("runner.mjs"))?, name.into()])
+        write(
+            name,
+            &format!(
+                "export default async function (input, require) {{{{{}\n}}}}\n",
+                self.code
+            ),
+        )?;
+        Ok(vec![
+            write("runner.mjs", include_str!("runner.mjs"))?,
+            name.into(),
+        ])
     }
 }
 
 /// The snippet could have put anything in the file's place, so it is read with the usual care.
 fn result(folder: &Path, limits: &Limits) -> Result<Option<Box<RawValue>>> {
     let root = Root::new(&folder.to_string_lossy(), Policy::default(), &[])?;
-    let bytes = read::whole(&root.resolve("result.json", Intent::Read)?, limits.code_result_bytes)?;
+    let bytes = read::whole(
+        &root.resolve("result.json", Intent::Read)?,
+        limits.code_result_bytes,
+    )?;
     serde_json::from_slice(&bytes).map_err(|_| Code::Io.error("It was not written whole."))
 }
 
-fn cut(text: String, most_chars: usize) -> String {
+fn cut(text: String, max_chars: usize) -> String {
     let chars = text.chars().count();
-    if chars <= most_chars {
+    if chars <= max_chars {
         return text;
     }
-    let half = most_chars.saturating_sub(MARKER.len()) / 2;
-    text.chars().take(half).chain(MARKER.chars()).chain(text.chars().skip(chars - half)).collect()
+    let half = max_chars.saturating_sub(MARKER.len()) / 2;
+    text.chars()
+        .take(half)
+        .chain(MARKER.chars())
+        .chain(text.chars().skip(chars - half))
+        .collect()
 }

@@ -20,7 +20,7 @@ const ASK_JS: &str = "console.log(process.execPath); console.log(process.version
     ['transform', 'strip'].map((how) => `--experimental-${how}-types`).find((flag) => process.allowedNodeEnvironmentFlags.has(flag)) \
     ?? (process.features.typescript ? '' : '-'))";
 const ASK_PYTHON: &str = "import sys; print(sys.executable); print()";
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,24 +48,48 @@ pub struct Runtimes {
 
 impl Runtimes {
     pub fn new(named: HashMap<Language, Named>, fallback: Option<String>) -> Self {
-        Self { named, fallback, found: Mutex::default() }
+        Self {
+            named,
+            fallback,
+            found: Mutex::default(),
+        }
     }
 
     /// `cwd` is an empty folder, since runtimes load settings, and through them code, from where they start.
-    pub fn find(&self, language: Language, setup: &Setup, cwd: &Path, cancel: &Cancel) -> Result<Runtime> {
+    pub fn find(
+        &self,
+        language: Language,
+        setup: &Setup,
+        cwd: &Path,
+        cancel: &Cancel,
+    ) -> Result<Runtime> {
         let env = &setup.env;
-        let key = (language, variable(env, "PATH").unwrap_or_default().to_owned());
-        if let Some(known) = self.found.lock().get(&key).filter(|known| known.program.exists()) {
+        let key = (
+            language,
+            variable(env, "PATH").unwrap_or_default().to_owned(),
+        );
+        if let Some(known) = self
+            .found
+            .lock()
+            .get(&key)
+            .filter(|known| known.program.exists())
+        {
             return Ok(known.clone());
         }
         let named = self.named.get(&language);
         let candidates: Vec<&str> = match (named, language) {
             (Some(named), _) => vec![&named.path],
             (None, Language::Python) => vec!["python3", "python"],
-            (None, _) => ["bun", "node"].into_iter().chain(self.fallback.as_deref()).collect(),
+            (None, _) => ["bun", "node"]
+                .into_iter()
+                .chain(self.fallback.as_deref())
+                .collect(),
         };
         let mut found = None;
-        for program in candidates.into_iter().filter_map(|name| find_program(name, env)) {
+        for program in candidates
+            .into_iter()
+            .filter_map(|name| find_program(name, env))
+        {
             found = ask(&program, language, named, setup, cwd, cancel)?;
             if found.is_some() {
                 break;
@@ -105,7 +129,11 @@ fn ask(
     cancel: &Cancel,
 ) -> Result<Option<Runtime>> {
     let own_env = named.map(|named| named.env.clone()).unwrap_or_default();
-    let mut runtime = Runtime { program: program.to_owned(), flags: Vec::new(), env: own_env.clone() };
+    let mut runtime = Runtime {
+        program: program.to_owned(),
+        flags: Vec::new(),
+        env: own_env.clone(),
+    };
     // What the host named is run as named: it may be a wrapper that matters.
     let is_kept = named.is_some() && !program.iter().any(|part| part == "shims");
     if is_kept && language != Language::Ts {
@@ -113,13 +141,22 @@ fn ask(
     }
     let mut setup = setup.clone();
     setup.env.extend(own_env);
-    let question = if language == Language::Python { ["-c", ASK_PYTHON] } else { ["-e", ASK_JS] };
-    let Some(mut running) = setup.start(&Launch::new(program, &question, cwd)).unless_refused()? else {
+    let question = if language == Language::Python {
+        ["-c", ASK_PYTHON]
+    } else {
+        ["-e", ASK_JS]
+    };
+    let Some(mut running) = setup
+        .start(&Launch::new(program, &question, cwd))
+        .unless_refused()?
+    else {
         return Ok(None);
     };
-    let answer = running.collect(&Collect::new(PATIENCE, [8192, 0]), cancel);
+    let answer = running.collect(&Collect::new(TIMEOUT, [8192, 0]), cancel);
     let mut lines = answer.stdout.lines().rev();
-    let (true, Some(flag), Some(real)) = (answer.succeeded(), lines.next(), lines.next()) else { return Ok(None) };
+    let (true, Some(flag), Some(real)) = (answer.succeeded(), lines.next(), lines.next()) else {
+        return Ok(None);
+    };
     match flag {
         _ if language != Language::Ts || flag.is_empty() => {}
         "-" => return Ok(None),

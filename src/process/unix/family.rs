@@ -15,7 +15,8 @@ pub struct Member {
 /// that cannot be told, for lack of a `/proc` or because reading it failed.
 pub fn living(leader: Pid, known: &[Pid]) -> Option<Vec<Member>> {
     let is_root = |process: &Member| process.session == leader || known.contains(&process.pid);
-    let (mut family, mut others): (Vec<_>, Vec<_>) = all_processes().ok()?.into_iter().partition(is_root);
+    let (mut family, mut others): (Vec<_>, Vec<_>) =
+        all_processes().ok()?.into_iter().partition(is_root);
     let mut checked = 0;
     while let Some(pid) = family.get(checked).map(|member| member.pid) {
         family.extend(others.extract_if(.., |other| other.parent == Some(pid)));
@@ -37,7 +38,12 @@ pub fn has_session(leader: Pid) -> bool {
 fn pids() -> io::Result<Vec<i32>> {
     let mut pids = Vec::new();
     for entry in std::fs::read_dir("/proc")? {
-        pids.extend(entry?.file_name().to_str().and_then(|name| name.parse::<i32>().ok()));
+        pids.extend(
+            entry?
+                .file_name()
+                .to_str()
+                .and_then(|name| name.parse::<i32>().ok()),
+        );
     }
     Ok(pids)
 }
@@ -56,14 +62,28 @@ fn all_processes() -> io::Result<Vec<Member>> {
 
 /// It does not exist, has just ended, or is another user's.
 fn is_out_of_sight(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied)
-        || error.raw_os_error() == Some(libc::ESRCH)
+    matches!(
+        error.kind(),
+        ErrorKind::NotFound | ErrorKind::PermissionDenied
+    ) || error.raw_os_error() == Some(libc::ESRCH)
 }
 
 fn parse(pid: i32, stat: &str) -> Option<Member> {
     // The program's name comes before these fields, and may hold anything.
     let mut fields = stat.rsplit_once(") ")?.1.split(' ');
     fields.next().filter(|state| !matches!(*state, "Z" | "X"))?;
-    let mut next = || fields.next()?.parse().ok().filter(|&id| id > 0).and_then(Pid::from_raw);
-    Some(Member { pid: Pid::from_raw(pid)?, parent: next(), group: next()?, session: next()? })
+    let mut next = || {
+        fields
+            .next()?
+            .parse()
+            .ok()
+            .filter(|&id| id > 0)
+            .and_then(Pid::from_raw)
+    };
+    Some(Member {
+        pid: Pid::from_raw(pid)?,
+        parent: next(),
+        group: next()?,
+        session: next()?,
+    })
 }

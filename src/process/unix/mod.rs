@@ -12,7 +12,9 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpid};
+use rustix::process::{
+    Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpid,
+};
 
 pub use sandbox::sandbox_supported;
 
@@ -39,14 +41,33 @@ impl Child {
         let (stdin, feed) = launch.takes_input.then(io::pipe).transpose()?.unzip();
         let ((stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?);
         let spawn = || {
-            spawn::spawn(launch, &setup.env, [stdin.as_ref().map(AsFd::as_fd), Some(out.as_fd()), Some(err.as_fd())])
+            spawn::spawn(
+                launch,
+                &setup.env,
+                [
+                    stdin.as_ref().map(AsFd::as_fd),
+                    Some(out.as_fd()),
+                    Some(err.as_fd()),
+                ],
+            )
         };
         let pid = watchdog::watch(&err, || {
-            setup.sandbox.as_ref().map_or_else(spawn, |sandbox| sandbox::inside(sandbox, spawn))
+            setup
+                .sandbox
+                .as_ref()
+                .map_or_else(spawn, |sandbox| sandbox::inside(sandbox, spawn))
         })?;
         let outputs = [stdout, stderr].map(|pipe| Some(File::from(OwnedFd::from(pipe))));
         let stdin = feed.map(|pipe| File::from(OwnedFd::from(pipe)));
-        Ok(Self { pid, ended: exit_signal(pid), stdin, outputs, exit: None, strays: Vec::new(), owned: true })
+        Ok(Self {
+            pid,
+            ended: exit_signal(pid),
+            stdin,
+            outputs,
+            exit: None,
+            strays: Vec::new(),
+            owned: true,
+        })
     }
 
     pub fn exit(&self) -> Option<Exit> {
@@ -61,8 +82,13 @@ impl Child {
     /// Waits up to `patience` for output or for the child's end. By the time the end shows, all that the child wrote
     /// has been passed on.
     pub fn pump(&mut self, patience: Duration, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
-        let is_blind = self.ended.is_none() && self.exit.is_none() && self.outputs.iter().all(Option::is_none);
-        let ready = self.wait(if is_blind { patience.min(Duration::from_millis(2)) } else { patience });
+        let is_blind =
+            self.ended.is_none() && self.exit.is_none() && self.outputs.iter().all(Option::is_none);
+        let ready = self.wait(if is_blind {
+            patience.min(Duration::from_millis(2))
+        } else {
+            patience
+        });
         if self.exit.is_none() && self.reap(WaitOptions::NOHANG) {
             self.drain(on_bytes);
         } else {
@@ -73,7 +99,10 @@ impl Child {
     /// Passes on what is in the pipes now, and no more: something left in the background may never stop writing.
     pub fn drain(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
         // If the amount cannot be learnt, the read below still takes a full pipe's worth.
-        let waiting = |pipe: &Option<File>| pipe.as_ref().and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok());
+        let waiting = |pipe: &Option<File>| {
+            pipe.as_ref()
+                .and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok())
+        };
         let owed = [0, 1].map(|index| waiting(&self.outputs[index]).unwrap_or(0));
         self.read(owed, on_bytes);
         // This notices a pipe's end.
@@ -82,8 +111,15 @@ impl Child {
     }
 
     fn wait(&self, patience: Duration) -> [bool; 2] {
-        let sources = self.outputs.iter().flatten().map(AsFd::as_fd).chain(self.ended.as_ref().map(AsFd::as_fd));
-        let mut polled: Vec<PollFd> = sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let sources = self
+            .outputs
+            .iter()
+            .flatten()
+            .map(AsFd::as_fd)
+            .chain(self.ended.as_ref().map(AsFd::as_fd));
+        let mut polled: Vec<PollFd> = sources
+            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
+            .collect();
         // After a failure nothing is ready, and the caller comes round again.
         let _ = poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
         let mut ready = polled.iter().map(|fd| !fd.revents().is_empty());
@@ -93,7 +129,12 @@ impl Child {
     /// Reads at least `owed` bytes from each pipe, or to its end.
     fn read(&mut self, owed: [u64; 2], on_bytes: &mut dyn FnMut(Stream, &[u8])) {
         let mut buffer = [0; 64 * 1024];
-        for ((slot, stream), mut owed) in self.outputs.iter_mut().zip([Stream::Stdout, Stream::Stderr]).zip(owed) {
+        for ((slot, stream), mut owed) in self
+            .outputs
+            .iter_mut()
+            .zip([Stream::Stdout, Stream::Stderr])
+            .zip(owed)
+        {
             while let Some(pipe) = slot.as_mut().filter(|_| owed > 0) {
                 match pipe.read(&mut buffer) {
                     Err(error) if error.kind() == ErrorKind::Interrupted => {}
@@ -124,10 +165,17 @@ impl Child {
     /// Asks the child and all its descendants to end, or with `force` kills them.
     pub fn signal(&mut self, force: bool) {
         // A stopped process acts on TERM only once it runs again.
-        let signals: &[Signal] = if force { &[Signal::KILL] } else { &[Signal::TERM, Signal::CONT] };
+        let signals: &[Signal] = if force {
+            &[Signal::KILL]
+        } else {
+            &[Signal::TERM, Signal::CONT]
+        };
         if let Some(family) = family::living(self.pid, &self.strays) {
-            self.strays =
-                family.into_iter().filter(|member| member.group != self.pid).map(|member| member.pid).collect();
+            self.strays = family
+                .into_iter()
+                .filter(|member| member.group != self.pid)
+                .map(|member| member.pid)
+                .collect();
         }
         // A signal fails only for a process that has ended or is not ours to end.
         for &signal in signals {

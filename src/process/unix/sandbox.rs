@@ -10,8 +10,8 @@ mod linux {
     use std::io;
 
     use landlock::{
-        ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr, RulesetCreated,
-        RulesetCreatedAttr, RulesetError,
+        ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, PathBeneath, Ruleset,
+        RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError,
     };
     use rustix::fs::{Mode, OFlags};
 
@@ -25,7 +25,11 @@ mod linux {
     fn ruleset(sandbox: &Sandbox) -> Result<Ruleset, RulesetError> {
         let rules = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
         let rules = rules.handle_access(AccessFs::from_write(VERSION))?;
-        if sandbox.network { Ok(rules) } else { rules.handle_access(AccessNet::from_all(VERSION)) }
+        if sandbox.network {
+            Ok(rules)
+        } else {
+            rules.handle_access(AccessNet::from_all(VERSION))
+        }
     }
 
     /// Asks only for the kernel's version of Landlock, which needs no descriptor.
@@ -35,18 +39,29 @@ mod linux {
 
     pub fn rules(sandbox: &Sandbox) -> io::Result<RulesetCreated> {
         let writes = AccessFs::from_write(VERSION);
-        let mut rules = ruleset(sandbox).and_then(Ruleset::create).map_err(io::Error::other)?;
-        for path in sandbox.writable.iter().map(AsRef::as_ref).chain(DEVICES.map(std::path::Path::new)) {
+        let mut rules = ruleset(sandbox)
+            .and_then(Ruleset::create)
+            .map_err(io::Error::other)?;
+        for path in sandbox
+            .writable
+            .iter()
+            .map(AsRef::as_ref)
+            .chain(DEVICES.map(std::path::Path::new))
+        {
             let handle = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
             // What has gone since it was named is simply not writable.
-            let Some(handle) = handle.map(File::from).map_err(io::Error::from).if_found()? else { continue };
+            let Some(handle) = handle.map(File::from).map_err(io::Error::from).if_found()? else {
+                continue;
+            };
             // A device made in a writable folder would be a way to write anywhere.
             let allowed = if handle.metadata()?.is_dir() {
                 writes & !(AccessFs::MakeBlock | AccessFs::MakeChar)
             } else {
                 writes & AccessFs::from_file(VERSION)
             };
-            rules = rules.add_rule(PathBeneath::new(handle, allowed)).map_err(io::Error::other)?;
+            rules = rules
+                .add_rule(PathBeneath::new(handle, allowed))
+                .map_err(io::Error::other)?;
         }
         Ok(rules)
     }
@@ -60,14 +75,21 @@ pub fn sandbox_supported() -> bool {
 }
 
 /// Landlock restricts a whole thread for good, and its children inherit that. So `spawn` runs on a thread made for it.
-pub fn inside<T: Send>(sandbox: &Sandbox, spawn: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+pub fn inside<T: Send>(
+    sandbox: &Sandbox,
+    spawn: impl FnOnce() -> io::Result<T> + Send,
+) -> io::Result<T> {
     #[cfg(target_os = "linux")]
     return std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().spawn_scoped(scope, || {
-            linux::rules(sandbox)?.restrict_self().map_err(io::Error::other)?;
+            linux::rules(sandbox)?
+                .restrict_self()
+                .map_err(io::Error::other)?;
             spawn()
         })?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     });
     #[cfg(not(target_os = "linux"))]
     {

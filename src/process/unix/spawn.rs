@@ -26,22 +26,46 @@ unsafe extern "C" {
 }
 
 /// `stdio` gives the child's first three descriptors; `None` is `/dev/null`.
-pub fn spawn(launch: &Launch, env: &Environment, stdio: [Option<BorrowedFd>; 3]) -> io::Result<Pid> {
+pub fn spawn(
+    launch: &Launch,
+    env: &Environment,
+    stdio: [Option<BorrowedFd>; 3],
+) -> io::Result<Pid> {
     let program = CString::new(launch.program.as_os_str().as_bytes())?;
     let cwd = CString::new(launch.cwd.as_os_str().as_bytes())?;
-    let args = std::iter::once(Ok(program.clone())).chain(launch.args.iter().map(|arg| CString::new(arg.as_str())));
+    let args = std::iter::once(Ok(program.clone()))
+        .chain(launch.args.iter().map(|arg| CString::new(arg.as_str())));
     let args = args.collect::<Result<Vec<_>, _>>()?;
-    let env =
-        env.iter().map(|(name, value)| CString::new([name, "=", value].concat())).collect::<Result<Vec<_>, _>>()?;
+    let env = env
+        .iter()
+        .map(|(name, value)| CString::new([name, "=", value].concat()))
+        .collect::<Result<Vec<_>, _>>()?;
     let pointers = |strings: &[CString]| -> Vec<*mut c_char> {
-        strings.iter().map(|string| string.as_ptr().cast_mut()).chain([std::ptr::null_mut()]).collect()
+        strings
+            .iter()
+            .map(|string| string.as_ptr().cast_mut())
+            .chain([std::ptr::null_mut()])
+            .collect()
     };
     let (argv, envp) = (pointers(&args), pointers(&env));
-    let check = |code: c_int| if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code)) };
+    let check = |code: c_int| {
+        if code == 0 {
+            Ok(())
+        } else {
+            Err(io::Error::from_raw_os_error(code))
+        }
+    };
 
-    let (mut actions, mut attributes, mut signals) =
-        (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit());
-    let (actions, attributes, signals) = (actions.as_mut_ptr(), attributes.as_mut_ptr(), signals.as_mut_ptr());
+    let (mut actions, mut attributes, mut signals) = (
+        MaybeUninit::uninit(),
+        MaybeUninit::uninit(),
+        MaybeUninit::uninit(),
+    );
+    let (actions, attributes, signals) = (
+        actions.as_mut_ptr(),
+        attributes.as_mut_ptr(),
+        signals.as_mut_ptr(),
+    );
     let mut pid = 0;
     // SAFETY: each structure is initialised before use and destroyed once. The strings, the null-terminated arrays
     // that point to them and the descriptors all outlive the calls.
@@ -51,7 +75,11 @@ pub fn spawn(launch: &Launch, env: &Environment, stdio: [Option<BorrowedFd>; 3])
             let mut start = || {
                 for (target, source) in (0..).zip(stdio) {
                     check(match source {
-                        Some(source) => libc::posix_spawn_file_actions_adddup2(actions, source.as_raw_fd(), target),
+                        Some(source) => libc::posix_spawn_file_actions_adddup2(
+                            actions,
+                            source.as_raw_fd(),
+                            target,
+                        ),
                         None => libc::posix_spawn_file_actions_addopen(
                             actions,
                             target,
@@ -66,8 +94,12 @@ pub fn spawn(launch: &Launch, env: &Environment, stdio: [Option<BorrowedFd>; 3])
                 check(libc::posix_spawnattr_setsigmask(attributes, signals))?;
                 libc::sigfillset(signals);
                 check(libc::posix_spawnattr_setsigdefault(attributes, signals))?;
-                let flags = NEW_SESSION | libc::POSIX_SPAWN_SETSIGDEF | libc::POSIX_SPAWN_SETSIGMASK;
-                check(libc::posix_spawnattr_setflags(attributes, flags as libc::c_short))?;
+                let flags =
+                    NEW_SESSION | libc::POSIX_SPAWN_SETSIGDEF | libc::POSIX_SPAWN_SETSIGMASK;
+                check(libc::posix_spawnattr_setflags(
+                    attributes,
+                    flags as libc::c_short,
+                ))?;
                 check(libc::posix_spawn(
                     &raw mut pid,
                     program.as_ptr(),

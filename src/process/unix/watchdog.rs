@@ -26,7 +26,10 @@ all=$(for id in $ids; do expand $id; done)
 end() { for id in $all; do kill -s $1 -- -$id; done; for id in $all; do pkill -$1 -s $id; done; }
 end TERM; sleep 1; end KILL"#;
 
-static STATE: Mutex<State> = Mutex::new(State { shell: None, ids: Vec::new() });
+static STATE: Mutex<State> = Mutex::new(State {
+    shell: None,
+    ids: Vec::new(),
+});
 
 struct State {
     shell: Option<(Pid, PipeWriter)>,
@@ -40,7 +43,10 @@ pub fn watch(output: &PipeWriter, spawn: impl FnOnce() -> io::Result<Pid>) -> io
     let watched = STATE.lock().change(Some(&pipe), None);
     // A command that nothing would end is not started.
     let spawned = watched.and_then(|()| spawn());
-    let group = spawned.as_ref().ok().map(|group| group.as_raw_pid().to_string());
+    let group = spawned
+        .as_ref()
+        .ok()
+        .map(|group| group.as_raw_pid().to_string());
     // The id is kept even if this fails, and the next change tells a new watchdog of it.
     let _ = STATE.lock().change(group.as_deref(), Some(&pipe));
     spawned
@@ -48,17 +54,29 @@ pub fn watch(output: &PipeWriter, spawn: impl FnOnce() -> io::Result<Pid>) -> io
 
 pub fn forget(group: Pid) {
     // As above.
-    let _ = STATE.lock().change(None, Some(&group.as_raw_pid().to_string()));
+    let _ = STATE
+        .lock()
+        .change(None, Some(&group.as_raw_pid().to_string()));
 }
 
 impl State {
     fn change(&mut self, added: Option<&str>, removed: Option<&str>) -> io::Result<()> {
         self.ids.extend(added.map(String::from));
-        let removed = self.ids.iter().position(|id| Some(id.as_str()) == removed).map(|at| self.ids.swap_remove(at));
-        let lines = added.map(|id| line('+', id)).into_iter().chain(removed.map(|id| line('-', &id)));
+        let removed = self
+            .ids
+            .iter()
+            .position(|id| Some(id.as_str()) == removed)
+            .map(|at| self.ids.swap_remove(at));
+        let lines = added
+            .map(|id| line('+', id))
+            .into_iter()
+            .chain(removed.map(|id| line('-', &id)));
         // In one write, so that the host's death cannot leave half an id.
         let lines: String = lines.collect();
-        if let Some((pid, _)) = self.shell.take_if(|(_, pipe)| pipe.write_all(lines.as_bytes()).is_err()) {
+        if let Some((pid, _)) = self
+            .shell
+            .take_if(|(_, pipe)| pipe.write_all(lines.as_bytes()).is_err())
+        {
             // Someone killed it. If the host has reaped it already, there is nothing to wait for.
             let _ = waitpid(Some(pid), WaitOptions::empty());
         }
@@ -67,8 +85,12 @@ impl State {
         }
         // A system with no `/bin/sh` goes without.
         self.shell = start().if_found()?;
-        let Some((_, pipe)) = &mut self.shell else { return Ok(()) };
-        self.ids.iter().try_for_each(|id| pipe.write_all(line('+', id).as_bytes()))
+        let Some((_, pipe)) = &mut self.shell else {
+            return Ok(());
+        };
+        self.ids
+            .iter()
+            .try_for_each(|id| pipe.write_all(line('+', id).as_bytes()))
     }
 }
 
@@ -80,5 +102,8 @@ fn start() -> io::Result<(Pid, PipeWriter)> {
     let (reader, writer) = io::pipe()?;
     let env = Environment::from([("PATH".into(), DEFAULT_PATH.into())]);
     let launch = Launch::new("/bin/sh", &["-c", SCRIPT], "/".as_ref());
-    Ok((spawn::spawn(&launch, &env, [Some(reader.as_fd()), None, None])?, writer))
+    Ok((
+        spawn::spawn(&launch, &env, [Some(reader.as_fd()), None, None])?,
+        writer,
+    ))
 }

@@ -9,15 +9,20 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
 };
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
-    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation,
-    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectBasicAccountingInformation, JobObjectExtendedLimitInformation,
+    QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{OpenThread, ResumeThread, THREAD_SUSPEND_RESUME};
 
 pub struct Job(OwnedHandle);
 
 fn check(succeeded: bool) -> io::Result<()> {
-    if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
+    if succeeded {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 impl Job {
@@ -30,29 +35,46 @@ impl Job {
 
     pub fn end_on_close(&self, ends: bool) -> io::Result<()> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        limits.BasicLimitInformation.LimitFlags = if ends { JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE } else { 0 };
+        limits.BasicLimitInformation.LimitFlags = if ends {
+            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        } else {
+            0
+        };
         let (pointer, size) = ((&raw const limits).cast(), size_of_val(&limits) as u32);
         // SAFETY: the handle is open, and the pointer and size describe `limits`.
         check(
             unsafe {
-                SetInformationJobObject(self.0.as_raw_handle(), JobObjectExtendedLimitInformation, pointer, size)
+                SetInformationJobObject(
+                    self.0.as_raw_handle(),
+                    JobObjectExtendedLimitInformation,
+                    pointer,
+                    size,
+                )
             } != 0,
         )
     }
 
     /// The standard library does not give out a child's first thread, so it is looked up.
     pub fn adopt_and_resume(&self, process: &std::process::Child) -> io::Result<()> {
-        let mut entry = THREADENTRY32 { dwSize: size_of::<THREADENTRY32>() as u32, ..Default::default() };
+        let mut entry = THREADENTRY32 {
+            dwSize: size_of::<THREADENTRY32>() as u32,
+            ..Default::default()
+        };
         // SAFETY: every handle is open while it is used and owned once, and `entry` has its size filled in.
         unsafe {
             check(AssignProcessToJobObject(self.0.as_raw_handle(), process.as_raw_handle()) != 0)?;
-            let threads = HandleOrInvalid::from_raw_handle(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0));
+            let threads =
+                HandleOrInvalid::from_raw_handle(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0));
             let threads = OwnedHandle::try_from(threads).map_err(|_| io::Error::last_os_error())?;
             check(Thread32First(threads.as_raw_handle(), &raw mut entry) != 0)?;
             while entry.th32OwnerProcessID != process.id() {
                 check(Thread32Next(threads.as_raw_handle(), &raw mut entry) != 0)?;
             }
-            let thread = HandleOrNull::from_raw_handle(OpenThread(THREAD_SUSPEND_RESUME, 0, entry.th32ThreadID));
+            let thread = HandleOrNull::from_raw_handle(OpenThread(
+                THREAD_SUSPEND_RESUME,
+                0,
+                entry.th32ThreadID,
+            ));
             let thread = OwnedHandle::try_from(thread).map_err(|_| io::Error::last_os_error())?;
             check(ResumeThread(thread.as_raw_handle()) != u32::MAX)
         }

@@ -13,7 +13,9 @@ use std::time::{Duration, Instant};
 
 use job::Job;
 use windows_sys::Win32::System::Pipes::PeekNamedPipe;
-use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, CREATE_SUSPENDED};
+use windows_sys::Win32::System::Threading::{
+    CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, CREATE_SUSPENDED,
+};
 
 use super::{Exit, Launch, Setup, Stream};
 
@@ -38,19 +40,34 @@ impl Child {
         }
         let job = Job::new()?;
         let mut command = Command::new(&launch.program);
-        command.args(&launch.args).current_dir(launch.cwd).env_clear().envs(&setup.env);
+        command
+            .args(&launch.args)
+            .current_dir(launch.cwd)
+            .env_clear()
+            .envs(&setup.env);
         if let Some(tail) = &launch.raw_tail {
             command.raw_arg(tail);
         }
         let (stdin, feed) = launch.takes_input.then(io::pipe).transpose()?.unzip();
         let ((stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?);
-        command.stdin(stdin.map_or_else(Stdio::null, Stdio::from)).stdout(out).stderr(err);
+        command
+            .stdin(stdin.map_or_else(Stdio::null, Stdio::from))
+            .stdout(out)
+            .stderr(err);
         // Suspended, so that it can start nothing before it is in the job.
-        let mut process =
-            command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP).spawn()?;
-        job.adopt_and_resume(&process).inspect_err(|_| drop(process.kill()))?;
+        let mut process = command
+            .creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP)
+            .spawn()?;
+        job.adopt_and_resume(&process)
+            .inspect_err(|_| drop(process.kill()))?;
         let outputs = [stdout, stderr].map(|pipe| Some(File::from(OwnedHandle::from(pipe))));
-        Ok(Self { process, job, stdin: feed.map(|pipe| File::from(OwnedHandle::from(pipe))), outputs, exit: None })
+        Ok(Self {
+            process,
+            job,
+            stdin: feed.map(|pipe| File::from(OwnedHandle::from(pipe))),
+            outputs,
+            exit: None,
+        })
     }
 
     pub fn exit(&self) -> Option<Exit> {
@@ -68,9 +85,16 @@ impl Child {
         let start = Instant::now();
         loop {
             // After a failure it is asked again on the next round.
-            let ended = if self.exit.is_none() { self.process.try_wait().ok().flatten() } else { None };
+            let ended = if self.exit.is_none() {
+                self.process.try_wait().ok().flatten()
+            } else {
+                None
+            };
             let got_some = self.read_available(on_bytes);
-            self.exit = self.exit.or(ended.map(|status| Exit { code: status.code().map(i64::from), signal: None }));
+            self.exit = self.exit.or(ended.map(|status| Exit {
+                code: status.code().map(i64::from),
+                signal: None,
+            }));
             if got_some || ended.is_some() || start.elapsed() >= patience {
                 return;
             }
@@ -85,12 +109,23 @@ impl Child {
 
     fn read_available(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) -> bool {
         let mut got_some = false;
-        for (slot, stream) in self.outputs.iter_mut().zip([Stream::Stdout, Stream::Stderr]) {
+        for (slot, stream) in self
+            .outputs
+            .iter_mut()
+            .zip([Stream::Stdout, Stream::Stderr])
+        {
             let Some(pipe) = slot else { continue };
             let mut available = 0;
             // SAFETY: the handle is open, and the one pointer that is not null is to a live integer.
             let is_open = unsafe {
-                PeekNamedPipe(pipe.as_raw_handle(), null_mut(), 0, null_mut(), &raw mut available, null_mut())
+                PeekNamedPipe(
+                    pipe.as_raw_handle(),
+                    null_mut(),
+                    0,
+                    null_mut(),
+                    &raw mut available,
+                    null_mut(),
+                )
             } != 0;
             let mut bytes = vec![0; available as usize];
             if !is_open || pipe.read_exact(&mut bytes).is_err() {

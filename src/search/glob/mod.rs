@@ -26,7 +26,7 @@ pub struct GlobQuery<'a> {
     /// The folder that the pattern is relative to.
     pub path: &'a str,
     pub newest_first: bool,
-    pub most: usize,
+    pub limit: usize,
 }
 
 pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
@@ -37,14 +37,22 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
 
     // Most of the time goes to the system's listing of folders, so the subtrees at one depth are shared among threads.
     let consultation = scope.index.and_then(|index| index.consult(&folder, None));
-    let recall = consultation.as_ref().and_then(|consultation| consultation.recall.as_ref());
+    let recall = consultation
+        .as_ref()
+        .and_then(|consultation| consultation.recall.as_ref());
     let mut walk = Walk::recalling(recall, scope.root, &folder, scope.skip, &glob, scope.cancel)?;
     let parts = std::iter::from_fn(|| {
         let entry = walk.next()?;
-        let inside = (entry.depth == SPLIT_DEPTH).then(|| walk.split_off(&entry)).flatten();
+        let inside = (entry.depth == SPLIT_DEPTH)
+            .then(|| walk.split_off(&entry))
+            .flatten();
         Some(std::iter::once(entry).chain(inside.into_iter().flatten()))
     });
-    let enough = if query.newest_first { usize::MAX } else { query.most + 1 };
+    let enough = if query.newest_first {
+        usize::MAX
+    } else {
+        query.limit + 1
+    };
     let parts = parallel::in_order(
         parts,
         BATCH,
@@ -53,7 +61,9 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
         |(), part, matters| {
             let mut found = Results::default();
             for entry in part.take_while(|_| matters()) {
-                let Some(entry) = found.admit(entry).filter(|entry| entry.depth > 0) else { continue };
+                let Some(entry) = found.admit(entry).filter(|entry| entry.depth > 0) else {
+                    continue;
+                };
                 match rank(scope.root, &entry, query.newest_first) {
                     Ok(Some(age)) => found.items.push((age, entry.path)),
                     Ok(None) => {}
@@ -62,8 +72,8 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
                 if found.items.len() >= enough {
                     break;
                 }
-                if found.items.len() > 2 * query.most + 1000 {
-                    keep_newest(&mut found.items, query.most + 1);
+                if found.items.len() > 2 * query.limit + 1000 {
+                    keep_newest(&mut found.items, query.limit + 1);
                 }
             }
             let weight = found.items.len();
@@ -78,9 +88,9 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
             files.extend(results.absorb_notes(part));
         }
     }
-    keep_newest(&mut files, query.most + 1);
+    keep_newest(&mut files, query.limit + 1);
     results.items = files.into_iter().map(|(_, path)| path).collect();
-    Ok(results.cut(query.most))
+    Ok(results.cut(query.limit))
 }
 
 /// The sort is stable, so files of one age, or of none, stay in path order.
@@ -94,7 +104,11 @@ fn rank(root: &Root, entry: &Entry, newest_first: bool) -> Result<Option<Age>> {
     if !is_file(root, entry)? {
         return Ok(None);
     }
-    let stat = if newest_first { entry.stat().at(&entry.path).unless_refused()? } else { None };
+    let stat = if newest_first {
+        entry.stat().at(&entry.path).unless_refused()?
+    } else {
+        None
+    };
     Ok(Some(Reverse(stat.and_then(|stat| stat.modified))))
 }
 
@@ -110,15 +124,26 @@ fn is_file(root: &Root, entry: &Entry) -> Result<bool> {
 /// A pattern that starts with an absolute path, `~` or `..` has that part resolved like any other path.
 pub(super) fn rebase<'p>(root: &Root, folder: Place, pattern: &'p str) -> Result<(Place, &'p str)> {
     // The root's own path may hold brackets.
-    let known = root.path().to_str().filter(|root| pattern.starts_with(root)).map_or(0, str::len);
-    let wild = pattern[known..].find(['*', '?', '[', '{']).map_or(pattern.len(), |at| known + at);
-    let Some(cut) = pattern[..wild].rfind('/') else { return Ok((folder, pattern)) };
+    let known = root
+        .path()
+        .to_str()
+        .filter(|root| pattern.starts_with(root))
+        .map_or(0, str::len);
+    let wild = pattern[known..]
+        .find(['*', '?', '[', '{'])
+        .map_or(pattern.len(), |at| known + at);
+    let Some(cut) = pattern[..wild].rfind('/') else {
+        return Ok((folder, pattern));
+    };
     let (start, rest) = (&pattern[..=cut], &pattern[cut + 1..]);
     if Path::new(start).has_root() || start.starts_with("~/") {
         return Ok((root.resolve(start, Intent::Read)?, rest));
     }
     if start.split('/').any(|name| name == "..") {
-        return Ok((root.resolve(&format!("{}/{start}", folder.shown()), Intent::Read)?, rest));
+        return Ok((
+            root.resolve(&format!("{}/{start}", folder.shown()), Intent::Read)?,
+            rest,
+        ));
     }
     // A link is followed when it is spelt out, as it would be in `path`.
     let spelt = root.path().join(folder.shown()).join(start);

@@ -19,7 +19,10 @@ enum Token {
     Char(char),
     One,
     Many,
-    Class { negated: bool, ranges: Vec<(char, char)> },
+    Class {
+        negated: bool,
+        ranges: Vec<(char, char)>,
+    },
 }
 
 impl Segment {
@@ -28,7 +31,10 @@ impl Segment {
         while let Some(c) = take(&mut rest) {
             let is_group = rest.starts_with('(') && rest.contains(')') && "?*+@!".contains(c);
             if is_group
-                || (c == '(' && rest.split_once(')').is_some_and(|(inside, _)| inside.contains('|')))
+                || (c == '('
+                    && rest
+                        .split_once(')')
+                        .is_some_and(|(inside, _)| inside.contains('|')))
                 || (c == '|' && text.contains('*'))
             {
                 return Err(Code::InvalidArgument.error(format!(
@@ -44,22 +50,41 @@ impl Segment {
                 c => Token::Char(c),
             });
         }
-        let plain: Vec<char> =
-            tokens.iter().rev().map_while(|token| if let Token::Char(c) = token { Some(*c) } else { None }).collect();
+        let plain: Vec<char> = tokens
+            .iter()
+            .rev()
+            .map_while(|token| {
+                if let Token::Char(c) = token {
+                    Some(*c)
+                } else {
+                    None
+                }
+            })
+            .collect();
         let suffix: String = plain.into_iter().rev().collect();
-        let is_in_every_match = text.ends_with(&suffix) && !suffix.contains(char::REPLACEMENT_CHARACTER);
+        let is_in_every_match =
+            text.ends_with(&suffix) && !suffix.contains(char::REPLACEMENT_CHARACTER);
         let finder = is_in_every_match.then(|| Box::new(Finder::new(&suffix).into_owned()));
-        Ok(Self { text: text.to_owned(), tokens, suffix, finder })
+        Ok(Self {
+            text: text.to_owned(),
+            tokens,
+            suffix,
+            finder,
+        })
     }
 
     /// Whether it spells out one name.
     pub fn is_literal(&self) -> bool {
-        self.tokens.iter().all(|token| matches!(token, Token::Char(_)))
+        self.tokens
+            .iter()
+            .all(|token| matches!(token, Token::Char(_)))
     }
 
     /// `names` are run together.
     pub fn may_match_one_of(&self, names: &[u8]) -> bool {
-        self.finder.as_ref().is_none_or(|finder| finder.find(names).is_some())
+        self.finder
+            .as_ref()
+            .is_none_or(|finder| finder.find(names).is_some())
     }
 
     pub fn ends_in_star(&self) -> bool {
@@ -69,7 +94,12 @@ impl Segment {
     #[inline]
     pub fn matches(&self, name: &str) -> bool {
         // Most names differ in their last byte, which is quicker to see than a call to compare them.
-        let ends_alike = self.suffix.bytes().rev().zip(name.bytes().rev()).all(|(wanted, found)| wanted == found);
+        let ends_alike = self
+            .suffix
+            .bytes()
+            .rev()
+            .zip(name.bytes().rev())
+            .all(|(wanted, found)| wanted == found);
         (ends_alike && self.matches_tokens(name))
             || (name.bytes().next() == self.text.bytes().next() && name == self.text)
     }
@@ -83,9 +113,13 @@ impl Segment {
             match (tokens.split_first(), take(&mut after)) {
                 (None, None) | (Some((Token::Many, [])), _) => return true,
                 (Some((Token::Many, rest)), _) => (tokens, retry) = (rest, Some((rest, name))),
-                (Some((token, rest)), Some(c)) if token.accepts(c) => (tokens, name) = (rest, after),
+                (Some((token, rest)), Some(c)) if token.accepts(c) => {
+                    (tokens, name) = (rest, after)
+                }
                 _ => {
-                    let Some((rest, from)) = &mut retry else { return false };
+                    let Some((rest, from)) = &mut retry else {
+                        return false;
+                    };
                     if take(from).is_none() {
                         return false;
                     }
@@ -101,7 +135,9 @@ impl Token {
         match self {
             Self::Char(wanted) => c == *wanted,
             Self::One | Self::Many => true,
-            Self::Class { negated, ranges } => ranges.iter().any(|&(low, high)| (low..=high).contains(&c)) != *negated,
+            Self::Class { negated, ranges } => {
+                ranges.iter().any(|&(low, high)| (low..=high).contains(&c)) != *negated
+            }
         }
     }
 }
@@ -117,17 +153,29 @@ fn take(text: &mut &str) -> Option<char> {
 fn class(text: &mut &str) -> Option<Token> {
     let mut rest = text.strip_prefix(['!', '^']).unwrap_or(text);
     let (negated, mut ranges) = (rest.len() < text.len(), Vec::new());
-    let member = |rest: &mut &str| take(rest).and_then(|c| if c == '\\' { take(rest) } else { Some(c) });
+    let member =
+        |rest: &mut &str| take(rest).and_then(|c| if c == '\\' { take(rest) } else { Some(c) });
     while ranges.is_empty() || !rest.starts_with(']') {
-        let named = rest.strip_prefix("[:").and_then(|inside| inside.split_once(":]"));
-        if let Some((test, after)) = named.and_then(|(name, after)| Some((posix_class(name)?, after))) {
+        let named = rest
+            .strip_prefix("[:")
+            .and_then(|inside| inside.split_once(":]"));
+        if let Some((test, after)) =
+            named.and_then(|(name, after)| Some((posix_class(name)?, after)))
+        {
             ranges.extend(('\0'..='\x7F').filter(test).map(|c| (c, c)));
             rest = after;
             continue;
         }
         let low = member(&mut rest)?;
         let is_range = rest.starts_with('-') && !rest.starts_with("-]");
-        ranges.push((low, if is_range { take(&mut rest).and(member(&mut rest))? } else { low }));
+        ranges.push((
+            low,
+            if is_range {
+                take(&mut rest).and(member(&mut rest))?
+            } else {
+                low
+            },
+        ));
     }
     *text = &rest[1..];
     Some(Token::Class { negated, ranges })

@@ -11,13 +11,13 @@ use fancy_regex::{Expr, RegexInput};
 use crate::error::{Code, Error, Result};
 
 /// For one attempt at one position.
-const MOST_BACKTRACKS: usize = 1_000_000;
+const MAX_BACKTRACKS: usize = 1_000_000;
 /// For all the attempts on one line.
-const PATIENCE: Duration = Duration::from_millis(500);
+const TIMEOUT: Duration = Duration::from_millis(500);
 /// On a longer line, running out of either is the line's fault, and the search goes on to the next file.
 const LONG_LINE: usize = 2000;
 /// What the look-arounds of one attempt may read, in all.
-const MOST_RESCANNED_BYTES: usize = 1 << 30;
+const MAX_RESCANNED_BYTES: usize = 1 << 30;
 /// A repeat with a higher bound counts as endless, outside a look-around and inside one.
 const FEW_STEPS: usize = 32;
 const SHORT_REACH: usize = 1000;
@@ -34,23 +34,43 @@ pub struct Backtracking {
 impl Backtracking {
     /// Also gives a plain regex that matches wherever this does, and perhaps elsewhere.
     pub fn new(source: &str) -> fancy_regex::Result<(Self, String)> {
-        let exact = fancy_regex::RegexBuilder::new(source).backtrack_limit(MOST_BACKTRACKS).build()?;
+        let exact = fancy_regex::RegexBuilder::new(source)
+            .backtrack_limit(MAX_BACKTRACKS)
+            .build()?;
         let tree = Expr::parse_tree(source)?.expr;
         let mut rescans = Rescans::default();
         rescans.survey(&tree, &mut Vec::new(), &[], "");
         let loose = loosen(&tree).filter(|loose| regex_syntax::parse(loose).is_ok());
-        let gates =
-            any_of(&rescans.gates).filter(|_| !rescans.gates.contains("")).and_then(|any| regex::Regex::new(&any).ok());
-        Ok((Self { exact, rescans: rescans.compile(), gates }, loose.unwrap_or_default()))
+        let gates = any_of(&rescans.gates)
+            .filter(|_| !rescans.gates.contains(""))
+            .and_then(|any| regex::Regex::new(&any).ok());
+        Ok((
+            Self {
+                exact,
+                rescans: rescans.compile(),
+                gates,
+            },
+            loose.unwrap_or_default(),
+        ))
     }
 
     /// Refuses a text on which one attempt could take minutes, as that of `(?:(?!.*x).)*` does on a long line.
     pub fn admit(&self, text: &str) -> Result<()> {
-        let longest = |runs: &regex::Regex| runs.find_iter(text).map(|run| run.len()).max().unwrap_or(0);
-        let passes = || self.gates.as_ref().map_or(usize::MAX, |gates| gates.find_iter(text).count());
-        match self.rescans.as_ref().filter(|_| text.len() > MOST_RESCANNED_BYTES.isqrt()) {
+        let longest =
+            |runs: &regex::Regex| runs.find_iter(text).map(|run| run.len()).max().unwrap_or(0);
+        let passes = || {
+            self.gates
+                .as_ref()
+                .map_or(usize::MAX, |gates| gates.find_iter(text).count())
+        };
+        match self
+            .rescans
+            .as_ref()
+            .filter(|_| text.len() > MAX_RESCANNED_BYTES.isqrt())
+        {
             Some([steps, reach])
-                if longest(steps).min(passes()).saturating_mul(longest(reach)) > MOST_RESCANNED_BYTES =>
+                if longest(steps).min(passes()).saturating_mul(longest(reach))
+                    > MAX_RESCANNED_BYTES =>
             {
                 Err(too_much(text))
             }
@@ -69,12 +89,14 @@ impl Backtracking {
         while from <= text.len()
             && let Some(start) = candidate(from)?
         {
-            let input = RegexInput::new(text).from_pos(text.ceil_char_boundary(start)).anchored(true);
+            let input = RegexInput::new(text)
+                .from_pos(text.ceil_char_boundary(start))
+                .anchored(true);
             if let Some(found) = self.exact.find_input(input).map_err(|_| too_much(text))? {
                 return Ok(Some(found.range()));
             }
             from = text.ceil_char_boundary(start) + 1;
-            if started.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+            if started.get_or_insert_with(Instant::now).elapsed() > TIMEOUT {
                 return Err(too_much(text));
             }
         }
@@ -121,7 +143,9 @@ impl Rescans {
                 for part in parts {
                     match part {
                         Expr::Literal { .. } => plain.extend(loosen(part)),
-                        Expr::LookAround(inner, _) => self.survey(inner, &mut passed.clone(), passed, &plain),
+                        Expr::LookAround(inner, _) => {
+                            self.survey(inner, &mut passed.clone(), passed, &plain)
+                        }
                         _ => {
                             plain.clear();
                             self.survey(part, passed, outer, gate);
@@ -129,7 +153,9 @@ impl Rescans {
                     }
                 }
             }
-            Expr::Alt(parts) => parts.iter().for_each(|part| self.survey(part, passed, outer, gate)),
+            Expr::Alt(parts) => parts
+                .iter()
+                .for_each(|part| self.survey(part, passed, outer, gate)),
             Expr::Group(inner) => self.survey(inner, passed, outer, gate),
             Expr::AtomicGroup(inner) => self.survey(inner, passed, outer, gate),
             _ => {}
@@ -137,14 +163,20 @@ impl Rescans {
     }
 
     fn compile(&self) -> Option<[regex::Regex; 2]> {
-        let runs =
-            |any: String| regex::Regex::new(&format!("(?:{any})+")).or_else(|_| regex::Regex::new("(?s).+")).ok();
+        let runs = |any: String| {
+            regex::Regex::new(&format!("(?:{any})+"))
+                .or_else(|_| regex::Regex::new("(?s).+"))
+                .ok()
+        };
         Some([runs(any_of(&self.steps)?)?, runs(any_of(&self.reach)?)?])
     }
 }
 
 fn any_of(patterns: &BTreeSet<String>) -> Option<String> {
-    patterns.iter().cloned().reduce(|any, next| any + "|" + &next)
+    patterns
+        .iter()
+        .cloned()
+        .reduce(|any, next| any + "|" + &next)
 }
 
 fn loosen(expr: &Expr) -> Option<String> {
@@ -162,7 +194,11 @@ fn loosen(expr: &Expr) -> Option<String> {
         Expr::AtomicGroup(inner) => loosen(inner)?,
         Expr::Repeat { child, lo, hi, .. } => {
             let mut text = format!("(?:{}){{{lo},", loosen(child)?);
-            let _ = if *hi == usize::MAX { write!(text, "}}") } else { write!(text, "{hi}}}") };
+            let _ = if *hi == usize::MAX {
+                write!(text, "}}")
+            } else {
+                write!(text, "{hi}}}")
+            };
             text
         }
         _ => return None,

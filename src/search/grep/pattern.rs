@@ -17,8 +17,8 @@ use super::stepwise::Stepwise;
 use crate::error::{Cause, Code, Error, Result};
 use crate::text::{line_start, quote};
 
-const MOST_BYTES: usize = 32 * 1024;
-const MOST_COMPILED_BYTES: usize = 16 * 1024 * 1024;
+const MAX_BYTES: usize = 32 * 1024;
+const MAX_COMPILED_BYTES: usize = 16 * 1024 * 1024;
 
 #[derive(Clone, Copy, Default)]
 pub struct Syntax {
@@ -45,18 +45,27 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(pattern: &str, syntax: Syntax) -> Result<Self> {
-        if pattern.len() > MOST_BYTES {
-            return Err(Code::TooLarge
-                .error(format!("A pattern may have at most {MOST_BYTES} bytes. Search for a part of it.")));
+        if pattern.len() > MAX_BYTES {
+            return Err(Code::TooLarge.error(format!(
+                "A pattern may have at most {MAX_BYTES} bytes. Search for a part of it."
+            )));
         }
-        let flags =
-            format!("(?m{}{})", if syntax.ignore_case { "i" } else { "" }, if syntax.multiline { "s" } else { "" });
-        let source = flags + &if syntax.literal { regex_syntax::escape(pattern) } else { pattern.to_owned() };
+        let flags = format!(
+            "(?m{}{})",
+            if syntax.ignore_case { "i" } else { "" },
+            if syntax.multiline { "s" } else { "" }
+        );
+        let source = flags
+            + &if syntax.literal {
+                regex_syntax::escape(pattern)
+            } else {
+                pattern.to_owned()
+            };
         let (loose, backtracking) = match regex_syntax::parse(&source) {
             Ok(_) => (source, None),
             Err(error) => {
-                let (exact, loose) =
-                    Backtracking::new(&source).map_err(|other| not_a_regex(pattern, &error, &other))?;
+                let (exact, loose) = Backtracking::new(&source)
+                    .map_err(|other| not_a_regex(pattern, &error, &other))?;
                 (loose, Some(exact))
             }
         };
@@ -65,8 +74,8 @@ impl Pattern {
         let build = |sees_cr: bool| {
             let mut builder = RegexMatcherBuilder::new();
             builder
-                .size_limit(MOST_COMPILED_BYTES)
-                .dfa_size_limit(MOST_COMPILED_BYTES)
+                .size_limit(MAX_COMPILED_BYTES)
+                .dfa_size_limit(MAX_COMPILED_BYTES)
                 .crlf(syntax.multiline || !sees_cr);
             if syntax.multiline || sees_cr {
                 builder.line_terminator((!syntax.multiline).then_some(b'\n'));
@@ -74,16 +83,33 @@ impl Pattern {
             builder.build(&loose).map(|linear| (linear, sees_cr))
         };
         let names_cr = pattern.contains('\r') || (!syntax.literal && pattern.contains("\\r"));
-        let (linear, sees_cr) = build(names_cr).or_else(|_| build(true)).map_err(|error| match error.kind() {
-            ErrorKind::NotAllowed(_) => Code::InvalidArgument
-                .error("The pattern has a line break, and lines are searched one at a time.")
-                .because(Cause::LineBreakInPattern),
-            _ => Code::InvalidArgument
-                .error(format!("{} is too large a regex. Use fewer or smaller repetitions.", quote(pattern))),
-        })?;
-        let mut parser = regex_syntax::ParserBuilder::new().crlf(syntax.multiline || !sees_cr).build();
+        let (linear, sees_cr) =
+            build(names_cr)
+                .or_else(|_| build(true))
+                .map_err(|error| match error.kind() {
+                    ErrorKind::NotAllowed(_) => Code::InvalidArgument
+                        .error(
+                            "The pattern has a line break, and lines are searched one at a time.",
+                        )
+                        .because(Cause::LineBreakInPattern),
+                    _ => Code::InvalidArgument.error(format!(
+                        "{} is too large a regex. Use fewer or smaller repetitions.",
+                        quote(pattern)
+                    )),
+                })?;
+        let mut parser = regex_syntax::ParserBuilder::new()
+            .crlf(syntax.multiline || !sees_cr)
+            .build();
         let stepwise = Stepwise::new(parser.parse(&loose).unwrap_or_else(|_| Hir::empty()));
-        Ok(Self { linear, stepwise, backtracking, multiline: syntax.multiline, sees_cr, is_ascii: is_ascii(&hir), hir })
+        Ok(Self {
+            linear,
+            stepwise,
+            backtracking,
+            multiline: syntax.multiline,
+            sees_cr,
+            is_ascii: is_ascii(&hir),
+            hir,
+        })
     }
 
     /// False only if no line of `bytes` can match, in any encoding that extends ASCII.
@@ -105,7 +131,9 @@ impl Pattern {
         let max_stretch = self.stepwise.max_stretch;
         let mut from = 0;
         while lines.len() - from > max_stretch {
-            let Some(last_newline) = memrchr(b'\n', &lines[from..from + max_stretch]) else { return Some(from) };
+            let Some(last_newline) = memrchr(b'\n', &lines[from..from + max_stretch]) else {
+                return Some(from);
+            };
             if let Some(at) = self.candidate_at_once(&lines[from..=from + last_newline]) {
                 return Some(from + at);
             }
@@ -128,18 +156,31 @@ impl Pattern {
     }
 
     /// The first match in any one line of `text` at or after `from`, which is the start of a line.
-    pub fn find(&self, text: &str, mut from: usize, go_on: &dyn Fn() -> bool) -> Result<Option<Range<usize>>> {
+    pub fn find(
+        &self,
+        text: &str,
+        mut from: usize,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<Option<Range<usize>>> {
         while let Some(at) = text
             .get(from..)
             .filter(|rest| !rest.is_empty() && go_on())
             .and_then(|rest| self.candidate(rest.as_bytes(), go_on))
         {
             let start = from + line_start(&text[from..], at);
-            let end = memchr(b'\n', &text.as_bytes()[start..]).map_or(text.len(), |length| start + length);
+            let end = memchr(b'\n', &text.as_bytes()[start..])
+                .map_or(text.len(), |length| start + length);
             let line = &text[start..end];
-            let line = if self.sees_cr { line } else { line.strip_suffix('\r').unwrap_or(line) };
+            let line = if self.sees_cr {
+                line
+            } else {
+                line.strip_suffix('\r').unwrap_or(line)
+            };
             self.admit(line)?;
-            if let Some(found) = self.find_within(line, 0, go_on)?.filter(|_| start < text.len()) {
+            if let Some(found) = self
+                .find_within(line, 0, go_on)?
+                .filter(|_| start < text.len())
+            {
                 return Ok(Some(start + found.start..start + found.end));
             }
             from = end + 1;
@@ -149,27 +190,51 @@ impl Pattern {
 
     /// To be asked before [`Self::find_within`] is given a text.
     pub fn admit(&self, text: &str) -> Result<()> {
-        self.backtracking.as_ref().map_or(Ok(()), |exact| exact.admit(text))
+        self.backtracking
+            .as_ref()
+            .map_or(Ok(()), |exact| exact.admit(text))
     }
 
     /// The first match at or after `from` in `text` taken as a whole.
-    pub fn find_within(&self, text: &str, from: usize, go_on: &dyn Fn() -> bool) -> Result<Option<Range<usize>>> {
-        let Some(exact) = &self.backtracking else { return self.find_linear(text.as_bytes(), from, go_on) };
+    pub fn find_within(
+        &self,
+        text: &str,
+        from: usize,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<Option<Range<usize>>> {
+        let Some(exact) = &self.backtracking else {
+            return self.find_linear(text.as_bytes(), from, go_on);
+        };
         exact.find(text, from, |from| {
-            let found = if go_on() { self.find_linear(text.as_bytes(), from, go_on)? } else { None };
+            let found = if go_on() {
+                self.find_linear(text.as_bytes(), from, go_on)?
+            } else {
+                None
+            };
             Ok(found.map(|found| found.start))
         })
     }
 
-    fn find_linear(&self, text: &[u8], mut from: usize, go_on: &dyn Fn() -> bool) -> Result<Option<Range<usize>>> {
+    fn find_linear(
+        &self,
+        text: &[u8],
+        mut from: usize,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<Option<Range<usize>>> {
         if text.len() - from <= self.stepwise.max_stretch {
-            let Ok(found) = self.linear.find_at(text, from) else { return Ok(None) };
+            let Ok(found) = self.linear.find_at(text, from) else {
+                return Ok(None);
+            };
             return Ok(found.map(|found| found.start()..found.end()));
         }
         // In a search by lines, no match crosses a carriage return that the pattern does not name.
         let stops_at_cr = !self.multiline && !self.sees_cr;
         loop {
-            let next_cr = if stops_at_cr { memchr(b'\r', &text[from..]) } else { None };
+            let next_cr = if stops_at_cr {
+                memchr(b'\r', &text[from..])
+            } else {
+                None
+            };
             let end = next_cr.map_or(text.len(), |length| from + length);
             let found = self.stepwise.find(text, from..end, go_on)?;
             if found.is_some() || end == text.len() || !go_on() {
@@ -184,14 +249,22 @@ fn not_a_regex(pattern: &str, error: &regex_syntax::Error, other: &fancy_regex::
     use regex_syntax::ast::ErrorKind::{UnsupportedBackreference, UnsupportedLookAround};
     let reason = match error {
         regex_syntax::Error::Parse(error)
-            if !matches!(error.kind(), UnsupportedBackreference | UnsupportedLookAround) =>
+            if !matches!(
+                error.kind(),
+                UnsupportedBackreference | UnsupportedLookAround
+            ) =>
         {
             error.kind().to_string()
         }
         regex_syntax::Error::Translate(error) => error.kind().to_string(),
         _ => other.to_string(),
     };
-    Code::InvalidArgument.error(format!("{} is not a valid regex: {reason}.", quote(pattern))).because(Cause::BadRegex)
+    Code::InvalidArgument
+        .error(format!(
+            "{} is not a valid regex: {reason}.",
+            quote(pattern)
+        ))
+        .because(Cause::BadRegex)
 }
 
 fn is_ascii(hir: &Hir) -> bool {

@@ -24,7 +24,7 @@ const LONGEST_LINE: usize = 16 * MIB;
 /// A multiline search holds the whole file.
 pub const MULTILINE_BYTES: usize = 128 * MIB;
 /// Each match may read on to the end of the file before it is settled, so many of them take quadratic time.
-const MULTILINE_PATIENCE: Duration = Duration::from_secs(10);
+const MULTILINE_TIMEOUT: Duration = Duration::from_secs(10);
 const SHOWN_LINES_OF_MATCH: usize = 50;
 
 #[derive(Serialize)]
@@ -65,16 +65,28 @@ pub struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(pattern: &Pattern, wanted: Wanted, cancel: &'a Cancel) -> Self {
-        Self { pattern: pattern.clone(), wanted, block: vec![0; BLOCK_BYTES], cancel }
+        Self {
+            pattern: pattern.clone(),
+            wanted,
+            block: vec![0; BLOCK_BYTES],
+            cancel,
+        }
     }
 
     /// `go_on` is asked between blocks. A binary file has no matches.
-    pub fn scan(&mut self, file: &mut OpenFile, path: &str, go_on: &dyn Fn() -> bool) -> Result<Matches> {
+    pub fn scan(
+        &mut self,
+        file: &mut OpenFile,
+        path: &str,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<Matches> {
         let mut length = fill(file, &mut self.block).at(path)?;
         let is_text = |head: &[u8]| sniff(head) == Content::Text;
         if length < BLOCK_BYTES {
             let all = &self.block[..length];
-            if !(Encoding::by_bom(all).is_some() || self.pattern.may_match(all, go_on)) || !is_text(all) {
+            if !(Encoding::by_bom(all).is_some() || self.pattern.may_match(all, go_on))
+                || !is_text(all)
+            {
                 return Ok(Matches::default());
             }
         } else if !is_text(&self.block) {
@@ -83,17 +95,27 @@ impl<'a> Scanner<'a> {
             if !self.probe(file, go_on).at(path)? {
                 return Ok(Matches::default());
             }
-            length = file.rewind().and_then(|()| fill(file, &mut self.block)).at(path)?;
+            length = file
+                .rewind()
+                .and_then(|()| fill(file, &mut self.block))
+                .at(path)?;
         }
 
-        let (mut decoder, mut lines) = (Decoder::default(), Lines::new(&self.pattern, self.wanted, go_on));
+        let (mut decoder, mut lines) = (
+            Decoder::default(),
+            Lines::new(&self.pattern, self.wanted, go_on),
+        );
         let mut memory = Reservation::default();
         loop {
             let (is_last, known) = (length < BLOCK_BYTES, lines.text.len());
             // A long line, or the file of a multiline search, is held whole, and copied as it grows.
-            memory.grow_to(2 * known, self.cancel).map_err(|error| error.within(path))?;
+            memory
+                .grow_to(2 * known, self.cancel)
+                .map_err(|error| error.within(path))?;
             decoder.feed(&self.block[..length], is_last, &mut lines.text);
-            lines.search(known, is_last).map_err(|error| error.within(path))?;
+            lines
+                .search(known, is_last)
+                .map_err(|error| error.within(path))?;
             if is_last || lines.is_full() || !go_on() {
                 return Ok(lines.matches);
             }
@@ -104,8 +126,8 @@ impl<'a> Scanner<'a> {
     /// Whether anything from the full block in hand to the end of the file may match.
     fn probe(&mut self, file: &mut OpenFile, go_on: &dyn Fn() -> bool) -> io::Result<bool> {
         while go_on() {
-            let Some(whole) =
-                memrchr(b'\n', &self.block).filter(|&at| !self.pattern.may_match(&self.block[..=at], go_on))
+            let Some(whole) = memrchr(b'\n', &self.block)
+                .filter(|&at| !self.pattern.may_match(&self.block[..=at], go_on))
             else {
                 return Ok(true);
             };
@@ -178,7 +200,11 @@ impl<'a> Lines<'a> {
         }
         let newline = memchr(b'\n', &self.text.as_bytes()[known..]).map(|at| known + at);
         if newline.is_none() && !is_last {
-            return if self.text.len() - self.from > LONGEST_LINE { self.search_piece() } else { Ok(()) };
+            return if self.text.len() - self.from > LONGEST_LINE {
+                self.search_piece()
+            } else {
+                Ok(())
+            };
         }
         if self.overlong.is_some() {
             self.search_overlong(newline.unwrap_or(self.text.len()), true)?;
@@ -187,7 +213,11 @@ impl<'a> Lines<'a> {
         }
         // The last few lines wait for the lines after them, which are their context.
         let whole = line_start(&self.text, self.text.len());
-        let end = if is_last { self.text.len() } else { self.lines_back(whole, self.wanted.context).max(self.from) };
+        let end = if is_last {
+            self.text.len()
+        } else {
+            self.lines_back(whole, self.wanted.context).max(self.from)
+        };
         self.search_to(end)?;
         let spent = self.lines_back(self.from, self.wanted.context);
         self.text.drain(..spent);
@@ -197,9 +227,10 @@ impl<'a> Lines<'a> {
 
     fn search_whole(&mut self, is_last: bool) -> Result<()> {
         if self.text.len() > MULTILINE_BYTES {
-            return Err(
-                Code::TooLarge.error(format!("over {} MB, too large for a multiline search.", MULTILINE_BYTES / MIB))
-            );
+            return Err(Code::TooLarge.error(format!(
+                "over {} MB, too large for a multiline search.",
+                MULTILINE_BYTES / MIB
+            )));
         }
         if !is_last {
             return Ok(());
@@ -210,23 +241,40 @@ impl<'a> Lines<'a> {
         self.pattern.admit(&self.text)?;
         let (started, mut at, mut recorded) = (Instant::now(), 0, 0);
         while at < self.text.len() && !self.is_full() && (self.go_on)() {
-            if started.elapsed() > MULTILINE_PATIENCE {
-                return Err(Code::TooLarge.error("this multiline pattern is too slow on it. Put a bound on each .*"));
+            if started.elapsed() > MULTILINE_TIMEOUT {
+                return Err(Code::TooLarge
+                    .error("this multiline pattern is too slow on it. Put a bound on each .*"));
             }
-            let is_in_a_line = |found: &Range<usize>| found.start < self.text.len() || !self.text.ends_with('\n');
-            let Some(found) = self.pattern.find_within(&self.text, at, self.go_on)?.filter(is_in_a_line) else { break };
+            let is_in_a_line =
+                |found: &Range<usize>| found.start < self.text.len() || !self.text.ends_with('\n');
+            let Some(found) = self
+                .pattern
+                .find_within(&self.text, at, self.go_on)?
+                .filter(is_in_a_line)
+            else {
+                break;
+            };
             // A match counts if it reaches a line that no earlier one did.
             if found.start >= recorded || found.end > recorded {
                 recorded = self.record(&found);
             }
-            at = if found.is_empty() { recorded } else { found.end };
+            at = if found.is_empty() {
+                recorded
+            } else {
+                found.end
+            };
         }
         Ok(())
     }
 
     fn search_to(&mut self, end: usize) -> Result<()> {
         while self.from < end && !self.is_full() {
-            let Some(found) = self.pattern.find(&self.text[..end], self.from, self.go_on)? else { break };
+            let Some(found) = self
+                .pattern
+                .find(&self.text[..end], self.from, self.go_on)?
+            else {
+                break;
+            };
             let after = self.record(&found);
             self.advance(after);
         }
@@ -238,7 +286,13 @@ impl<'a> Lines<'a> {
         let start = line_start(&self.text, self.text.len());
         self.search_to(start)?;
         self.search_overlong(self.text.len(), false)?;
-        self.text.drain(start..self.text.floor_char_boundary(self.text.len().saturating_sub(BLOCK_BYTES)).max(start));
+        self.text.drain(
+            start
+                ..self
+                    .text
+                    .floor_char_boundary(self.text.len().saturating_sub(BLOCK_BYTES))
+                    .max(start),
+        );
         Ok(())
     }
 
@@ -251,8 +305,12 @@ impl<'a> Lines<'a> {
         self.pattern.admit(piece)?;
         let from = piece.ceil_char_boundary(usize::from(self.overlong.is_some()));
         let found = self.pattern.find_within(piece, from, self.go_on)?;
-        let found = found.filter(|found| is_end_of_line || found.end < piece.len() || found.len() > BLOCK_BYTES / 2);
-        self.overlong = Some(Overlong { matched: found.is_some() });
+        let found = found.filter(|found| {
+            is_end_of_line || found.end < piece.len() || found.len() > BLOCK_BYTES / 2
+        });
+        self.overlong = Some(Overlong {
+            matched: found.is_some(),
+        });
         if let Some(found) = found {
             self.record(&(self.from + found.start..self.from + found.end));
         }
@@ -273,24 +331,50 @@ impl<'a> Lines<'a> {
     /// Gives the start of the line after the match.
     fn record(&mut self, found: &Range<usize>) -> usize {
         let last = found.start.max(found.end.saturating_sub(1));
-        let end = memchr(b'\n', &self.text.as_bytes()[last..]).map_or(self.text.len(), |at| last + at + 1);
+        let end = memchr(b'\n', &self.text.as_bytes()[last..])
+            .map_or(self.text.len(), |at| last + at + 1);
         self.matches.count += 1;
         if self.wanted.hits == 0 {
             return end;
         }
         let start = line_start(&self.text, found.start);
         self.advance(start);
-        let Wanted { context, line_chars, .. } = self.wanted;
+        let Wanted {
+            context,
+            line_chars,
+            ..
+        } = self.wanted;
         let clip = |line: &str, focus| clip_around(line, focus, line_chars).into_owned();
-        let around = |text: &str| (context > 0).then(|| text.lines().take(context).map(|line| clip(line, 0)).collect());
+        let around = |text: &str| {
+            (context > 0).then(|| {
+                text.lines()
+                    .take(context)
+                    .map(|line| clip(line, 0))
+                    .collect()
+            })
+        };
         let mut lines = self.text[start..end].lines();
         let mut shown = vec![clip(lines.next().unwrap_or_default(), found.start - start)];
-        shown.extend(lines.by_ref().take(SHOWN_LINES_OF_MATCH - 1).map(|line| clip(line, 0)));
+        shown.extend(
+            lines
+                .by_ref()
+                .take(SHOWN_LINES_OF_MATCH - 1)
+                .map(|line| clip(line, 0)),
+        );
         let hidden = lines.count();
         let last_line = self.line + shown.len() + hidden - 1;
         shown.extend((hidden > 0).then(|| format!("… the match goes on to line {last_line}")));
-        let (before, after) = (around(&self.text[self.lines_back(start, context)..start]), around(&self.text[end..]));
-        self.matches.hits.push(Hit { line: self.line, text: shown.join("\n"), before, after, last_line });
+        let (before, after) = (
+            around(&self.text[self.lines_back(start, context)..start]),
+            around(&self.text[end..]),
+        );
+        self.matches.hits.push(Hit {
+            line: self.line,
+            text: shown.join("\n"),
+            before,
+            after,
+            last_line,
+        });
         end
     }
 }

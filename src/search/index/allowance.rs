@@ -23,7 +23,10 @@ pub struct Allowance {
 
 impl Allowance {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, used: AtomicUsize::new(0) })
+        Arc::new(Self {
+            limit,
+            used: AtomicUsize::new(0),
+        })
     }
 }
 
@@ -36,11 +39,16 @@ pub struct Share {
 
 impl Share {
     pub fn of(allowance: &Arc<Allowance>) -> Self {
-        Self { allowance: allowance.clone(), held: 0 }
+        Self {
+            allowance: allowance.clone(),
+            held: 0,
+        }
     }
 
     pub fn room(&self) -> usize {
-        self.allowance.limit.saturating_sub(self.allowance.used.load(Relaxed))
+        self.allowance
+            .limit
+            .saturating_sub(self.allowance.used.load(Relaxed))
     }
 
     pub fn has_ample_room(&self) -> bool {
@@ -51,7 +59,9 @@ impl Share {
     #[cfg(target_os = "linux")]
     pub fn try_take_one(&mut self) -> bool {
         let Allowance { limit, used } = &*self.allowance;
-        let is_taken = used.fetch_update(Relaxed, Relaxed, |used| (used < *limit).then_some(used + 1)).is_ok();
+        let is_taken = used
+            .fetch_update(Relaxed, Relaxed, |used| (used < *limit).then_some(used + 1))
+            .is_ok();
         self.held += usize::from(is_taken);
         is_taken
     }

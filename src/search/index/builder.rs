@@ -54,13 +54,25 @@ pub struct Outcome {
 impl<'a> Pass<'a> {
     /// Goes once through the tree.
     pub fn run(index: &'a Index, go_on: &'a (dyn Fn() -> bool + Sync)) -> Outcome {
-        let top = Visit { path: PathBuf::new(), above: Rules::default(), may_watch: true };
-        let mut pass = Self { index, go_on, todo: vec![top], unread: Vec::new(), outcome: Outcome::default() };
+        let top = Visit {
+            path: PathBuf::new(),
+            above: Rules::default(),
+            may_watch: true,
+        };
+        let mut pass = Self {
+            index,
+            go_on,
+            todo: vec![top],
+            unread: Vec::new(),
+            outcome: Outcome::default(),
+        };
         while let Some(visit) = pass.todo.pop().filter(|_| go_on()) {
             let mut state = index.state.lock();
             pass.visit(&mut state, &visit);
             MutexGuard::unlock_fair(state);
-            while pass.unread.len() >= FILES_AT_ONCE || (pass.todo.is_empty() && !pass.unread.is_empty()) {
+            while pass.unread.len() >= FILES_AT_ONCE
+                || (pass.todo.is_empty() && !pass.unread.is_empty())
+            {
                 pass.read_files();
             }
         }
@@ -81,7 +93,10 @@ impl<'a> Pass<'a> {
 
     fn visit(&mut self, State { top, holdings, .. }: &mut State, visit: &Visit) -> Option<()> {
         let blank = |holdings: &mut Holdings| {
-            let folder = Remembered { is_stale: true, ..Remembered::default() };
+            let folder = Remembered {
+                is_stale: true,
+                ..Remembered::default()
+            };
             holdings.memory.add(cost(&folder));
             Arc::new(folder)
         };
@@ -100,9 +115,21 @@ impl<'a> Pass<'a> {
             }
         }
         let known = descend(top, &visit.path)?;
-        let shown = visit.path.iter().map(|name| format!("{}/", name.to_string_lossy())).collect::<String>();
+        let shown = visit
+            .path
+            .iter()
+            .map(|name| format!("{}/", name.to_string_lossy()))
+            .collect::<String>();
         let mut rules = visit.above.with(known.ignore_source.clone(), shown.len());
-        let is_sure = |note: &Note| !matches!(note, Note::Filtered { must_check: true, .. });
+        let is_sure = |note: &Note| {
+            !matches!(
+                note,
+                Note::Filtered {
+                    must_check: true,
+                    ..
+                }
+            )
+        };
         if known.is_stale
             || known.watch.is_none()
             || known.ignore_is_unwatched
@@ -116,8 +143,14 @@ impl<'a> Pass<'a> {
         for ((name, kind), note) in known.listing.iter().zip(&mut known.notes) {
             match (kind, &note) {
                 _ if Skip::CLUTTER.is_heavy(name, kind) => {}
-                (Kind::Folder, Note::Pending | Note::Folder(_)) if path.iter().count() + 1 < DEEPEST => {
-                    self.todo.push(Visit { path: path.join(name), above: rules.clone(), may_watch });
+                (Kind::Folder, Note::Pending | Note::Folder(_))
+                    if path.iter().count() + 1 < DEEPEST =>
+                {
+                    self.todo.push(Visit {
+                        path: path.join(name),
+                        above: rules.clone(),
+                        may_watch,
+                    });
                 }
                 // A file still marked as being read was left by a pass that gave way.
                 (Kind::File, Note::Pending | Note::Reading)
@@ -142,31 +175,48 @@ impl<'a> Pass<'a> {
         shown: &str,
     ) -> Option<Rules> {
         known.is_stale = true;
-        let folder = self.note_failure(Folder::open(&self.index.root.path().join(&visit.path)).at(shown))?;
+        let folder =
+            self.note_failure(Folder::open(&self.index.root.path().join(&visit.path)).at(shown))?;
         if known.watch.is_none() && may_watch {
             known.watch = holdings.watch(&folder, &visit.path);
         }
         let stamp = Stamp::of_folder(&folder);
         let listing = self.note_failure(folder.list().at(shown))?.compact();
-        let has_twin = |name: &std::ffi::OsStr| !folder.stat(name).is_ok_and(|stat| stat.links == 1);
+        let has_twin =
+            |name: &std::ffi::OsStr| !folder.stat(name).is_ok_and(|stat| stat.links == 1);
         let ignore_source = self.note_failure(rules::source(&folder, &listing, shown))?;
         let rules = visit.above.with(ignore_source.clone(), shown.len());
         holdings.memory.remove(cost(known));
 
         let (is_watched, same_rules) = (known.watch.is_some(), known.rules_id == rules.id());
         let notes = listing.iter().map(|(name, kind)| {
-            let old = known.note(name, kind).is_some().then(|| note_mut(known, name).map(std::mem::take)).flatten();
+            let old = known
+                .note(name, kind)
+                .is_some()
+                .then(|| note_mut(known, name).map(std::mem::take))
+                .flatten();
             let is_ignored = match &old {
                 Some(old) if same_rules => matches!(old, Note::Ignored),
-                _ => rules.ignores(&[shown, &name.to_string_lossy()].concat(), kind == Kind::Folder),
+                _ => rules.ignores(
+                    &[shown, &name.to_string_lossy()].concat(),
+                    kind == Kind::Folder,
+                ),
             };
             match old.unwrap_or_default() {
-                Note::Filtered { slot, stamp, must_check }
-                    if !is_ignored && (!must_check || stamp.holds_for(&folder, name)) =>
-                {
-                    Note::Filtered { slot, stamp, must_check: must_check && (!is_watched || has_twin(name)) }
+                Note::Filtered {
+                    slot,
+                    stamp,
+                    must_check,
+                } if !is_ignored && (!must_check || stamp.holds_for(&folder, name)) => {
+                    Note::Filtered {
+                        slot,
+                        stamp,
+                        must_check: must_check && (!is_watched || has_twin(name)),
+                    }
                 }
-                Note::Unfit(stamp) if !is_ignored && stamp.holds_for(&folder, name) => Note::Unfit(stamp),
+                Note::Unfit(stamp) if !is_ignored && stamp.holds_for(&folder, name) => {
+                    Note::Unfit(stamp)
+                }
                 Note::Folder(mut child) if !is_ignored => {
                     // What it ignores may be about to change.
                     to_change(&mut child);
@@ -174,7 +224,11 @@ impl<'a> Pass<'a> {
                 }
                 old => {
                     holdings.release(&old);
-                    if is_ignored { Note::Ignored } else { Note::Pending }
+                    if is_ignored {
+                        Note::Ignored
+                    } else {
+                        Note::Pending
+                    }
                 }
             }
         });
@@ -198,29 +252,54 @@ impl<'a> Pass<'a> {
     }
 
     fn read_files(&mut self) {
-        let (index, files) = (self.index, self.unread.split_off(self.unread.len().saturating_sub(FILES_AT_ONCE)));
+        let (index, files) = (
+            self.index,
+            self.unread
+                .split_off(self.unread.len().saturating_sub(FILES_AT_ONCE)),
+        );
         let files = files.into_iter().take_while(|_| (self.go_on)());
         let start = || (Collector::new(), vec![0; SAMPLE_BYTES]);
-        let read = in_order(files, 8, usize::MAX, start, |(collector, block), (path, name), _| {
-            let file = Folder::open(&index.root.path().join(&path)).and_then(|folder| folder.open_file(&name));
-            let found = file.and_then(|file| read(file, collector, block, index)).at("A file").unless_refused();
-            Some(((path, name, found), 0))
-        });
+        let read = in_order(
+            files,
+            8,
+            usize::MAX,
+            start,
+            |(collector, block), (path, name), _| {
+                let file = Folder::open(&index.root.path().join(&path))
+                    .and_then(|folder| folder.open_file(&name));
+                let found = file
+                    .and_then(|file| read(file, collector, block, index))
+                    .at("A file")
+                    .unless_refused();
+                Some(((path, name, found), 0))
+            },
+        );
         for (path, name, found) in read {
             // The file stays marked as being read, so the next pass takes it up again.
-            let Some(found) = self.note_failure(found) else { continue };
+            let Some(found) = self.note_failure(found) else {
+                continue;
+            };
             let mut state = index.state.lock();
             let State { top, holdings, .. } = &mut *state;
             if let Some(folder) = descend(top, &path)
                 && let is_watched = folder.watch.is_some()
                 && let Some(note @ Note::Reading) = note_mut(folder, &name)
             {
-                let Read { filter, stamp, links } = found.unwrap_or_default();
+                let Read {
+                    filter,
+                    stamp,
+                    links,
+                } = found.unwrap_or_default();
                 let must_check = !is_watched || links > 1;
                 self.outcome.unsettled |= filter.is_some() && must_check && !stamp.vouches();
-                *note = filter
-                    .and_then(|filter| holdings.keep(filter))
-                    .map_or(Note::Unfit(stamp), |slot| Note::Filtered { slot, stamp, must_check });
+                *note = filter.and_then(|filter| holdings.keep(filter)).map_or(
+                    Note::Unfit(stamp),
+                    |slot| Note::Filtered {
+                        slot,
+                        stamp,
+                        must_check,
+                    },
+                );
             }
             MutexGuard::unlock_fair(state);
         }
@@ -235,10 +314,19 @@ struct Read {
 }
 
 /// Sees the text exactly as a search would: a binary file has none.
-fn read(mut file: OpenFile, collector: &mut Collector, block: &mut [u8], index: &Index) -> std::io::Result<Read> {
+fn read(
+    mut file: OpenFile,
+    collector: &mut Collector,
+    block: &mut [u8],
+    index: &Index,
+) -> std::io::Result<Read> {
     let stamp = Stamp::of_file(&file);
     let stat = Stat::of(&file)?;
-    let unfit = Read { filter: None, stamp, links: stat.links };
+    let unfit = Read {
+        filter: None,
+        stamp,
+        links: stat.links,
+    };
     // A search has something to say about a file whose text may be this long, whatever is in it.
     if stat.kind != Kind::File || stat.size > MULTILINE_BYTES as u64 / 3 {
         return Ok(unfit);
@@ -262,5 +350,8 @@ fn read(mut file: OpenFile, collector: &mut Collector, block: &mut [u8], index: 
             break size == stat.size;
         }
     };
-    Ok(Read { filter: is_whole.then(|| Filter::of(collector.grams(), size)), ..unfit })
+    Ok(Read {
+        filter: is_whole.then(|| Filter::of(collector.grams(), size)),
+        ..unfit
+    })
 }

@@ -30,7 +30,10 @@ impl Window {
     fn push(&mut self, byte: u8) -> (u32, bool) {
         let folded = FOLDED[byte as usize];
         self.0 = std::hint::select_unpredictable(folded == 0, 0, self.0 << 8 | u32::from(folded));
-        (self.0.wrapping_mul(0x9E37_79B1) >> (32 - BITS), self.0 >> 24 != 0)
+        (
+            self.0.wrapping_mul(0x9E37_79B1) >> (32 - BITS),
+            self.0 >> 24 != 0,
+        )
     }
 }
 
@@ -38,7 +41,10 @@ fn without_look_alikes(text: &str) -> std::borrow::Cow<'_, str> {
     if text.is_ascii() {
         text.into()
     } else {
-        LOOK_ALIKES.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to)).into()
+        LOOK_ALIKES
+            .iter()
+            .fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
+            .into()
     }
 }
 
@@ -51,7 +57,11 @@ pub struct Collector {
 
 impl Collector {
     pub fn new() -> Self {
-        Self { seen: vec![0; 1 << (BITS - 6)], grams: Vec::new(), window: Window::default() }
+        Self {
+            seen: vec![0; 1 << (BITS - 6)],
+            grams: Vec::new(),
+            window: Window::default(),
+        }
     }
 
     pub fn feed(&mut self, text: &str) {
@@ -59,7 +69,10 @@ impl Collector {
         let (seen, mut window) = (&mut self.seen[..1 << (BITS - 6)], Window(self.window.0));
         for byte in without_look_alikes(text).bytes() {
             let (gram, keep) = window.push(byte);
-            let (word, bit) = (&mut seen[gram as usize / 64], u64::from(keep) << (gram % 64));
+            let (word, bit) = (
+                &mut seen[gram as usize / 64],
+                u64::from(keep) << (gram % 64),
+            );
             if bit & !*word != 0 {
                 *word |= bit;
                 self.grams.push(gram);
@@ -73,7 +86,9 @@ impl Collector {
     }
 
     pub fn clear(&mut self) {
-        self.grams.drain(..).for_each(|gram| self.seen[gram as usize / 64] = 0);
+        self.grams
+            .drain(..)
+            .for_each(|gram| self.seen[gram as usize / 64] = 0);
         self.window = Window::default();
     }
 }
@@ -106,16 +121,20 @@ impl Need {
             HirKind::Concat(parts) => return parts.iter().for_each(|part| self.add(part, window)),
             HirKind::Literal(_) | HirKind::Class(_) => {
                 if let Some(text) = certain_text(hir) {
-                    return self
-                        .grams
-                        .extend(text.bytes().map(|byte| window.push(byte)).filter(|gram| gram.1).map(|gram| gram.0));
+                    return self.grams.extend(
+                        text.bytes()
+                            .map(|byte| window.push(byte))
+                            .filter(|gram| gram.1)
+                            .map(|gram| gram.0),
+                    );
                 }
             }
             HirKind::Repetition(repeat) if repeat.min > 0 => self.add(&repeat.sub, window),
             HirKind::Repetition(_) => {}
             HirKind::Alternation(options) => {
                 let options: Vec<Self> = options.iter().map(Self::of).collect();
-                self.choices.extend((!options.iter().any(Self::is_nothing)).then_some(options));
+                self.choices
+                    .extend((!options.iter().any(Self::is_nothing)).then_some(options));
             }
         }
         *window = Window::default();
@@ -128,9 +147,13 @@ fn certain_text(hir: &Hir) -> Option<String> {
     match hir.kind() {
         HirKind::Literal(literal) => std::str::from_utf8(&literal.0).ok().map(fold),
         HirKind::Class(Class::Unicode(class)) => {
-            let mut members =
-                class.iter().flat_map(|range| range.start()..=range.end()).map(|c| fold(c.encode_utf8(&mut [0; 4])));
-            members.next().filter(|first| members.all(|other| other == *first))
+            let mut members = class
+                .iter()
+                .flat_map(|range| range.start()..=range.end())
+                .map(|c| fold(c.encode_utf8(&mut [0; 4])));
+            members
+                .next()
+                .filter(|first| members.all(|other| other == *first))
         }
         _ => None,
     }
@@ -142,7 +165,10 @@ mod tests {
 
     fn meets(need: &Need, grams: &[u32]) -> bool {
         need.grams.iter().all(|gram| grams.contains(gram))
-            && need.choices.iter().all(|options| options.iter().any(|need| meets(need, grams)))
+            && need
+                .choices
+                .iter()
+                .all(|options| options.iter().any(|need| meets(need, grams)))
     }
 
     #[test]
@@ -165,19 +191,30 @@ mod tests {
             "\\b",
             "(?i)",
         ];
-        let letters = ["ask", "ka", "a", "S", "K", "\u{212A}", "\u{17F}", "é", "É", " ", "sak"];
-        let (mut random, mut collector, mut ruled_out) = (fastrand::Rng::with_seed(6), Collector::new(), 0);
+        let letters = [
+            "ask", "ka", "a", "S", "K", "\u{212A}", "\u{17F}", "é", "É", " ", "sak",
+        ];
+        let (mut random, mut collector, mut ruled_out) =
+            (fastrand::Rng::with_seed(6), Collector::new(), 0);
         for _ in 0..1500 {
-            let pattern: String = (0..random.usize(1..5)).map(|_| atoms[random.usize(..atoms.len())]).collect();
-            let (regex, need) =
-                (regex::Regex::new(&pattern).unwrap(), Need::of(&regex_syntax::parse(&pattern).unwrap()));
+            let pattern: String = (0..random.usize(1..5))
+                .map(|_| atoms[random.usize(..atoms.len())])
+                .collect();
+            let (regex, need) = (
+                regex::Regex::new(&pattern).unwrap(),
+                Need::of(&regex_syntax::parse(&pattern).unwrap()),
+            );
             for _ in 0..60 {
-                let pieces: Vec<&str> =
-                    (0..random.usize(1..12)).map(|_| letters[random.usize(..letters.len())]).collect();
+                let pieces: Vec<&str> = (0..random.usize(1..12))
+                    .map(|_| letters[random.usize(..letters.len())])
+                    .collect();
                 collector.clear();
                 pieces.iter().for_each(|piece| collector.feed(piece));
                 let is_met = meets(&need, collector.grams());
-                assert!(is_met || !regex.is_match(&pieces.concat()), "{pattern} in {pieces:?}");
+                assert!(
+                    is_met || !regex.is_match(&pieces.concat()),
+                    "{pattern} in {pieces:?}"
+                );
                 ruled_out += usize::from(!is_met);
             }
         }

@@ -87,20 +87,24 @@ impl Lease {
         let is_same = |owner: &Arc<Owner>| {
             (owner.0.root.path(), owner.0.watches, owner.0.budget) == (root.path(), watches, budget)
         };
-        let owner = shared.iter().filter_map(Weak::upgrade).find(is_same).unwrap_or_else(|| {
-            let (state, schedule, scheduled, stop) = Default::default();
-            let owner = Arc::new(Owner(Arc::new(Index {
-                root: root.without_rules(),
-                watches,
-                budget,
-                state,
-                schedule,
-                scheduled,
-                stop,
-            })));
-            shared.push(Arc::downgrade(&owner));
-            owner
-        });
+        let owner = shared
+            .iter()
+            .filter_map(Weak::upgrade)
+            .find(is_same)
+            .unwrap_or_else(|| {
+                let (state, schedule, scheduled, stop) = Default::default();
+                let owner = Arc::new(Owner(Arc::new(Index {
+                    root: root.without_rules(),
+                    watches,
+                    budget,
+                    state,
+                    schedule,
+                    scheduled,
+                    stop,
+                })));
+                shared.push(Arc::downgrade(&owner));
+                owner
+            });
         Self(Mutex::new(Some(owner)))
     }
 
@@ -110,10 +114,13 @@ impl Lease {
 
     /// `pattern` is what the files' content must match, for a search that reads them.
     pub(super) fn consult(&self, start: &Place, pattern: Option<&Hir>) -> Option<Consultation> {
-        let index = self.index().filter(|_| start.kind() == Some(Kind::Folder))?;
+        let index = self
+            .index()
+            .filter(|_| start.kind() == Some(Kind::Folder))?;
         let need = pattern.map(Need::of).filter(|need| !need.is_nothing());
         let mut state = index.state.lock();
-        let changed = match contain(|| Ok(state.top.is_some().then(|| state.catch_up(&index.root)))) {
+        let changed = match contain(|| Ok(state.top.is_some().then(|| state.catch_up(&index.root))))
+        {
             Ok(None) => false,
             Ok(Some(Ok(changed))) => changed,
             // This search goes without the index, and meets the failure itself if that lasts.
@@ -121,16 +128,29 @@ impl Lease {
             // A panic halfway would leave notes that are wrong, which is worse than having none.
             Err(_) => state.top.take().is_some(),
         };
-        let ruled_out = need.map(|need| state.holdings.filters.rule_out(&need)).unwrap_or_default();
-        let recall = state.top.clone().map(|top| Recall { top, ruled_out, saw_change: changed.into() });
+        let ruled_out = need
+            .map(|need| state.holdings.filters.rule_out(&need))
+            .unwrap_or_default();
+        let recall = state.top.clone().map(|top| Recall {
+            top,
+            ruled_out,
+            saw_change: changed.into(),
+        });
         drop(state);
-        Some(Consultation { is_whole_tree: start.real() == index.root.path(), started: Instant::now(), recall, index })
+        Some(Consultation {
+            is_whole_tree: start.real() == index.root.path(),
+            started: Instant::now(),
+            recall,
+            index,
+        })
     }
 
     /// Returns when the index is built and up to date.
     pub fn warm(&self, cancel: &Cancel) -> Result<()> {
         cancel.check()?;
-        let Some(index) = self.index() else { return Ok(()) };
+        let Some(index) = self.index() else {
+            return Ok(());
+        };
         let mut schedule = index.schedule.lock();
         (schedule.is_urgent, schedule.consulted) = (true, Some(Instant::now()));
         let pass = index.ask(&mut schedule);
@@ -151,7 +171,9 @@ impl Lease {
         let index = self.index();
         self.0.lock().take();
         if let Some(index) = index.filter(|index| index.stop.is_cancelled()) {
-            index.scheduled.wait_while(&mut index.schedule.lock(), |schedule| schedule.is_running);
+            index
+                .scheduled
+                .wait_while(&mut index.schedule.lock(), |schedule| schedule.is_running);
         }
     }
 }
@@ -184,8 +206,10 @@ impl Index {
     fn ask(self: &Arc<Self>, schedule: &mut Schedule) -> u64 {
         if !schedule.is_running && !self.stop.is_cancelled() {
             let index = self.clone();
-            schedule.is_running =
-                std::thread::Builder::new().name("toolcrib-index".into()).spawn(move || index.serve()).is_ok();
+            schedule.is_running = std::thread::Builder::new()
+                .name("toolcrib-index".into())
+                .spawn(move || index.serve())
+                .is_ok();
         }
         schedule.asked += 1;
         self.scheduled.notify_all();
@@ -193,12 +217,18 @@ impl Index {
     }
 
     fn serve(&self) {
-        let memory = self.budget.map_or_else(|| DEFAULT_MEMORY.clone(), Allowance::new);
+        let memory = self
+            .budget
+            .map_or_else(|| DEFAULT_MEMORY.clone(), Allowance::new);
         self.state.lock().holdings.memory = Share::of(&memory);
         // An abort or a panic ends the index. Searches go on without it, and a later one starts it again.
         let _ = contain(|| {
             while let Some((number, is_urgent)) = self.next_request() {
-                let failed = if is_urgent { self.repair(&|| false) } else { self.repair_politely() }?;
+                let failed = if is_urgent {
+                    self.repair(&|| false)
+                } else {
+                    self.repair_politely()
+                }?;
                 crate::memory::give_back();
                 let mut schedule = self.schedule.lock();
                 schedule.finished = number;
@@ -232,7 +262,10 @@ impl Index {
             state.holdings.watcher = Watcher::new();
         }
         if state.catch_up(&self.root).is_err() {
-            return builder::Outcome { unsettled: false, failed: true };
+            return builder::Outcome {
+                unsettled: false,
+                failed: true,
+            };
         }
         drop(state);
         Pass::run(self, &|| !self.stop.is_cancelled() && !gives_way())
@@ -247,7 +280,9 @@ impl Index {
                 let _ = rustix::process::nice(10);
                 self.repair(&|| self.schedule.lock().is_urgent)
             });
-            polite.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            polite
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
 
@@ -255,8 +290,10 @@ impl Index {
     fn next_request(&self) -> Option<(u64, bool)> {
         let mut schedule = self.schedule.lock();
         while schedule.finished == schedule.asked && !self.stop.is_cancelled() {
-            let idle_at =
-                schedule.consulted.map(|consulted| consulted + IDLE).filter(|&idle_at| idle_at > Instant::now())?;
+            let idle_at = schedule
+                .consulted
+                .map(|consulted| consulted + IDLE)
+                .filter(|&idle_at| idle_at > Instant::now())?;
             self.scheduled.wait_until(&mut schedule, idle_at);
         }
         self.scheduled.wait_while_for(
@@ -264,6 +301,7 @@ impl Index {
             |schedule| !schedule.is_urgent && !self.stop.is_cancelled(),
             SETTLE,
         );
-        (!self.stop.is_cancelled()).then_some((schedule.asked, std::mem::take(&mut schedule.is_urgent)))
+        (!self.stop.is_cancelled())
+            .then_some((schedule.asked, std::mem::take(&mut schedule.is_urgent)))
     }
 }

@@ -16,7 +16,7 @@ use crate::files::walk::{Depth, Skip, Walk};
 use crate::files::{Folder, Identity, Intent, Kind, Root};
 
 /// How many new entries a search looks at for hard links, before it assumes that there is one.
-const MOST_NEW_ENTRIES: usize = 10_000;
+const MAX_NEW_ENTRIES: usize = 10_000;
 
 #[derive(Default)]
 pub struct State {
@@ -48,7 +48,8 @@ impl Holdings {
     }
 
     fn note_shortage(&mut self) {
-        self.went_short_at.get_or_insert_with(allowance::ended_indexes);
+        self.went_short_at
+            .get_or_insert_with(allowance::ended_indexes);
     }
 
     pub fn keep(&mut self, filter: Filter) -> Option<u32> {
@@ -63,7 +64,10 @@ impl Holdings {
 
     pub fn watch(&mut self, folder: &Folder, path: &Path) -> Option<i32> {
         // One folder has one watch, so a second way to it, such as a bind mount, goes without.
-        let watch = self.watcher.as_mut()?.add(folder, |watch| !self.watches.contains_key(&watch))?;
+        let watch = self
+            .watcher
+            .as_mut()?
+            .add(folder, |watch| !self.watches.contains_key(&watch))?;
         self.watches.insert(watch, path.to_owned());
         Some(watch)
     }
@@ -111,7 +115,10 @@ impl Holdings {
 pub fn cost(folder: &Remembered) -> usize {
     400 + folder.listing.bytes()
         + 2 * size_of_val(&folder.notes[..])
-        + folder.ignore_source.as_ref().map_or(0, |source| source.len())
+        + folder
+            .ignore_source
+            .as_ref()
+            .map_or(0, |source| source.len())
 }
 
 /// The only way to change a folder.
@@ -130,10 +137,19 @@ pub fn sum_up(folder: &mut Arc<Remembered>) -> Option<Arc<[u32]>> {
     let (mut slots, mut is_whole) = (Vec::new(), !folder.is_stale && !folder.ignore_is_unwatched);
     for ((name, kind), note) in folder.listing.iter().zip(&mut folder.notes) {
         match note {
-            Note::Filtered { slot, must_check: false, .. } => slots.push(*slot),
-            Note::Folder(child) => is_whole &= sum_up(child).map(|below| slots.extend_from_slice(&below)).is_some(),
+            Note::Filtered {
+                slot,
+                must_check: false,
+                ..
+            } => slots.push(*slot),
+            Note::Folder(child) => {
+                is_whole &= sum_up(child)
+                    .map(|below| slots.extend_from_slice(&below))
+                    .is_some()
+            }
             Note::Pending => {
-                is_whole &= matches!(kind, Kind::Link | Kind::Special) && !Skip::CLUTTER.is_heavy(name, kind)
+                is_whole &= matches!(kind, Kind::Link | Kind::Special)
+                    && !Skip::CLUTTER.is_heavy(name, kind)
             }
             _ => is_whole = false,
         }
@@ -142,15 +158,24 @@ pub fn sum_up(folder: &mut Arc<Remembered>) -> Option<Arc<[u32]>> {
     folder.slots.clone()
 }
 
-pub fn descend<'a>(top: &'a mut Option<Arc<Remembered>>, path: &Path) -> Option<&'a mut Remembered> {
-    path.iter().try_fold(to_change(top.as_mut()?), |folder, name| match note_mut(folder, name)? {
-        Note::Folder(child) => Some(to_change(child)),
-        _ => None,
-    })
+pub fn descend<'a>(
+    top: &'a mut Option<Arc<Remembered>>,
+    path: &Path,
+) -> Option<&'a mut Remembered> {
+    path.iter()
+        .try_fold(to_change(top.as_mut()?), |folder, name| {
+            match note_mut(folder, name)? {
+                Note::Folder(child) => Some(to_change(child)),
+                _ => None,
+            }
+        })
 }
 
 pub fn note_mut<'a>(folder: &'a mut Remembered, name: &OsStr) -> Option<&'a mut Note> {
-    folder.listing.position(name).and_then(|index| folder.notes.get_mut(index))
+    folder
+        .listing
+        .position(name)
+        .and_then(|index| folder.notes.get_mut(index))
 }
 
 impl State {
@@ -161,20 +186,37 @@ impl State {
         let is_replaced = std::mem::replace(&mut self.identity, identity) != identity;
         // An index that went short starts again once another has ended and made room.
         let has_room_now = self.holdings.memory.has_ample_room()
-            && self.holdings.went_short_at.take_if(|ended| *ended != allowance::ended_indexes()).is_some();
+            && self
+                .holdings
+                .went_short_at
+                .take_if(|ended| *ended != allowance::ended_indexes())
+                .is_some();
         let starts_again = is_replaced || has_room_now;
         if starts_again {
             self.forget();
         }
-        let events = self.holdings.watcher.as_ref().map(Watcher::drain).unwrap_or_default();
+        let events = self
+            .holdings
+            .watcher
+            .as_ref()
+            .map(Watcher::drain)
+            .unwrap_or_default();
         let (changed, mut appeared) = (starts_again || !events.is_empty(), HashSet::new());
         for event in events {
             match event {
                 Event::Lost => self.distrust(Path::new(""), true),
-                Event::Folder(watch) => {
-                    self.holdings.watches.get(&watch).cloned().into_iter().for_each(|path| self.distrust(&path, true))
-                }
-                Event::Entry { watch, name, change } => appeared.extend(self.entry_changed(watch, &name, change)),
+                Event::Folder(watch) => self
+                    .holdings
+                    .watches
+                    .get(&watch)
+                    .cloned()
+                    .into_iter()
+                    .for_each(|path| self.distrust(&path, true)),
+                Event::Entry {
+                    watch,
+                    name,
+                    change,
+                } => appeared.extend(self.entry_changed(watch, &name, change)),
             }
         }
         // What could not be looked at may be a hard link.
@@ -199,7 +241,10 @@ impl State {
     /// Gives the entry's path if it is new.
     fn entry_changed(&mut self, watch: i32, name: &OsStr, change: Change) -> Option<PathBuf> {
         let path = self.holdings.watches.get(&watch)?;
-        let (folder, appeared) = (descend(&mut self.top, path)?, (change == Change::Appeared).then(|| path.join(name)));
+        let (folder, appeared) = (
+            descend(&mut self.top, path)?,
+            (change == Change::Appeared).then(|| path.join(name)),
+        );
         let is_renamed = change != Change::Modified;
         folder.is_stale |= is_renamed || name == ".gitignore";
         match note_mut(folder, name) {
@@ -215,19 +260,37 @@ impl State {
 /// A write is reported only under the name that it was made through, so a new hard link may hide one to any file.
 fn has_hard_link(root: &Root, appeared: &HashSet<PathBuf>) -> Result<bool> {
     let never = Cancel::default();
-    let skip = Skip { ignored: false, ..Skip::CLUTTER };
+    let skip = Skip {
+        ignored: false,
+        ..Skip::CLUTTER
+    };
     let mut seen = 0;
     for path in appeared {
-        let Some(text) = path.to_str() else { return Ok(true) };
-        let Some(place) = root.resolve(text, Intent::Unlink).unless_refused()? else { continue };
-        if place.kind().is_none_or(|kind| skip.is_heavy(path.file_name().unwrap_or_default(), kind)) {
+        let Some(text) = path.to_str() else {
+            return Ok(true);
+        };
+        let Some(place) = root.resolve(text, Intent::Unlink).unless_refused()? else {
+            continue;
+        };
+        if place
+            .kind()
+            .is_none_or(|kind| skip.is_heavy(path.file_name().unwrap_or_default(), kind))
+        {
             continue;
         }
-        for entry in Walk::new(root, &place, skip, Depth::ANY, &never).unless_refused()?.into_iter().flatten() {
+        for entry in Walk::new(root, &place, skip, Depth::ANY, &never)
+            .unless_refused()?
+            .into_iter()
+            .flatten()
+        {
             entry.require_included().unless_refused()?;
-            let stat = if entry.kind == Kind::File { entry.stat().at(&entry.path).unless_refused()? } else { None };
+            let stat = if entry.kind == Kind::File {
+                entry.stat().at(&entry.path).unless_refused()?
+            } else {
+                None
+            };
             seen += 1;
-            if seen > MOST_NEW_ENTRIES || stat.is_some_and(|stat| stat.links > 1) {
+            if seen > MAX_NEW_ENTRIES || stat.is_some_and(|stat| stat.links > 1) {
                 return Ok(true);
             }
         }

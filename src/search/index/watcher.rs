@@ -46,10 +46,18 @@ mod platform {
     use crate::search::index::allowance::{Allowance, Share};
 
     /// ext4, XFS, Btrfs, tmpfs, F2FS, ZFS, overlayfs and bcachefs. Network and FUSE mounts change without telling.
-    const LOCAL: [u32; 8] =
-        [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0xF2F5_2010, 0x2FC1_2FC1, 0x794C_7630, 0xCA45_1A4E];
+    const LOCAL: [u32; 8] = [
+        0xEF53,
+        0x5846_5342,
+        0x9123_683E,
+        0x0102_1994,
+        0xF2F5_2010,
+        0x2FC1_2FC1,
+        0x794C_7630,
+        0xCA45_1A4E,
+    ];
     /// A tree that changes faster than it can be drained is treated as an overflow.
-    const MOST_EVENTS: usize = 100_000;
+    const MAX_EVENTS: usize = 100_000;
 
     pub struct Watcher {
         queue: OwnedFd,
@@ -78,7 +86,10 @@ mod platform {
     /// A container may have a lower limit than the system.
     fn user_limit(what: &str, usual: usize) -> io::Result<usize> {
         let mut limits = Vec::new();
-        for path in [format!("/proc/sys/fs/inotify/max_user_{what}"), format!("/proc/sys/user/max_inotify_{what}")] {
+        for path in [
+            format!("/proc/sys/fs/inotify/max_user_{what}"),
+            format!("/proc/sys/user/max_inotify_{what}"),
+        ] {
             let text = std::fs::read_to_string(path).if_found()?;
             limits.extend(text.and_then(|text| text.trim().parse::<usize>().ok()));
         }
@@ -114,7 +125,9 @@ mod platform {
         }
 
         fn add_watch(&self, folder: &Folder) -> Option<i32> {
-            rustix::fs::fstatfs(folder.descriptor()).ok().filter(|system| LOCAL.contains(&(system.f_type as u32)))?;
+            rustix::fs::fstatfs(folder.descriptor())
+                .ok()
+                .filter(|system| LOCAL.contains(&(system.f_type as u32)))?;
             // Closing after a write is the only sign of one made through a mapping.
             let content = WatchFlags::MODIFY | WatchFlags::ATTRIB | WatchFlags::CLOSE_WRITE;
             let names = WatchFlags::CREATE
@@ -137,16 +150,20 @@ mod platform {
         }
 
         pub fn drain(&self) -> Vec<Event> {
-            let mut polled = [PollFd::new(&self.queue, PollFlags::IN), PollFd::new(&self.mounts, PollFlags::PRI)];
-            let is_sure = rustix::io::retry_on_intr(|| poll(&mut polled, Some(&Timespec::default()))).is_ok()
-                && polled[1].revents().is_empty();
+            let mut polled = [
+                PollFd::new(&self.queue, PollFlags::IN),
+                PollFd::new(&self.mounts, PollFlags::PRI),
+            ];
+            let is_sure =
+                rustix::io::retry_on_intr(|| poll(&mut polled, Some(&Timespec::default()))).is_ok()
+                    && polled[1].revents().is_empty();
             let mut events = Vec::from_iter((!is_sure).then_some(Event::Lost));
             let mut buffer = [MaybeUninit::uninit(); 16 * 1024];
             let mut reader = inotify::Reader::new(&self.queue, &mut buffer);
             while !polled[0].revents().is_empty() {
                 match reader.next() {
                     Err(Errno::AGAIN) => break,
-                    Ok(event) if events.len() < MOST_EVENTS => events.push(translate(&event)),
+                    Ok(event) if events.len() < MAX_EVENTS => events.push(translate(&event)),
                     _ => return vec![Event::Lost],
                 }
             }
@@ -158,13 +175,17 @@ mod platform {
         let change = match event.events() {
             flags if flags.intersects(ReadFlags::QUEUE_OVERFLOW) => return Event::Lost,
             flags if flags.intersects(ReadFlags::CREATE | ReadFlags::MOVED_TO) => Change::Appeared,
-            flags if flags.intersects(ReadFlags::DELETE | ReadFlags::MOVED_FROM) => Change::Vanished,
+            flags if flags.intersects(ReadFlags::DELETE | ReadFlags::MOVED_FROM) => {
+                Change::Vanished
+            }
             _ => Change::Modified,
         };
         match event.file_name() {
-            Some(name) => {
-                Event::Entry { watch: event.wd(), name: OsStr::from_bytes(name.to_bytes()).to_owned(), change }
-            }
+            Some(name) => Event::Entry {
+                watch: event.wd(),
+                name: OsStr::from_bytes(name.to_bytes()).to_owned(),
+                change,
+            },
             None => Event::Folder(event.wd()),
         }
     }
@@ -179,7 +200,11 @@ mod platform {
             None
         }
 
-        pub fn add(&mut self, _folder: &crate::files::Folder, _is_new: impl Fn(i32) -> bool) -> Option<i32> {
+        pub fn add(
+            &mut self,
+            _folder: &crate::files::Folder,
+            _is_new: impl Fn(i32) -> bool,
+        ) -> Option<i32> {
             None
         }
 

@@ -13,8 +13,8 @@ use super::object::Object;
 use crate::error::Result;
 
 /// No glyph stands for more, and a map that says so would multiply the text.
-const MOST_GLYPH_CHARS: usize = 32;
-const MOST_MAP_BYTES: usize = 4 << 20;
+const MAX_GLYPH_CHARS: usize = 32;
+const MAX_MAP_BYTES: usize = 4 << 20;
 
 pub struct Glyph<'a> {
     /// None if the font does not say what it is.
@@ -41,7 +41,10 @@ impl Font {
         file.hold(16 * 1024)?;
         let to_unicode = map(file, &file.get(font, "ToUnicode"))?;
         let (codes, height) = if file.get(font, "Subtype").name() == b"Type0" {
-            (Codes::Composite(Box::new(Composite::load(file, font, to_unicode)?)), 1.0)
+            (
+                Codes::Composite(Box::new(Composite::load(file, font, to_unicode)?)),
+                1.0,
+            )
         } else {
             let (codes, height) = simple::load(file, font, to_unicode.as_ref());
             (Codes::Simple(codes), height)
@@ -54,11 +57,19 @@ impl Font {
         matches!(&self.codes, Codes::Composite(font) if font.is_vertical)
     }
 
-    pub fn each_glyph(&self, string: &[u8], mut visit: impl FnMut(Glyph) -> Result<()>) -> Result<()> {
+    pub fn each_glyph(
+        &self,
+        string: &[u8],
+        mut visit: impl FnMut(Glyph) -> Result<()>,
+    ) -> Result<()> {
         match &self.codes {
             Codes::Simple(codes) => string.iter().try_for_each(|&code| {
                 let (text, width) = &codes[usize::from(code)];
-                visit(Glyph { text: text.as_deref(), width: *width, is_space_code: code == b' ' })
+                visit(Glyph {
+                    text: text.as_deref(),
+                    width: *width,
+                    is_space_code: code == b' ',
+                })
             }),
             Codes::Composite(font) => font.each_glyph(string, visit),
         }
@@ -67,16 +78,33 @@ impl Font {
 
 /// A CMap, by its name or from its stream.
 fn map(file: &File, object: &Object) -> Result<Option<CMap>> {
-    let parse = |data: &[u8]| crate::error::contain(|| Ok(CMap::parse(data, load_embedded))).ok().flatten();
+    let parse = |data: &[u8]| {
+        crate::error::contain(|| Ok(CMap::parse(data, load_embedded)))
+            .ok()
+            .flatten()
+    };
     let data = match object {
-        Object::Name(name) => load_embedded(hayro_cmap::CMapName::from_bytes(name)).map(<[u8]>::to_vec),
-        Object::Stream(_) => file.data(object).ok().filter(|data| data.len() <= MOST_MAP_BYTES),
+        Object::Name(name) => {
+            load_embedded(hayro_cmap::CMapName::from_bytes(name)).map(<[u8]>::to_vec)
+        }
+        Object::Stream(_) => file
+            .data(object)
+            .ok()
+            .filter(|data| data.len() <= MAX_MAP_BYTES),
         _ => None,
     };
     let Some(data) = data else { return Ok(None) };
     // Each named map that this one builds on is unpacked into it.
     let bases = memchr::memmem::find_iter(&data, b"usecmap").count();
-    file.hold(data.len() * if matches!(object, Object::Name(_)) { 16 } else { 4 } + (bases << 20))?;
+    file.hold(
+        data.len()
+            * if matches!(object, Object::Name(_)) {
+                16
+            } else {
+                4
+            }
+            + (bases << 20),
+    )?;
     Ok(parse(&data))
 }
 
@@ -90,7 +118,7 @@ fn mapped(map: &CMap, code: u32) -> Option<String> {
 /// Ligatures and the shaped forms of Arabic letters are spelt out, so that the text can be searched.
 pub fn tidy(text: &str) -> Option<String> {
     let mut plain = String::new();
-    for c in text.chars().take(MOST_GLYPH_CHARS) {
+    for c in text.chars().take(MAX_GLYPH_CHARS) {
         match c {
             '\u{FB00}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}' => plain.extend(c.to_string().nfkc()),
             '\u{AD}' => plain.push('-'),

@@ -86,21 +86,35 @@ impl Journal {
         let mut saved = Vec::new();
         for path in checkpoint.select(root, only)? {
             cancel.check()?;
-            saved.push(look_at(root, root.place(path.to_owned(), None), opened, cancel)?);
+            saved.push(look_at(
+                root,
+                root.place(path.to_owned(), None),
+                opened,
+                cancel,
+            )?);
         }
         let targets = checkpoint.targets(root, &saved, cancel)?;
 
         let mut restored = Vec::new();
         let mut conflicts = Vec::new();
-        for Saved { place, state: now, .. } in &saved {
+        for Saved {
+            place, state: now, ..
+        } in &saved
+        {
             let entry = &checkpoint.paths[&place.real];
             if *now == entry.first || !(entry.first.is_leaf() || now.is_leaf()) {
                 continue;
             }
             restored.push(place.shown.clone());
             if entry.left.may_be_half_written() && !entry.left.explains(now) {
-                conflicts.push(format!("{} (unless the write that failed left it half done)", place.shown));
-            } else if entry.disturbed || !entry.left.explains(now) || targets[&place.real].has_foreign_content {
+                conflicts.push(format!(
+                    "{} (unless the write that failed left it half done)",
+                    place.shown
+                ));
+            } else if entry.disturbed
+                || !entry.left.explains(now)
+                || targets[&place.real].has_foreign_content
+            {
                 conflicts.push(place.shown.clone());
             }
         }
@@ -112,7 +126,12 @@ impl Journal {
         let steps = order::plan(layout.clone(), &targets);
         saved.extend(parking_places(root, layout, &steps, &targets));
         self.keep_for_later_checkpoints(&mut saved, cancel)?;
-        Ok(Prepared { targets, steps, saved, restored })
+        Ok(Prepared {
+            targets,
+            steps,
+            saved,
+            restored,
+        })
     }
 
     /// A checkpoint made after the one being restored needs the content that is about to be discarded.
@@ -120,7 +139,10 @@ impl Journal {
         for Saved { place, state, .. } in saved {
             if state.is_leaf() && self.count_lacking(&place.real) > 0 {
                 let kept = self.save(vec![place.clone()], Room::Unlimited, cancel)?;
-                if !kept.iter().all(|kept| kept.state.equals_but_for_mode(state)) {
+                if !kept
+                    .iter()
+                    .all(|kept| kept.state.equals_but_for_mode(state))
+                {
                     return Err(conflict(vec![place.shown.clone()]));
                 }
             }
@@ -129,8 +151,19 @@ impl Journal {
     }
 
     /// Half a restore helps nobody, so this is not cancelled.
-    fn carry_out(&mut self, root: &Root, id: &str, prepared: Prepared, mut opened: Opened) -> Result<Vec<String>> {
-        let Prepared { targets, steps, saved, restored } = prepared;
+    fn carry_out(
+        &mut self,
+        root: &Root,
+        id: &str,
+        prepared: Prepared,
+        mut opened: Opened,
+    ) -> Result<Vec<String>> {
+        let Prepared {
+            targets,
+            steps,
+            saved,
+            restored,
+        } = prepared;
         let mut performer = Performer::new(root, &self.vault, layout_of(&saved));
         let result = opened
             .open_for_changing(root, &steps, &targets)
@@ -138,15 +171,27 @@ impl Journal {
             .and_then(|()| opened.set_final_modes(root, &targets, &mut performer.layout));
 
         let layout = performer.layout;
-        self.record(saved, &Outcome { likely: &layout, possible: &layout });
-        for entry in self.checkpoints.get_mut(id).into_iter().flat_map(|checkpoint| checkpoint.paths.values_mut()) {
+        self.record(
+            saved,
+            &Outcome {
+                likely: &layout,
+                possible: &layout,
+            },
+        );
+        for entry in self
+            .checkpoints
+            .get_mut(id)
+            .into_iter()
+            .flat_map(|checkpoint| checkpoint.paths.values_mut())
+        {
             if *entry.left.state() == entry.first {
                 entry.disturbed = false;
             }
         }
         match result {
             Ok(()) => Ok(restored),
-            Err(error) => Err(error.and("The restore stopped partway. Nothing is lost; restore again to finish it.")),
+            Err(error) => Err(error
+                .and("The restore stopped partway. Nothing is lost; restore again to finish it.")),
         }
     }
 }
@@ -159,13 +204,17 @@ impl Checkpoint {
             return Ok(chosen);
         }
         // Restoring only the new end of a move would remove the file, so it goes back to its old name if that is free.
-        let origins = chosen.iter().filter_map(|&path| self.paths[path].origin.as_deref());
+        let origins = chosen
+            .iter()
+            .filter_map(|&path| self.paths[path].origin.as_deref());
         let free_origins: Vec<&Path> = origins.filter(|origin| self.is_free(origin)).collect();
         chosen.extend(free_origins);
 
         let mut parents = Vec::new();
         for parent in chosen.iter().flat_map(|path| path.ancestors().skip(1)) {
-            let Some(entry) = self.paths.get(parent) else { continue };
+            let Some(entry) = self.paths.get(parent) else {
+                continue;
+            };
             let must_come_back = entry.first.is_folder() && !entry.left.state().is_folder();
             if must_come_back || entry.first == State::Absent {
                 parents.push(parent);
@@ -184,10 +233,17 @@ impl Checkpoint {
     fn targets(&self, root: &Root, saved: &[Saved], cancel: &Cancel) -> Result<Targets> {
         let selected: HashSet<&Path> = saved.iter().map(|saved| saved.place.real()).collect();
         let mut targets = Targets::new();
-        for Saved { place, state, shared, .. } in saved {
+        for Saved {
+            place,
+            state,
+            shared,
+            ..
+        } in saved
+        {
             let entry = &self.paths[&place.real];
-            let may_go =
-                state.is_folder() && !entry.first.is_folder() && (entry.first.is_leaf() || entry.origin.is_some());
+            let may_go = state.is_folder()
+                && !entry.first.is_folder()
+                && (entry.first.is_leaf() || entry.origin.is_some());
             let target = Target {
                 wanted: entry.first.clone(),
                 owner: entry.owner,
@@ -207,14 +263,29 @@ fn look_at(root: &Root, place: Place, opened: &mut Opened, cancel: &Cancel) -> R
     if let Some(stat) = stat {
         opened.open_for_reading(root, &place, stat)?;
     }
-    let state = State::from_stat(&place, stat, |place| crate::files::read::hash_of(place, cancel))?;
-    Ok(Saved { place, state, owner: stat.map(|stat| stat.owner), shared: stat.and_then(Stat::shared) })
+    let state = State::from_stat(&place, stat, |place| {
+        crate::files::read::hash_of(place, cancel)
+    })?;
+    Ok(Saved {
+        place,
+        state,
+        owner: stat.map(|stat| stat.owner),
+        shared: stat.and_then(Stat::shared),
+    })
 }
 
-fn holds_other_than(root: &Root, folder: &Place, known: &HashSet<&Path>, cancel: &Cancel) -> Result<bool> {
+fn holds_other_than(
+    root: &Root,
+    folder: &Place,
+    known: &HashSet<&Path>,
+    cancel: &Cancel,
+) -> Result<bool> {
     for place in touched::contents(root, folder, cancel)? {
         // A folder that we may not enter can hold anything.
-        if !place.unless_refused()?.is_some_and(|place| known.contains(place.real())) {
+        if !place
+            .unless_refused()?
+            .is_some_and(|place| known.contains(place.real()))
+        {
             return Ok(true);
         }
     }
@@ -224,22 +295,43 @@ fn holds_other_than(root: &Root, folder: &Place, known: &HashSet<&Path>, cancel:
 
 /// The paths that the steps use on the way. They are recorded like any other, so that if the restore fails while
 /// something is parked, the next one knows what it is.
-fn parking_places(root: &Root, mut layout: Layout, steps: &[Step], targets: &Targets) -> Vec<Saved> {
+fn parking_places(
+    root: &Root,
+    mut layout: Layout,
+    steps: &[Step],
+    targets: &Targets,
+) -> Vec<Saved> {
     let mut places = Vec::new();
     for step in steps {
         if let Step::Move { from, to } = step
             && !targets.contains_key(to)
         {
-            places.extend(layout.tree(from).map(|(path, _)| root.place(rebase(path, from, to), None)));
+            places.extend(
+                layout
+                    .tree(from)
+                    .map(|(path, _)| root.place(rebase(path, from, to), None)),
+            );
         }
         layout.apply(step);
     }
-    places.into_iter().map(|place| Saved { place, state: State::Absent, owner: None, shared: None }).collect()
+    places
+        .into_iter()
+        .map(|place| Saved {
+            place,
+            state: State::Absent,
+            owner: None,
+            shared: None,
+        })
+        .collect()
 }
 
 fn conflict(mut paths: Vec<String>) -> Error {
     const LISTED: usize = 10;
-    let more = if paths.len() > LISTED { format!(" and {} more", paths.len() - LISTED) } else { String::new() };
+    let more = if paths.len() > LISTED {
+        format!(" and {} more", paths.len() - LISTED)
+    } else {
+        String::new()
+    };
     paths.truncate(LISTED);
     Code::StaleRead.error(format!(
         "Someone else has changed {}{more} since the checkpoint, so nothing was restored. Set force to discard those \

@@ -36,11 +36,18 @@ impl Opened {
     }
 
     /// Opens each folder of the restore that is on the way to a step's path, or inside a tree that it moves.
-    pub fn open_for_changing(&mut self, root: &Root, steps: &[Step], targets: &Targets) -> Result<()> {
+    pub fn open_for_changing(
+        &mut self,
+        root: &Root,
+        steps: &[Step],
+        targets: &Targets,
+    ) -> Result<()> {
         let mut paths: BTreeSet<&Path> = BTreeSet::new();
         for path in steps.iter().flat_map(Step::paths) {
             paths.extend(path.ancestors().filter(|path| targets.contains_key(*path)));
-            let from_here = targets.range(path.to_owned()..).map(|(inside, _)| inside.as_path());
+            let from_here = targets
+                .range(path.to_owned()..)
+                .map(|(inside, _)| inside.as_path());
             paths.extend(from_here.take_while(|inside| inside.starts_with(path)));
         }
         for path in paths {
@@ -59,7 +66,11 @@ impl Opened {
             return Ok(());
         }
         match set_mode(root, place, stat.mode | needed) {
-            Ok(()) => drop(self.old_modes.entry(place.real.clone()).or_insert(stat.mode)),
+            Ok(()) => drop(
+                self.old_modes
+                    .entry(place.real.clone())
+                    .or_insert(stat.mode),
+            ),
             // It is not ours, so the owner's bits do not bind us. What we may do with it shows when we try.
             Err(error) if error.code == Code::NotAllowed => {}
             Err(error) => return Err(error),
@@ -76,12 +87,21 @@ impl Opened {
     }
 
     /// The content of a folder comes first, since the folder's own mode may shut us out.
-    pub fn set_final_modes(&self, root: &Root, targets: &Targets, layout: &mut Layout) -> Result<()> {
+    pub fn set_final_modes(
+        &self,
+        root: &Root,
+        targets: &Targets,
+        layout: &mut Layout,
+    ) -> Result<()> {
         for (path, target) in targets.iter().rev() {
             let place = root.place(path.clone(), None);
             let mode = match target.wanted {
                 // A folder that had to stay.
-                State::Absent => self.old_modes.get(path).copied().filter(|_| layout.get(path).is_some()),
+                State::Absent => self
+                    .old_modes
+                    .get(path)
+                    .copied()
+                    .filter(|_| layout.get(path).is_some()),
                 _ => target.wanted.mode(),
             };
             if let Some(owner) = target.owner
@@ -101,26 +121,49 @@ impl Opened {
 /// A read-only file cannot be replaced.
 pub fn make_writable(root: &Root, place: &Place) -> Result<()> {
     match place.stat()? {
-        Some(stat) if stat.kind == Kind::File => Opened::default().open(root, place, stat, OWNER_READ | OWNER_WRITE),
+        Some(stat) if stat.kind == Kind::File => {
+            Opened::default().open(root, place, stat, OWNER_READ | OWNER_WRITE)
+        }
         _ => Ok(()),
     }
 }
 
 pub fn set_if_different(root: &Root, place: &Place, mode: u32) -> Result<()> {
-    if place.stat()?.is_some_and(|stat| stat.mode != mode) { set_mode(root, place, mode) } else { Ok(()) }
+    if place.stat()?.is_some_and(|stat| stat.mode != mode) {
+        set_mode(root, place, mode)
+    } else {
+        Ok(())
+    }
 }
 
 fn set_mode(root: &Root, place: &Place, mode: u32) -> Result<()> {
-    apply(root, &[Change::SetMode { place: place.clone(), mode }], &Cancel::default())
+    apply(
+        root,
+        &[Change::SetMode {
+            place: place.clone(),
+            mode,
+        }],
+        &Cancel::default(),
+    )
 }
 
 fn set_owner(place: &Place, owner: Owner) -> Result<()> {
     if place.stat()?.is_none_or(|stat| stat.owner == owner) {
         return Ok(());
     }
-    match place.parent().and_then(|parent| parent.set_owner(place.name(), owner)) {
+    match place
+        .parent()
+        .and_then(|parent| parent.set_owner(place.name(), owner))
+    {
         // Only root may give a file away. For anyone else the content is still worth having back.
-        Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::InvalidInput) => Ok(()),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::PermissionDenied | ErrorKind::InvalidInput
+            ) =>
+        {
+            Ok(())
+        }
         result => result.at(&place.shown),
     }
 }

@@ -62,12 +62,17 @@ pub fn plan(layout: Layout, targets: &Targets) -> Vec<Step> {
 /// A free name beside `path`, by which a person can tell what it holds.
 pub fn parking_name(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    path.with_file_name(format!("{}.toolcrib-{:08x}.kept", &name[..name.floor_char_boundary(200)], fastrand::u32(..)))
+    path.with_file_name(format!(
+        "{}.toolcrib-{:08x}.kept",
+        &name[..name.floor_char_boundary(200)],
+        fastrand::u32(..)
+    ))
 }
 
 impl<'a> Planner<'a> {
     fn new(layout: Layout, targets: &'a Targets) -> Self {
-        let is_right = |path: &Path, target: &Target| layout.state(path).equals_but_for_mode(&target.wanted);
+        let is_right =
+            |path: &Path, target: &Target| layout.state(path).equals_but_for_mode(&target.wanted);
         let mut pending = BTreeSet::new();
         for (path, target) in targets {
             if target.wanted != State::Absent && !is_right(path, target) {
@@ -77,7 +82,9 @@ impl<'a> Planner<'a> {
         let mut homes = HashMap::new();
         let mut versions = HashMap::new();
         for (path, target) in targets {
-            let Some(home) = target.origin.as_deref() else { continue };
+            let Some(home) = target.origin.as_deref() else {
+                continue;
+            };
             if is_right(path, target) || !pending.contains(home) || versions.contains_key(home) {
                 continue;
             }
@@ -87,13 +94,23 @@ impl<'a> Planner<'a> {
                 versions.insert(home, path.clone());
             }
         }
-        Self { targets, layout, steps: Vec::new(), pending, homes, versions, parked: Vec::new() }
+        Self {
+            targets,
+            layout,
+            steps: Vec::new(),
+            pending,
+            homes,
+            versions,
+            parked: Vec::new(),
+        }
     }
 
     /// Fills `path` if it can be, then the path that this frees, and so on.
     fn fill_chain(&mut self, path: &Path) {
         let mut next = Some(path.to_owned());
-        while let Some(path) = next.filter(|path| self.pending.contains(path.as_path()) && self.can_fill(path)) {
+        while let Some(path) =
+            next.filter(|path| self.pending.contains(path.as_path()) && self.can_fill(path))
+        {
             next = self.versions.get(path.as_path()).cloned();
             if self.targets[&path].wanted.is_folder() {
                 self.fill_folder(&path);
@@ -104,10 +121,16 @@ impl<'a> Planner<'a> {
     }
 
     fn can_fill(&self, path: &Path) -> bool {
-        if path.ancestors().skip(1).any(|parent| self.pending.contains(parent)) {
+        if path
+            .ancestors()
+            .skip(1)
+            .any(|parent| self.pending.contains(parent))
+        {
             return false;
         }
-        let Some(occupant) = self.layout.get(path) else { return true };
+        let Some(occupant) = self.layout.get(path) else {
+            return true;
+        };
         if !occupant.state.is_file() || !self.targets[path].wanted.is_file() {
             return false;
         }
@@ -121,7 +144,10 @@ impl<'a> Planner<'a> {
     fn fill_folder(&mut self, path: &Path) {
         match self.versions.get(path).cloned() {
             Some(from) if self.can_move_whole(&from, path) => {
-                self.push(Step::Move { from, to: path.to_owned() });
+                self.push(Step::Move {
+                    from,
+                    to: path.to_owned(),
+                });
                 for (moved, _) in self.layout.tree(path) {
                     self.pending.remove(moved.as_path());
                 }
@@ -137,9 +163,13 @@ impl<'a> Planner<'a> {
     fn can_move_whole(&self, from: &Path, to: &Path) -> bool {
         self.layout.tree(from).all(|(path, node)| {
             let destination = rebase(path, from, to);
-            let has_foreign_content = self.target_of(node).is_some_and(|target| target.has_foreign_content);
+            let has_foreign_content = self
+                .target_of(node)
+                .is_some_and(|target| target.has_foreign_content);
             self.home_of(node) == Some(&destination)
-                && node.state.equals_but_for_mode(&self.targets[&destination].wanted)
+                && node
+                    .state
+                    .equals_but_for_mode(&self.targets[&destination].wanted)
                 && !has_foreign_content
         })
     }
@@ -148,9 +178,16 @@ impl<'a> Planner<'a> {
         if let Some(partner) = self.swap_partner(path) {
             self.push(Step::Swap(path.to_owned(), partner));
         } else if let Some(from) = self.movable_version(path) {
-            self.push(Step::Move { from, to: path.to_owned() });
+            self.push(Step::Move {
+                from,
+                to: path.to_owned(),
+            });
         }
-        if !self.layout.state(path).equals_but_for_mode(&self.targets[path].wanted) {
+        if !self
+            .layout
+            .state(path)
+            .equals_but_for_mode(&self.targets[path].wanted)
+        {
             let version = self.versions.get(path).and_then(|at| self.layout.get(at));
             self.put(path, version.and_then(|node| node.start.clone()));
         }
@@ -176,13 +213,20 @@ impl<'a> Planner<'a> {
     fn park(&mut self, path: &Path) {
         let to = parking_name(path);
         self.parked.push(to.clone());
-        self.push(Step::Move { from: path.to_owned(), to });
+        self.push(Step::Move {
+            from: path.to_owned(),
+            to,
+        });
     }
 
     fn remove_the_rest(&mut self) {
         let mut removals = Vec::new();
         for (path, _) in self.layout.iter().rev() {
-            if self.targets.get(path).is_some_and(|target| target.wanted == State::Absent) {
+            if self
+                .targets
+                .get(path)
+                .is_some_and(|target| target.wanted == State::Absent)
+            {
                 removals.push(Step::Remove(path.clone()));
             }
         }
@@ -195,13 +239,21 @@ impl<'a> Planner<'a> {
     }
 
     fn put(&mut self, path: &Path, start: Option<PathBuf>) {
-        self.push(Step::Put { path: path.to_owned(), state: self.targets[path].wanted.clone(), start });
+        self.push(Step::Put {
+            path: path.to_owned(),
+            state: self.targets[path].wanted.clone(),
+            start,
+        });
     }
 
     fn push(&mut self, step: Step) {
         self.layout.apply(&step);
         if matches!(step, Step::Move { .. } | Step::Swap(..)) {
-            for (path, node) in step.paths().into_iter().flat_map(|top| self.layout.tree(top)) {
+            for (path, node) in step
+                .paths()
+                .into_iter()
+                .flat_map(|top| self.layout.tree(top))
+            {
                 if let Some(home) = self.home_of(node) {
                     self.versions.insert(home, path.clone());
                 }
@@ -221,7 +273,8 @@ impl<'a> Planner<'a> {
     }
 
     fn has_other_names(&self, node: &Node) -> bool {
-        self.target_of(node).is_some_and(|target| target.has_other_names)
+        self.target_of(node)
+            .is_some_and(|target| target.has_other_names)
     }
 }
 
@@ -230,15 +283,21 @@ mod tests {
     use super::*;
 
     fn file(content: u128) -> State {
-        State::File { content, mode: 0o644 }
+        State::File {
+            content,
+            mode: 0o644,
+        }
     }
 
     fn random_path(random: &mut fastrand::Rng) -> PathBuf {
-        (0..random.usize(1..4)).map(|_| ["a", "b", "c"][random.usize(..3)]).collect()
+        (0..random.usize(1..4))
+            .map(|_| ["a", "b", "c"][random.usize(..3)])
+            .collect()
     }
 
     fn has_parent(layout: &Layout, path: &Path) -> bool {
-        path.parent().is_some_and(|parent| parent == Path::new("") || layout.state(parent).is_folder())
+        path.parent()
+            .is_some_and(|parent| parent == Path::new("") || layout.state(parent).is_folder())
     }
 
     /// Does one thing that an agent might, if it can be done.
@@ -247,11 +306,26 @@ mod tests {
         let is_free = layout.get(&path).is_none() && has_parent(layout, &path);
         let start = layout.get(&path).and_then(|node| node.start.clone());
         let step = match random.u8(..12) {
-            0..3 if is_free || layout.state(&path).is_file() => Step::Put { path, state: file(random.u128(..)), start },
-            3 if is_free => Step::Put { path, state: State::Folder { mode: 0o755 }, start },
+            0..3 if is_free || layout.state(&path).is_file() => Step::Put {
+                path,
+                state: file(random.u128(..)),
+                start,
+            },
+            3 if is_free => Step::Put {
+                path,
+                state: State::Folder { mode: 0o755 },
+                start,
+            },
             4 if may_move && random.bool() => Step::RemoveTree(path),
-            5.. if may_move && is_free && layout.get(&other).is_some() && !path.starts_with(&other) => {
-                Step::Move { from: other, to: path }
+            5.. if may_move
+                && is_free
+                && layout.get(&other).is_some()
+                && !path.starts_with(&other) =>
+            {
+                Step::Move {
+                    from: other,
+                    to: path,
+                }
             }
             _ => return,
         };
@@ -259,7 +333,10 @@ mod tests {
     }
 
     fn states(layout: &Layout) -> Vec<(PathBuf, State)> {
-        layout.iter().map(|(path, node)| (path.clone(), node.state.clone())).collect()
+        layout
+            .iter()
+            .map(|(path, node)| (path.clone(), node.state.clone()))
+            .collect()
     }
 
     fn assert_possible(layout: &Layout, step: &Step) {
@@ -269,7 +346,9 @@ mod tests {
         };
         let is_possible = match step {
             Step::Put { path, state, .. } => can_take(path, state),
-            Step::Move { from, to } => layout.get(from).is_some() && can_take(to, layout.state(from)),
+            Step::Move { from, to } => {
+                layout.get(from).is_some() && can_take(to, layout.state(from))
+            }
             Step::Swap(one, other) => layout.state(one).is_file() && layout.state(other).is_file(),
             Step::Remove(path) => layout.tree(path).count() == 1,
             Step::RemoveTree(path) => layout.get(path).is_some(),
@@ -293,17 +372,25 @@ mod tests {
                 has_other_names: false,
                 has_foreign_content: false,
             };
-            let targets = then.iter().chain(now.iter()).map(|(path, _)| (path.clone(), target(path))).collect();
+            let targets = then
+                .iter()
+                .chain(now.iter())
+                .map(|(path, _)| (path.clone(), target(path)))
+                .collect();
             let files = now.iter().filter(|(_, node)| node.state.is_file());
-            let versions: Vec<[&State; 2]> =
-                files.filter_map(|(_, node)| Some([&node.state, then.state(node.start.as_ref()?)])).collect();
+            let versions: Vec<[&State; 2]> = files
+                .filter_map(|(_, node)| Some([&node.state, then.state(node.start.as_ref()?)]))
+                .collect();
 
             let mut disk = Layout::new(states(&now));
             for step in plan(disk.clone(), &targets) {
                 assert_possible(&disk, &step);
                 disk.apply(&step);
                 for versions in &versions {
-                    assert!(disk.iter().any(|(_, node)| versions.contains(&&node.state)), "seed {seed}: {step:?}");
+                    assert!(
+                        disk.iter().any(|(_, node)| versions.contains(&&node.state)),
+                        "seed {seed}: {step:?}"
+                    );
                 }
             }
             assert_eq!(states(&disk), states(&then), "seed {seed}");

@@ -23,11 +23,20 @@ pub struct Performer<'a> {
 
 impl<'a> Performer<'a> {
     pub fn new(root: &'a Root, vault: &'a Vault, layout: Layout) -> Self {
-        Self { root, vault, layout, never: Cancel::default() }
+        Self {
+            root,
+            vault,
+            layout,
+            never: Cancel::default(),
+        }
     }
 
     pub fn perform(&mut self, step: &Step) -> Result<()> {
-        let places: Vec<Place> = step.paths().into_iter().map(|path| self.place(path)).collect();
+        let places: Vec<Place> = step
+            .paths()
+            .into_iter()
+            .map(|path| self.place(path))
+            .collect();
         let _claim = Claim::on(&places, &self.never)?;
         match step {
             Step::Put { path, state, .. } => self.put(path, state)?,
@@ -51,14 +60,23 @@ impl<'a> Performer<'a> {
                 modes::make_writable(self.root, &place)?;
                 let before = self.expected(&place)?;
                 let bytes = self.vault.get(*content)?;
-                self.apply(Change::Write(Write { place, bytes, before, mode: Some(*mode), edit_of: None }))
+                self.apply(Change::Write(Write {
+                    place,
+                    bytes,
+                    before,
+                    mode: Some(*mode),
+                    edit_of: None,
+                }))
             }
             State::Folder { mode } => {
                 self.apply(Change::MakeFolder(place.clone()))?;
                 // A private folder is closed to others before its files come back.
                 modes::set_if_different(self.root, &place, mode | modes::OWNER_ALL)
             }
-            State::Link(target) => self.apply(Change::MakeLink { place, target: target.clone() }),
+            State::Link(target) => self.apply(Change::MakeLink {
+                place,
+                target: target.clone(),
+            }),
             State::Absent | State::Special => Ok(()),
         }
     }
@@ -67,14 +85,20 @@ impl<'a> Performer<'a> {
         let source = self.place(from);
         let target = self.place(to);
         let moved = if self.layout.get(to).is_some() {
-            self.expected(&target)?.recheck(self.root, &target, &self.never)?;
+            self.expected(&target)?
+                .recheck(self.root, &target, &self.never)?;
             rename::rename_over(&source, &target)
         } else {
-            self.apply(Change::Move { from: source, to: target })
+            self.apply(Change::Move {
+                from: source,
+                to: target,
+            })
         };
         match moved {
             // A patch can move a file to another file system, by writing it there.
-            Err(error) if error.cause == Cause::System("EXDEV") && self.layout.state(from).is_file() => {
+            Err(error)
+                if error.cause == Cause::System("EXDEV") && self.layout.state(from).is_file() =>
+            {
                 self.copy(from, to)?;
                 self.remove(from, false)
             }
@@ -88,7 +112,13 @@ impl<'a> Performer<'a> {
         let bytes = crate::files::read::whole(&source, usize::MAX / 2)?;
         let before = self.expected(&place)?;
         let mode = self.layout.state(from).mode();
-        self.apply(Change::Write(Write { place, bytes, before, mode, edit_of: Some(source) }))
+        self.apply(Change::Write(Write {
+            place,
+            bytes,
+            before,
+            mode,
+            edit_of: Some(source),
+        }))
     }
 
     fn swap(&self, one: &Path, other: &Path) -> Result<()> {
@@ -97,7 +127,10 @@ impl<'a> Performer<'a> {
         }
         let spare = parking_name(one);
         for (from, to) in [(one, spare.as_path()), (other, one), (&spare, other)] {
-            self.apply(Change::Move { from: self.place(from), to: self.place(to) })?;
+            self.apply(Change::Move {
+                from: self.place(from),
+                to: self.place(to),
+            })?;
         }
         Ok(())
     }
@@ -105,7 +138,11 @@ impl<'a> Performer<'a> {
     fn remove(&self, path: &Path, recursive: bool) -> Result<()> {
         let place = self.place(path);
         let before = self.expected(&place)?;
-        self.apply(Change::Delete { place, recursive, before })
+        self.apply(Change::Delete {
+            place,
+            recursive,
+            before,
+        })
     }
 
     /// What must still be at a path for a step to replace or remove it. Another process may be editing it just now.
@@ -113,7 +150,9 @@ impl<'a> Performer<'a> {
         Ok(match self.layout.state(&place.real) {
             State::Absent => Before::Nothing,
             // An earlier step may have written it through another of its names.
-            State::File { .. } if place.stat()?.is_some_and(|stat| stat.links > 1) => Before::Anything,
+            State::File { .. } if place.stat()?.is_some_and(|stat| stat.links > 1) => {
+                Before::Anything
+            }
             State::File { content, .. } => Before::Hash(*content),
             _ => Before::Anything,
         })

@@ -23,7 +23,9 @@ pub struct Caches {
 
 impl Dfas {
     pub fn new(forward: NFA, reverse: NFA) -> Option<Self> {
-        let config = DFA::config().unicode_word_boundary(true).skip_cache_capacity_check(true);
+        let config = DFA::config()
+            .unicode_word_boundary(true)
+            .skip_cache_capacity_check(true);
         let build = |config, nfa| DFA::builder().configure(config).build_from_nfa(nfa).ok();
         Some(Self {
             forward: build(config.clone().specialize_start_states(true), forward)?,
@@ -32,11 +34,20 @@ impl Dfas {
     }
 
     pub fn new_caches(&self) -> Caches {
-        Caches { forward: self.forward.create_cache(), reverse: self.reverse.create_cache() }
+        Caches {
+            forward: self.forward.create_cache(),
+            reverse: self.reverse.create_cache(),
+        }
     }
 
-    pub fn find(&self, search: &Search, caches: &mut Caches) -> Result<Option<Range<usize>>, CannotDecide> {
-        let Some(end) = find_end(&self.forward, &mut caches.forward, search)? else { return Ok(None) };
+    pub fn find(
+        &self,
+        search: &Search,
+        caches: &mut Caches,
+    ) -> Result<Option<Range<usize>>, CannotDecide> {
+        let Some(end) = find_end(&self.forward, &mut caches.forward, search)? else {
+            return Ok(None);
+        };
         let start = find_start(&self.reverse, &mut caches.reverse, search, end)?;
         Ok(start.map(|start| start..end))
     }
@@ -46,7 +57,8 @@ impl Dfas {
 fn find_end(dfa: &DFA, cache: &mut Cache, search: &Search) -> Result<Option<usize>, CannotDecide> {
     let Search { text, span, .. } = search;
     let start_at = |cache: &mut Cache, at: usize| {
-        dfa.start_state_forward(cache, &Input::new(text).range(at..span.end)).map_err(|_| CannotDecide)
+        dfa.start_state_forward(cache, &Input::new(text).range(at..span.end))
+            .map_err(|_| CannotDecide)
     };
     let mut at = span.start;
     let mut state = start_at(cache, at)?;
@@ -60,13 +72,17 @@ fn find_end(dfa: &DFA, cache: &mut Cache, search: &Search) -> Result<Option<usiz
             next_check = at.saturating_add(search.interval);
         }
         if state.is_start() && end.is_none() {
-            let Some(start) = search.next_start(at) else { return Ok(None) };
+            let Some(start) = search.next_start(at) else {
+                return Ok(None);
+            };
             if start > at {
                 at = start;
                 state = start_at(cache, at)?;
             }
         }
-        state = dfa.next_state(cache, state, text[at]).map_err(|_| CannotDecide)?;
+        state = dfa
+            .next_state(cache, state, text[at])
+            .map_err(|_| CannotDecide)?;
         if state.is_match() {
             end = Some(at);
         } else if state.is_dead() {
@@ -80,16 +96,27 @@ fn find_end(dfa: &DFA, cache: &mut Cache, search: &Search) -> Result<Option<usiz
     Ok(if is_match { Some(span.end) } else { end })
 }
 
-fn find_start(dfa: &DFA, cache: &mut Cache, search: &Search, end: usize) -> Result<Option<usize>, CannotDecide> {
+fn find_start(
+    dfa: &DFA,
+    cache: &mut Cache,
+    search: &Search,
+    end: usize,
+) -> Result<Option<usize>, CannotDecide> {
     let Search { text, span, .. } = search;
-    let input = Input::new(text).range(span.start..end).anchored(Anchored::Yes);
-    let mut state = dfa.start_state_reverse(cache, &input).map_err(|_| CannotDecide)?;
+    let input = Input::new(text)
+        .range(span.start..end)
+        .anchored(Anchored::Yes);
+    let mut state = dfa
+        .start_state_reverse(cache, &input)
+        .map_err(|_| CannotDecide)?;
     let mut start = None;
     for at in (span.start..end).rev() {
         if (end - at).is_multiple_of(search.interval) && !(search.go_on)() {
             return Ok(None);
         }
-        state = dfa.next_state(cache, state, text[at]).map_err(|_| CannotDecide)?;
+        state = dfa
+            .next_state(cache, state, text[at])
+            .map_err(|_| CannotDecide)?;
         if state.is_match() {
             start = Some(at + 1);
         } else if state.is_dead() {

@@ -37,8 +37,18 @@ pub struct Stepwise {
 /// Each thread has a clone, with caches of its own.
 impl Clone for Stepwise {
     fn clone(&self) -> Self {
-        let Self { hir, max_stretch, engines, .. } = self;
-        Self { hir: hir.clone(), max_stretch: *max_stretch, engines: engines.clone(), caches: Mutex::default() }
+        let Self {
+            hir,
+            max_stretch,
+            engines,
+            ..
+        } = self;
+        Self {
+            hir: hir.clone(),
+            max_stretch: *max_stretch,
+            engines: engines.clone(),
+            caches: Mutex::default(),
+        }
     }
 }
 
@@ -65,7 +75,9 @@ impl Search<'_> {
     /// The first place from `at` on where a match may start.
     fn next_start(&self, at: usize) -> Option<usize> {
         match self.prefix {
-            Some(prefix) => prefix.find(self.text, Span::from(at..self.span.end)).map(|found| found.start),
+            Some(prefix) => prefix
+                .find(self.text, Span::from(at..self.span.end))
+                .map(|found| found.start),
             None => Some(at),
         }
     }
@@ -75,17 +87,45 @@ impl Stepwise {
     pub fn new(hir: Hir) -> Self {
         // Looking for fixed text is never slow.
         let is_fixed_text = hir.properties().is_literal();
-        let max_stretch = if is_fixed_text { usize::MAX } else { (MAX_UNCHECKED_WORK / width(&hir)).max(1) };
-        Self { hir: Arc::new(hir), max_stretch, engines: Arc::default(), caches: Mutex::default() }
+        let max_stretch = if is_fixed_text {
+            usize::MAX
+        } else {
+            (MAX_UNCHECKED_WORK / width(&hir)).max(1)
+        };
+        Self {
+            hir: Arc::new(hir),
+            max_stretch,
+            engines: Arc::default(),
+            caches: Mutex::default(),
+        }
     }
 
     /// `None` also when `go_on` said to stop.
-    pub fn find(&self, text: &[u8], span: Range<usize>, go_on: &dyn Fn() -> bool) -> Result<Option<Range<usize>>> {
-        let engines = self.engines.get_or_init(|| Engines::new(&self.hir)).as_ref().map_err(Clone::clone)?;
-        if engines.required.iter().any(|literal| literal.find(text, Span::from(span.clone())).is_none()) {
+    pub fn find(
+        &self,
+        text: &[u8],
+        span: Range<usize>,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<Option<Range<usize>>> {
+        let engines = self
+            .engines
+            .get_or_init(|| Engines::new(&self.hir))
+            .as_ref()
+            .map_err(Clone::clone)?;
+        if engines
+            .required
+            .iter()
+            .any(|literal| literal.find(text, Span::from(span.clone())).is_none())
+        {
             return Ok(None);
         }
-        let search = Search { text, span, prefix: engines.prefix.as_ref(), interval: self.max_stretch, go_on };
+        let search = Search {
+            text,
+            span,
+            prefix: engines.prefix.as_ref(),
+            interval: self.max_stretch,
+            go_on,
+        };
         let mut caches = self.caches.lock();
         let caches = caches.get_or_insert_with(|| engines.dfas.new_caches());
         match engines.dfas.find(&search, caches) {
@@ -97,14 +137,28 @@ impl Stepwise {
 
 impl Engines {
     fn new(hir: &Hir) -> Result<Self> {
-        let too_large = || Code::InvalidArgument.error("The pattern is too large. Use fewer or smaller repetitions.");
+        let too_large = || {
+            Code::InvalidArgument
+                .error("The pattern is too large. Use fewer or smaller repetitions.")
+        };
         let compile = |reverse: bool| {
-            let config = thompson::Config::new().utf8(false).which_captures(WhichCaptures::None).reverse(reverse);
-            thompson::Compiler::new().configure(config).build_from_hir(hir).map_err(|_| too_large())
+            let config = thompson::Config::new()
+                .utf8(false)
+                .which_captures(WhichCaptures::None)
+                .reverse(reverse);
+            thompson::Compiler::new()
+                .configure(config)
+                .build_from_hir(hir)
+                .map_err(|_| too_large())
         };
         let nfa = compile(false)?;
         let dfas = Dfas::new(nfa.clone(), compile(true)?).ok_or_else(too_large)?;
-        Ok(Self { nfa, dfas, prefix: prefix_finder(hir), required: required_literals(hir) })
+        Ok(Self {
+            nfa,
+            dfas,
+            prefix: prefix_finder(hir),
+            required: required_literals(hir),
+        })
     }
 }
 
@@ -114,10 +168,19 @@ fn prefix_finder(hir: &Hir) -> Option<Prefilter> {
 
 /// Finders for the fixed text that follows each repetition in the pattern.
 fn required_literals(hir: &Hir) -> Vec<Prefilter> {
-    let HirKind::Concat(parts) = hir.kind() else { return Vec::new() };
-    let starts =
-        (1..parts.len()).filter(|&at| matches!(parts[at - 1].kind(), HirKind::Repetition(_) | HirKind::Capture(_)));
-    starts.take(MAX_REQUIRED_LITERALS).filter_map(|at| prefix_finder(&Hir::concat(parts[at..].to_vec()))).collect()
+    let HirKind::Concat(parts) = hir.kind() else {
+        return Vec::new();
+    };
+    let starts = (1..parts.len()).filter(|&at| {
+        matches!(
+            parts[at - 1].kind(),
+            HirKind::Repetition(_) | HirKind::Capture(_)
+        )
+    });
+    starts
+        .take(MAX_REQUIRED_LITERALS)
+        .filter_map(|at| prefix_finder(&Hir::concat(parts[at..].to_vec())))
+        .collect()
 }
 
 /// How many places in the pattern a search may have to follow at once.
@@ -128,7 +191,12 @@ fn width(hir: &Hir) -> usize {
             let copies = repeat.max.unwrap_or(repeat.min).max(1);
             width(&repeat.sub).saturating_mul(copies as usize)
         }
-        kind => kind.subs().iter().map(width).fold(0, usize::saturating_add).max(1),
+        kind => kind
+            .subs()
+            .iter()
+            .map(width)
+            .fold(0, usize::saturating_add)
+            .max(1),
     }
 }
 
@@ -164,20 +232,37 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(8);
         let mut matches = 0;
         for _ in 0..2000 {
-            let pattern: String = (0..random.usize(1..5)).map(|_| atoms[random.usize(..atoms.len())]).collect();
+            let pattern: String = (0..random.usize(1..5))
+                .map(|_| atoms[random.usize(..atoms.len())])
+                .collect();
             let pattern = format!("(?m){pattern}");
             let library = regex::bytes::Regex::new(&pattern).unwrap();
             let stepwise = Stepwise::new(regex_syntax::parse(&pattern).unwrap());
             let engines = Engines::new(&stepwise.hir).unwrap();
             for _ in 0..20 {
-                let text: String = (0..random.usize(..12)).map(|_| letters[random.usize(..letters.len())]).collect();
+                let text: String = (0..random.usize(..12))
+                    .map(|_| letters[random.usize(..letters.len())])
+                    .collect();
                 let from = text.floor_char_boundary(random.usize(..=text.len()));
                 let (bytes, span) = (text.as_bytes(), from..text.len());
                 let expected = library.find_at(bytes, from).map(|found| found.range());
-                assert_eq!(stepwise.find(bytes, span.clone(), &|| true).unwrap(), expected, "{pattern} in {text:?}");
-                let search =
-                    Search { text: bytes, span, prefix: engines.prefix.as_ref(), interval: 3, go_on: &|| true };
-                assert_eq!(nfa::find(&engines.nfa, &search), expected, "{pattern} in {text:?}");
+                assert_eq!(
+                    stepwise.find(bytes, span.clone(), &|| true).unwrap(),
+                    expected,
+                    "{pattern} in {text:?}"
+                );
+                let search = Search {
+                    text: bytes,
+                    span,
+                    prefix: engines.prefix.as_ref(),
+                    interval: 3,
+                    go_on: &|| true,
+                };
+                assert_eq!(
+                    nfa::find(&engines.nfa, &search),
+                    expected,
+                    "{pattern} in {text:?}"
+                );
                 matches += usize::from(expected.is_some());
             }
         }
@@ -186,12 +271,18 @@ mod tests {
 
     #[test]
     fn a_search_stops_when_it_is_told_to() {
-        let stepwise = Stepwise::new(regex_syntax::parse(r".{0,200}\bconst\b.{0,200}\d{5}").unwrap());
+        let stepwise =
+            Stepwise::new(regex_syntax::parse(r".{0,200}\bconst\b.{0,200}\d{5}").unwrap());
         for filler in ["const a = 1; ", "const é = 1; "] {
             let text = filler.repeat(80_000) + "12345";
             let asked = Cell::new(0);
             let go_on = || asked.replace(asked.get() + 1) < 2;
-            assert_eq!(stepwise.find(text.as_bytes(), 0..text.len(), &go_on).unwrap(), None);
+            assert_eq!(
+                stepwise
+                    .find(text.as_bytes(), 0..text.len(), &go_on)
+                    .unwrap(),
+                None
+            );
             assert_eq!(asked.get(), 3);
         }
     }

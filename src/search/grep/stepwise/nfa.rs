@@ -16,7 +16,12 @@ struct Thread {
 
 pub fn find(nfa: &NFA, search: &Search) -> Option<Range<usize>> {
     let Search { text, span, .. } = search;
-    let mut closure = Closure { nfa, text, reached_at: vec![None; nfa.states().len()], stack: Vec::new() };
+    let mut closure = Closure {
+        nfa,
+        text,
+        reached_at: vec![None; nfa.states().len()],
+        stack: Vec::new(),
+    };
     let mut threads = Vec::new();
     let mut next_threads = Vec::new();
     let mut found = None;
@@ -36,7 +41,14 @@ pub fn find(nfa: &NFA, search: &Search) -> Option<Range<usize>> {
             at = search.next_start(at)?;
         }
         if found.is_none() {
-            closure.add(Thread { state: nfa.start_anchored(), start: at }, at, &mut threads);
+            closure.add(
+                Thread {
+                    state: nfa.start_anchored(),
+                    start: at,
+                },
+                at,
+                &mut threads,
+            );
         }
         for Thread { state, start } in threads.drain(..) {
             let state = nfa.state(state);
@@ -91,8 +103,14 @@ impl Closure<'_> {
                 State::BinaryUnion { alt1, alt2 } => self.stack.extend([alt2, alt1]),
                 State::Capture { next, .. } => self.stack.push(*next),
                 State::Fail => {}
-                State::ByteRange { .. } | State::Sparse(_) | State::Dense(_) | State::Match { .. } => {
-                    threads.push(Thread { state, start: thread.start });
+                State::ByteRange { .. }
+                | State::Sparse(_)
+                | State::Dense(_)
+                | State::Match { .. } => {
+                    threads.push(Thread {
+                        state,
+                        start: thread.start,
+                    });
                 }
             }
         }
