@@ -1,4 +1,4 @@
-//! Which shell runs a command, and how the command is handed to it.
+//! Chooses the shell that runs a command, and knows how to hand a command to each kind of shell.
 
 use std::path::{Path, PathBuf};
 
@@ -17,23 +17,18 @@ pub struct Shell {
 impl Shell {
     fn at(path: impl Into<PathBuf>) -> Self {
         let path: PathBuf = path.into();
-        Self {
-            name: path
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .to_lowercase(),
-            path,
-        }
+        let stem = path.file_stem().unwrap_or_default();
+        let name = stem.to_string_lossy().to_lowercase();
+        Self { path, name }
     }
 
     /// The one that Node's `child_process` uses.
     pub fn system(env: &Environment) -> Self {
-        Self::at(if cfg!(windows) {
-            variable(env, "ComSpec").unwrap_or("cmd.exe")
+        if cfg!(windows) {
+            Self::at(variable(env, "ComSpec").unwrap_or("cmd.exe"))
         } else {
-            "/bin/sh"
-        })
+            Self::at("/bin/sh")
+        }
     }
 
     /// The user's own, or the platform's usual one.

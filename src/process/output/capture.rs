@@ -38,11 +38,11 @@ impl Capture {
     /// Takes back the unfinished last line, which is about to be drawn again.
     fn retract_line(&mut self) {
         let from = self.gap.unwrap_or(0);
-        self.text.truncate(
-            self.text[from..]
-                .rfind('\n')
-                .map_or(from, |at| from + at + 1),
-        );
+        let line_start = match self.text[from..].rfind('\n') {
+            Some(newline) => from + newline + 1,
+            None => from,
+        };
+        self.text.truncate(line_start);
     }
 
     /// All that is held, which may be more than will be kept.
@@ -64,17 +64,17 @@ impl Capture {
         std::mem::take(&mut self.text)
     }
 
+    /// Drops the text between the head and the last `tail_bytes`, and gives the offset of the gap.
     fn shrink(&mut self, tail_bytes: usize) -> usize {
-        let gap = self
-            .gap
-            .unwrap_or_else(|| self.text.floor_char_boundary(self.half()));
-        self.text.drain(
-            gap..self
-                .text
-                .ceil_char_boundary(self.text.len().saturating_sub(tail_bytes))
-                .max(gap),
-        );
-        *self.gap.insert(gap)
+        let gap = match self.gap {
+            Some(gap) => gap,
+            None => self.text.floor_char_boundary(self.half()),
+        };
+        let tail_start = self.text.len().saturating_sub(tail_bytes);
+        let tail_start = self.text.ceil_char_boundary(tail_start).max(gap);
+        self.text.drain(gap..tail_start);
+        self.gap = Some(gap);
+        gap
     }
 
     fn half(&self) -> usize {
@@ -93,8 +93,11 @@ mod tests {
             let pieces: Vec<String> = (0..random.usize(..12))
                 .map(|n| format!("{n}{}", "語".repeat(random.usize(..40))))
                 .collect();
-            let (all, mut capture) = (pieces.concat(), Capture::new(100));
-            pieces.iter().for_each(|piece| capture.push(piece));
+            let all = pieces.concat();
+            let mut capture = Capture::new(100);
+            for piece in &pieces {
+                capture.push(piece);
+            }
             let kept = capture.take();
             match kept.split_once(MARKER) {
                 None => assert_eq!(kept, all),

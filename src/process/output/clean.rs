@@ -122,9 +122,14 @@ impl Screen {
     }
 
     fn retract_line(&mut self) {
-        let start = self.clean.rfind('\n').map(|at| at + 1);
-        self.clean.truncate(start.unwrap_or(0));
-        self.redraws |= start.is_none();
+        match self.clean.rfind('\n') {
+            Some(newline) => self.clean.truncate(newline + 1),
+            None => {
+                // The line may have begun in text that was given out already.
+                self.clean.clear();
+                self.redraws = true;
+            }
+        }
     }
 
     fn column(&self) -> usize {
@@ -180,7 +185,8 @@ impl Perform for Screen {
             }
             Cursor::Column(column) => {
                 self.flush();
-                self.append(&" ".repeat((column - self.line.len()).min(MAX_PADDING)));
+                let padding = (column - self.line.len()).min(MAX_PADDING);
+                self.append(&" ".repeat(padding));
             }
         }
         self.cursor = Cursor::AtEnd;

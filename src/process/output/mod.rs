@@ -1,4 +1,5 @@
-//! The one way from a child's pipes to its reader: decode, clean if that is wanted, then keep and pass on.
+//! Carries a child's output from its pipes to whoever reads it. A [`Pipeline`] decodes the bytes and, if that is
+//! wanted, cleans the text of terminal sequences. A [`Capture`] keeps as much of the result as fits.
 
 mod capture;
 mod clean;
@@ -55,9 +56,10 @@ impl Pipeline {
 
     /// Whether cleaning dropped text of this stream that was drawn over.
     pub fn overwrote(&self, stream: Stream) -> bool {
-        self.cleaners
-            .as_ref()
-            .is_some_and(|cleaners| cleaners[stream as usize].overwrote())
+        match &self.cleaners {
+            Some(cleaners) => cleaners[stream as usize].overwrote(),
+            None => false,
+        }
     }
 
     fn pass_on(&mut self, stream: Stream, sink: &mut Sink) {
@@ -92,7 +94,8 @@ mod tests {
 
     #[test]
     fn the_result_does_not_depend_on_where_the_output_was_split() {
-        let output = "\x1B[1;31mé\x1B[0m\r\n10%\r50%\x1B[2K\x1B[1Gdone\r\n\x1B]8;;url\x1B\\link\x1B]0;t\x07\x1B(B\n\x1B]open\nend\r";
+        let output = "\x1B[1;31mé\x1B[0m\r\n10%\r50%\x1B[2K\x1B[1Gdone\r\n\
+                      \x1B]8;;url\x1B\\link\x1B]0;t\x07\x1B(B\n\x1B]open\nend\r";
         assert_cleaned(output, "é\ndone\nlink\n\nend");
     }
 

@@ -5,7 +5,7 @@
 mod programs;
 mod usage;
 
-use programs::Insertions;
+use programs::Insertion;
 use tree_sitter::{Node, Parser};
 
 use crate::files::walk::HEAVY_FOLDERS;
@@ -21,64 +21,74 @@ struct Word {
 
 /// `None` when there is nothing to add.
 pub fn rewrite(line: &str) -> Option<String> {
-    // A here-document is free text, and may be a script for another shell.
-    if line.len() > MAX_BYTES
-        || line.contains("<<")
-        || !["grep", "rg", "find"]
-            .iter()
-            .any(|name| line.contains(name))
-    {
-        return None;
-    }
-    if usage::has_hidden_uses(line) {
+    if !is_worth_parsing(line) {
         return None;
     }
     let mut parser = Parser::new();
     parser
         .set_language(&tree_sitter_bash::LANGUAGE.into())
         .ok()?;
-    let tree = parser
-        .parse(line, None)
-        .filter(|tree| !tree.root_node().has_error())?;
+    let tree = parser.parse(line, None)?;
+    if tree.root_node().has_error() {
+        return None;
+    }
 
-    let (mut todo, mut insertions) = (vec![tree.root_node()], Vec::new());
+    let mut todo = vec![tree.root_node()];
+    let mut insertions = Vec::new();
     while let Some(node) = todo.pop() {
+        if forbids_rewrite(node, line) {
+            return None;
+        }
         match node.kind() {
-            "command" if is_about_heavy_folder(node, line) => return None,
-            "command" if name_of(node, line) == "alias" => return None,
             "command" => insertions.extend(exclusions(node, line)),
-            "for_statement"
-                if node
-                    .children_by_field_name("value", &mut node.walk())
-                    .any(|value| names_heavy_folder(&line[value.byte_range()])) =>
-            {
-                return None;
-            }
-            // `grep` might mean something else from here on.
-            "function_definition" => return None,
-            // Arguments after a redirection are filed under it, where they would go unseen.
-            "file_redirect"
-                if node
-                    .children_by_field_name("destination", &mut node.walk())
-                    .count()
-                    > 1 =>
-            {
-                return None;
-            }
             "string" | "command_substitution" | "process_substitution" | "variable_assignment" => {}
             _ => todo.extend(node.named_children(&mut node.walk())),
         }
     }
-    insertions.sort_by_key(|&(at, _)| at);
+    if insertions.is_empty() {
+        return None;
+    }
+
+    // Inserting from the end leaves the earlier offsets valid.
+    insertions.sort_by_key(|insertion| insertion.at);
     let mut rewritten = line.to_owned();
-    insertions
-        .iter()
-        .rev()
-        .for_each(|(at, text)| rewritten.insert_str(*at, text));
-    Some(rewritten).filter(|_| !insertions.is_empty())
+    for insertion in insertions.iter().rev() {
+        rewritten.insert_str(insertion.at, &insertion.text);
+    }
+    Some(rewritten)
 }
 
-fn exclusions(command: Node, line: &str) -> Insertions {
+fn is_worth_parsing(line: &str) -> bool {
+    // A here-document is free text, and may be a script for another shell.
+    if line.len() > MAX_BYTES || line.contains("<<") {
+        return false;
+    }
+    let has_search = ["grep", "rg", "find"]
+        .iter()
+        .any(|name| line.contains(name));
+    has_search && !usage::has_hidden_uses(line)
+}
+
+/// Whether `node` is a reason to leave the whole line as it is.
+fn forbids_rewrite(node: Node, line: &str) -> bool {
+    match node.kind() {
+        // After an alias or a function, `grep` might mean something else.
+        "command" => is_about_heavy_folder(node, line) || name_of(node, line) == "alias",
+        "function_definition" => true,
+        "for_statement" => node
+            .children_by_field_name("value", &mut node.walk())
+            .any(|value| names_heavy_folder(&line[value.byte_range()])),
+        // Arguments after a redirection are filed under it, where they would go unseen.
+        "file_redirect" => {
+            let mut cursor = node.walk();
+            let destinations = node.children_by_field_name("destination", &mut cursor);
+            destinations.count() > 1
+        }
+        _ => false,
+    }
+}
+
+fn exclusions(command: Node, line: &str) -> Vec<Insertion> {
     let Some(words) = words(command, line) else {
         return Vec::new();
     };
@@ -98,42 +108,55 @@ fn name_of<'a>(command: Node, line: &'a str) -> &'a str {
 
 /// A search that names a heavy folder, or a move into one, shows that they are wanted.
 fn is_about_heavy_folder(command: Node, line: &str) -> bool {
-    let matters = matches!(
+    let is_search_or_move = matches!(
         name_of(command, line),
         "cd" | "pushd" | "grep" | "egrep" | "fgrep" | "rg" | "find"
     );
+    if !is_search_or_move {
+        return false;
+    }
     let ignores_case = ["-iname", "-ipath", "-iwholename", "-iregex", "--iglob"]
         .iter()
         .any(|flag| line.contains(flag));
-    let names_one = |text: &str| {
-        names_heavy_folder(text) || ignores_case && names_heavy_folder(&text.to_lowercase())
-    };
-    matters
-        && command
-            .children_by_field_name("argument", &mut command.walk())
-            .any(|argument| names_one(&line[argument.byte_range()]))
+    for argument in command.children_by_field_name("argument", &mut command.walk()) {
+        let text = &line[argument.byte_range()];
+        if names_heavy_folder(text) || (ignores_case && names_heavy_folder(&text.to_lowercase())) {
+            return true;
+        }
+    }
+    false
 }
 
+/// Whether an argument names a heavy folder anywhere in it, in full or with wildcards.
 pub fn names_heavy_folder(text: &str) -> bool {
-    text.replace(['\'', '"', '\\'], "")
-        .split(['/', '=', ',', '{', '}', '!', ' '])
-        .any(|part| {
-            let mut pieces = part
-                .split(['*', '?', '['])
-                .filter(|piece| !piece.is_empty());
-            let is_wild = |heavy: &&str| {
-                pieces.clone().all(|piece| heavy.contains(piece))
-                    && pieces.clone().any(|piece| {
-                        piece.len() > 3
-                            || part.starts_with(piece)
-                                && (piece.len() > 1 || piece != "." && heavy.starts_with(piece))
-                    })
-            };
-            HEAVY_FOLDERS.contains(&part)
-                || (part.contains(['*', '?', '['])
-                    && HEAVY_FOLDERS.iter().any(is_wild)
-                    && pieces.next().is_some())
-        })
+    let unquoted = text.replace(['\'', '"', '\\'], "");
+    let mut parts = unquoted.split(['/', '=', ',', '{', '}', '!', ' ']);
+    parts.any(|part| {
+        HEAVY_FOLDERS
+            .iter()
+            .any(|heavy| part == *heavy || is_aimed_at(part, heavy))
+    })
+}
+
+/// Whether `pattern` has wildcards and looks meant for the folder `name`, as `node_*` does.
+///
+/// This is not glob matching. `*` and `*e*` match `node_modules` without being about it, and the argument may be a
+/// regex, or a part of one.
+fn is_aimed_at(pattern: &str, name: &str) -> bool {
+    const WILDCARDS: [char; 3] = ['*', '?', '['];
+    if !pattern.contains(WILDCARDS) {
+        return false;
+    }
+    let is_telling = |piece: &str| {
+        let is_at_start = pattern.starts_with(piece);
+        match piece.len() {
+            1 => is_at_start && piece != "." && name.starts_with(piece),
+            2 | 3 => is_at_start,
+            _ => true,
+        }
+    };
+    let mut pieces = pattern.split(WILDCARDS).filter(|piece| !piece.is_empty());
+    pieces.clone().all(|piece| name.contains(piece)) && pieces.any(is_telling)
 }
 
 fn is_piped_into(command: Node) -> bool {
@@ -146,6 +169,21 @@ fn is_piped_into(command: Node) -> bool {
         .is_some_and(|before| matches!(before.kind(), "|" | "|&"))
 }
 
+/// Whether `argument` is only words and quotes, with nothing in it for the shell to substitute.
+fn is_literal(argument: Node) -> bool {
+    let mut parts = vec![argument];
+    while let Some(part) = parts.pop() {
+        if !matches!(
+            part.kind(),
+            "word" | "number" | "raw_string" | "string" | "string_content" | "concatenation"
+        ) {
+            return false;
+        }
+        parts.extend(part.named_children(&mut part.walk()));
+    }
+    true
+}
+
 /// The program and its arguments, unless one of them is only known when the shell expands it.
 fn words(command: Node, line: &str) -> Option<Vec<Word>> {
     let mut words = vec![Word {
@@ -153,25 +191,15 @@ fn words(command: Node, line: &str) -> Option<Vec<Word>> {
         end: command.child_by_field_name("name")?.end_byte(),
     }];
     for argument in command.children_by_field_name("argument", &mut command.walk()) {
-        let (raw, mut parts) = (&line[argument.byte_range()], vec![argument]);
-        while let Some(part) = parts.pop() {
-            if !matches!(
-                part.kind(),
-                "word" | "number" | "raw_string" | "string" | "string_content" | "concatenation"
-            ) {
-                return None;
-            }
-            parts.extend(part.named_children(&mut part.walk()));
+        if !is_literal(argument) {
+            return None;
         }
         // The parser can split what the shell takes as one word, such as `{}\;`.
-        if words
-            .last()
-            .is_some_and(|last| last.end == argument.start_byte())
-        {
+        if words.last()?.end == argument.start_byte() {
             return None;
         }
         words.push(Word {
-            text: shlex::split(raw)?.concat(),
+            text: shlex::split(&line[argument.byte_range()])?.concat(),
             end: argument.end_byte(),
         });
     }

@@ -1,43 +1,58 @@
-//! What to add to each program's arguments, and where.
+//! Knows the options that keep `grep`, `rg` and `find` out of a folder, and where in each one's arguments they go.
 
 use super::Word;
 use crate::files::walk::HEAVY_FOLDERS;
 
-/// Text to insert into the command line, by offset.
-pub type Insertions = Vec<(usize, String)>;
+/// Text to insert into the command line.
+pub struct Insertion {
+    pub at: usize,
+    pub text: String,
+}
 
-pub fn exclusions(words: &[Word], is_piped_into: bool) -> Insertions {
+impl Insertion {
+    fn after(word: &Word, text: String) -> Self {
+        Self { at: word.end, text }
+    }
+}
+
+pub fn exclusions(words: &[Word], is_piped_into: bool) -> Vec<Insertion> {
     let [program, arguments @ ..] = words else {
         return Vec::new();
     };
     match program.text.as_str() {
         "grep" | "egrep" | "fgrep" if is_recursive(arguments) => {
-            vec![(program.end, each(|name| format!(" --exclude-dir={name}")))]
+            let options = for_heavy_folders(|name| format!(" --exclude-dir={name}"));
+            vec![Insertion::after(program, options)]
         }
-        // The slash spares a file of the same name.
-        "rg" if !is_piped_into => vec![(program.end, each(|name| format!(" '--glob=!{name}/'")))],
+        "rg" if !is_piped_into => {
+            // The slash spares a file of the same name.
+            let options = for_heavy_folders(|name| format!(" '--glob=!{name}/'"));
+            vec![Insertion::after(program, options)]
+        }
         "find" => find(words).unwrap_or_default(),
         _ => Vec::new(),
     }
 }
 
-fn each(option: impl Fn(&str) -> String) -> String {
+fn for_heavy_folders(option: impl Fn(&str) -> String) -> String {
     HEAVY_FOLDERS.iter().map(|name| option(name)).collect()
 }
 
 fn is_recursive(arguments: &[Word]) -> bool {
     let mut words = arguments.iter().map(|word| word.text.as_str());
-    while let Some(word) = words.next().filter(|&word| word != "--") {
+    while let Some(word) = words.next() {
+        if word == "--" {
+            break;
+        }
         match word.strip_prefix('-') {
             Some("-recursive" | "-dereference-recursive" | "-directories=recurse") => return true,
-            Some("-regexp" | "-file" | "-include" | "-exclude") => drop(words.next()),
+            Some("-regexp" | "-file" | "-include" | "-exclude") => {
+                words.next();
+            }
             Some(letters) if !letters.starts_with('-') => {
                 // The first letter that takes a value takes the rest of the word, or else the next word.
-                let (flags, valued) = letters.split_at(
-                    letters
-                        .find(['e', 'f', 'm', 'd', 'D', 'A', 'B', 'C'])
-                        .unwrap_or(letters.len()),
-                );
+                let first_valued = letters.find(['e', 'f', 'm', 'd', 'D', 'A', 'B', 'C']);
+                let (flags, valued) = letters.split_at(first_valued.unwrap_or(letters.len()));
                 let value = if valued.len() == 1 {
                     words.next()
                 } else {
@@ -57,7 +72,7 @@ fn is_recursive(arguments: &[Word]) -> bool {
 
 /// `find PATHS OPTIONS EXPRESSION` becomes `find PATHS OPTIONS PRUNES \( EXPRESSION \)`. Without the parentheses, an
 /// `-o` in the expression would escape the pruning.
-fn find(words: &[Word]) -> Option<Insertions> {
+fn find(words: &[Word]) -> Option<Vec<Insertion>> {
     // Pruning does nothing when a folder is visited after its content.
     const UNSAFE: &[&str] = &[
         "-delete",
@@ -72,13 +87,34 @@ fn find(words: &[Word]) -> Option<Insertions> {
         "-version",
         "--version",
     ];
-    let text = |at: usize| words.get(at).map(|word| word.text.as_str());
     if words
         .iter()
         .any(|word| UNSAFE.contains(&word.text.as_str()))
     {
         return None;
     }
+    let mut prunes =
+        for_heavy_folders(|name| format!(" -not \\( -path '*/{name}' -type d -prune \\)"));
+    // Above -mindepth nothing is tested, so a heavy folder there is entered and must be pruned from inside.
+    let skips_levels =
+        |pair: &[Word]| pair[0].text == "-mindepth" && !matches!(pair[1].text.as_str(), "0" | "1");
+    if words.windows(2).any(skips_levels) {
+        prunes += &for_heavy_folders(|name| format!(" -not \\( -path '*/{name}/*' -prune \\)"));
+    }
+    let start = expression_start(words);
+    let before_expression = words.get(start - 1)?;
+    if start == words.len() {
+        return Some(vec![Insertion::after(before_expression, prunes)]);
+    }
+    Some(vec![
+        Insertion::after(before_expression, prunes + " \\("),
+        Insertion::after(words.last()?, " \\)".into()),
+    ])
+}
+
+/// The index of the first word of `find`'s expression, which follows its flags, its paths and its global options.
+fn expression_start(words: &[Word]) -> usize {
+    let text = |at: usize| words.get(at).map(|word| word.text.as_str());
     let mut at = 1;
     while matches!(
         text(at),
@@ -95,21 +131,7 @@ fn find(words: &[Word]) -> Option<Insertions> {
             Some(
                 "-xdev" | "-mount" | "-follow" | "-noleaf" | "-daystart" | "-ignore_readdir_race",
             ) => 1,
-            _ => break,
+            _ => return at,
         };
     }
-    let mut prunes = each(|name| format!(" -not \\( -path '*/{name}' -type d -prune \\)"));
-    // Above -mindepth nothing is tested, so a heavy folder there is entered and must be pruned from inside.
-    if words
-        .windows(2)
-        .any(|pair| pair[0].text == "-mindepth" && !matches!(pair[1].text.as_str(), "0" | "1"))
-    {
-        prunes += &each(|name| format!(" -not \\( -path '*/{name}/*' -prune \\)"));
-    }
-    let (start, end) = (words.get(at - 1)?.end, words.last()?.end);
-    Some(if at == words.len() {
-        vec![(start, prunes)]
-    } else {
-        vec![(start, prunes + " \\("), (end, " \\)".into())]
-    })
 }

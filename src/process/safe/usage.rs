@@ -43,12 +43,12 @@ pub fn has_hidden_uses(line: &str) -> bool {
         line.split(|c: char| c.is_whitespace() || ";&|(){}".contains(c))
             .any(|word| word == wanted)
     };
-    ["$?", "${?", "PIPESTATUS", "pipestatus", "$status"]
+    let status_variables = ["$?", "${?", "PIPESTATUS", "pipestatus", "$status"];
+    let builtins = ["set", "setopt", "exec", "trap", "wait", "coproc"];
+    status_variables
         .iter()
         .any(|variable| line.contains(variable))
-        || ["set", "setopt", "exec", "trap", "wait", "coproc"]
-            .into_iter()
-            .any(has_word)
+        || builtins.into_iter().any(has_word)
 }
 
 /// Whether the program only prints, and prints what it finds.
@@ -154,21 +154,23 @@ fn is_find_then_search(first: Node, next: Node, line: &str) -> bool {
 
 /// Input may come from anywhere, and errors may be thrown away. Output must still reach the model.
 fn has_harmless_redirects(statement: Node, line: &str) -> bool {
-    statement
-        .named_children(&mut statement.walk())
-        .filter(|child| child.kind().ends_with("_redirect"))
-        .all(|redirect| {
-            let text: String = line[redirect.byte_range()].split_whitespace().collect();
-            let is_input = text.starts_with('<') && !text.starts_with("<>");
-            is_input
-                || [
-                    "2>/dev/null",
-                    "2>&1",
-                    ">&2",
-                    "1>&2",
-                    ">/dev/stdout",
-                    ">/dev/stderr",
-                ]
-                .contains(&text.as_str())
-        })
+    const HARMLESS: &[&str] = &[
+        "2>/dev/null",
+        "2>&1",
+        ">&2",
+        "1>&2",
+        ">/dev/stdout",
+        ">/dev/stderr",
+    ];
+    for child in statement.named_children(&mut statement.walk()) {
+        if !child.kind().ends_with("_redirect") {
+            continue;
+        }
+        let text: String = line[child.byte_range()].split_whitespace().collect();
+        let is_input = text.starts_with('<') && !text.starts_with("<>");
+        if !is_input && !HARMLESS.contains(&text.as_str()) {
+            return false;
+        }
+    }
+    true
 }

@@ -15,8 +15,8 @@ pub struct Member {
 /// that cannot be told, for lack of a `/proc` or because reading it failed.
 pub fn living(leader: Pid, known: &[Pid]) -> Option<Vec<Member>> {
     let is_root = |process: &Member| process.session == leader || known.contains(&process.pid);
-    let (mut family, mut others): (Vec<_>, Vec<_>) =
-        all_processes().ok()?.into_iter().partition(is_root);
+    let processes = all_processes().ok()?;
+    let (mut family, mut others): (Vec<_>, Vec<_>) = processes.into_iter().partition(is_root);
     let mut checked = 0;
     while let Some(pid) = family.get(checked).map(|member| member.pid) {
         family.extend(others.extract_if(.., |other| other.parent == Some(pid)));
@@ -31,19 +31,19 @@ pub fn has_session(leader: Pid) -> bool {
     let is_member = |pid: i32| unsafe { libc::getsid(pid) } == leader.as_raw_pid();
     match pids() {
         Ok(pids) => pids.into_iter().any(is_member),
-        Err(error) => !is_out_of_sight(&error),
+        Err(error) => !is_gone_or_hidden(&error),
     }
 }
 
 fn pids() -> io::Result<Vec<i32>> {
     let mut pids = Vec::new();
     for entry in std::fs::read_dir("/proc")? {
-        pids.extend(
-            entry?
-                .file_name()
-                .to_str()
-                .and_then(|name| name.parse::<i32>().ok()),
-        );
+        let name = entry?.file_name();
+        if let Some(name) = name.to_str()
+            && let Ok(pid) = name.parse()
+        {
+            pids.push(pid);
+        }
     }
     Ok(pids)
 }
@@ -51,39 +51,46 @@ fn pids() -> io::Result<Vec<i32>> {
 fn all_processes() -> io::Result<Vec<Member>> {
     let mut processes = Vec::new();
     for pid in pids()? {
-        match std::fs::read(format!("/proc/{pid}/stat")) {
-            Ok(stat) => processes.extend(parse(pid, &String::from_utf8_lossy(&stat))),
-            Err(error) if is_out_of_sight(&error) => {}
+        let stat = match std::fs::read(format!("/proc/{pid}/stat")) {
+            Ok(stat) => stat,
+            Err(error) if is_gone_or_hidden(&error) => continue,
             Err(error) => return Err(error),
+        };
+        if let Some(process) = parse_stat(pid, &String::from_utf8_lossy(&stat)) {
+            processes.push(process);
         }
     }
     Ok(processes)
 }
 
 /// It does not exist, has just ended, or is another user's.
-fn is_out_of_sight(error: &io::Error) -> bool {
+fn is_gone_or_hidden(error: &io::Error) -> bool {
     matches!(
         error.kind(),
         ErrorKind::NotFound | ErrorKind::PermissionDenied
     ) || error.raw_os_error() == Some(libc::ESRCH)
 }
 
-fn parse(pid: i32, stat: &str) -> Option<Member> {
+/// Reads the text of `/proc/<pid>/stat`. `None` for a process that has ended, and for a kernel thread.
+fn parse_stat(pid: i32, stat: &str) -> Option<Member> {
     // The program's name comes before these fields, and may hold anything.
-    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    fields.next().filter(|state| !matches!(*state, "Z" | "X"))?;
-    let mut next = || {
-        fields
-            .next()?
-            .parse()
-            .ok()
-            .filter(|&id| id > 0)
-            .and_then(Pid::from_raw)
-    };
+    let (_, after_name) = stat.rsplit_once(") ")?;
+    let mut fields = after_name.split(' ');
+    let has_ended = matches!(fields.next()?, "Z" | "X");
+    if has_ended {
+        return None;
+    }
     Some(Member {
         pid: Pid::from_raw(pid)?,
-        parent: next(),
-        group: next()?,
-        session: next()?,
+        parent: parse_pid(fields.next()?),
+        group: parse_pid(fields.next()?)?,
+        session: parse_pid(fields.next()?)?,
     })
+}
+
+fn parse_pid(field: &str) -> Option<Pid> {
+    match field.parse() {
+        Ok(id) if id > 0 => Pid::from_raw(id),
+        _ => None,
+    }
 }

@@ -1,4 +1,5 @@
-//! The sandbox, on Linux's Landlock.
+//! Limits where a command may write, and whether it may use TCP. It needs Linux's Landlock, so there is no sandbox on
+//! other systems.
 
 use std::io;
 
@@ -42,12 +43,8 @@ mod linux {
         let mut rules = ruleset(sandbox)
             .and_then(Ruleset::create)
             .map_err(io::Error::other)?;
-        for path in sandbox
-            .writable
-            .iter()
-            .map(AsRef::as_ref)
-            .chain(DEVICES.map(std::path::Path::new))
-        {
+        let writable = sandbox.writable.iter().map(AsRef::as_ref);
+        for path in writable.chain(DEVICES.map(std::path::Path::new)) {
             let handle = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
             // What has gone since it was named is simply not writable.
             let Some(handle) = handle.map(File::from).map_err(io::Error::from).if_found()? else {
@@ -82,9 +79,8 @@ pub fn inside<T: Send>(
     #[cfg(target_os = "linux")]
     return std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().spawn_scoped(scope, || {
-            linux::rules(sandbox)?
-                .restrict_self()
-                .map_err(io::Error::other)?;
+            let rules = linux::rules(sandbox)?;
+            rules.restrict_self().map_err(io::Error::other)?;
             spawn()
         })?;
         thread

@@ -1,7 +1,9 @@
-//! `posix_spawn`. The standard library would fork to start a new session, which takes time in proportion to the host's
-//! memory, and would pass on the signals that Node ignores.
+//! Starts a child in a session of its own, with `posix_spawn`.
+//!
+//! The standard library would fork to start a new session, which takes time in proportion to the host's memory, and
+//! would pass on the signals that Node ignores.
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd};
@@ -33,88 +35,139 @@ pub fn spawn(
 ) -> io::Result<Pid> {
     let program = CString::new(launch.program.as_os_str().as_bytes())?;
     let cwd = CString::new(launch.cwd.as_os_str().as_bytes())?;
-    let args = std::iter::once(Ok(program.clone()))
-        .chain(launch.args.iter().map(|arg| CString::new(arg.as_str())));
-    let args = args.collect::<Result<Vec<_>, _>>()?;
-    let env = env
-        .iter()
-        .map(|(name, value)| CString::new([name, "=", value].concat()))
-        .collect::<Result<Vec<_>, _>>()?;
-    let pointers = |strings: &[CString]| -> Vec<*mut c_char> {
-        strings
-            .iter()
-            .map(|string| string.as_ptr().cast_mut())
-            .chain([std::ptr::null_mut()])
-            .collect()
-    };
-    let (argv, envp) = (pointers(&args), pointers(&env));
-    let check = |code: c_int| {
-        if code == 0 {
-            Ok(())
-        } else {
-            Err(io::Error::from_raw_os_error(code))
-        }
-    };
-
-    let (mut actions, mut attributes, mut signals) = (
-        MaybeUninit::uninit(),
-        MaybeUninit::uninit(),
-        MaybeUninit::uninit(),
-    );
-    let (actions, attributes, signals) = (
-        actions.as_mut_ptr(),
-        attributes.as_mut_ptr(),
-        signals.as_mut_ptr(),
-    );
-    let mut pid = 0;
-    // SAFETY: each structure is initialised before use and destroyed once. The strings, the null-terminated arrays
-    // that point to them and the descriptors all outlive the calls.
-    unsafe {
-        check(libc::posix_spawn_file_actions_init(actions))?;
-        let result = check(libc::posix_spawnattr_init(attributes)).and_then(|()| {
-            let mut start = || {
-                for (target, source) in (0..).zip(stdio) {
-                    check(match source {
-                        Some(source) => libc::posix_spawn_file_actions_adddup2(
-                            actions,
-                            source.as_raw_fd(),
-                            target,
-                        ),
-                        None => libc::posix_spawn_file_actions_addopen(
-                            actions,
-                            target,
-                            c"/dev/null".as_ptr(),
-                            libc::O_RDWR,
-                            0,
-                        ),
-                    })?;
-                }
-                check(posix_spawn_file_actions_addchdir_np(actions, cwd.as_ptr()))?;
-                libc::sigemptyset(signals);
-                check(libc::posix_spawnattr_setsigmask(attributes, signals))?;
-                libc::sigfillset(signals);
-                check(libc::posix_spawnattr_setsigdefault(attributes, signals))?;
-                let flags =
-                    NEW_SESSION | libc::POSIX_SPAWN_SETSIGDEF | libc::POSIX_SPAWN_SETSIGMASK;
-                check(libc::posix_spawnattr_setflags(
-                    attributes,
-                    flags as libc::c_short,
-                ))?;
-                check(libc::posix_spawn(
-                    &raw mut pid,
-                    program.as_ptr(),
-                    actions,
-                    attributes,
-                    argv.as_ptr(),
-                    envp.as_ptr(),
-                ))
-            };
-            let result = start();
-            libc::posix_spawnattr_destroy(attributes);
-            result
-        });
-        libc::posix_spawn_file_actions_destroy(actions);
-        result?;
+    let mut args = vec![program.clone()];
+    for arg in &launch.args {
+        args.push(CString::new(arg.as_str())?);
     }
+    let mut variables = Vec::new();
+    for (name, value) in env.iter() {
+        variables.push(CString::new([name, "=", value].concat())?);
+    }
+    let argv = null_terminated(&args);
+    let envp = null_terminated(&variables);
+
+    let mut actions = MaybeUninit::uninit();
+    let mut actions = FileActions::init(&mut actions)?;
+    let mut attributes = MaybeUninit::uninit();
+    let mut attributes = Attributes::init(&mut attributes)?;
+    for (target, source) in (0..).zip(stdio) {
+        actions.redirect(target, source)?;
+    }
+    actions.change_directory(&cwd)?;
+    attributes.set_new_session_and_default_signals()?;
+
+    let mut pid = 0;
+    // SAFETY: both structures are initialised. The strings, the null-terminated arrays that point to them and the
+    // descriptors all outlive the call.
+    check(unsafe {
+        libc::posix_spawn(
+            &raw mut pid,
+            program.as_ptr(),
+            actions.0.as_ptr(),
+            attributes.0.as_ptr(),
+            argv.as_ptr(),
+            envp.as_ptr(),
+        )
+    })?;
     Pid::from_raw(pid).ok_or_else(|| io::Error::other("no process was started"))
+}
+
+/// The pointers are valid for as long as `strings` is.
+fn null_terminated(strings: &[CString]) -> Vec<*mut c_char> {
+    let pointers = strings.iter().map(|string| string.as_ptr().cast_mut());
+    pointers.chain([std::ptr::null_mut()]).collect()
+}
+
+/// The `posix_spawn` functions return their error number, and do not set `errno`.
+fn check(code: c_int) -> io::Result<()> {
+    if code == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::from_raw_os_error(code))
+    }
+}
+
+/// What the child does before it runs the program. The structure is borrowed because POSIX does not let it be moved.
+struct FileActions<'a>(&'a mut MaybeUninit<libc::posix_spawn_file_actions_t>);
+
+impl<'a> FileActions<'a> {
+    fn init(storage: &'a mut MaybeUninit<libc::posix_spawn_file_actions_t>) -> io::Result<Self> {
+        // SAFETY: the pointer is to storage of the right type, which the call initialises.
+        check(unsafe { libc::posix_spawn_file_actions_init(storage.as_mut_ptr()) })?;
+        Ok(Self(storage))
+    }
+
+    /// Makes the child's descriptor `target` a copy of `source`, or else `/dev/null`.
+    fn redirect(&mut self, target: c_int, source: Option<BorrowedFd>) -> io::Result<()> {
+        let actions = self.0.as_mut_ptr();
+        // SAFETY: the structure is initialised, and the path is a static C string.
+        check(unsafe {
+            match source {
+                Some(source) => {
+                    libc::posix_spawn_file_actions_adddup2(actions, source.as_raw_fd(), target)
+                }
+                None => libc::posix_spawn_file_actions_addopen(
+                    actions,
+                    target,
+                    c"/dev/null".as_ptr(),
+                    libc::O_RDWR,
+                    0,
+                ),
+            }
+        })
+    }
+
+    fn change_directory(&mut self, path: &'a CStr) -> io::Result<()> {
+        // SAFETY: the structure is initialised, and the path outlives it.
+        check(unsafe { posix_spawn_file_actions_addchdir_np(self.0.as_mut_ptr(), path.as_ptr()) })
+    }
+}
+
+impl Drop for FileActions<'_> {
+    fn drop(&mut self) {
+        // SAFETY: `init` initialised the structure, and this is the only place that destroys it.
+        unsafe { libc::posix_spawn_file_actions_destroy(self.0.as_mut_ptr()) };
+    }
+}
+
+/// The child's session and signals. It is borrowed for the same reason as [`FileActions`].
+struct Attributes<'a>(&'a mut MaybeUninit<libc::posix_spawnattr_t>);
+
+impl<'a> Attributes<'a> {
+    fn init(storage: &'a mut MaybeUninit<libc::posix_spawnattr_t>) -> io::Result<Self> {
+        // SAFETY: the pointer is to storage of the right type, which the call initialises.
+        check(unsafe { libc::posix_spawnattr_init(storage.as_mut_ptr()) })?;
+        Ok(Self(storage))
+    }
+
+    /// The child blocks no signal and ignores none, whatever the host does.
+    fn set_new_session_and_default_signals(&mut self) -> io::Result<()> {
+        let attributes = self.0.as_mut_ptr();
+        let mut signals = MaybeUninit::uninit();
+        let flags = NEW_SESSION | libc::POSIX_SPAWN_SETSIGDEF | libc::POSIX_SPAWN_SETSIGMASK;
+        // SAFETY: the structure is initialised, and the signal set is filled in before each call that copies it.
+        unsafe {
+            libc::sigemptyset(signals.as_mut_ptr());
+            check(libc::posix_spawnattr_setsigmask(
+                attributes,
+                signals.as_ptr(),
+            ))?;
+            libc::sigfillset(signals.as_mut_ptr());
+            check(libc::posix_spawnattr_setsigdefault(
+                attributes,
+                signals.as_ptr(),
+            ))?;
+            check(libc::posix_spawnattr_setflags(
+                attributes,
+                flags as libc::c_short,
+            ))
+        }
+    }
+}
+
+impl Drop for Attributes<'_> {
+    fn drop(&mut self) {
+        // SAFETY: `init` initialised the structure, and this is the only place that destroys it.
+        unsafe { libc::posix_spawnattr_destroy(self.0.as_mut_ptr()) };
+    }
 }

@@ -26,71 +26,84 @@ all=$(for id in $ids; do expand $id; done)
 end() { for id in $all; do kill -s $1 -- -$id; done; for id in $all; do pkill -$1 -s $id; done; }
 end TERM; sleep 1; end KILL"#;
 
-static STATE: Mutex<State> = Mutex::new(State {
+static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog {
     shell: None,
     ids: Vec::new(),
 });
 
-struct State {
-    shell: Option<(Pid, PipeWriter)>,
+struct Watchdog {
+    /// It is started with the first command, and again if it has been killed.
+    shell: Option<ShellProcess>,
+    /// All that is being watched, which a new shell must be told.
     ids: Vec<String>,
+}
+
+/// The shell that runs [`SCRIPT`].
+struct ShellProcess {
+    pid: Pid,
+    stdin: PipeWriter,
 }
 
 /// Watches the group that `spawn` starts. A child runs before its id is known here, on a busy machine for a good while,
 /// so until then it is known by its `output` pipe, where the system has a `/proc` to find that in.
 pub fn watch(output: &PipeWriter, spawn: impl FnOnce() -> io::Result<Pid>) -> io::Result<Pid> {
     let pipe = format!("p{}", rustix::fs::fstat(output)?.st_ino);
-    let watched = STATE.lock().change(Some(&pipe), None);
+    let watched = WATCHDOG.lock().change(Some(&pipe), None);
     // A command that nothing would end is not started.
     let spawned = watched.and_then(|()| spawn());
-    let group = spawned
-        .as_ref()
-        .ok()
-        .map(|group| group.as_raw_pid().to_string());
+    let group = match &spawned {
+        Ok(group) => Some(group.as_raw_pid().to_string()),
+        Err(_) => None,
+    };
     // The id is kept even if this fails, and the next change tells a new watchdog of it.
-    let _ = STATE.lock().change(group.as_deref(), Some(&pipe));
+    let _ = WATCHDOG.lock().change(group.as_deref(), Some(&pipe));
     spawned
 }
 
 pub fn forget(group: Pid) {
-    // As above.
-    let _ = STATE
-        .lock()
-        .change(None, Some(&group.as_raw_pid().to_string()));
+    let id = group.as_raw_pid().to_string();
+    // The id is removed even if this fails, so a new watchdog is never told of it.
+    let _ = WATCHDOG.lock().change(None, Some(&id));
 }
 
-impl State {
+impl Watchdog {
     fn change(&mut self, added: Option<&str>, removed: Option<&str>) -> io::Result<()> {
-        self.ids.extend(added.map(String::from));
-        let removed = self
-            .ids
-            .iter()
-            .position(|id| Some(id.as_str()) == removed)
-            .map(|at| self.ids.swap_remove(at));
-        let lines = added
-            .map(|id| line('+', id))
-            .into_iter()
-            .chain(removed.map(|id| line('-', &id)));
-        // In one write, so that the host's death cannot leave half an id.
-        let lines: String = lines.collect();
-        if let Some((pid, _)) = self
-            .shell
-            .take_if(|(_, pipe)| pipe.write_all(lines.as_bytes()).is_err())
+        let mut lines = String::new();
+        if let Some(id) = added {
+            self.ids.push(id.to_owned());
+            lines += &line('+', id);
+        }
+        if let Some(id) = removed
+            && let Some(index) = self.ids.iter().position(|known| known == id)
         {
+            self.ids.swap_remove(index);
+            lines += &line('-', id);
+        }
+        if let Some(shell) = &mut self.shell {
+            // The lines go in one write, so that the host's death cannot leave half an id.
+            if shell.stdin.write_all(lines.as_bytes()).is_ok() {
+                return Ok(());
+            }
             // Someone killed it. If the host has reaped it already, there is nothing to wait for.
-            let _ = waitpid(Some(pid), WaitOptions::empty());
+            let _ = waitpid(Some(shell.pid), WaitOptions::empty());
+            self.shell = None;
         }
-        if self.shell.is_some() || self.ids.is_empty() {
+        if self.ids.is_empty() {
             return Ok(());
         }
+        self.restart()
+    }
+
+    /// Starts a shell, and tells it of every id.
+    fn restart(&mut self) -> io::Result<()> {
         // A system with no `/bin/sh` goes without.
-        self.shell = start().if_found()?;
-        let Some((_, pipe)) = &mut self.shell else {
-            return Ok(());
-        };
-        self.ids
-            .iter()
-            .try_for_each(|id| pipe.write_all(line('+', id).as_bytes()))
+        self.shell = start_shell().if_found()?;
+        if let Some(shell) = &mut self.shell {
+            for id in &self.ids {
+                shell.stdin.write_all(line('+', id).as_bytes())?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -98,12 +111,10 @@ fn line(sign: char, id: &str) -> String {
     format!("{sign} {id}\n")
 }
 
-fn start() -> io::Result<(Pid, PipeWriter)> {
+fn start_shell() -> io::Result<ShellProcess> {
     let (reader, writer) = io::pipe()?;
     let env = Environment::from([("PATH".into(), DEFAULT_PATH.into())]);
     let launch = Launch::new("/bin/sh", &["-c", SCRIPT], "/".as_ref());
-    Ok((
-        spawn::spawn(&launch, &env, [Some(reader.as_fd()), None, None])?,
-        writer,
-    ))
+    let pid = spawn::spawn(&launch, &env, [Some(reader.as_fd()), None, None])?;
+    Ok(ShellProcess { pid, stdin: writer })
 }
