@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::blobs::BlobStore;
 use super::layout::Layout;
-use super::state::{self, Left, State};
-use super::vault::Vault;
+use super::state::{self, LastState, PathState};
 use super::{Checkpoint, Entry};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
@@ -20,7 +20,7 @@ const ENTRIES_PER_PATH: usize = 20;
 pub struct Journal {
     pub limits: Limits,
     pub checkpoints: HashMap<String, Checkpoint>,
-    pub vault: Vault,
+    pub blobs: BlobStore,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub enum Room {
 /// A path just before a change.
 pub struct Saved {
     pub place: Place,
-    pub state: State,
+    pub state: PathState,
     pub owner: Option<Owner>,
     pub shared: Option<Identity>,
 }
@@ -47,7 +47,7 @@ pub struct Outcome<'a> {
 /// A path that a change altered.
 struct Altered {
     before: Saved,
-    left: Left,
+    last: LastState,
     /// Where what is here now was before the change.
     start: Option<PathBuf>,
 }
@@ -65,7 +65,7 @@ impl Journal {
         Self {
             limits: limits.clone(),
             checkpoints: HashMap::new(),
-            vault: Vault::default(),
+            blobs: BlobStore::default(),
         }
     }
 
@@ -162,15 +162,17 @@ impl Journal {
         stat: Option<Stat>,
         max_bytes: usize,
         cancel: &Cancel,
-    ) -> Result<State> {
+    ) -> Result<PathState> {
         let size = stat.map_or(0, |stat| stat.size);
-        match State::from_stat(place, stat, |place| self.vault.keep(place, size, max_bytes, cancel))? {
-            State::Special => Err(Code::Unsupported.error(format!(
+        let keep_content = |place: &Place| self.blobs.keep(place, size, max_bytes, cancel);
+        let state = PathState::from_stat(place, stat, keep_content)?;
+        if state == PathState::Special {
+            return Err(Code::Unsupported.error(format!(
                 "{} is a pipe, socket or device, which a checkpoint cannot bring back, so nothing was changed.",
                 place.shown
-            ))),
-            state => Ok(state),
+            )));
         }
+        Ok(state)
     }
 
     /// Notes what a change left at each path. This cannot fail, since the change has been made by now.
@@ -193,17 +195,15 @@ impl Journal {
 
     pub fn free_unused_content(&mut self) {
         let mut used = HashSet::new();
-        for entry in self
-            .checkpoints
-            .values()
-            .flat_map(|checkpoint| checkpoint.paths.values())
-        {
-            if let State::File { content, .. } = entry.first {
-                used.insert(content);
+        for checkpoint in self.checkpoints.values() {
+            for entry in checkpoint.paths.values() {
+                if let PathState::File { content, .. } = entry.first {
+                    used.insert(content);
+                }
             }
         }
-        // A failure leaves the vault as it was, and the next call tries again.
-        let _ = self.vault.retain(&used);
+        // A failure leaves the blob store as it was, and the next call tries again.
+        let _ = self.blobs.retain(&used);
     }
 }
 
@@ -213,29 +213,29 @@ impl Altered {
         let path = before.place.real.as_path();
         let likely = outcome.likely.state(path);
         let possible = outcome.possible.state(path);
-        let left = match State::read(&before.place, &Cancel::default()) {
-            Ok(state) => Left::Seen(state),
-            Err(_) => Left::Predicted {
+        let last = match PathState::read(&before.place, &Cancel::default()) {
+            Ok(state) => LastState::Seen(state),
+            Err(_) => LastState::Predicted {
                 likely: likely.clone(),
                 possible: possible.clone(),
             },
         };
-        let layout = if left.state().equals_but_for_mode(likely) {
+        let layout = if last.state().equals_but_for_mode(likely) {
             outcome.likely
         } else {
             outcome.possible
         };
         let start = layout.get(path).and_then(|node| node.start.clone());
-        let is_same = match &left {
-            Left::Seen(state) => *state == before.state,
-            Left::Predicted { .. } => *likely == before.state && *possible == before.state,
+        let is_same = match &last {
+            LastState::Seen(state) => *state == before.state,
+            LastState::Predicted { .. } => *likely == before.state && *possible == before.state,
         };
         if is_same {
             None
         } else {
             Some(Self {
                 before,
-                left,
+                last,
                 start,
             })
         }
@@ -252,7 +252,7 @@ impl Checkpoint {
         }
     }
 
-    fn record(&mut self, Altered { before, left, .. }: &Altered, origin: Option<PathBuf>) {
+    fn record(&mut self, Altered { before, last, .. }: &Altered, origin: Option<PathBuf>) {
         let path = &before.place.real;
         // The content of a path that is known already was not kept again, so only its first state can stand for it.
         let mut first = self
@@ -267,26 +267,26 @@ impl Checkpoint {
         }
         let entry = self.paths.entry(path.clone()).or_insert_with(|| Entry {
             first,
-            left: Left::Seen(before.state.clone()),
+            last: LastState::Seen(before.state.clone()),
             origin: None,
             disturbed: false,
             owner: before.owner,
             shared: None,
         });
-        entry.disturbed |= !entry.left.explains(&before.state);
-        entry.left = left.clone();
+        entry.disturbed |= !entry.last.explains(&before.state);
+        entry.last = last.clone();
         entry.shared = before.shared.or(entry.shared);
-        entry.origin = match left.state() {
-            State::Absent => None,
+        entry.origin = match last.state() {
+            PathState::Absent => None,
             state if origin.is_none() && *state == entry.first => Some(path.clone()),
             _ => origin,
         };
 
         // Writing a file through one of its names changed what is under the others.
-        if before.shared.is_some() && left.state().is_file() {
+        if before.shared.is_some() && last.state().is_file() {
             for twin in self.paths.values_mut() {
-                if twin.shared == before.shared && twin.left.explains(&before.state) {
-                    twin.left = left.clone();
+                if twin.shared == before.shared && twin.last.explains(&before.state) {
+                    twin.last = last.clone();
                 }
             }
         }
@@ -295,9 +295,9 @@ impl Checkpoint {
 
 impl Entry {
     /// What is at this entry's path. If its mode keeps us from reading it, it is taken to be as we left it.
-    pub fn read_now(&self, place: &Place, cancel: &Cancel) -> Result<State> {
-        match State::read(place, cancel) {
-            Err(error) if error.code == Code::NotAllowed => Ok(self.left.state().clone()),
+    pub fn read_now(&self, place: &Place, cancel: &Cancel) -> Result<PathState> {
+        match PathState::read(place, cancel) {
+            Err(error) if error.code == Code::NotAllowed => Ok(self.last.state().clone()),
             result => result,
         }
     }
@@ -305,7 +305,7 @@ impl Entry {
 
 pub fn too_many_paths(limit: usize) -> Error {
     Code::TooLarge.error(format!(
-        "Undoing this would take the checkpoints past their limit of {limit} paths, so nothing was changed. Ask the user \
-         to make this change, or to drop a checkpoint."
+        "Undoing this would take the checkpoints past their limit of {limit} paths, so nothing was changed. Ask the \
+         user to make this change, or to drop a checkpoint."
     ))
 }

@@ -1,11 +1,11 @@
-//! A model of the paths that one commit or restore touches, with no I/O. Playing the steps on it tells where each entry
+//! Models the paths that one commit or restore touches, with no I/O. Playing the steps on it tells where each entry
 //! came from, and what should be at each path afterwards.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use super::state::State;
+use super::state::PathState;
 
 /// An absent path has no node.
 #[derive(Clone, Default)]
@@ -15,7 +15,7 @@ pub struct Layout {
 
 #[derive(Clone)]
 pub struct Node {
-    pub state: State,
+    pub state: PathState,
     /// Where this entry was before the first step. An edited file is still the same entry; a new one has no start.
     pub start: Option<PathBuf>,
 }
@@ -25,7 +25,7 @@ pub enum Step {
     /// Makes an entry, or replaces a file's content.
     Put {
         path: PathBuf,
-        state: State,
+        state: PathState,
         start: Option<PathBuf>,
     },
     /// Moves an entry with all that is in it. A file may replace a file.
@@ -54,31 +54,24 @@ impl Step {
 }
 
 impl Layout {
-    pub fn new(states: impl IntoIterator<Item = (PathBuf, State)>) -> Self {
-        let present = states
-            .into_iter()
-            .filter(|(_, state)| *state != State::Absent);
-        Self {
-            nodes: present
-                .map(|(path, state)| {
-                    (
-                        path.clone(),
-                        Node {
-                            state,
-                            start: Some(path),
-                        },
-                    )
-                })
-                .collect(),
+    pub fn new(states: impl IntoIterator<Item = (PathBuf, PathState)>) -> Self {
+        let mut nodes = BTreeMap::new();
+        for (path, state) in states {
+            if state != PathState::Absent {
+                let start = Some(path.clone());
+                nodes.insert(path, Node { state, start });
+            }
         }
+        Self { nodes }
     }
 
     pub fn get(&self, path: &Path) -> Option<&Node> {
         self.nodes.get(path)
     }
 
-    pub fn state(&self, path: &Path) -> &State {
-        self.get(path).map_or(&State::Absent, |node| &node.state)
+    pub fn state(&self, path: &Path) -> &PathState {
+        self.get(path)
+            .map_or(&PathState::Absent, |node| &node.state)
     }
 
     /// In path order, so a folder comes before its content.
@@ -121,7 +114,9 @@ impl Layout {
                 self.put_tree(from_one, one, other);
                 self.put_tree(from_other, other, one);
             }
-            Step::Remove(path) | Step::RemoveTree(path) => drop(self.take_tree(path)),
+            Step::Remove(path) | Step::RemoveTree(path) => {
+                self.take_tree(path);
+            }
         }
     }
 

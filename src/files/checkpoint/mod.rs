@@ -1,28 +1,41 @@
-//! Checkpoints: a way back from what the file tools did.
+//! A checkpoint lets the host review and undo what the file tools have done since it was made.
 //!
-//! A checkpoint has an entry for every path that a commit has touched since it was made. Three things must hold:
+//! Making one copies nothing. Instead every commit runs inside [`Checkpoints::around`], and each checkpoint gains an
+//! [`Entry`] for a path when a commit first alters it. The [`journal`] keeps the entries up to date, [`blobs`] holds
+//! the old content, [`review`] compares it with the disk, and [`restore`] puts it back. What a command changes passes
+//! through none of this, and counts as someone else's change.
 //!
-//! - Before a commit changes a path, the path's first state is in every checkpoint, and its content in the vault. If
-//!   that cannot be done, the commit does not start.
-//! - After the commit, whether it failed or not, each entry says what the commit left. Anything else that is found there
-//!   later is someone else's change, which a restore discards only when forced.
-//! - Each entry says where the file now at its path was at the checkpoint, so that a restore can undo a move by moving.
-//!   The vault ends with the process, so a file must never depend on it for its only copy while it is being put back.
+//! # Invariants
+//!
+//! 1. **Old content is saved before it is changed.** [`touched`] lists every path that a commit may alter, and
+//!    `Journal::save` reads each one, copying its content to the blob store unless every checkpoint has the path
+//!    already. If that fails or would pass a limit, the commit does not start. Otherwise a restore would have nothing
+//!    to put back.
+//! 2. **Every change is recorded, even one that failed.** `Journal::record` runs after the commit, under the same hold
+//!    of the lock as `save`, and cannot fail: a path that cannot be read gets a predicted state. It sets an entry's
+//!    `first` state once, and its `last` state each time. A file that differs from `last` later, or did between two
+//!    commits (`disturbed`), was changed by someone else, and a restore discards that only when forced. With a wrong
+//!    `last`, a restore would refuse to undo our own change, or destroy the user's without asking.
+//! 3. **A restore never leaves the blob store with the only copy of a file that it keeps.** The store ends with the
+//!    process, so a kill at that moment would lose the file. Each entry's `origin` says where the file now at its path
+//!    was at the checkpoint, which lets `restore::order` undo a move by moving, and remove things only at the end.
+//! 4. **Content is kept while any entry's `first` state names it.** `Journal::free_unused_content` frees the rest, so
+//!    it must not run between a `save` and its `record`, when the new content has no entry yet.
 
+mod blobs;
 mod journal;
 mod layout;
 mod restore;
 mod review;
 mod state;
 mod touched;
-mod vault;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use journal::{Journal, Outcome, Room};
 use parking_lot::RwLock;
-use state::{Left, State};
+use state::{LastState, PathState};
 
 use super::folder::{Identity, Owner};
 use super::plan::Change;
@@ -42,17 +55,19 @@ struct Checkpoint {
     /// In path order, so a folder comes before its content.
     paths: BTreeMap<PathBuf, Entry>,
     /// The first state of each file with several names, which is the same whichever name is touched later.
-    shared: HashMap<Identity, State>,
+    shared: HashMap<Identity, PathState>,
 }
 
 struct Entry {
-    first: State,
-    left: Left,
+    /// What was at the path before our first change to it.
+    first: PathState,
+    last: LastState,
     /// Where what we left here was at the checkpoint. `None` if it is new, or nothing is here.
     origin: Option<PathBuf>,
     /// Someone else changed it between two of our changes.
     disturbed: bool,
     owner: Option<Owner>,
+    /// The file's identity, if it has several names.
     shared: Option<Identity>,
 }
 

@@ -1,10 +1,10 @@
-//! What has changed since a checkpoint, for a review pane.
+//! Reports what has changed since a checkpoint, as diffs and original texts for a review pane.
 
 use serde::Serialize;
 
 use super::Checkpoints;
 use super::journal::Journal;
-use super::state::{self, State};
+use super::state::{self, PathState};
 use crate::cancel::Cancel;
 use crate::error::{Code, Result, UnlessRefused};
 use crate::files::plan::{diff_of, too_large_to_compare};
@@ -132,9 +132,9 @@ impl Journal {
         }
     }
 
-    fn size_kept(&self, state: &State) -> usize {
+    fn size_kept(&self, state: &PathState) -> usize {
         match state {
-            State::File { content, .. } => self.size_if_loaded(self.vault.size(*content)),
+            PathState::File { content, .. } => self.size_if_loaded(self.blobs.size(*content)),
             _ => 0,
         }
     }
@@ -152,15 +152,13 @@ impl Journal {
         }
     }
 
-    fn diff(&self, place: &Place, first: &State, now: &State) -> Result<String> {
+    fn diff(&self, place: &Place, first: &PathState, now: &PathState) -> Result<String> {
         let mut diff = String::new();
-        if let (
-            State::File {
-                content: old,
-                mode: old_mode,
-            },
-            State::File { content: new, mode },
-        ) = (first, now)
+        if let PathState::File {
+            content: old,
+            mode: old_mode,
+        } = first
+            && let PathState::File { content: new, mode } = now
         {
             if old_mode != mode {
                 diff = format!("old mode {old_mode:03o}\nnew mode {mode:03o}\n");
@@ -181,7 +179,7 @@ impl Journal {
         }
     }
 
-    fn diff_of_content(&self, place: &Place, first: &State, now: &State) -> Result<String> {
+    fn diff_of_content(&self, place: &Place, first: &PathState, now: &PathState) -> Result<String> {
         let old = content(first, |hash| self.kept(place, hash))?;
         let new = content(now, |_| read::whole(place, self.limits.edit_bytes))?;
         Ok(diff_of(
@@ -194,19 +192,22 @@ impl Journal {
     }
 
     fn kept(&self, place: &Place, hash: Hash) -> Result<Vec<u8>> {
-        let size = self.vault.size(hash);
+        let size = self.blobs.size(hash);
         if size > self.limits.edit_bytes as u64 {
             return Err(read::too_large(place, size, self.limits.edit_bytes));
         }
-        self.vault.get(hash)
+        self.blobs.get(hash)
     }
 }
 
 /// A link's content is its target, as in git.
-fn content(state: &State, load: impl FnOnce(Hash) -> Result<Vec<u8>>) -> Result<Option<Vec<u8>>> {
+fn content(
+    state: &PathState,
+    load: impl FnOnce(Hash) -> Result<Vec<u8>>,
+) -> Result<Option<Vec<u8>>> {
     match state {
-        State::File { content, .. } => load(*content).map(Some),
-        State::Link(target) => Ok(Some(target.as_os_str().as_encoded_bytes().to_vec())),
+        PathState::File { content, .. } => load(*content).map(Some),
+        PathState::Link(target) => Ok(Some(target.as_os_str().as_encoded_bytes().to_vec())),
         _ => Ok(None),
     }
 }

@@ -1,4 +1,4 @@
-//! What is at one path, in enough detail to compare it and to put it back.
+//! Describes what is at one path, in enough detail to compare it and to put it back.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use crate::files::{Hash, Kind, Place, Stat, read};
 
 /// There is no state for "could not be read". That is an error, and nothing may be deleted or replaced because of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum PathState {
     Absent,
     File {
         content: Hash,
@@ -22,7 +22,7 @@ pub enum State {
     Special,
 }
 
-impl State {
+impl PathState {
     pub fn read(place: &Place, cancel: &Cancel) -> Result<Self> {
         Self::from_stat(place, stat(place)?, |place| read::hash_of(place, cancel))
     }
@@ -48,12 +48,8 @@ impl State {
             Kind::Folder => Self::Folder { mode: stat.mode },
             Kind::Link => {
                 let parent = place.parent().at(&place.shown)?;
-                Self::Link(
-                    parent
-                        .dir
-                        .read_link_contents(place.name())
-                        .at(&place.shown)?,
-                )
+                let target = parent.dir.read_link_contents(place.name());
+                Self::Link(target.at(&place.shown)?)
             }
             Kind::Special => Self::Special,
         })
@@ -96,34 +92,28 @@ impl State {
 
 /// With a link for a parent, nothing is at this path any more, whatever the link leads to.
 pub fn stat(place: &Place) -> Result<Option<Stat>> {
-    match place.stat() {
-        Err(_)
-            if place
-                .real
-                .ancestors()
-                .skip(1)
-                .any(|parent| parent.is_symlink()) =>
-        {
-            Ok(None)
-        }
-        result => result,
+    let result = place.stat();
+    let mut parents = place.real.ancestors().skip(1);
+    if result.is_err() && parents.any(|parent| parent.is_symlink()) {
+        return Ok(None);
     }
+    result
 }
 
 /// What our last change left at a path.
 #[derive(Clone)]
-pub enum Left {
-    Seen(State),
-    /// The path could not be read after the change, so this was worked out from the change itself. The two states differ
-    /// only if the change failed, and may have been made in part.
+pub enum LastState {
+    Seen(PathState),
+    /// The path could not be read after the change, so this was worked out from the change itself. The two states
+    /// differ only if the change failed, and may have been made in part.
     Predicted {
-        likely: State,
-        possible: State,
+        likely: PathState,
+        possible: PathState,
     },
 }
 
-impl Left {
-    pub fn state(&self) -> &State {
+impl LastState {
+    pub fn state(&self) -> &PathState {
         match self {
             Self::Seen(state) | Self::Predicted { likely: state, .. } => state,
         }
@@ -140,7 +130,7 @@ impl Left {
     }
 
     /// False if someone else must have changed the path. A new file's mode cannot be predicted.
-    pub fn explains(&self, now: &State) -> bool {
+    pub fn explains(&self, now: &PathState) -> bool {
         match self {
             Self::Seen(state) => state == now,
             Self::Predicted { likely, possible } => {

@@ -1,10 +1,10 @@
-//! Which paths a commit's changes touch, and what they should leave there.
+//! Works out which paths a commit's changes touch, and what they should leave there.
 
 use std::path::Path;
 
 use super::journal::too_many_paths;
 use super::layout::{Layout, Step, rebase};
-use super::state::State;
+use super::state::PathState;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::files::commit::missing_parents;
@@ -14,7 +14,7 @@ use crate::files::{Place, Root, hash};
 
 /// The system decides a new entry's mode. These stand in for it until the entry is read.
 const NEW_FILE_MODE: u32 = 0o644;
-const NEW_FOLDER: State = State::Folder { mode: 0o755 };
+const NEW_FOLDER: PathState = PathState::Folder { mode: 0o755 };
 
 /// Every path whose state `changes` may alter, in path order.
 pub fn places(
@@ -94,7 +94,7 @@ pub fn predict(before: &Layout, changes: &[Change]) -> Layout {
                     .and_then(|node| node.start.clone());
                 after.apply(&Step::Put {
                     path,
-                    state: State::File {
+                    state: PathState::File {
                         content: hash(&write.bytes),
                         mode,
                     },
@@ -104,7 +104,7 @@ pub fn predict(before: &Layout, changes: &[Change]) -> Layout {
             Change::Delete { place, .. } => after.apply(&Step::RemoveTree(place.real.clone())),
             Change::MakeFolder(place) => after.apply(&new(place, NEW_FOLDER)),
             Change::MakeLink { place, target } => {
-                after.apply(&new(place, State::Link(target.clone())))
+                after.apply(&new(place, PathState::Link(target.clone())))
             }
             Change::Move { from, to } => after.apply(&Step::Move {
                 from: from.real.clone(),

@@ -17,7 +17,7 @@ use perform::Performer;
 
 use super::journal::{Journal, Outcome, Room, Saved, layout_of};
 use super::layout::{Layout, Step, rebase};
-use super::state::{self, State};
+use super::state::{self, PathState};
 use super::{Checkpoint, Checkpoints, touched};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result, UnlessRefused};
@@ -65,9 +65,9 @@ impl Checkpoints {
 
 impl Journal {
     fn largest_kept(&self, id: &str) -> Result<usize> {
-        let size = |content: Hash| self.vault.size(content) as usize;
+        let size = |content: Hash| self.blobs.size(content) as usize;
         let sizes = self.get(id)?.paths.values().map(|entry| match entry.first {
-            State::File { content, .. } => size(content),
+            PathState::File { content, .. } => size(content),
             _ => 0,
         });
         Ok(sizes.max().unwrap_or(0))
@@ -86,12 +86,8 @@ impl Journal {
         let mut saved = Vec::new();
         for path in checkpoint.select(root, only)? {
             cancel.check()?;
-            saved.push(look_at(
-                root,
-                root.place(path.to_owned(), None),
-                opened,
-                cancel,
-            )?);
+            let place = root.place(path.to_owned(), None);
+            saved.push(look_at(root, place, opened, cancel)?);
         }
         let targets = checkpoint.targets(root, &saved, cancel)?;
 
@@ -106,13 +102,13 @@ impl Journal {
                 continue;
             }
             restored.push(place.shown.clone());
-            if entry.left.may_be_half_written() && !entry.left.explains(now) {
+            if entry.last.may_be_half_written() && !entry.last.explains(now) {
                 conflicts.push(format!(
                     "{} (unless the write that failed left it half done)",
                     place.shown
                 ));
             } else if entry.disturbed
-                || !entry.left.explains(now)
+                || !entry.last.explains(now)
                 || targets[&place.real].has_foreign_content
             {
                 conflicts.push(place.shown.clone());
@@ -164,11 +160,15 @@ impl Journal {
             saved,
             restored,
         } = prepared;
-        let mut performer = Performer::new(root, &self.vault, layout_of(&saved));
-        let result = opened
-            .open_for_changing(root, &steps, &targets)
-            .and_then(|()| steps.iter().try_for_each(|step| performer.perform(step)))
-            .and_then(|()| opened.set_final_modes(root, &targets, &mut performer.layout));
+        let mut performer = Performer::new(root, &self.blobs, layout_of(&saved));
+        let mut take_steps = || {
+            opened.open_for_changing(root, &steps, &targets)?;
+            for step in &steps {
+                performer.perform(step)?;
+            }
+            opened.set_final_modes(root, &targets, &mut performer.layout)
+        };
+        let result = take_steps();
 
         let layout = performer.layout;
         self.record(
@@ -178,14 +178,11 @@ impl Journal {
                 possible: &layout,
             },
         );
-        for entry in self
-            .checkpoints
-            .get_mut(id)
-            .into_iter()
-            .flat_map(|checkpoint| checkpoint.paths.values_mut())
-        {
-            if *entry.left.state() == entry.first {
-                entry.disturbed = false;
+        if let Some(checkpoint) = self.checkpoints.get_mut(id) {
+            for entry in checkpoint.paths.values_mut() {
+                if *entry.last.state() == entry.first {
+                    entry.disturbed = false;
+                }
             }
         }
         match result {
@@ -215,8 +212,8 @@ impl Checkpoint {
             let Some(entry) = self.paths.get(parent) else {
                 continue;
             };
-            let must_come_back = entry.first.is_folder() && !entry.left.state().is_folder();
-            if must_come_back || entry.first == State::Absent {
+            let must_come_back = entry.first.is_folder() && !entry.last.state().is_folder();
+            if must_come_back || entry.first == PathState::Absent {
                 parents.push(parent);
             }
         }
@@ -226,8 +223,9 @@ impl Checkpoint {
 
     /// Whether we left nothing at `path`, and no file in place of a folder on the way to it.
     fn is_free(&self, path: &Path) -> bool {
-        let left = |path: &Path| self.paths.get(path).map(|entry| entry.left.state());
-        left(path) == Some(&State::Absent) && !path.ancestors().filter_map(left).any(State::is_leaf)
+        let last = |path: &Path| self.paths.get(path).map(|entry| entry.last.state());
+        last(path) == Some(&PathState::Absent)
+            && !path.ancestors().filter_map(last).any(PathState::is_leaf)
     }
 
     fn targets(&self, root: &Root, saved: &[Saved], cancel: &Cancel) -> Result<Targets> {
@@ -263,7 +261,7 @@ fn look_at(root: &Root, place: Place, opened: &mut Opened, cancel: &Cancel) -> R
     if let Some(stat) = stat {
         opened.open_for_reading(root, &place, stat)?;
     }
-    let state = State::from_stat(&place, stat, |place| {
+    let state = PathState::from_stat(&place, stat, |place| {
         crate::files::read::hash_of(place, cancel)
     })?;
     Ok(Saved {
@@ -282,10 +280,10 @@ fn holds_other_than(
 ) -> Result<bool> {
     for place in touched::contents(root, folder, cancel)? {
         // A folder that we may not enter can hold anything.
-        if !place
-            .unless_refused()?
-            .is_some_and(|place| known.contains(place.real()))
-        {
+        let Some(place) = place.unless_refused()? else {
+            return Ok(true);
+        };
+        if !known.contains(place.real()) {
             return Ok(true);
         }
     }
@@ -306,23 +304,18 @@ fn parking_places(
         if let Step::Move { from, to } = step
             && !targets.contains_key(to)
         {
-            places.extend(
-                layout
-                    .tree(from)
-                    .map(|(path, _)| root.place(rebase(path, from, to), None)),
-            );
+            for (path, _) in layout.tree(from) {
+                places.push(Saved {
+                    place: root.place(rebase(path, from, to), None),
+                    state: PathState::Absent,
+                    owner: None,
+                    shared: None,
+                });
+            }
         }
         layout.apply(step);
     }
     places
-        .into_iter()
-        .map(|place| Saved {
-            place,
-            state: State::Absent,
-            owner: None,
-            shared: None,
-        })
-        .collect()
 }
 
 fn conflict(mut paths: Vec<String>) -> Error {

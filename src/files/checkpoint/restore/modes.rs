@@ -1,5 +1,5 @@
-//! Modes and owners in a restore. A mode that the agent set may keep the restore itself out, so such entries are opened
-//! to their owner first, and every mode is set for good at the end.
+//! Puts back modes and owners in a restore. A mode that the agent set may keep the restore itself out, so such entries
+//! are opened to their owner first, and every mode is set for good at the end.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
@@ -9,7 +9,7 @@ use super::Targets;
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Result};
 use crate::files::checkpoint::layout::{Layout, Step};
-use crate::files::checkpoint::state::{self, State};
+use crate::files::checkpoint::state::{self, PathState};
 use crate::files::commit::apply;
 use crate::files::folder::Owner;
 use crate::files::plan::Change;
@@ -66,11 +66,11 @@ impl Opened {
             return Ok(());
         }
         match set_mode(root, place, stat.mode | needed) {
-            Ok(()) => drop(
+            Ok(()) => {
                 self.old_modes
                     .entry(place.real.clone())
-                    .or_insert(stat.mode),
-            ),
+                    .or_insert(stat.mode);
+            }
             // It is not ours, so the owner's bits do not bind us. What we may do with it shows when we try.
             Err(error) if error.code == Code::NotAllowed => {}
             Err(error) => return Err(error),
@@ -97,15 +97,13 @@ impl Opened {
             let place = root.place(path.clone(), None);
             let mode = match target.wanted {
                 // A folder that had to stay.
-                State::Absent => self
-                    .old_modes
-                    .get(path)
-                    .copied()
-                    .filter(|_| layout.get(path).is_some()),
+                PathState::Absent if layout.get(path).is_some() => {
+                    self.old_modes.get(path).copied()
+                }
                 _ => target.wanted.mode(),
             };
             if let Some(owner) = target.owner
-                && target.wanted != State::Absent
+                && target.wanted != PathState::Absent
             {
                 set_owner(&place, owner)?;
             }
@@ -137,24 +135,18 @@ pub fn set_if_different(root: &Root, place: &Place, mode: u32) -> Result<()> {
 }
 
 fn set_mode(root: &Root, place: &Place, mode: u32) -> Result<()> {
-    apply(
-        root,
-        &[Change::SetMode {
-            place: place.clone(),
-            mode,
-        }],
-        &Cancel::default(),
-    )
+    let place = place.clone();
+    apply(root, &[Change::SetMode { place, mode }], &Cancel::default())
 }
 
 fn set_owner(place: &Place, owner: Owner) -> Result<()> {
     if place.stat()?.is_none_or(|stat| stat.owner == owner) {
         return Ok(());
     }
-    match place
+    let result = place
         .parent()
-        .and_then(|parent| parent.set_owner(place.name(), owner))
-    {
+        .and_then(|parent| parent.set_owner(place.name(), owner));
+    match result {
         // Only root may give a file away. For anyone else the content is still worth having back.
         Err(error)
             if matches!(

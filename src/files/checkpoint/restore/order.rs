@@ -1,10 +1,10 @@
 //! Works out the steps of a restore, with no I/O.
 //!
-//! The process may die after any step, and the vault with it. So every file that the restore keeps must be on the disk,
-//! in its old version or its new one, after every step. That gives the order:
+//! The process may die after any step, and the blob store with it. So every file that the restore keeps must be on the
+//! disk, in its old version or its new one, after every step. That gives the order:
 //!
-//! 1. Each path gets what belongs there, by moving the file back if it is unchanged and from the vault if not. A path
-//!    waits while it holds the only version of a file that belongs elsewhere.
+//! 1. Each path gets what belongs there, by moving the file back if it is unchanged and from the blob store if not. A
+//!    path waits while it holds the only version of a file that belongs elsewhere.
 //! 2. What still waits is part of a circle, or has a folder where a file belongs or the reverse. Whatever is in its way
 //!    is parked under another name in the same folder.
 //! 3. Only then is anything removed.
@@ -14,12 +14,12 @@ use std::path::{Path, PathBuf};
 
 use super::Targets;
 use crate::files::checkpoint::layout::{Layout, Node, Step, rebase};
-use crate::files::checkpoint::state::State;
+use crate::files::checkpoint::state::PathState;
 use crate::files::folder::Owner;
 
 /// One path of a restore. All but the first two fields describe what is there when the restore starts.
 pub struct Target {
-    pub wanted: State,
+    pub wanted: PathState,
     pub owner: Option<Owner>,
     /// Where it was at the checkpoint.
     pub origin: Option<PathBuf>,
@@ -75,7 +75,7 @@ impl<'a> Planner<'a> {
             |path: &Path, target: &Target| layout.state(path).equals_but_for_mode(&target.wanted);
         let mut pending = BTreeSet::new();
         for (path, target) in targets {
-            if target.wanted != State::Absent && !is_right(path, target) {
+            if target.wanted != PathState::Absent && !is_right(path, target) {
                 pending.insert(path.as_path());
             }
         }
@@ -88,7 +88,8 @@ impl<'a> Planner<'a> {
             if is_right(path, target) || !pending.contains(home) || versions.contains_key(home) {
                 continue;
             }
-            let (state, wanted) = (layout.state(path), &targets[home].wanted);
+            let state = layout.state(path);
+            let wanted = &targets[home].wanted;
             if std::mem::discriminant(state) == std::mem::discriminant(wanted) {
                 homes.insert(path.as_path(), home);
                 versions.insert(home, path.clone());
@@ -108,9 +109,10 @@ impl<'a> Planner<'a> {
     /// Fills `path` if it can be, then the path that this frees, and so on.
     fn fill_chain(&mut self, path: &Path) {
         let mut next = Some(path.to_owned());
-        while let Some(path) =
-            next.filter(|path| self.pending.contains(path.as_path()) && self.can_fill(path))
-        {
+        while let Some(path) = next {
+            if !self.pending.contains(path.as_path()) || !self.can_fill(&path) {
+                break;
+            }
             next = self.versions.get(path.as_path()).cloned();
             if self.targets[&path].wanted.is_folder() {
                 self.fill_folder(&path);
@@ -195,7 +197,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Where the file of `path` is, if it is elsewhere and should come back by moving. One that was edited is written
-    /// from the vault instead, unless it has hard links, which need their old content back too.
+    /// from the blob store instead, unless it has hard links, which need their old content back too.
     fn movable_version(&self, path: &Path) -> Option<PathBuf> {
         let at = self.versions.get(path).filter(|at| *at != path)?;
         let node = self.layout.get(at)?;
@@ -225,7 +227,7 @@ impl<'a> Planner<'a> {
             if self
                 .targets
                 .get(path)
-                .is_some_and(|target| target.wanted == State::Absent)
+                .is_some_and(|target| target.wanted == PathState::Absent)
             {
                 removals.push(Step::Remove(path.clone()));
             }
@@ -249,13 +251,11 @@ impl<'a> Planner<'a> {
     fn push(&mut self, step: Step) {
         self.layout.apply(&step);
         if matches!(step, Step::Move { .. } | Step::Swap(..)) {
-            for (path, node) in step
-                .paths()
-                .into_iter()
-                .flat_map(|top| self.layout.tree(top))
-            {
-                if let Some(home) = self.home_of(node) {
-                    self.versions.insert(home, path.clone());
+            for top in step.paths() {
+                for (path, node) in self.layout.tree(top) {
+                    if let Some(home) = self.home_of(node) {
+                        self.versions.insert(home, path.clone());
+                    }
                 }
             }
         }
@@ -282,8 +282,8 @@ impl<'a> Planner<'a> {
 mod tests {
     use super::*;
 
-    fn file(content: u128) -> State {
-        State::File {
+    fn file(content: u128) -> PathState {
+        PathState::File {
             content,
             mode: 0o644,
         }
@@ -302,7 +302,8 @@ mod tests {
 
     /// Does one thing that an agent might, if it can be done.
     fn change(layout: &mut Layout, random: &mut fastrand::Rng, may_move: bool) {
-        let (path, other) = (random_path(random), random_path(random));
+        let path = random_path(random);
+        let other = random_path(random);
         let is_free = layout.get(&path).is_none() && has_parent(layout, &path);
         let start = layout.get(&path).and_then(|node| node.start.clone());
         let step = match random.u8(..12) {
@@ -313,7 +314,7 @@ mod tests {
             },
             3 if is_free => Step::Put {
                 path,
-                state: State::Folder { mode: 0o755 },
+                state: PathState::Folder { mode: 0o755 },
                 start,
             },
             4 if may_move && random.bool() => Step::RemoveTree(path),
@@ -332,7 +333,7 @@ mod tests {
         layout.apply(&step);
     }
 
-    fn states(layout: &Layout) -> Vec<(PathBuf, State)> {
+    fn states(layout: &Layout) -> Vec<(PathBuf, PathState)> {
         layout
             .iter()
             .map(|(path, node)| (path.clone(), node.state.clone()))
@@ -340,7 +341,7 @@ mod tests {
     }
 
     fn assert_possible(layout: &Layout, step: &Step) {
-        let can_take = |path: &Path, state: &State| {
+        let can_take = |path: &Path, state: &PathState| {
             has_parent(layout, path)
                 && (layout.get(path).is_none() || (layout.state(path).is_file() && state.is_file()))
         };
@@ -361,9 +362,13 @@ mod tests {
         for seed in 0..5000 {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut then = Layout::default();
-            (0..60).for_each(|_| change(&mut then, &mut random, false));
+            for _ in 0..60 {
+                change(&mut then, &mut random, false);
+            }
             let mut now = Layout::new(states(&then));
-            (0..random.usize(..200)).for_each(|_| change(&mut now, &mut random, true));
+            for _ in 0..random.usize(..200) {
+                change(&mut now, &mut random, true);
+            }
 
             let target = |path: &PathBuf| Target {
                 wanted: then.state(path).clone(),
@@ -378,7 +383,7 @@ mod tests {
                 .map(|(path, _)| (path.clone(), target(path)))
                 .collect();
             let files = now.iter().filter(|(_, node)| node.state.is_file());
-            let versions: Vec<[&State; 2]> = files
+            let versions: Vec<[&PathState; 2]> = files
                 .filter_map(|(_, node)| Some([&node.state, then.state(node.start.as_ref()?)]))
                 .collect();
 

@@ -6,9 +6,9 @@ use super::modes;
 use super::order::parking_name;
 use crate::cancel::Cancel;
 use crate::error::{Cause, Code, Result};
+use crate::files::checkpoint::blobs::BlobStore;
 use crate::files::checkpoint::layout::{Layout, Step};
-use crate::files::checkpoint::state::State;
-use crate::files::checkpoint::vault::Vault;
+use crate::files::checkpoint::state::PathState;
 use crate::files::commit::{apply, rename};
 use crate::files::lock::Claim;
 use crate::files::plan::{Before, Change, Write};
@@ -16,16 +16,16 @@ use crate::files::{Place, Root};
 
 pub struct Performer<'a> {
     root: &'a Root,
-    vault: &'a Vault,
+    blobs: &'a BlobStore,
     pub layout: Layout,
     never: Cancel,
 }
 
 impl<'a> Performer<'a> {
-    pub fn new(root: &'a Root, vault: &'a Vault, layout: Layout) -> Self {
+    pub fn new(root: &'a Root, blobs: &'a BlobStore, layout: Layout) -> Self {
         Self {
             root,
-            vault,
+            blobs,
             layout,
             never: Cancel::default(),
         }
@@ -53,13 +53,13 @@ impl<'a> Performer<'a> {
         Ok(())
     }
 
-    fn put(&self, path: &Path, state: &State) -> Result<()> {
+    fn put(&self, path: &Path, state: &PathState) -> Result<()> {
         let place = self.place(path);
         match state {
-            State::File { content, mode } => {
+            PathState::File { content, mode } => {
                 modes::make_writable(self.root, &place)?;
                 let before = self.expected(&place)?;
-                let bytes = self.vault.get(*content)?;
+                let bytes = self.blobs.get(*content)?;
                 self.apply(Change::Write(Write {
                     place,
                     bytes,
@@ -68,16 +68,16 @@ impl<'a> Performer<'a> {
                     edit_of: None,
                 }))
             }
-            State::Folder { mode } => {
+            PathState::Folder { mode } => {
                 self.apply(Change::MakeFolder(place.clone()))?;
                 // A private folder is closed to others before its files come back.
                 modes::set_if_different(self.root, &place, mode | modes::OWNER_ALL)
             }
-            State::Link(target) => self.apply(Change::MakeLink {
+            PathState::Link(target) => self.apply(Change::MakeLink {
                 place,
                 target: target.clone(),
             }),
-            State::Absent | State::Special => Ok(()),
+            PathState::Absent | PathState::Special => Ok(()),
         }
     }
 
@@ -148,12 +148,12 @@ impl<'a> Performer<'a> {
     /// What must still be at a path for a step to replace or remove it. Another process may be editing it just now.
     fn expected(&self, place: &Place) -> Result<Before> {
         Ok(match self.layout.state(&place.real) {
-            State::Absent => Before::Nothing,
+            PathState::Absent => Before::Nothing,
             // An earlier step may have written it through another of its names.
-            State::File { .. } if place.stat()?.is_some_and(|stat| stat.links > 1) => {
+            PathState::File { .. } if place.stat()?.is_some_and(|stat| stat.links > 1) => {
                 Before::Anything
             }
-            State::File { content, .. } => Before::Hash(*content),
+            PathState::File { content, .. } => Before::Hash(*content),
             _ => Before::Anything,
         })
     }
