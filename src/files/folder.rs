@@ -1,5 +1,5 @@
-//! An open folder, and what can be done to one name inside it. Nothing here follows a link, so a path that was checked
-//! and is then swapped for a link fails to open.
+//! A [`Folder`] is an open directory, and its methods act on one name inside it. Nothing here follows a link, so a path
+//! that was checked and is then swapped for a link fails to open.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -31,11 +31,14 @@ pub enum Kind {
 
 impl From<FileType> for Kind {
     fn from(kind: FileType) -> Self {
-        match kind {
-            _ if kind.is_symlink() => Self::Link,
-            _ if kind.is_dir() => Self::Folder,
-            _ if kind.is_file() => Self::File,
-            _ => Self::Special,
+        if kind.is_symlink() {
+            Self::Link
+        } else if kind.is_dir() {
+            Self::Folder
+        } else if kind.is_file() {
+            Self::File
+        } else {
+            Self::Special
         }
     }
 }
@@ -92,54 +95,64 @@ impl Stat {
 #[derive(Default, PartialEq)]
 pub struct Listing {
     names: Vec<u8>,
-    items: Vec<(u32, u16, Kind)>,
+    items: Vec<Item>,
     is_ascii: bool,
+}
+
+/// One entry of a listing, and where its name is in the buffer.
+#[derive(PartialEq)]
+struct Item {
+    start: u32,
+    length: u16,
+    kind: Kind,
+}
+
+impl Item {
+    #[inline]
+    fn name<'a>(&self, names: &'a [u8]) -> &'a [u8] {
+        &names[self.start as usize..][..self.length as usize]
+    }
 }
 
 impl Listing {
     pub(super) fn push(&mut self, name: &OsStr, kind: Kind) {
-        self.items
-            .push((self.names.len() as u32, name.len() as u16, kind));
+        self.items.push(Item {
+            start: self.names.len() as u32,
+            length: name.len() as u16,
+            kind,
+        });
         self.names.extend_from_slice(name.as_encoded_bytes());
     }
 
     fn finish(&mut self) {
         self.is_ascii = self.names.is_ascii();
         let names = &self.names;
-        self.items.sort_unstable_by_key(|&(start, length, _)| {
-            &names[start as usize..][..length as usize]
-        });
+        self.items.sort_unstable_by_key(|item| item.name(names));
     }
 
     #[inline]
     pub fn get(&self, index: usize) -> Option<(&OsStr, Kind)> {
-        let &(start, length, kind) = self.items.get(index)?;
-        // SAFETY: the range is exactly one name that `push` took from `as_encoded_bytes`.
-        Some((
-            unsafe {
-                OsStr::from_encoded_bytes_unchecked(
-                    &self.names[start as usize..][..length as usize],
-                )
-            },
-            kind,
-        ))
+        let item = self.items.get(index)?;
+        // SAFETY: the bytes are exactly one name that `push` took from `as_encoded_bytes`.
+        let name = unsafe { OsStr::from_encoded_bytes_unchecked(item.name(&self.names)) };
+        Some((name, item.kind))
     }
 
     /// A name as text. Checking each one would take a third of a walk that is served from memory.
     #[inline]
     pub fn text(&self, index: usize) -> Cow<'_, str> {
-        match self.get(index) {
-            Some((name, _)) if self.is_ascii => {
-                // SAFETY: every name in this listing is ASCII.
-                unsafe { std::str::from_utf8_unchecked(name.as_encoded_bytes()) }.into()
-            }
-            found => found
-                .map(|(name, _)| name.to_string_lossy())
-                .unwrap_or_default(),
+        let Some((name, _)) = self.get(index) else {
+            return Cow::Borrowed("");
+        };
+        if !self.is_ascii {
+            return name.to_string_lossy();
         }
+        // SAFETY: every name in this listing is ASCII.
+        Cow::Borrowed(unsafe { std::str::from_utf8_unchecked(name.as_encoded_bytes()) })
     }
 
-    pub fn run_together(&self) -> &[u8] {
+    /// All the names end to end, with nothing between them.
+    pub fn packed_names(&self) -> &[u8] {
         &self.names
     }
 
@@ -149,7 +162,7 @@ impl Listing {
         self.items
             .iter()
             .skip(index)
-            .take_while(|item| item.2 != Kind::Folder)
+            .take_while(|item| item.kind != Kind::Folder)
             .count()
     }
 
@@ -158,17 +171,14 @@ impl Listing {
     }
 
     pub fn position(&self, name: &OsStr) -> Option<usize> {
-        let name_of = |&(start, length, _): &(u32, u16, Kind)| {
-            &self.names[start as usize..][..length as usize]
-        };
         self.items
-            .binary_search_by_key(&name.as_encoded_bytes(), name_of)
+            .binary_search_by_key(&name.as_encoded_bytes(), |item| item.name(&self.names))
             .ok()
     }
 
     pub fn kind_of(&self, name: &str) -> Option<Kind> {
         self.position(name.as_ref())
-            .map(|index| self.items[index].2)
+            .map(|index| self.items[index].kind)
     }
 
     /// For a listing that will be kept.
@@ -183,6 +193,16 @@ impl Listing {
     }
 }
 
+/// Opens the folder at `real` on a system that cannot refuse every link on the way in one call.
+fn open_name_by_name(real: &Path) -> io::Result<Dir> {
+    let top = real.ancestors().last().unwrap_or(real);
+    let mut dir = Dir::open_ambient_dir(top, cap_std::ambient_authority())?;
+    for name in real.strip_prefix(top).unwrap_or(real) {
+        dir = dir.open_dir_nofollow(name)?;
+    }
+    Ok(dir)
+}
+
 pub struct Folder {
     pub(super) dir: Dir,
     pub(super) real: PathBuf,
@@ -191,14 +211,10 @@ pub struct Folder {
 impl Folder {
     /// `real` is absolute and has no link in it; if it has one by now, this fails.
     pub fn open(real: &Path) -> io::Result<Self> {
-        let dir = sys::open_folder_at_once(real).unwrap_or_else(|| {
-            let top = real.ancestors().last().unwrap_or(real);
-            let mut below = real.strip_prefix(top).unwrap_or(real).iter();
-            below.try_fold(
-                Dir::open_ambient_dir(top, cap_std::ambient_authority())?,
-                |dir, name| dir.open_dir_nofollow(name),
-            )
-        })?;
+        let dir = match sys::open_folder_at_once(real) {
+            Some(opened) => opened?,
+            None => open_name_by_name(real)?,
+        };
         Ok(Self {
             dir,
             real: real.to_owned(),
@@ -210,19 +226,16 @@ impl Folder {
         let mut listing = Listing::default();
         let dir = sys::open_and_list(&self.dir, name, &mut listing)?;
         listing.finish();
-        Ok((
-            Self {
-                dir,
-                real: Self::path_of(&self.real, name),
-            },
-            listing,
-        ))
+        let real = Self::path_of(&self.real, name);
+        Ok((Self { dir, real }, listing))
     }
 
     pub(super) fn path_of(parent: &Path, name: &OsStr) -> PathBuf {
         let mut path = PathBuf::with_capacity(parent.as_os_str().len() + name.len() + 1);
         path.push(parent);
-        path.extend((name != ".").then_some(name));
+        if name != "." {
+            path.push(name);
+        }
         path
     }
 

@@ -1,8 +1,11 @@
-//! The read guard: a file may be changed only by someone who has seen what is in it now.
+//! The read guard lets a file be changed only by someone who has seen what is in it now.
+//!
+//! Each read records the hash of the file and the part that was shown. A plan checks that record before it changes the
+//! file, and a commit updates it afterwards.
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -13,8 +16,8 @@ use super::{Hash, Place, hash};
 use crate::error::{Cause, Code, Error, Result};
 
 /// How much of what a file's recent edits replaced is kept, to tell why a later one missed.
-const HISTORY_BYTES: usize = 256 * 1024;
-const HISTORY_EDITS: usize = 32;
+const MAX_HISTORY_BYTES: usize = 256 * 1024;
+const MAX_HISTORY_EDITS: usize = 32;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,8 +50,10 @@ struct Record {
 /// Turns a file's content back into what it was before one edit.
 #[derive(Clone)]
 struct Undo {
+    /// How many bytes at the start the edit left alone.
     head: usize,
     replaced: Vec<u8>,
+    /// How many bytes at the end it left alone.
     tail: usize,
 }
 
@@ -75,21 +80,10 @@ impl ReadGuard {
         }
         record.edited = false;
         record.history.clear();
-        if let Some(page) = page.filter(|_| !record.seen_whole) {
-            record.seen.push(page.span.clone());
-            record.seen.sort_by_key(|span| span.start);
-            record.seen.dedup_by(|next, kept| {
-                let touches = next.start <= kept.end;
-                kept.end = if touches {
-                    kept.end.max(next.end)
-                } else {
-                    kept.end
-                };
-                touches
-            });
+        match page {
+            Some(page) => record.add_page(page),
+            None => record.seen_whole = true,
         }
-        record.seen_whole |=
-            page.is_none_or(|page| record.seen.first() == Some(&(0..page.text_len)));
     }
 
     pub fn forget(&self) {
@@ -107,22 +101,32 @@ impl ReadGuard {
             return Ok(());
         }
         let path = &place.shown;
-        let known = self
-            .records
-            .lock()
-            .get(&place.real)
-            .map(|record| (record.hash, record.edited, record.seen_whole));
-        match known {
-            None => Err(Code::NotRead.error(format!("{path} exists and has not been read."))),
-            Some((hash, ..)) if hash != content()? => Err(changed_since(place, "it was read")),
-            Some((_, true, _)) if self.mode == GuardMode::Strict => Err(own_edit(format!(
-                "{path} has been edited since it was read."
-            ))),
-            Some((.., false)) if whole => Err(Code::PartialRead.error(format!(
-                "Only part of {path} has been read, and writing it would discard the rest."
-            ))),
-            Some(_) => Ok(()),
+        let records = self.records.lock();
+        let Some(&Record {
+            hash,
+            edited,
+            seen_whole,
+            ..
+        }) = records.get(&place.real)
+        else {
+            return Err(Code::NotRead.error(format!("{path} exists and has not been read.")));
+        };
+        // `content` may read the whole file.
+        drop(records);
+        if hash != content()? {
+            return Err(changed_since(place, "it was read"));
         }
+        if edited && self.mode == GuardMode::Strict {
+            return Err(own_edit(format!(
+                "{path} has been edited since it was read."
+            )));
+        }
+        if whole && !seen_whole {
+            return Err(Code::PartialRead.error(format!(
+                "Only part of {path} has been read, and writing it would discard the rest."
+            )));
+        }
+        Ok(())
     }
 
     /// Restates a miss as a stale read if the text was there, as `had` tells, before the caller's own recent edits.
@@ -137,16 +141,8 @@ impl ReadGuard {
             Some(record) if record.edited && miss.code == Code::NoMatch => record.history.clone(),
             _ => return miss,
         };
-        let mut version = content.to_vec();
-        let was_there = history.iter().any(|undo| {
-            version.splice(
-                undo.head..version.len() - undo.tail,
-                undo.replaced.iter().copied(),
-            );
-            had(&version)
-        });
         // With no history, the last edit was too large to keep, and is the likely cause.
-        if was_there || history.is_empty() {
+        if history.is_empty() || any_earlier_version(content, &history, had) {
             return own_edit(format!(
                 "An earlier edit changed that text since the file was read. {}",
                 miss.message
@@ -162,49 +158,43 @@ impl ReadGuard {
         }
         match change {
             Change::Write(write) => self.note_write(write),
-            Change::Delete { place, .. } => self
-                .records
-                .lock()
-                .retain(|path, _| !path.starts_with(&place.real)),
-            Change::Move { from, to } => {
+            Change::Delete { place, .. } => {
                 let mut records = self.records.lock();
-                let moved: Vec<_> = records
-                    .extract_if(|path, _| path.starts_with(&from.real))
-                    .collect();
-                let renamed = |path: &Path| {
-                    to.real
-                        .iter()
-                        .chain(path.iter().skip(from.real.iter().count()))
-                        .collect()
-                };
-                records.extend(
-                    moved
-                        .into_iter()
-                        .map(|(path, record)| (renamed(&path), record)),
-                );
+                records.retain(|path, _| !path.starts_with(&place.real));
             }
+            Change::Move { from, to } => self.note_move(from, to),
             _ => {}
+        }
+    }
+
+    fn note_move(&self, from: &Place, to: &Place) {
+        let mut records = self.records.lock();
+        let moved: Vec<_> = records
+            .extract_if(|path, _| path.starts_with(&from.real))
+            .collect();
+        let depth = from.real.iter().count();
+        for (path, record) in moved {
+            let mut new_path = to.real.clone();
+            new_path.extend(path.iter().skip(depth));
+            records.insert(new_path, record);
         }
     }
 
     fn note_write(&self, write: &Write) {
         let hash = hash(&write.bytes);
         let Some(origin) = &write.edit_of else {
-            self.records.lock().insert(
-                write.place.real.clone(),
-                Record {
-                    hash,
-                    seen_whole: true,
-                    ..Record::default()
-                },
-            );
+            let record = Record {
+                hash,
+                seen_whole: true,
+                ..Record::default()
+            };
+            self.records.lock().insert(write.place.real.clone(), record);
             return;
         };
-        let old = write
-            .before
-            .content()
-            .filter(|_| self.mode == GuardMode::Changed);
-        let undo = old.and_then(|old| Undo::between(old, &write.bytes));
+        let undo = match write.before.content() {
+            Some(old) if self.mode == GuardMode::Changed => Undo::between(old, &write.bytes),
+            _ => None,
+        };
 
         let mut records = self.records.lock();
         let mut record = records.remove(&origin.real).unwrap_or_default();
@@ -224,7 +214,10 @@ impl Undo {
             .take_while(|(a, b)| a == b)
             .count();
         let replaced = &old[head..old.len() - tail];
-        (replaced.len() <= HISTORY_BYTES).then(|| Self {
+        if replaced.len() > MAX_HISTORY_BYTES {
+            return None;
+        }
+        Some(Self {
             head,
             replaced: replaced.to_vec(),
             tail,
@@ -232,24 +225,57 @@ impl Undo {
     }
 }
 
+/// Undoes the edits in `history` one by one, and tells whether any version on the way passes `test`.
+fn any_earlier_version(
+    content: &[u8],
+    history: &VecDeque<Undo>,
+    test: impl Fn(&[u8]) -> bool,
+) -> bool {
+    let mut version = content.to_vec();
+    for undo in history {
+        let edited = undo.head..version.len() - undo.tail;
+        version.splice(edited, undo.replaced.iter().copied());
+        if test(&version) {
+            return true;
+        }
+    }
+    false
+}
+
 impl Record {
+    fn add_page(&mut self, page: &Page) {
+        if self.seen_whole {
+            return;
+        }
+        self.seen.push(page.span.clone());
+        self.seen.sort_by_key(|span| span.start);
+        // Spans that touch are merged into the first of them.
+        self.seen.dedup_by(|next, kept| {
+            let touches = next.start <= kept.end;
+            if touches {
+                kept.end = kept.end.max(next.end);
+            }
+            touches
+        });
+        self.seen_whole = self.seen.first() == Some(&(0..page.text_len));
+    }
+
+    fn history_bytes(&self) -> usize {
+        self.history.iter().map(|undo| undo.replaced.len()).sum()
+    }
+
+    /// Follows an edit that left the file with the content `hash`.
     fn edit(&mut self, hash: Hash, undo: Option<Undo>, mode: GuardMode) {
         self.hash = hash;
         self.edited = true;
         self.seen = Vec::new();
         self.seen_whole &= mode == GuardMode::Changed;
         let Some(undo) = undo else {
-            return self.history.clear();
+            self.history.clear();
+            return;
         };
         self.history.push_front(undo);
-        while self.history.len() > HISTORY_EDITS
-            || self
-                .history
-                .iter()
-                .map(|undo| undo.replaced.len())
-                .sum::<usize>()
-                > HISTORY_BYTES
-        {
+        while self.history.len() > MAX_HISTORY_EDITS || self.history_bytes() > MAX_HISTORY_BYTES {
             self.history.pop_back();
         }
     }

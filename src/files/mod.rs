@@ -1,4 +1,4 @@
-//! Everything that touches the file system.
+//! This module owns every access to the user's files.
 //!
 //! A caller's path becomes a [`Place`] by passing the [`Root`]'s checks, and only a `Place` can be opened. Whatever
 //! changes files first makes a [`Plan`], which [`commit`] carries out.
@@ -25,7 +25,7 @@ pub use folder::{Folder, Identity, Kind, Listing, Stat};
 pub use guard::{GuardMode, ReadGuard};
 pub use open_file::OpenFile;
 pub use plan::Plan;
-pub use reserved::Reservation;
+pub use reserved::ReservedDatabase;
 pub use root::{
     Aliases, Intent, Place, Policy, Root, check_path, expand_home, names_folder, normalize,
 };

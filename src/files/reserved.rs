@@ -1,5 +1,5 @@
-//! Files that this process has open as a database. Closing any other descriptor on one would drop SQLite's locks on
-//! it, and changing one would corrupt it, so nothing in `files` touches them.
+//! Keeps the rest of `files` away from the files that this process has open as a database. Closing any other descriptor
+//! on one would drop SQLite's locks on it, and changing one would corrupt it.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -11,10 +11,10 @@ use crate::error::{Code, Result};
 
 static RESERVED: RwLock<Vec<PathBuf>> = RwLock::new(Vec::new());
 
-/// Holds a database and the files that SQLite keeps beside it.
-pub struct Reservation([PathBuf; 4]);
+/// While this lives, a database and the files that SQLite keeps beside it cannot be opened or changed.
+pub struct ReservedDatabase([PathBuf; 4]);
 
-impl Reservation {
+impl ReservedDatabase {
     pub fn new(database: &Place) -> Self {
         let paths = ["", "-wal", "-shm", "-journal"].map(|suffix| database.beside(suffix).real);
         RESERVED.write().extend(paths.clone());
@@ -22,7 +22,7 @@ impl Reservation {
     }
 }
 
-impl Drop for Reservation {
+impl Drop for ReservedDatabase {
     fn drop(&mut self) {
         let mut reserved = RESERVED.write();
         for path in &self.0 {
@@ -43,11 +43,9 @@ pub(super) fn holds(folder: &Path, name: &OsStr) -> bool {
 
 /// Refuses a reserved file, and with `contents` a folder that has one in it.
 pub(super) fn check(place: &Place, contents: bool) -> Result<()> {
-    if RESERVED
-        .read()
-        .iter()
-        .any(|path| *path == place.real || (contents && path.starts_with(&place.real)))
-    {
+    let is_hit =
+        |path: &PathBuf| *path == place.real || (contents && path.starts_with(&place.real));
+    if RESERVED.read().iter().any(is_hit) {
         return Err(Code::NotAllowed.error(format!(
             "{} holds a key-value store that is in use. Reach it through the store.",
             place.shown

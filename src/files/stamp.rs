@@ -16,22 +16,22 @@ const COARSE_TICK: Duration = Duration::from_millis(2100);
 #[derive(Clone, Copy, Default)]
 pub struct Stamp(u64);
 
-struct Facts {
+/// What a stamp is made from.
+struct Attributes {
     numbers: [u64; 5],
     changed: Duration,
 }
 
-impl Facts {
+impl Attributes {
+    /// Never 0, which stands for a stamp that matches nothing.
     fn hash(&self) -> u64 {
-        let numbers = self
-            .numbers
-            .into_iter()
-            .chain([self.changed.as_nanos() as u64]);
-        numbers.fold(0, |hash: u64, number| {
+        let mix = |hash: u64, number: u64| {
             (hash ^ number)
                 .wrapping_mul(0x9E37_79B9_7F4A_7C15)
                 .rotate_left(29)
-        }) | 1
+        };
+        let hash = self.numbers.into_iter().fold(0, mix);
+        mix(hash, self.changed.as_nanos() as u64) | 1
     }
 
     fn stamp(self) -> Stamp {
@@ -48,29 +48,30 @@ impl Facts {
 }
 
 impl Stamp {
-    /// Take it before reading. One taken just after a change vouches for nothing.
+    /// Take it before reading. One taken just after a change matches nothing.
     pub fn of_file(file: &File) -> Self {
         platform::of_file(file)
-            .map(Facts::stamp)
+            .map(Attributes::stamp)
             .unwrap_or_default()
     }
 
     pub fn of_folder(folder: &Folder) -> Self {
         platform::of_folder(folder)
-            .map(Facts::stamp)
+            .map(Attributes::stamp)
             .unwrap_or_default()
     }
 
-    pub fn vouches(self) -> bool {
+    /// False if the stamp was taken too soon after a change, or could not be taken, and so matches nothing.
+    pub fn is_reliable(self) -> bool {
         self.0 != 0
     }
 
-    pub fn holds_for(self, folder: &Folder, name: &OsStr) -> bool {
-        platform::of_name(folder, name).is_some_and(|facts| facts.hash() == self.0)
+    pub fn matches_entry(self, folder: &Folder, name: &OsStr) -> bool {
+        platform::of_name(folder, name).is_some_and(|attributes| attributes.hash() == self.0)
     }
 
-    pub fn holds_for_folder(self, folder: &Folder) -> bool {
-        platform::of_folder(folder).is_some_and(|facts| facts.hash() == self.0)
+    pub fn matches_folder(self, folder: &Folder) -> bool {
+        platform::of_folder(folder).is_some_and(|attributes| attributes.hash() == self.0)
     }
 }
 
@@ -78,13 +79,13 @@ impl Stamp {
 mod platform {
     use rustix::fs::{AtFlags, Stat};
 
-    use super::{Duration, Facts, File, Folder, OsStr};
+    use super::{Attributes, Duration, File, Folder, OsStr};
 
     #[allow(
         clippy::unnecessary_cast,
         reason = "the fields' types differ between platforms"
     )]
-    fn facts(stat: Stat) -> Facts {
+    fn attributes(stat: Stat) -> Attributes {
         let numbers = [
             stat.st_dev as u64,
             stat.st_ino as u64,
@@ -92,7 +93,7 @@ mod platform {
             stat.st_mtime as u64,
             stat.st_mtime_nsec as u64,
         ];
-        Facts {
+        Attributes {
             numbers,
             changed: Duration::new(
                 (stat.st_ctime as i64).max(0) as u64,
@@ -101,22 +102,22 @@ mod platform {
         }
     }
 
-    pub fn of_file(file: &File) -> Option<Facts> {
-        rustix::fs::fstat(file).ok().map(facts)
+    pub fn of_file(file: &File) -> Option<Attributes> {
+        rustix::fs::fstat(file).ok().map(attributes)
     }
 
     /// A folder of no size may be one of the kernel's own, whose entries come and go without a trace.
-    pub fn of_folder(folder: &Folder) -> Option<Facts> {
+    pub fn of_folder(folder: &Folder) -> Option<Attributes> {
         rustix::fs::fstat(&folder.dir)
             .ok()
             .filter(|stat| stat.st_size > 0)
-            .map(facts)
+            .map(attributes)
     }
 
-    pub fn of_name(folder: &Folder, name: &OsStr) -> Option<Facts> {
+    pub fn of_name(folder: &Folder, name: &OsStr) -> Option<Attributes> {
         rustix::fs::statat(&folder.dir, name, AtFlags::SYMLINK_NOFOLLOW)
             .ok()
-            .map(facts)
+            .map(attributes)
     }
 }
 
@@ -128,14 +129,15 @@ mod platform {
         FILE_BASIC_INFO, FileBasicInfo, GetFileInformationByHandleEx,
     };
 
-    use super::{Duration, Facts, File, Folder, OsStr};
+    use super::{Attributes, Duration, File, Folder, OsStr};
     use crate::files::Stat;
 
     /// 1970, in the tenths of a microsecond since 1601 that Windows counts.
     const EPOCH: i64 = 116_444_736_000_000_000;
 
-    pub fn of_file(file: &File) -> Option<Facts> {
-        let (stat, mut info) = (Stat::of(file).ok()?, FILE_BASIC_INFO::default());
+    pub fn of_file(file: &File) -> Option<Attributes> {
+        let stat = Stat::of(file).ok()?;
+        let mut info = FILE_BASIC_INFO::default();
         // SAFETY: the handle is open, and the pointer and size describe `info`.
         unsafe {
             GetFileInformationByHandleEx(
@@ -151,7 +153,7 @@ mod platform {
                 .ok()?
                 .saturating_mul(100),
         );
-        Some(Facts {
+        Some(Attributes {
             numbers: [
                 stat.identity.0,
                 stat.identity.1,
@@ -164,11 +166,11 @@ mod platform {
     }
 
     /// Not every file system here updates a folder's times, so folders are always listed.
-    pub fn of_folder(_folder: &Folder) -> Option<Facts> {
+    pub fn of_folder(_folder: &Folder) -> Option<Attributes> {
         None
     }
 
-    pub fn of_name(folder: &Folder, name: &OsStr) -> Option<Facts> {
+    pub fn of_name(folder: &Folder, name: &OsStr) -> Option<Attributes> {
         of_file(&folder.open_file(name).ok()?)
     }
 }

@@ -1,8 +1,8 @@
-//! What a path that does not exist was probably meant to be. This only adds a hint to an error that is being reported
+//! Guesses what a path that does not exist was meant to be. This only adds a hint to an error that is being reported
 //! already, so a failure here means no hint.
 
 use super::walk::{Depth, Skip, Status, Walk};
-use super::{Intent, Kind, Root};
+use super::{Intent, Kind, Place, Root};
 use crate::cancel::Cancel;
 use crate::text::closest;
 
@@ -15,45 +15,51 @@ pub fn suggest(root: &Root, missing: &str, cancel: &Cancel) -> Option<String> {
 
 /// The path with each missing name replaced by a close one, if that leads somewhere.
 fn misspelt(root: &Root, missing: &str, cancel: &Cancel) -> Option<String> {
-    let existing = |path: &str| {
-        root.resolve(path, Intent::Read)
-            .ok()
-            .filter(|place| place.kind.is_some())
-    };
-    let found = missing.split('/').try_fold(root.top(), |folder, name| {
-        existing(&format!("{}/{name}", folder.shown)).or_else(|| {
-            folder.require_folder().ok()?;
-            let entries = Walk::new(root, &folder, Skip::NOTHING, Depth(1), cancel)
-                .ok()?
-                .take(MAX_ENTRIES);
-            let entries: Vec<_> = entries
-                .filter(|entry| matches!(entry.status, Status::Included))
-                .collect();
-            existing(&format!(
-                "{}/{}",
-                folder.shown,
-                closest(name, entries.iter().map(|entry| entry.name()))?
-            ))
-        })
-    })?;
-    Some(found.shown).filter(|found| found != missing)
+    let mut place = root.top();
+    for name in missing.split('/') {
+        place = match existing_child(root, &place, name) {
+            Some(child) => child,
+            None => closest_child(root, &place, name, cancel)?,
+        };
+    }
+    if place.shown == missing {
+        return None;
+    }
+    Some(place.shown)
+}
+
+fn existing_child(root: &Root, folder: &Place, name: &str) -> Option<Place> {
+    let path = format!("{}/{name}", folder.shown);
+    let place = root.resolve(&path, Intent::Read).ok()?;
+    place.kind.is_some().then_some(place)
+}
+
+fn closest_child(root: &Root, folder: &Place, name: &str, cancel: &Cancel) -> Option<Place> {
+    folder.require_folder().ok()?;
+    let walk = Walk::new(root, folder, Skip::NOTHING, Depth(1), cancel).ok()?;
+    let entries: Vec<_> = walk
+        .take(MAX_ENTRIES)
+        .filter(|entry| matches!(entry.status, Status::Included))
+        .collect();
+    let closest = closest(name, entries.iter().map(|entry| entry.name()))?;
+    existing_child(root, folder, closest)
 }
 
 /// The same name in another folder: of several, the one whose path ends most like the missing one.
 fn misplaced(root: &Root, missing: &str, cancel: &Cancel) -> Option<String> {
-    let entries = Walk::new(root, &root.top(), Skip::CLUTTER, Depth::ANY, cancel)
-        .ok()?
-        .take(MAX_ENTRIES);
-    let shared = |path: &str| {
-        path.rsplit('/')
-            .zip(missing.rsplit('/'))
-            .take_while(|(a, b)| a == b)
-            .count()
-    };
-    let entries = entries
-        .filter(|entry| matches!(entry.status, Status::Included) && entry.kind != Kind::Link);
-    entries
-        .map(|entry| entry.path)
-        .filter(|path| shared(path) > 0)
-        .min_by_key(|path| std::cmp::Reverse(shared(path)))
+    let walk = Walk::new(root, &root.top(), Skip::CLUTTER, Depth::ANY, cancel).ok()?;
+    let mut best = None;
+    let mut best_shared = 0;
+    for entry in walk.take(MAX_ENTRIES) {
+        if !matches!(entry.status, Status::Included) || entry.kind == Kind::Link {
+            continue;
+        }
+        let names = entry.path.rsplit('/').zip(missing.rsplit('/'));
+        let shared = names.take_while(|(a, b)| a == b).count();
+        if shared > best_shared {
+            best = Some(entry.path);
+            best_shared = shared;
+        }
+    }
+    best
 }

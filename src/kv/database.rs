@@ -7,7 +7,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Error, IfFound, Result};
-use crate::files::{Identity, Kind, Place, Reservation};
+use crate::files::{Identity, Kind, Place, ReservedDatabase};
 
 const VERSION: i64 = 0;
 const COLUMNS: &str = "expires_at,key,ns,updated_at,value";
@@ -31,7 +31,7 @@ pub struct Database {
     identity: Option<Identity>,
     log: Log,
     /// After the connection, so that it is released last.
-    _reservation: Reservation,
+    _reservation: ReservedDatabase,
 }
 
 impl Database {
@@ -42,7 +42,7 @@ impl Database {
                 "{path} is not a file. Give the store a file's path."
             )));
         }
-        let reservation = Reservation::new(place);
+        let reservation = ReservedDatabase::new(place);
         place
             .real()
             .parent()

@@ -1,4 +1,4 @@
-//! Lists a folder, to some depth.
+//! Lists what is in a folder, down to a given depth. It always reads the disk, and never uses the index.
 
 use serde::Serialize;
 
@@ -24,7 +24,7 @@ pub fn list(
     scope: Scope,
     folder: &Place,
     depth: usize,
-    most: usize,
+    limit: usize,
     show_heavy: bool,
 ) -> Result<Results<Listed>> {
     folder.require_folder()?;
@@ -53,10 +53,10 @@ pub fn list(
             size,
             closed,
         });
-        if results.items.len() > most {
+        if results.items.len() > limit {
             break;
         }
     }
     scope.cancel.check()?;
-    Ok(results.cut(most))
+    Ok(results.truncate(limit))
 }

@@ -1,4 +1,7 @@
-//! Finding files by name and lines by content, in path order, stopping as soon as there are enough.
+//! Lists folders, finds files by name and finds lines by content.
+//!
+//! All three searches run on the walker in `files::walk`, give their results in path order, and stop as soon as they
+//! have enough. `glob` and `grep` share their work among threads, and use the index when there is one.
 
 mod glob;
 mod grep;
@@ -91,25 +94,23 @@ impl<T> Results<T> {
     }
 
     fn problem(&mut self, message: String) {
-        const KEPT: usize = 20;
+        const MAX_PROBLEMS: usize = 20;
         match self.problems.len() {
-            ..KEPT => self.problems.push(message),
-            KEPT => self.problems.push("There are more.".into()),
+            ..MAX_PROBLEMS => self.problems.push(message),
+            MAX_PROBLEMS => self.problems.push("There are more.".into()),
             _ => {}
         }
     }
 
-    /// Takes note of an entry that cannot be used, or gives it back.
-    fn admit(&mut self, entry: Entry) -> Option<Entry> {
+    /// Records why an entry is left out of the search.
+    fn note_excluded(&mut self, entry: &Entry) {
         match &entry.status {
-            Status::Included => return Some(entry),
             Status::Unreadable(error) => self.problem(error.message.clone()),
-            _ => self.skipped.note(&entry),
+            _ => self.skipped.note(entry),
         }
-        None
     }
 
-    fn is_blank(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.items.is_empty()
             && self.problems.is_empty()
             && self.skipped.folder_count + self.skipped.file_count == 0
@@ -117,19 +118,19 @@ impl<T> Results<T> {
 
     /// Takes over what a later part of the search noted, and gives that part's items.
     fn absorb_notes<U>(&mut self, part: Results<U>) -> Vec<U> {
-        part.problems
-            .into_iter()
-            .for_each(|problem| self.problem(problem));
+        for problem in part.problems {
+            self.problem(problem);
+        }
         self.skipped.folders.extend(part.skipped.folders);
-        self.skipped.folders.truncate(Skipped::NAMED);
+        self.skipped.folders.truncate(Skipped::MAX_NAMED);
         self.skipped.folder_count += part.skipped.folder_count;
         self.skipped.file_count += part.skipped.file_count;
         part.items
     }
 
-    fn cut(mut self, most: usize) -> Self {
-        self.truncated = self.items.len() > most;
-        self.items.truncate(most);
+    fn truncate(mut self, limit: usize) -> Self {
+        self.truncated = self.items.len() > limit;
+        self.items.truncate(limit);
         self
     }
 }
@@ -144,7 +145,7 @@ pub struct Skipped {
 }
 
 impl Skipped {
-    const NAMED: usize = 8;
+    const MAX_NAMED: usize = 8;
 
     fn note(&mut self, entry: &Entry) {
         if !matches!(entry.status, Status::Heavy | Status::Ignored) || entry.name() == ".git" {
@@ -155,7 +156,7 @@ impl Skipped {
             return;
         }
         self.folder_count += 1;
-        if self.folders.len() < Self::NAMED {
+        if self.folders.len() < Self::MAX_NAMED {
             self.folders.push(entry.path.clone());
         }
     }

@@ -12,90 +12,137 @@ static THREADS: LazyLock<usize> = LazyLock::new(|| {
         .min(8)
 });
 
-/// Its number, and its results.
-type Batch<R> = (usize, Vec<R>);
-
-struct Shared<I, R> {
-    source: Mutex<(I, usize)>,
-    /// The batches that gave something, and their total weight.
-    done: Mutex<(Vec<Batch<R>>, usize)>,
-    /// No batch after this one can matter.
-    last_needed: AtomicUsize,
+struct Source<I> {
+    items: I,
+    /// The number that the next batch will have.
+    next_number: usize,
 }
 
-/// A thread takes `batch` items at a time: enough to make taking turns cheap, and few enough to stop soon.
+struct Batch<R> {
+    number: usize,
+    results: Vec<R>,
+}
+
+/// The batches that gave something, in the order in which they finished.
+struct Finished<R> {
+    batches: Vec<Batch<R>>,
+    weight: usize,
+}
+
+/// The work that the threads share.
+struct Queue<I, R> {
+    source: Mutex<Source<I>>,
+    finished: Mutex<Finished<R>>,
+    /// No batch after this one can matter.
+    last_needed: AtomicUsize,
+    batch_size: usize,
+    enough: usize,
+}
+
+/// A thread takes `batch_size` items at a time: enough to make taking turns cheap, and few enough to stop soon.
 ///
 /// `work` gives a result and its weight for an item, with the state that `start` made for its thread and a way to ask
-/// whether the item still matters. Every result up to the one that brings the total weight to `enough` is there; some
+/// whether the item is still needed. Every result up to the one that brings the total weight to `enough` is there; some
 /// after it may be there too, and may be incomplete.
 pub fn in_order<T, S, R: Send>(
-    source: impl Iterator<Item = T> + Send,
-    batch: usize,
+    items: impl Iterator<Item = T> + Send,
+    batch_size: usize,
     enough: usize,
     start: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, T, &dyn Fn() -> bool) -> Option<(R, usize)> + Sync,
 ) -> Vec<R> {
-    let shared = Shared {
-        source: Mutex::new((source, 0)),
-        done: Mutex::default(),
+    let queue = Queue {
+        source: Mutex::new(Source {
+            items,
+            next_number: 0,
+        }),
+        finished: Mutex::new(Finished {
+            batches: Vec::new(),
+            weight: 0,
+        }),
         last_needed: AtomicUsize::new(usize::MAX),
+        batch_size,
+        enough,
     };
-    // True when there may be more to do.
-    let one_batch = |state: &mut S| {
-        let (items, number) = {
-            let (source, next) = &mut *shared.source.lock();
-            if *next > shared.last_needed.load(Relaxed) {
-                return false;
-            }
-            *next += 1;
-            (source.take(batch).collect::<Vec<T>>(), *next - 1)
-        };
-        let (more, matters) = (items.len() == batch, || {
-            number <= shared.last_needed.load(Relaxed)
-        });
-        let (mut results, mut weight) = (Vec::new(), 0);
-        for item in items {
-            if weight >= enough || !matters() {
-                break;
-            }
-            if let Some((result, added)) = work(state, item, &matters) {
-                results.push(result);
-                weight += added;
-            }
-        }
-        if !results.is_empty() {
-            let (batches, total) = &mut *shared.done.lock();
-            batches.push((number, results));
-            *total += weight;
-            if *total >= enough {
-                shared.last_needed.fetch_min(
-                    batches.iter().map(|batch| batch.0).max().unwrap_or(number),
-                    Relaxed,
-                );
-            }
-        }
-        more && number < shared.last_needed.load(Relaxed)
-    };
+    let run_to_end = |state: &mut S| while queue.run_batch(state, &work) {};
 
     let mut state = start();
-    // A small search is over before a thread could start.
-    if one_batch(&mut state) {
+    // The first batch runs alone, because a small search is over before a thread could start.
+    let has_more = queue.run_batch(&mut state, &work);
+    if has_more {
         std::thread::scope(|scope| {
             for _ in 1..*THREADS {
                 // With no thread to be had, this one does it all.
                 let _ = std::thread::Builder::new()
                     .name("toolcrib-search".into())
-                    .spawn_scoped(scope, || {
-                        let mut state = start();
-                        while one_batch(&mut state) {}
-                    });
+                    .spawn_scoped(scope, || run_to_end(&mut start()));
             }
-            while one_batch(&mut state) {}
+            run_to_end(&mut state);
         });
     }
-    let mut batches = shared.done.into_inner().0;
-    batches.sort_unstable_by_key(|batch| batch.0);
-    batches.into_iter().flat_map(|batch| batch.1).collect()
+    let mut batches = queue.finished.into_inner().batches;
+    batches.sort_unstable_by_key(|batch| batch.number);
+    batches
+        .into_iter()
+        .flat_map(|batch| batch.results)
+        .collect()
+}
+
+impl<I: Iterator, R> Queue<I, R> {
+    /// Works through the next batch. True when there may be more to do.
+    fn run_batch<S>(
+        &self,
+        state: &mut S,
+        work: &impl Fn(&mut S, I::Item, &dyn Fn() -> bool) -> Option<(R, usize)>,
+    ) -> bool {
+        let Some((number, items)) = self.take_batch() else {
+            return false;
+        };
+        let is_full = items.len() == self.batch_size;
+        let is_needed = || self.is_needed(number);
+        let mut results = Vec::new();
+        let mut total_weight = 0;
+        for item in items {
+            if total_weight >= self.enough || !is_needed() {
+                break;
+            }
+            if let Some((result, weight)) = work(state, item, &is_needed) {
+                results.push(result);
+                total_weight += weight;
+            }
+        }
+        if !results.is_empty() {
+            self.finish(Batch { number, results }, total_weight);
+        }
+        is_full && self.is_needed(number + 1)
+    }
+
+    /// The next batch's number and items, unless the results so far are enough.
+    fn take_batch(&self) -> Option<(usize, Vec<I::Item>)> {
+        let mut source = self.source.lock();
+        let number = source.next_number;
+        if !self.is_needed(number) {
+            return None;
+        }
+        source.next_number += 1;
+        let items = source.items.by_ref().take(self.batch_size).collect();
+        Some((number, items))
+    }
+
+    fn finish(&self, batch: Batch<R>, weight: usize) {
+        let mut finished = self.finished.lock();
+        finished.batches.push(batch);
+        finished.weight += weight;
+        if finished.weight >= self.enough
+            && let Some(last) = finished.batches.iter().map(|batch| batch.number).max()
+        {
+            self.last_needed.fetch_min(last, Relaxed);
+        }
+    }
+
+    fn is_needed(&self, number: usize) -> bool {
+        number <= self.last_needed.load(Relaxed)
+    }
 }
 
 #[cfg(test)]

@@ -42,5 +42,8 @@ fn empty(root: &Root, folder: &Place) -> Result<()> {
             unlink(&entry)?;
         }
     }
-    emptying.iter().rev().try_for_each(unlink)
+    for emptied in emptying.iter().rev() {
+        unlink(emptied)?;
+    }
+    Ok(())
 }

@@ -43,10 +43,10 @@ impl<'a> Replacement<'a> {
     /// Gives the new content a temporary name, so that it outlasts a kill.
     pub fn make_visible(&mut self) -> Result<()> {
         let shown = &self.write.place.shown;
-        match self.temporary() {
-            Some(temporary) => temporary.make_visible().map(drop).at(shown),
-            None => Ok(()),
+        if let Some(temporary) = self.temporary() {
+            temporary.make_visible().at(shown)?;
         }
+        Ok(())
     }
 
     /// Leaves the temporary file behind, if it has a name.
@@ -188,10 +188,8 @@ fn write_in_place(write: &Write, file: &File, mut copy: Option<&mut Temporary>) 
         return file.sync_all().at(&place.shown).map_err(unsynced);
     };
     let error = Error::io(&error, &place.shown);
-    if write_from(file, same, &old)
-        .and_then(|()| file.set_len(old_size))
-        .is_ok()
-    {
+    let restored = write_from(file, same, &old).and_then(|()| file.set_len(old_size));
+    if restored.is_ok() {
         return Err(error);
     }
     let error = error.and("The file may now be a mix of the old content and the new.");

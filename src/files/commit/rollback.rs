@@ -1,4 +1,4 @@
-//! The steps that a commit has taken so far, and the way to take them back when a later one fails.
+//! Records the steps that a commit has taken so far, and takes them back when a later one fails.
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -31,10 +31,10 @@ enum Step<'a> {
 
 impl<'a> Rollback<'a> {
     pub fn make_folder(&mut self, place: Place) -> Result<()> {
-        let Err(error) = place
+        let created = place
             .parent()
-            .and_then(|parent| parent.dir.create_dir(place.name()))
-        else {
+            .and_then(|parent| parent.dir.create_dir(place.name()));
+        let Err(error) = created else {
             self.steps.push(Step::MadeFolder(place));
             return Ok(());
         };
@@ -97,9 +97,9 @@ impl<'a> Rollback<'a> {
             }
             if step.undo().is_err() {
                 self.steps.push(step);
-                self.unfinished
-                    .iter_mut()
-                    .for_each(Replacement::keep_if_visible);
+                for replacement in &mut self.unfinished {
+                    replacement.keep_if_visible();
+                }
                 let standing: Vec<String> = self.steps.iter().map(Step::describe).collect();
                 return cause.and(format!(
                     "Part of the change could not be taken back: {}.",

@@ -1,4 +1,4 @@
-//! A file that holds new content until that takes its place. Where the system allows, it has no name until then, so
+//! A [`Temporary`] holds new content until that takes its place. Where the system allows, it has no name until then, so
 //! that a kill leaves nothing behind.
 
 use std::ffi::{OsStr, OsString};

@@ -1,4 +1,4 @@
-//! Descriptors whose closing is put off, because it could drop a lock of the host's.
+//! Puts off closing a descriptor for as long as that could drop a lock of the host's.
 //!
 //! A descriptor stays here for as long as some other descriptor in this process is open on the same file. Waiting only
 //! until no lock is held would leave a race: the host could begin a transaction between our look and our close.
@@ -32,23 +32,28 @@ static POOL: Mutex<Pool> = Mutex::new(Pool {
 /// Spares every open the lock while the pool is empty, as it nearly always is.
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
+struct Deferred {
+    key: Key,
+    file: File,
+}
+
 struct Pool {
-    files: Vec<(Key, File)>,
+    files: Vec<Deferred>,
     /// A thread is running [`close_later`].
     has_closer: bool,
 }
 
 /// A deferred descriptor for the file that `stat` describes, if there is one.
 pub fn take(key: Key, stat: impl FnOnce() -> io::Result<Stat>) -> io::Result<Option<File>> {
-    if !IS_IN_USE.load(Relaxed) || !POOL.lock().files.iter().any(|(held, _)| *held == key) {
+    if !IS_IN_USE.load(Relaxed) || !POOL.lock().files.iter().any(|held| held.key == key) {
         return Ok(None);
     }
     let wanted = stat()?.identity;
     let mut pool = POOL.lock();
     for index in 0..pool.files.len() {
-        let (held, file) = &pool.files[index];
-        if *held == key && Stat::of(file)?.identity == wanted {
-            return Ok(Some(pool.files.swap_remove(index).1));
+        let held = &pool.files[index];
+        if held.key == key && Stat::of(&held.file)?.identity == wanted {
+            return Ok(Some(pool.files.swap_remove(index).file));
         }
     }
     Ok(None)
@@ -56,11 +61,12 @@ pub fn take(key: Key, stat: impl FnOnce() -> io::Result<Stat>) -> io::Result<Opt
 
 /// `is_database` is given if the caller has seen the start of the file.
 pub fn close_when_safe(file: File, key: Key, is_database: Option<bool>) {
-    if !is_database.unwrap_or_else(|| has_database_header(&file)) && !is_locked(&file) {
+    let is_database = is_database.unwrap_or_else(|| has_database_header(&file));
+    if !is_database && !is_locked(&file) {
         return;
     }
     let mut pool = POOL.lock();
-    pool.files.push((key, file));
+    pool.files.push(Deferred { key, file });
     pool.close_unshared();
     if !pool.files.is_empty() && !pool.has_closer {
         // Without a thread, the descriptor waits for the next one to be deferred.
@@ -89,15 +95,16 @@ impl Pool {
         let ours: HashSet<RawFd> = self
             .files
             .iter()
-            .map(|(_, file)| file.as_raw_fd())
+            .map(|held| held.file.as_raw_fd())
             .collect();
         match open_files_except(&ours) {
-            Ok(others) => self
-                .files
-                .retain(|(_, file)| match identity_of(file.as_raw_fd()) {
+            Ok(others) => {
+                let is_shared = |held: &Deferred| match identity_of(held.file.as_raw_fd()) {
                     Ok(identity) => others.contains(&identity),
                     Err(_) => true,
-                }),
+                };
+                self.files.retain(is_shared);
+            }
             // The system does not list a process's descriptors, so the locks themselves must tell.
             Err(error)
                 if matches!(
@@ -105,7 +112,7 @@ impl Pool {
                     io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied
                 ) =>
             {
-                self.files.retain(|(_, file)| is_locked(file));
+                self.files.retain(|held| is_locked(&held.file));
             }
             Err(_) => {}
         }

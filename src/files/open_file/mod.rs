@@ -1,4 +1,4 @@
-//! An open file that is safe to close. Every file of the user's is opened through this.
+//! An [`OpenFile`] is safe to close. Every file of the user's is opened through this.
 //!
 //! On Unix, closing any descriptor for a file drops all the `fcntl` locks that the process holds on it, whoever took
 //! them. If the host has a SQLite transaction open on `app.db`, merely reading that file would let a second writer in.
@@ -78,13 +78,8 @@ impl Read for OpenFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.file.read(buffer)?;
         if self.is_database.is_none() {
-            self.is_database = Some(
-                length > 0
-                    && buffer[..length]
-                        .iter()
-                        .zip(SQLITE_HEADER)
-                        .all(|(a, b)| a == b),
-            );
+            let head = &buffer[..length.min(SQLITE_HEADER.len())];
+            self.is_database = Some(!head.is_empty() && SQLITE_HEADER.starts_with(head));
         }
         Ok(length)
     }

@@ -1,4 +1,5 @@
-//! Other names for what is denied or protected: hard links, and what a link of such a name leads to.
+//! Finds the other names of what is denied or protected, so that a rule cannot be avoided by using one. Those names are
+//! a file's hard links, and the target of a link that a rule names.
 
 use std::collections::HashSet;
 use std::io::ErrorKind;
@@ -12,8 +13,8 @@ use crate::files::walk::{Depth, Entry, HEAVY_FOLDERS, Skip, Status, Walk};
 use crate::files::{Folder, Identity, Kind, Stat, read, sys};
 
 impl Root {
-    /// What denied links lead to inside the root. Only links in the top folder, and those that a pattern spells out, are
-    /// looked at: finding all would take a walk for every call.
+    /// What denied links lead to inside the root. Only links in the top folder, and those that a pattern spells out,
+    /// are looked at: finding all would take a walk for every call.
     pub(in crate::files) fn denied_targets(&self) -> Result<Vec<String>> {
         if self.deny.is_empty() {
             return Ok(Vec::new());
@@ -27,7 +28,7 @@ impl Root {
             .filter(|&(_, kind)| kind == Kind::Link)
             .filter_map(|(name, _)| name.to_str());
         let mut targets = Vec::new();
-        for name in links.chain(self.deep_names.iter().map(String::as_str)) {
+        for name in links.chain(self.literal_deny_paths.iter().map(String::as_str)) {
             let Some(target) = self.follow_inside(&self.real.join(name))? else {
                 continue;
             };
@@ -51,7 +52,8 @@ impl Root {
         if !metadata.is_file() {
             return Ok(None);
         }
-        let text = read::whole(&self.place(git, Some(Kind::File)), 4096)
+        let place = self.place(git, Some(Kind::File));
+        let text = read::whole(&place, 4096)
             .unless_refused()?
             .unwrap_or_default();
         match String::from_utf8_lossy(&text).strip_prefix("gitdir:") {
@@ -88,7 +90,7 @@ impl<'a> Aliases<'a> {
     }
 
     /// Whether the file is a denied one under another name.
-    pub fn hides(&self, stat: &Stat) -> Result<bool> {
+    pub fn is_denied(&self, stat: &Stat) -> Result<bool> {
         if stat.links <= 1 || self.root.deny.is_empty() {
             return Ok(false);
         }
@@ -113,10 +115,14 @@ impl<'a> Aliases<'a> {
                 entry.require_included().unless_refused()?;
                 continue;
             }
-            let inside = Walk::new(&ambient, &entry.place(), Skip::NOTHING, Depth::ANY, &never)
-                .unless_refused()?;
-            for denied in inside.into_iter().flatten() {
-                identities.extend(file_identity(&denied)?);
+            let inside = Walk::new(&ambient, &entry.place(), Skip::NOTHING, Depth::ANY, &never);
+            let Some(inside) = inside.unless_refused()? else {
+                continue;
+            };
+            for denied in inside {
+                if let Some(identity) = file_identity(&denied)? {
+                    identities.insert(identity);
+                }
             }
         }
         Ok(identities)

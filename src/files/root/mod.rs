@@ -1,4 +1,7 @@
-//! Confinement. A [`Root`] turns a caller's path into a [`Place`], or refuses it.
+//! Keeps every file operation inside one folder, and away from what the host has denied.
+//!
+//! A [`Root`] turns a caller's path into a [`Place`], or refuses it. [`resolve`] follows the path, [`spelling`] deals
+//! with the different ways to write one name, and [`aliases`] finds the other names of denied files.
 
 mod aliases;
 mod place;
@@ -45,69 +48,41 @@ pub struct Root {
     policy: Policy,
     deny: Gitignore,
     /// The deny patterns that spell out one path below the top folder.
-    deep_names: Vec<String>,
+    literal_deny_paths: Vec<String>,
 }
 
 impl Root {
     pub fn new(path: &str, policy: Policy, deny: &[String]) -> Result<Self> {
-        let named = format!("The root {}", quote(path));
+        let shown = format!("The root {}", quote(path));
         let real = dunce::canonicalize(path)
-            .at(&named)
+            .at(&shown)
             .map_err(|error| error.and("Give an existing folder."))?;
-        if !real.metadata().at(&named)?.is_dir() {
-            return Err(Code::NotADirectory.error(format!("{named} is not a folder.")));
+        if !real.metadata().at(&shown)?.is_dir() {
+            return Err(Code::NotADirectory.error(format!("{shown} is not a folder.")));
         }
-        let invalid = |error| {
-            Code::InvalidArgument.error(match error {
-                ignore::Error::Glob {
-                    glob: Some(glob),
-                    err,
-                } => {
-                    format!(
-                        "Invalid deny pattern {}: {}.",
-                        quote(&glob),
-                        clip_around(&err, 0, 200)
-                    )
-                }
-                other => format!("Invalid deny pattern: {other}."),
-            })
-        };
-        let mut rules = GitignoreBuilder::new(".");
         let ignores_case = spelling::ignores_case(&real)?;
+
+        let mut rules = GitignoreBuilder::new(".");
         rules
             .case_insensitive(ignores_case)
-            .map_err(invalid)?
-            .allow_unclosed_class(false);
+            .map_err(invalid_pattern)?;
+        rules.allow_unclosed_class(false);
+        let mut literal_deny_paths = Vec::new();
         for pattern in deny {
-            let pattern = anchored(pattern, &[&real, &std::path::absolute(path).at(&named)?])?;
-            for form in spelling::separator_forms(&pattern, cfg!(windows))
-                .iter()
-                .flat_map(|form| spelling::normal_forms(form))
-            {
-                rules
-                    .add_line(None, &with_plain_braces(&form))
-                    .map_err(invalid)?;
-                // Whoever writes `*.{pem,key}` means a choice, though git would not take it as one. `{{name}}` is a name.
-                if form.contains(['{', '}']) && !(form.contains("{{") && form.contains("}}")) {
-                    rules.add_line(None, &form).map_err(invalid)?;
-                }
+            let as_given = std::path::absolute(path).at(&shown)?;
+            add_deny_rule(&mut rules, &anchored(pattern, &[&real, &as_given])?)?;
+            let trimmed = pattern.trim_matches('/');
+            if trimmed.contains('/') && !pattern.contains(['*', '?', '[', '!']) {
+                literal_deny_paths.push(trimmed.to_owned());
             }
         }
-        let is_plain = |pattern: &&String| {
-            !pattern.contains(['*', '?', '[', '!']) && pattern.trim_matches('/').contains('/')
-        };
-        let deep_names = deny
-            .iter()
-            .filter(is_plain)
-            .map(|pattern| pattern.trim_matches('/').to_owned())
-            .collect();
         Ok(Self {
             real,
-            deep_names,
             confined: true,
             ignores_case,
             policy,
-            deny: rules.build().map_err(invalid)?,
+            deny: rules.build().map_err(invalid_pattern)?,
+            literal_deny_paths,
         })
     }
 
@@ -123,7 +98,7 @@ impl Root {
             ignores_case: false,
             policy,
             deny: Gitignore::empty(),
-            deep_names: Vec::new(),
+            literal_deny_paths: Vec::new(),
         }
     }
 
@@ -154,14 +129,14 @@ impl Root {
 
     /// Relative to the root, with `/`.
     fn show(&self, real: &Path) -> String {
-        match real
-            .strip_prefix(&self.real)
-            .unwrap_or(real)
-            .to_string_lossy()
-        {
-            path if path.is_empty() => ".".into(),
-            path if cfg!(windows) => path.replace('\\', "/"),
-            path => path.into_owned(),
+        let relative = real.strip_prefix(&self.real).unwrap_or(real);
+        let path = relative.to_string_lossy();
+        if path.is_empty() {
+            ".".into()
+        } else if cfg!(windows) {
+            path.replace('\\', "/")
+        } else {
+            path.into_owned()
         }
     }
 
@@ -203,26 +178,56 @@ fn protected(path: &str) -> Error {
     ))
 }
 
-/// As a gitignore line, `./secrets` or an absolute path would match nothing, and a rule that protects nothing must not
-/// pass.
+/// Adds a deny pattern in every spelling that it may be meant in.
+fn add_deny_rule(rules: &mut GitignoreBuilder, pattern: &str) -> Result<()> {
+    for spelt in spelling::separator_forms(pattern, cfg!(windows)) {
+        for form in spelling::normal_forms(&spelt) {
+            rules
+                .add_line(None, &with_plain_braces(&form))
+                .map_err(invalid_pattern)?;
+            // Whoever writes `*.{pem,key}` means a choice, though git would not take it as one. `{{name}}` is a name.
+            let is_template = form.contains("{{") && form.contains("}}");
+            if form.contains(['{', '}']) && !is_template {
+                rules.add_line(None, &form).map_err(invalid_pattern)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn invalid_pattern(error: ignore::Error) -> Error {
+    let message = match error {
+        ignore::Error::Glob {
+            glob: Some(glob),
+            err,
+        } => {
+            let reason = clip_around(&err, 0, 200);
+            format!("Invalid deny pattern {}: {reason}.", quote(&glob))
+        }
+        other => format!("Invalid deny pattern: {other}."),
+    };
+    Code::InvalidArgument.error(message)
+}
+
+/// Rewrites a pattern that starts with `./` or with one of `roots` to start with `/`. As a gitignore line it would
+/// match nothing, and a rule that protects nothing must not pass.
 fn anchored(pattern: &str, roots: &[&Path]) -> Result<String> {
-    if pattern.starts_with("~/")
-        || pattern
-            .split(std::path::is_separator)
-            .any(|name| name == "..")
-    {
+    let mut names = pattern.split(std::path::is_separator);
+    if pattern.starts_with("~/") || names.any(|name| name == "..") {
         return Err(Code::InvalidArgument.error(format!(
             "The deny pattern {} must be relative to the root.",
             quote(pattern)
         )));
     }
     let roots = roots.iter().filter_map(|root| root.to_str()).chain(["."]);
-    let prefixes = roots.flat_map(|root| spelling::separator_forms(root, cfg!(windows)));
-    let rest = prefixes
-        .filter_map(|prefix| pattern.strip_prefix(&prefix))
-        .find(|rest| rest.starts_with(std::path::is_separator));
-    Ok(rest.map_or_else(
-        || pattern.to_owned(),
-        |rest| rest.replace(std::path::MAIN_SEPARATOR, "/"),
-    ))
+    for root in roots {
+        for prefix in spelling::separator_forms(root, cfg!(windows)) {
+            if let Some(rest) = pattern.strip_prefix(&prefix)
+                && rest.starts_with(std::path::is_separator)
+            {
+                return Ok(rest.replace(std::path::MAIN_SEPARATOR, "/"));
+            }
+        }
+    }
+    Ok(pattern.to_owned())
 }

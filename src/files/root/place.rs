@@ -1,4 +1,5 @@
-//! A path that passed the root's checks. It holds no link, and opening it refuses any, so the check and the use agree.
+//! A [`Place`] is a path that has passed the root's checks. It holds no link, and opening it refuses any, so what is
+//! opened is what was checked.
 
 use std::ffi::OsStr;
 use std::io;
@@ -75,7 +76,9 @@ impl Place {
     pub fn open(&self) -> Result<(OpenFile, Stat)> {
         reserved::check(self, false)?;
         // Merely opening a device can set it going, so what is known not to be a file is never opened.
-        self.kind.map_or(Ok(()), |kind| self.require_file(kind))?;
+        if let Some(kind) = self.kind {
+            self.require_file(kind)?;
+        }
         let stat = || self.parent()?.stat(self.name());
         let open = || match sys::open_file_at_once(&self.real) {
             Some(opened) => opened,

@@ -1,4 +1,5 @@
-//! Follows a path one name at a time, links included, checking every name on the way.
+//! Turns a caller's path into a [`Place`]. It follows the path one name at a time, links included, and checks every
+//! name on the way, so that no link or `..` can lead out of the root or through something denied.
 
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
@@ -31,17 +32,14 @@ impl Root {
 
     fn resolve_exact(&self, given: &str, intent: Intent) -> Result<Place> {
         let path = spelling::expand_home(given, &self.real)?;
-        if self.policy.relative_only
-            && !path
-                .components()
-                .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-        {
+        let is_plain = |part: Component| matches!(part, Component::Normal(_) | Component::CurDir);
+        if self.policy.relative_only && !path.components().all(is_plain) {
             return Err(Code::OutsideRoot.error(format!(
                 "{} is refused. Give a path relative to the root, without \"..\".",
                 quote(given)
             )));
         }
-        let mut trail = Trail {
+        let mut resolver = Resolver {
             root: self,
             intent,
             at: self.real.clone(),
@@ -49,12 +47,12 @@ impl Root {
             todo: Vec::new(),
             links: 0,
         };
-        trail.queue(&path, None);
-        let followed = trail.follow();
+        resolver.queue(&path, None);
+        let followed = resolver.follow();
         // Whatever went wrong outside is not reported, so nothing can be learnt about what is there.
-        if !self.contains(&trail.at) {
+        if !self.contains(&resolver.at) {
             // The way to the root is no secret, and a failure there says nothing of where the path leads.
-            if self.real.starts_with(&trail.at) {
+            if self.real.starts_with(&resolver.at) {
                 followed.unless_refused()?;
             }
             let root = self.real.display();
@@ -65,46 +63,68 @@ impl Root {
         }
         followed?;
 
-        let place = self.place(trail.at, trail.kind);
-        if trail.links > 0 && !self.deny.is_empty() {
-            // A rule may spell the path through a link, as the caller did.
-            let spelt = spelling::normalize(&self.real.join(&path));
-            let mut names = spelt.ancestors().take_while(|name| self.contains(name));
-            if let Some(name) = names.find(|name| {
-                self.denies(
-                    &self.show(name),
-                    *name != spelt || place.kind == Some(Kind::Folder),
-                )
-            }) {
-                return Err(super::denied(&self.show(name)));
+        let place = self.place(resolver.at, resolver.kind);
+        if resolver.links > 0 {
+            self.check_as_spelt(&path, &place)?;
+        }
+        self.check_denied_targets(&place)?;
+        self.check_git_target(&place, intent)?;
+        self.check_hard_links(&place)?;
+        Ok(place)
+    }
+
+    /// A deny rule may spell a path through a link, as the caller did in `path`.
+    fn check_as_spelt(&self, path: &Path, place: &Place) -> Result<()> {
+        if self.deny.is_empty() {
+            return Ok(());
+        }
+        let spelt = spelling::normalize(&self.real.join(path));
+        for ancestor in spelt.ancestors().take_while(|path| self.contains(path)) {
+            let shown = self.show(ancestor);
+            let is_folder = ancestor != spelt || place.kind == Some(Kind::Folder);
+            if self.denies(&shown, is_folder) {
+                return Err(super::denied(&shown));
             }
         }
-        if self
-            .denied_targets()?
-            .iter()
-            .any(|target| Path::new(&place.shown).starts_with(target))
-        {
-            return Err(super::denied(&place.shown));
+        Ok(())
+    }
+
+    /// Refuses what a denied link leads to.
+    fn check_denied_targets(&self, place: &Place) -> Result<()> {
+        for target in self.denied_targets()? {
+            if Path::new(&place.shown).starts_with(target) {
+                return Err(super::denied(&place.shown));
+            }
         }
-        let git = if self.policy.protect_git && intent != Intent::Read {
-            self.git_target()?
-        } else {
-            None
+        Ok(())
+    }
+
+    /// Refuses a change to the repository's folder when that is not named `.git`.
+    fn check_git_target(&self, place: &Place, intent: Intent) -> Result<()> {
+        if !self.policy.protect_git || intent == Intent::Read {
+            return Ok(());
+        }
+        let Some(git) = self.git_target()? else {
+            return Ok(());
         };
-        if let Some(git) = git.filter(|git| {
-            place.real.starts_with(git)
-                || (intent == Intent::Unlink && git.starts_with(&place.real))
-        }) {
+        let is_inside = place.real.starts_with(&git);
+        let takes_it_along = intent == Intent::Unlink && git.starts_with(&place.real);
+        if is_inside || takes_it_along {
             return Err(super::protected(&self.show(&git)));
         }
+        Ok(())
+    }
+
+    /// Refuses a denied file under another name.
+    fn check_hard_links(&self, place: &Place) -> Result<()> {
         if place.kind == Some(Kind::File)
             && !self.deny.is_empty()
             && let Some(stat) = place.stat()?
-            && Aliases::of(self).hides(&stat)?
+            && Aliases::of(self).is_denied(&stat)?
         {
             return Err(super::denied(&place.shown));
         }
-        Ok(place)
+        Ok(())
     }
 }
 
@@ -114,17 +134,21 @@ struct Step {
     link: Option<String>,
 }
 
-struct Trail<'a> {
+/// One path, partly followed.
+struct Resolver<'a> {
     root: &'a Root,
     intent: Intent,
+    /// The absolute path reached so far.
     at: PathBuf,
+    /// What is there, if anything.
     kind: Option<Kind>,
     /// The next name is last.
     todo: Vec<Step>,
+    /// How many links have been followed.
     links: usize,
 }
 
-impl Trail<'_> {
+impl Resolver<'_> {
     fn queue(&mut self, path: &Path, link: Option<String>) {
         for part in path.components() {
             if matches!(part, Component::Prefix(_) | Component::RootDir) {
@@ -154,17 +178,7 @@ impl Trail<'_> {
                 break;
             }
             if name == ".." {
-                self.at.pop();
-                if self.kind.is_none() {
-                    let metadata = self
-                        .at
-                        .metadata()
-                        .at(&self.root.show(&self.at))
-                        .unless_refused()?;
-                    self.kind = metadata
-                        .filter(|metadata| metadata.is_dir())
-                        .map(|_| Kind::Folder);
-                }
+                self.go_up()?;
                 continue;
             }
             spelling::check_name(&name)?;
@@ -175,59 +189,87 @@ impl Trail<'_> {
                 None
             };
             self.at.push(name);
-            dangling = dangling.or(link.filter(|_| self.kind.is_none() && self.root.confined));
+            if dangling.is_none() && self.kind.is_none() && self.root.confined {
+                dangling = link;
+            }
 
             let is_last = self.todo.is_empty();
             if self.root.has_rules() && self.root.contains(&self.at) {
-                self.root.permit(
-                    &self.root.show(&self.at),
-                    !is_last || self.kind == Some(Kind::Folder),
-                    self.intent,
-                )?;
+                let is_folder = !is_last || self.kind == Some(Kind::Folder);
+                self.root
+                    .permit(&self.root.show(&self.at), is_folder, self.intent)?;
             }
-            if self.kind == Some(Kind::Link) && !(is_last && self.intent == Intent::Unlink) {
+            let wants_link_itself = is_last && self.intent == Intent::Unlink;
+            if self.kind == Some(Kind::Link) && !wants_link_itself {
                 self.enter_link()?;
             }
         }
-        dangling.map_or(Ok(()), |link| Err(leads_nowhere(&link)))
+        match dangling {
+            Some(link) => Err(leads_nowhere(&link)),
+            None => Ok(()),
+        }
+    }
+
+    /// Follows `..`, which may lead from a missing path back to a folder that exists.
+    fn go_up(&mut self) -> Result<()> {
+        self.at.pop();
+        if self.kind.is_none() {
+            let shown = self.root.show(&self.at);
+            let metadata = self.at.metadata().at(&shown).unless_refused()?;
+            if metadata.is_some_and(|metadata| metadata.is_dir()) {
+                self.kind = Some(Kind::Folder);
+            }
+        }
+        Ok(())
     }
 
     /// What `name` is in the current folder. It is corrected to the spelling on disk.
     fn look_up(&self, name: &mut OsString, may_guess: bool) -> Result<Option<Kind>> {
         let path = self.at.join(&name);
-        match std::fs::symlink_metadata(&path) {
-            Ok(metadata) => {
-                let kind = cap_std::fs::Metadata::from_just_metadata(metadata).file_type().into();
-                let on_disk = spelling::name_on_disk(&path, kind, self.root.ignores_case);
-                if let Some(real) = on_disk.map_err(|error| Error::io(&error, &self.root.show(&path)))? {
-                    *name = real;
-                }
-                Ok(Some(kind))
+        let failed = |error| Error::io(&error, &self.root.show(&path));
+        let metadata = match std::fs::symlink_metadata(&path) {
+            Ok(metadata) => cap_std::fs::Metadata::from_just_metadata(metadata),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return self.look_up_missing(name, may_guess);
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => match self.look_alike(name)?.filter(|_| may_guess) {
-                None => Ok(None),
-                Some((real, kind)) if self.intent == Intent::Read => {
-                    *name = real;
-                    Ok(Some(kind))
-                }
-                Some((real, _)) => Err(Code::NotFound.error(format!(
-                    "{} does not exist, but a name that only looks the same does. Did you mean {}? Copy that name exactly.",
-                    self.root.show(&path),
-                    self.root.show(&self.at.join(real))
-                ))),
-            },
-            Err(error) => Err(Error::io(&error, &self.root.show(&path))),
+            Err(error) => return Err(failed(error)),
+        };
+        let kind = Kind::from(metadata.file_type());
+        let on_disk = spelling::name_on_disk(&path, kind, self.root.ignores_case);
+        if let Some(real) = on_disk.map_err(failed)? {
+            *name = real;
         }
+        Ok(Some(kind))
+    }
+
+    /// A read takes a name that looks the same as the missing one. A change is refused, so that it hits no other file.
+    fn look_up_missing(&self, name: &mut OsString, may_guess: bool) -> Result<Option<Kind>> {
+        let Some((real, kind)) = self.look_alike(name)? else {
+            return Ok(None);
+        };
+        if !may_guess {
+            return Ok(None);
+        }
+        if self.intent != Intent::Read {
+            return Err(Code::NotFound.error(format!(
+                "{} does not exist, but a name that only looks the same does. Did you mean {}? \
+                 Copy that name exactly.",
+                self.root.show(&self.at.join(name)),
+                self.root.show(&self.at.join(real))
+            )));
+        }
+        *name = real;
+        Ok(Some(kind))
     }
 
     /// The one name here that differs from `name` only in how its accents and spaces are encoded.
     fn look_alike(&self, name: &OsStr) -> Result<Option<(OsString, Kind)>> {
-        let Some(name) = name
-            .to_str()
-            .filter(|name| !name.is_ascii() || name.contains(' '))
-        else {
+        let Some(name) = name.to_str() else {
             return Ok(None);
         };
+        if name.is_ascii() && !name.contains(' ') {
+            return Ok(None);
+        }
         if self.root.policy.verbatim || !self.root.contains(&self.at) {
             return Ok(None);
         }
@@ -237,9 +279,8 @@ impl Trail<'_> {
         let listing = listing.unless_refused()?.unwrap_or_default();
         let wanted = fold_spelling(name);
         let allowed = |name: &OsStr, kind| {
-            !self
-                .root
-                .denies(&self.root.show(&self.at.join(name)), kind == Kind::Folder)
+            let shown = self.root.show(&self.at.join(name));
+            !self.root.denies(&shown, kind == Kind::Folder)
         };
         let mut alike = listing.iter().filter(|&(name, kind)| {
             fold_spelling(&name.to_string_lossy()) == wanted && allowed(name, kind)

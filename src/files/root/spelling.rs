@@ -1,4 +1,5 @@
-//! The ways in which one file can be spelt, and the spellings that a platform would misread.
+//! Deals with the several ways in which one file's name can be spelt, such as in another case or normal form, and
+//! refuses the spellings that a platform would misread.
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
@@ -27,7 +28,9 @@ pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {
         match part {
-            Component::ParentDir => drop(normal.pop()),
+            Component::ParentDir => {
+                normal.pop();
+            }
             part => normal.push(part),
         }
     }
@@ -44,23 +47,18 @@ pub fn names_folder(path: &str) -> bool {
 
 /// Reads a leading `~` as the home folder, unless `base` really has something of that name.
 pub fn expand_home<'a>(path: &'a str, base: &Path) -> Result<Cow<'a, Path>> {
-    match Path::new(path).strip_prefix("~") {
-        Ok(rest)
-            if base
-                .join("~")
-                .symlink_metadata()
-                .at("~")
-                .unless_refused()?
-                .is_none() =>
-        {
-            match std::env::home_dir() {
-                Some(home) => Ok(home.join(rest).into()),
-                None => Err(Code::InvalidArgument
-                    .error("There is no home folder for ~ to stand for. Spell the path out.")),
-            }
+    let path = Path::new(path);
+    if let Ok(rest) = path.strip_prefix("~") {
+        let literal = base.join("~").symlink_metadata().at("~").unless_refused()?;
+        if literal.is_none() {
+            let Some(home) = std::env::home_dir() else {
+                return Err(Code::InvalidArgument
+                    .error("There is no home folder for ~ to stand for. Spell the path out."));
+            };
+            return Ok(home.join(rest).into());
         }
-        _ => Ok(dunce::simplified(Path::new(path)).into()),
     }
+    Ok(dunce::simplified(path).into())
 }
 
 /// A pattern with its accents composed and decomposed, since a name on disk may be either.
@@ -79,24 +77,20 @@ pub fn separator_forms(pattern: &str, backslash_separates: bool) -> Vec<String> 
     if !backslash_separates || !pattern.contains('\\') {
         return vec![pattern.to_owned()];
     }
+    let with_slashes = pattern.replace('\\', "/");
     // An escape needs something after it.
-    let may_escape = !pattern.ends_with('\\');
-    may_escape
-        .then(|| pattern.to_owned())
-        .into_iter()
-        .chain([pattern.replace('\\', "/")])
-        .collect()
+    if pattern.ends_with('\\') {
+        return vec![with_slashes];
+    }
+    vec![pattern.to_owned(), with_slashes]
 }
 
 /// Whether `.ENV` opens `.env` in `folder`. If it holds no name to try, its own name is tried.
 pub fn ignores_case(folder: &Path) -> Result<bool> {
     let shown = folder.to_string_lossy();
     let exists = |path: &Path| {
-        Ok(path
-            .symlink_metadata()
-            .at(&shown)
-            .unless_refused()?
-            .is_some())
+        let metadata = path.symlink_metadata().at(&shown).unless_refused()?;
+        Ok(metadata.is_some())
     };
     let listing = Folder::open(folder)
         .and_then(|folder| folder.list())
@@ -109,14 +103,14 @@ pub fn ignores_case(folder: &Path) -> Result<bool> {
     if !cfg!(target_os = "linux") {
         return Ok(true);
     }
-    match folder
-        .file_name()
-        .and_then(flip_case)
-        .map(|name| folder.with_file_name(name))
-    {
-        Some(other) if other != folder => exists(&other),
-        _ => Ok(false),
+    let Some(flipped) = folder.file_name().and_then(flip_case) else {
+        return Ok(false);
+    };
+    let other = folder.with_file_name(flipped);
+    if other == folder {
+        return Ok(false);
     }
+    exists(&other)
 }
 
 fn flip_case(name: &OsStr) -> Option<String> {
@@ -143,7 +137,10 @@ pub fn name_on_disk(path: &Path, kind: Kind, ignores_case: bool) -> io::Result<O
     let Some(real) = if_visible(dunce::canonicalize(path))? else {
         return Ok(None);
     };
-    let (Some(name), Some(given)) = (real.file_name(), path.file_name()) else {
+    let Some(name) = real.file_name() else {
+        return Ok(None);
+    };
+    let Some(given) = path.file_name() else {
         return Ok(None);
     };
     // Only Windows has names that look nothing alike. Elsewhere that would be another hard link's.
@@ -155,7 +152,10 @@ pub fn name_on_disk(path: &Path, kind: Kind, ignores_case: bool) -> io::Result<O
 }
 
 fn name_as_listed(path: &Path) -> io::Result<Option<OsString>> {
-    let (Some(parent), Some(given)) = (path.parent(), path.file_name()) else {
+    let Some(parent) = path.parent() else {
+        return Ok(None);
+    };
+    let Some(given) = path.file_name() else {
         return Ok(None);
     };
     let Some(listing) = if_visible(Folder::open(parent).and_then(|folder| folder.list()))? else {
@@ -196,17 +196,16 @@ pub fn is_remote(path: &Path, root: &Path) -> bool {
 }
 
 pub fn check_name(name: &OsStr) -> Result<()> {
-    match name
-        .to_str()
-        .filter(|_| cfg!(windows))
-        .and_then(|name| Some((name, windows_objection(name)?)))
+    if cfg!(windows)
+        && let Some(name) = name.to_str()
+        && let Some(why) = windows_objection(name)
     {
-        Some((name, why)) => Err(Code::InvalidArgument.error(format!(
+        return Err(Code::InvalidArgument.error(format!(
             "On Windows, {} {why}. Use another name.",
             quote(name)
-        ))),
-        None => Ok(()),
+        )));
     }
+    Ok(())
 }
 
 /// Windows would take these for a device, a hidden stream or another file.
@@ -226,9 +225,10 @@ fn windows_objection(name: &str) -> Option<&'static str> {
         Some("has a character that a name cannot have")
     } else if name.encode_utf16().count() > 255 {
         Some("is too long a name")
+    } else if name.ends_with(['.', ' ']) {
+        Some("cannot end in a dot or a space")
     } else {
-        name.ends_with(['.', ' '])
-            .then_some("cannot end in a dot or a space")
+        None
     }
 }
 

@@ -1,4 +1,5 @@
-//! What differs between platforms. A function that gives `None` has no native form here; the caller falls back.
+//! Holds the file operations that differ between platforms. A function that gives `None` has no native form on this
+//! one, and its caller falls back on a portable way.
 
 #[cfg(unix)]
 mod unix;

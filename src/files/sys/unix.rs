@@ -1,3 +1,5 @@
+//! Implements the platform's file operations for Linux and macOS.
+
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
@@ -61,12 +63,8 @@ pub fn open_file(dir: &Dir, name: &OsStr) -> io::Result<File> {
 }
 
 pub fn open_and_list(parent: &Dir, name: &OsStr, listing: &mut Listing) -> io::Result<Dir> {
-    let dir = Dir::from(rustix::fs::openat(
-        parent,
-        name,
-        READ | OFlags::NOFOLLOW | OFlags::DIRECTORY,
-        Mode::empty(),
-    )?);
+    let flags = READ | OFlags::NOFOLLOW | OFlags::DIRECTORY;
+    let dir = Dir::from(rustix::fs::openat(parent, name, flags, Mode::empty())?);
     #[cfg(target_os = "linux")]
     let mut buffer = [std::mem::MaybeUninit::uninit(); 32 * 1024];
     #[cfg(target_os = "linux")]
@@ -75,8 +73,10 @@ pub fn open_and_list(parent: &Dir, name: &OsStr, listing: &mut Listing) -> io::R
     let mut entries = rustix::fs::Dir::read_from(&dir)?;
     while let Some(entry) = entries.next().transpose()? {
         let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        if name == "." || name == ".." {
+            continue;
+        }
         let kind = match entry.file_type() {
-            _ if name == "." || name == ".." => continue,
             FileType::RegularFile => Kind::File,
             FileType::Directory => Kind::Folder,
             FileType::Symlink => Kind::Link,
@@ -148,8 +148,9 @@ pub fn give_name(file: &File, dir: &Dir, name: &OsStr) -> io::Result<()> {
 
 /// Gives `new` the owner, mode, access list and extended attributes of `old`.
 pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
-    let (wanted, present) = (old.metadata()?, new.metadata()?);
-    if (wanted.uid(), wanted.gid()) != (present.uid(), present.gid()) {
+    let wanted = old.metadata()?;
+    let present = new.metadata()?;
+    if wanted.uid() != present.uid() || wanted.gid() != present.gid() {
         fchown(new, Some(wanted.uid()), Some(wanted.gid()))?;
     }
     copy_extended_attributes(old, new)?;
@@ -261,10 +262,8 @@ pub fn set_mode(dir: &Dir, name: &OsStr, mode: u32) -> io::Result<()> {
 
 /// Fails now, with the file unchanged, if writing `size` bytes to it would fail for lack of room.
 pub fn reserve(file: &File, size: u64) -> io::Result<()> {
-    if rustix::process::getrlimit(rustix::process::Resource::Fsize)
-        .current
-        .is_some_and(|limit| size > limit)
-    {
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Fsize).current;
+    if limit.is_some_and(|limit| size > limit) {
         return Err(Errno::FBIG.into());
     }
     #[cfg(target_os = "linux")]

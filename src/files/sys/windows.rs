@@ -1,3 +1,5 @@
+//! Implements the platform's file operations for Windows.
+
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
@@ -98,7 +100,10 @@ pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     let mut descriptor = null_mut();
     // SAFETY: both handles are open, and the descriptor that the first call allocates is freed once, after its use.
     unsafe {
-        let (owner, group, dacl, sacl) = (null_mut(), null_mut(), null_mut(), null_mut());
+        let owner = null_mut();
+        let group = null_mut();
+        let dacl = null_mut();
+        let sacl = null_mut();
         match GetSecurityInfo(
             old.as_raw_handle(),
             SE_FILE_OBJECT,

@@ -1,14 +1,17 @@
-//! The one walker. It goes depth first with names in byte order, opens each folder relative to its open parent, never
-//! enters a link, and does no more work than is taken from it.
+//! The directory walker, which every listing, search, recursive delete and checkpoint uses.
+//!
+//! A [`Walk`] is an iterator, so it does no more work than is taken from it. It goes depth first with names in byte
+//! order, opens each folder relative to its open parent, and never enters a link. A [`Select`] steers it, [`rules`]
+//! tells it what is ignored, and [`cache`] lets it use what the search index knows in place of the disk.
 
-pub mod memory;
+pub mod cache;
 pub mod rules;
 
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::sync::Arc;
 
-use memory::{Note, Recall, Site, View};
+use cache::{CachedEntry, CachedFolder, FolderView, LazyFolder, Snapshot};
 use rules::Rules;
 
 use super::{Folder, Kind, OpenFile, Place, Root, Stamp, Stat};
@@ -37,7 +40,7 @@ pub const HEAVY_FOLDERS: &[&str] = &[
 ];
 
 /// Each open folder holds a descriptor.
-pub const DEEPEST: usize = 512;
+pub const MAX_DEPTH: usize = 512;
 
 #[derive(Clone, Copy)]
 pub struct Skip {
@@ -65,32 +68,47 @@ impl Skip {
 
     /// What is still skipped inside a skipped folder that the caller asked for by name.
     pub fn lifted(self) -> Self {
+        if self.folders.is_empty() {
+            return Self::NOTHING;
+        }
         Self {
-            folders: if self.folders.is_empty() {
-                &[]
-            } else {
-                &[".git"]
-            },
+            folders: &[".git"],
             ignored: false,
+        }
+    }
+
+    /// Whether an entry is included, heavy or ignored. `is_ignored` is asked only if its answer matters.
+    fn status(self, name: &OsStr, kind: Kind, is_ignored: impl FnOnce() -> bool) -> Status {
+        if self.is_heavy(name, kind) {
+            Status::Heavy
+        } else if self.ignored && is_ignored() {
+            Status::Ignored
+        } else {
+            Status::Included
         }
     }
 }
 
 /// Decides which entries a walk is about. Each open folder has a state, from which its children's follow.
 pub trait Select {
-    type State;
-    fn start(&self) -> Self::State;
-    fn choose(&self, state: &Self::State, name: &str, kind: Kind) -> Option<Choice<Self::State>>;
+    type FolderState;
+    fn start(&self) -> Self::FolderState;
+    fn choose(
+        &self,
+        state: &Self::FolderState,
+        name: &str,
+        kind: Kind,
+    ) -> Option<Choice<Self::FolderState>>;
 
-    /// False only if it would choose nothing but folders here. `names` are the folder's, run together.
-    fn may_choose_files(&self, _state: &Self::State, _names: &[u8]) -> bool {
+    /// False only if it would choose nothing but folders here. `names` holds all the folder's names, end to end.
+    fn may_choose_files(&self, _state: &Self::FolderState, _names: &[u8]) -> bool {
         true
     }
 }
 
-pub struct Choice<State> {
+pub struct Choice<FolderState> {
     /// The state inside a folder, if it is to be entered.
-    pub inside: Option<State>,
+    pub inside: Option<FolderState>,
     /// The caller spelt this name out, so it is not skipped.
     pub named: bool,
 }
@@ -103,7 +121,7 @@ impl Depth {
 }
 
 impl Select for Depth {
-    type State = usize;
+    type FolderState = usize;
 
     fn start(&self) -> usize {
         self.0
@@ -128,7 +146,7 @@ pub enum Status {
 }
 
 pub struct Entry {
-    site: Arc<Site>,
+    parent: Arc<LazyFolder>,
     pub(super) name: OsString,
     /// Relative to the root, with `/`.
     pub path: String,
@@ -155,7 +173,7 @@ impl Entry {
 
     /// The folder that it is in.
     pub(super) fn folder(&self) -> io::Result<&Folder> {
-        self.site.folder()
+        self.parent.folder()
     }
 
     pub fn stat(&self) -> io::Result<Stat> {
@@ -166,40 +184,43 @@ impl Entry {
         self.folder()?.open_file(&self.name)
     }
 
-    /// This may cost a system call, so it is left to the thread that would otherwise read the file.
-    pub fn is_ruled_out(&self, recall: &Recall) -> bool {
+    /// Whether the index shows that this file cannot match. Checking the stamp costs a system call, so it is left to
+    /// the thread that would otherwise read the file.
+    pub fn is_ruled_out(&self, snapshot: &Snapshot) -> bool {
         let Some(stamp) = self.ruled_out_if else {
             return false;
         };
-        let holds = self
+        let is_unchanged = self
             .folder()
-            .is_ok_and(|folder| stamp.holds_for(folder, &self.name));
-        if !holds {
-            recall.note_change();
+            .is_ok_and(|folder| stamp.matches_entry(folder, &self.name));
+        if !is_unchanged {
+            snapshot.note_change();
         }
-        holds
+        is_unchanged
     }
 
     pub(super) fn place(&self) -> Place {
         Place {
-            real: self.site.real.join(&self.name),
+            real: self.parent.real.join(&self.name),
             shown: self.path.clone(),
             kind: Some(self.kind),
         }
     }
 }
 
-struct Frame<State> {
-    view: View,
+/// A folder that the walk is inside of.
+struct Frame<FolderState> {
+    view: FolderView,
+    /// The index in the listing of the next entry to look at.
     next: usize,
-    /// Empty, or ending in `/`.
+    /// The folder's path: empty, or ending in `/`.
     prefix: String,
-    state: State,
+    state: FolderState,
     skip: Skip,
     rules: Rules,
-    /// The view's notes on what is ignored were made under these rules, or do not matter.
-    trusts_notes: bool,
-    /// Found out when the frame is first used.
+    /// The cache decided what is ignored under these same rules, or this walk ignores nothing.
+    trusts_cache: bool,
+    /// Whether the [`Select`] may choose any file here. It is asked when the frame is first used.
     wants_files: Option<bool>,
 }
 
@@ -209,9 +230,9 @@ pub struct Walk<'a, S: Select> {
     root: &'a Root,
     denied_targets: Arc<[String]>,
     select: S,
-    recall: Option<&'a Recall>,
+    snapshot: Option<&'a Snapshot>,
     cancel: &'a Cancel,
-    stack: Vec<Frame<S::State>>,
+    stack: Vec<Frame<S::FolderState>>,
     /// The start, when that is not a folder.
     single: Option<Entry>,
     /// The depth of the folder that this walk is inside of, when it was split off from another.
@@ -226,12 +247,12 @@ impl<'a, S: Select> Walk<'a, S> {
         select: S,
         cancel: &'a Cancel,
     ) -> Result<Self> {
-        Self::recalling(None, root, start, skip, select, cancel)
+        Self::with_snapshot(None, root, start, skip, select, cancel)
     }
 
-    /// The same walk with less I/O, and without the files that `recall` is sure cannot match.
-    pub fn recalling(
-        recall: Option<&'a Recall>,
+    /// The same walk with less I/O, and without the files that `snapshot` is sure cannot match.
+    pub fn with_snapshot(
+        snapshot: Option<&'a Snapshot>,
         root: &'a Root,
         start: &Place,
         skip: Skip,
@@ -242,88 +263,76 @@ impl<'a, S: Select> Walk<'a, S> {
             root,
             denied_targets: root.denied_targets()?.into(),
             select,
-            recall,
+            snapshot,
             cancel,
             stack: Vec::new(),
             single: None,
             base: 0,
         };
-        let (path, kind) = (
-            start.shown.clone(),
-            start.kind.ok_or_else(|| Error::missing(&start.shown))?,
-        );
-        if kind != Kind::Folder {
-            let (site, name) = (
-                Arc::new(Site::opened(start.parent().at(&path)?)),
-                start.name().to_owned(),
-            );
+        let kind = start.kind.ok_or_else(|| Error::missing(&start.shown))?;
+        if kind == Kind::Folder {
+            let frame = walk.first_frame(start, skip)?;
+            walk.stack.push(frame);
+        } else {
+            let parent = start.parent().at(&start.shown)?;
             walk.single = Some(Entry {
-                site,
-                name,
-                path,
+                parent: Arc::new(LazyFolder::opened(parent)),
+                name: start.name().to_owned(),
+                path: start.shown.clone(),
                 kind,
                 depth: 0,
                 status: Status::Included,
                 ruled_out_if: None,
             });
-            return Ok(walk);
         }
-        let (skip, rules) = rules_above(root, start, skip)?;
-        let known = recall.and_then(|recall| {
-            start
-                .real
-                .strip_prefix(root.path())
-                .ok()?
-                .iter()
-                .try_fold(&recall.top, |folder, name| folder.child(name))
-        });
-        let view = View::of(
-            &Site::unopened(start.real.clone()),
-            ".".as_ref(),
-            known.cloned(),
-            recall,
-        )
-        .at(&path)?;
-        let prefix = if path == "." {
+        Ok(walk)
+    }
+
+    fn first_frame(&self, start: &Place, skip: Skip) -> Result<Frame<S::FolderState>> {
+        let (skip, rules) = rules_above(self.root, start, skip)?;
+        let mut cached = None;
+        if let Some(snapshot) = self.snapshot
+            && let Ok(relative) = start.real.strip_prefix(self.root.path())
+        {
+            cached = snapshot.folder(relative).cloned();
+        }
+        let folder = LazyFolder::unopened(start.real.clone());
+        let view = FolderView::of(&folder, ".".as_ref(), cached, self.snapshot).at(&start.shown)?;
+        let prefix = if start.shown == "." {
             String::new()
         } else {
-            format!("{}/", path.trim_end_matches('/'))
+            format!("{}/", start.shown.trim_end_matches('/'))
         };
-        walk.stack.push(Frame::new(
+        Frame::new(
             view,
             prefix,
-            walk.select.start(),
+            self.select.start(),
             skip,
             &rules,
-            recall,
-        )?);
-        Ok(walk)
+            self.snapshot,
+        )
     }
 }
 
-impl<State> Frame<State> {
+impl<FolderState> Frame<FolderState> {
     fn new(
-        view: View,
+        view: FolderView,
         prefix: String,
-        state: State,
+        state: FolderState,
         skip: Skip,
         above: &Rules,
-        recall: Option<&Recall>,
+        snapshot: Option<&Snapshot>,
     ) -> Result<Self> {
         let rules = if skip.ignored {
             view.rules(above, &prefix)?
         } else {
             Rules::default()
         };
-        let trusts_notes = !skip.ignored
-            || view
-                .known
-                .as_ref()
-                .is_none_or(|known| known.rules_id == rules.id());
-        recall
-            .filter(|_| !trusts_notes)
-            .into_iter()
-            .for_each(Recall::note_change);
+        let has_same_rules = |cached: &Arc<CachedFolder>| cached.rules_id == rules.id();
+        let trusts_cache = !skip.ignored || view.cached.as_ref().is_none_or(has_same_rules);
+        if !trusts_cache && let Some(snapshot) = snapshot {
+            snapshot.note_change();
+        }
         Ok(Self {
             view,
             next: 0,
@@ -331,18 +340,73 @@ impl<State> Frame<State> {
             state,
             skip,
             rules,
-            trusts_notes,
+            trusts_cache,
             wants_files: None,
         })
+    }
+
+    /// Moves past a run of entries that `select` or the index can reject in bulk.
+    #[inline]
+    fn skip_unwanted(
+        &mut self,
+        select: &impl Select<FolderState = FolderState>,
+        snapshot: Option<&Snapshot>,
+    ) {
+        let listing = &self.view.listing;
+        let wants_files = *self
+            .wants_files
+            .get_or_insert_with(|| select.may_choose_files(&self.state, listing.packed_names()));
+        if !wants_files {
+            self.next += listing.files_from(self.next);
+        }
+        if let Some(snapshot) = snapshot
+            && self.trusts_cache
+            && !snapshot.ruled_out.is_empty()
+        {
+            self.next += self.view.ruled_out_from(self.next, snapshot);
+        }
+    }
+
+    #[inline]
+    fn is_ignored(&self, path: &str, kind: Kind, cached: Option<&CachedEntry>) -> bool {
+        match cached {
+            Some(cached) if self.trusts_cache => matches!(cached, CachedEntry::Ignored),
+            _ => self.rules.ignores(path, kind == Kind::Folder),
+        }
+    }
+
+    /// Makes the frame for `folder`, which is one of this frame's entries.
+    fn enter(
+        &self,
+        folder: &Entry,
+        cached: Option<&CachedEntry>,
+        state: FolderState,
+        skip: Skip,
+        snapshot: Option<&Snapshot>,
+    ) -> Result<Self> {
+        if folder.depth >= MAX_DEPTH {
+            let too_deep = io::Error::other(format!("it is more than {MAX_DEPTH} folders deep"));
+            return Err(too_deep).at(&folder.path);
+        }
+        let cached = match cached {
+            Some(CachedEntry::Folder(cached)) => Some(cached.clone()),
+            _ => None,
+        };
+        let view =
+            FolderView::of(&folder.parent, &folder.name, cached, snapshot).at(&folder.path)?;
+        let prefix = [&folder.path, "/"].concat();
+        Self::new(view, prefix, state, skip, &self.rules, snapshot)
     }
 }
 
 impl<S: Select + Clone> Walk<'_, S> {
     /// Takes the content of the folder just entered out of this walk, as a walk of its own for another thread.
     pub fn split_off(&mut self, folder: &Entry) -> Option<Self> {
-        let frame = (self.base + self.stack.len() > folder.depth)
-            .then(|| self.stack.pop())
-            .flatten()?;
+        let was_entered = self.base + self.stack.len() > folder.depth;
+        if !was_entered {
+            return None;
+        }
+        let frame = self.stack.pop()?;
         Some(Self {
             denied_targets: self.denied_targets.clone(),
             select: self.select.clone(),
@@ -363,59 +427,46 @@ impl<S: Select> Iterator for Walk<'_, S> {
             let Some(frame) = self.stack.last_mut() else {
                 return self.single.take();
             };
-            if !*frame.wants_files.get_or_insert_with(|| {
-                self.select
-                    .may_choose_files(&frame.state, frame.view.listing.run_together())
-            }) {
-                frame.next += frame.view.listing.files_from(frame.next);
-            }
-            if let Some(recall) = self
-                .recall
-                .filter(|recall| frame.trusts_notes && !recall.ruled_out.is_empty())
-            {
-                frame.next += frame.view.ruled_out_from(frame.next, recall);
-            }
-            let Some((name, kind)) = frame.view.listing.get(frame.next) else {
+            frame.skip_unwanted(&self.select, self.snapshot);
+            let index = frame.next;
+            let Some((name, kind)) = frame.view.listing.get(index) else {
                 self.stack.pop();
                 continue;
             };
             frame.next += 1;
-            let shown = frame.view.listing.text(frame.next - 1);
-            let Some(choice) = self.select.choose(&frame.state, &shown, kind) else {
+            let text = frame.view.listing.text(index);
+            let Some(choice) = self.select.choose(&frame.state, &text, kind) else {
                 continue;
             };
-            let note = frame.view.note(frame.next - 1, name, kind);
-            let ruled_out_if = match note {
-                Some(&Note::Filtered {
-                    slot,
-                    stamp,
-                    must_check,
-                }) if self.recall.is_some_and(|recall| recall.rules_out(slot)) => {
-                    if frame.trusts_notes && !must_check {
-                        continue;
-                    }
-                    Some(stamp)
-                }
-                _ => None,
-            };
 
-            let path = [&frame.prefix, &*shown].concat();
-            let noted = note
-                .filter(|_| frame.trusts_notes)
-                .map(|note| matches!(note, Note::Ignored));
-            let (status, skip) = match skipped(frame.skip, name, kind, || {
-                noted.unwrap_or_else(|| frame.rules.ignores(&path, kind == Kind::Folder))
-            }) {
-                _ if self.root.denies(&path, kind == Kind::Folder)
-                    || self.denied_targets.contains(&path) =>
-                {
-                    (Status::Denied, frame.skip)
+            let cached = frame.view.cached_entry(index, name, kind);
+            let mut ruled_out_if = None;
+            if let Some(&CachedEntry::Indexed {
+                slot,
+                stamp,
+                needs_check,
+            }) = cached
+                && let Some(snapshot) = self.snapshot
+                && snapshot.rules_out(slot)
+            {
+                if frame.trusts_cache && !needs_check {
+                    continue;
                 }
-                Some(_) if choice.named => (Status::Included, frame.skip.lifted()),
-                reason => (reason.unwrap_or(Status::Included), frame.skip),
-            };
+                ruled_out_if = Some(stamp);
+            }
+
+            let path = [&frame.prefix, &*text].concat();
+            let mut skip = frame.skip;
+            let mut status = skip.status(name, kind, || frame.is_ignored(&path, kind, cached));
+            if self.root.denies(&path, kind == Kind::Folder) || self.denied_targets.contains(&path)
+            {
+                status = Status::Denied;
+            } else if choice.named && !matches!(status, Status::Included) {
+                status = Status::Included;
+                skip = skip.lifted();
+            }
             let mut entry = Entry {
-                site: frame.view.site.clone(),
+                parent: frame.view.folder.clone(),
                 name: name.to_owned(),
                 path,
                 kind,
@@ -423,28 +474,15 @@ impl<S: Select> Iterator for Walk<'_, S> {
                 status,
                 ruled_out_if,
             };
-            if let (Kind::Folder, Status::Included, Some(state)) =
-                (kind, &entry.status, choice.inside)
+
+            if kind == Kind::Folder
+                && matches!(entry.status, Status::Included)
+                && let Some(state) = choice.inside
             {
-                let known = if let Some(Note::Folder(known)) = note {
-                    Some(known.clone())
-                } else {
-                    None
-                };
-                let view = match depth {
-                    ..DEEPEST => View::of(&entry.site, name, known, self.recall),
-                    _ => Err(io::Error::other(format!(
-                        "it is more than {DEEPEST} folders deep"
-                    ))),
-                };
-                let prefix = [&entry.path, "/"].concat();
-                let view = view.at(&entry.path);
-                match view.and_then(|view| {
-                    Frame::new(view, prefix, state, skip, &frame.rules, self.recall)
-                }) {
+                match frame.enter(&entry, cached, state, skip, self.snapshot) {
+                    Ok(inside) => self.stack.push(inside),
                     Err(error) if error.code == Code::NotFound => continue,
                     Err(error) => entry.status = Status::Unreadable(error),
-                    Ok(inside) => self.stack.push(inside),
                 }
             }
             return Some(entry);
@@ -453,40 +491,27 @@ impl<S: Select> Iterator for Walk<'_, S> {
     }
 }
 
-fn skipped(
-    skip: Skip,
-    name: &OsStr,
-    kind: Kind,
-    is_ignored: impl FnOnce() -> bool,
-) -> Option<Status> {
-    if skip.is_heavy(name, kind) {
-        Some(Status::Heavy)
-    } else {
-        (skip.ignored && is_ignored()).then_some(Status::Ignored)
-    }
-}
-
-/// What is in force on reaching `start` from the root.
+/// What is skipped, and which ignore rules are in force, on reaching `start` from the root.
 fn rules_above(root: &Root, start: &Place, skip: Skip) -> Result<(Skip, Rules)> {
-    let (mut rules, mut path) = (Rules::default(), String::new());
-    let names = start
-        .real
-        .strip_prefix(root.path())
-        .ok()
-        .filter(|_| !skip.folders.is_empty());
+    let mut rules = Rules::default();
+    if skip.folders.is_empty() {
+        return Ok((skip, rules));
+    }
+    let Ok(relative) = start.real.strip_prefix(root.path()) else {
+        return Ok((skip, rules));
+    };
+    let mut path = String::new();
     let mut real = root.path().to_owned();
-    for name in names.into_iter().flatten() {
+    for name in relative {
         if skip.ignored {
             let folder = Folder::open(&real).at(&start.shown)?;
-            let listing = folder
-                .list()
-                .at(&start.shown)
-                .unless_refused()?
-                .unwrap_or_default();
-            rules = rules.with(rules::source(&folder, &listing, &path)?, path.len());
+            let listing = folder.list().at(&start.shown).unless_refused()?;
+            let source = rules::source(&folder, &listing.unwrap_or_default(), &path)?;
+            rules = rules.with(source, path.len());
         }
         path.push_str(&name.to_string_lossy());
-        if skipped(skip, name, Kind::Folder, || rules.ignores(&path, true)).is_some() {
+        let status = skip.status(name, Kind::Folder, || rules.ignores(&path, true));
+        if !matches!(status, Status::Included) {
             return Ok((skip.lifted(), Rules::default()));
         }
         path.push('/');

@@ -1,4 +1,6 @@
-//! The ignore files in force in one folder: its own, then those of each folder above it, up to the root.
+//! Reads `.gitignore` and `.git/info/exclude`, and tells the walker which paths they ignore.
+//!
+//! The [`Rules`] of a folder are a chain: its own ignore files, then those of each folder above it, up to the root.
 
 use std::io::{self, Read};
 use std::sync::{Arc, OnceLock};
@@ -55,12 +57,8 @@ impl Rules {
         // The last line that matches decides, and a folder's own lines come after those of the folders above.
         let mut next = self.0.as_deref();
         while let Some(layer) = next {
-            for group in layer
-                .compiled
-                .get_or_init(|| compile(&layer.source))
-                .iter()
-                .rev()
-            {
+            let groups = layer.compiled.get_or_init(|| compile(&layer.source));
+            for group in groups.iter().rev() {
                 let found = group.matched(&path[layer.prefix_len..], is_folder);
                 if !found.is_none() {
                     return found.is_ignore();
@@ -92,18 +90,16 @@ pub fn source(folder: &Folder, listing: &Listing, prefix: &str) -> Result<Option
     if listing.kind_of(".gitignore") == Some(Kind::File) {
         source += &read(folder, ".gitignore", &format!("{prefix}.gitignore")).map_err(unknown)?;
     }
-    Ok(if source.is_empty() {
-        None
-    } else {
-        Some(source.into())
-    })
+    if source.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(source.into()))
 }
 
 fn open_git_info(folder: &Folder) -> io::Result<Option<Folder>> {
-    match folder
-        .child(".git".as_ref())
-        .and_then(|git| git.child("info".as_ref()))
-    {
+    let git = folder.child(".git".as_ref());
+    let info = git.and_then(|git| git.child("info".as_ref()));
+    match info {
         // To git, a `.git` that this user cannot enter is no repository. Links are never followed here.
         Err(error)
             if error.kind() == io::ErrorKind::PermissionDenied || sys::is_link_loop(&error) =>
@@ -138,10 +134,8 @@ fn read(folder: &Folder, name: &str, shown: &str) -> Result<String> {
     }
     let text = String::from_utf8_lossy(&bytes);
     let text = text.trim_start_matches('\u{FEFF}');
-    if text
-        .lines()
-        .any(|line| line.len() > MAX_PATTERN_BYTES && !line.starts_with('#'))
-    {
+    let is_too_long = |line: &str| line.len() > MAX_PATTERN_BYTES && !line.starts_with('#');
+    if text.lines().any(is_too_long) {
         return Err(Code::TooLarge.error(format!(
             "{shown} has a pattern of over {MAX_PATTERN_BYTES} bytes."
         )));
@@ -178,7 +172,9 @@ fn compile_group(lines: &[&str], groups: &mut Vec<Gitignore>) {
 
 /// To git a brace is a character like any other, but `ignore` would read `{a,b}` as a choice.
 pub fn with_plain_braces(line: &str) -> String {
-    let (mut plain, mut is_escaped, mut in_class) = (String::new(), false, false);
+    let mut plain = String::new();
+    let mut is_escaped = false;
+    let mut in_class = false;
     for c in line.chars() {
         match c {
             _ if is_escaped => {}

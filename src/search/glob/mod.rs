@@ -10,16 +10,24 @@ use std::time::SystemTime;
 
 pub use pattern::Glob;
 
+use super::index::Reader;
 use super::{Results, Scope, parallel};
 use crate::error::{At, Result, UnlessRefused};
-use crate::files::walk::{Entry, Walk};
+use crate::files::walk::{Entry, Status, Walk};
 use crate::files::{Intent, Kind, Place, Root};
 
+/// Most of the time goes to the system's listing of folders, so the subtrees at this depth are shared among threads.
 const SPLIT_DEPTH: usize = 2;
-const BATCH: usize = 8;
+const BATCH_SIZE: usize = 8;
 
 /// Sorts the newest first.
 type Age = Reverse<Option<SystemTime>>;
+
+struct Match {
+    /// The same for every file, unless the query asks for the newest first.
+    age: Age,
+    path: String,
+}
 
 pub struct GlobQuery<'a> {
     pub pattern: &'a str,
@@ -35,72 +43,107 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
     let (folder, pattern) = rebase(scope.root, folder, query.pattern)?;
     let glob = Glob::new(pattern)?;
 
-    // Most of the time goes to the system's listing of folders, so the subtrees at one depth are shared among threads.
-    let consultation = scope.index.and_then(|index| index.consult(&folder, None));
-    let recall = consultation
-        .as_ref()
-        .and_then(|consultation| consultation.recall.as_ref());
-    let mut walk = Walk::recalling(recall, scope.root, &folder, scope.skip, &glob, scope.cancel)?;
-    let parts = std::iter::from_fn(|| {
-        let entry = walk.next()?;
-        let inside = (entry.depth == SPLIT_DEPTH)
-            .then(|| walk.split_off(&entry))
-            .flatten();
-        Some(std::iter::once(entry).chain(inside.into_iter().flatten()))
-    });
+    let reader = scope.index.and_then(|index| index.reader(&folder, None));
+    let snapshot = reader.as_ref().and_then(Reader::snapshot);
+    let mut walk = Walk::with_snapshot(
+        snapshot,
+        scope.root,
+        &folder,
+        scope.skip,
+        &glob,
+        scope.cancel,
+    )?;
     let enough = if query.newest_first {
         usize::MAX
     } else {
         query.limit + 1
     };
     let parts = parallel::in_order(
-        parts,
-        BATCH,
+        std::iter::from_fn(|| next_part(&mut walk)),
+        BATCH_SIZE,
         enough,
         || (),
-        |(), part, matters| {
-            let mut found = Results::default();
-            for entry in part.take_while(|_| matters()) {
-                let Some(entry) = found.admit(entry).filter(|entry| entry.depth > 0) else {
-                    continue;
-                };
-                match rank(scope.root, &entry, query.newest_first) {
-                    Ok(Some(age)) => found.items.push((age, entry.path)),
-                    Ok(None) => {}
-                    Err(error) => found.problem(error.message),
-                }
-                if found.items.len() >= enough {
-                    break;
-                }
-                if found.items.len() > 2 * query.limit + 1000 {
-                    keep_newest(&mut found.items, query.limit + 1);
-                }
+        |(), part, is_needed| {
+            let entries = part.take_while(|_| is_needed());
+            let found = collect_matches(scope.root, entries, query, enough);
+            if found.is_empty() {
+                return None;
             }
             let weight = found.items.len();
-            (!found.is_blank()).then_some((found, weight))
+            Some((found, weight))
         },
     );
     scope.cancel.check()?;
 
-    let (mut results, mut files) = (Results::default(), Vec::new());
+    let mut results = Results::default();
+    let mut matches = Vec::new();
     for part in parts {
-        if files.len() < enough {
-            files.extend(results.absorb_notes(part));
+        if matches.len() >= enough {
+            break;
+        }
+        matches.extend(results.absorb_notes(part));
+    }
+    keep_newest(&mut matches, query.limit + 1);
+    results.items = matches.into_iter().map(|found| found.path).collect();
+    Ok(results.truncate(query.limit))
+}
+
+/// The next piece of work for a thread: one entry, and if that is a folder at [`SPLIT_DEPTH`], all that is in it.
+fn next_part<'a, 'g>(
+    walk: &mut Walk<'a, &'g Glob>,
+) -> Option<impl Iterator<Item = Entry> + use<'a, 'g>> {
+    let entry = walk.next()?;
+    let inside = if entry.depth == SPLIT_DEPTH {
+        walk.split_off(&entry)
+    } else {
+        None
+    };
+    Some(std::iter::once(entry).chain(inside.into_iter().flatten()))
+}
+
+/// Gathers the files among `entries`, which the glob has chosen already, until there are `enough`.
+fn collect_matches(
+    root: &Root,
+    entries: impl Iterator<Item = Entry>,
+    query: &GlobQuery,
+    enough: usize,
+) -> Results<Match> {
+    let mut found = Results::default();
+    for entry in entries {
+        if !matches!(entry.status, Status::Included) {
+            found.note_excluded(&entry);
+            continue;
+        }
+        if entry.depth == 0 {
+            continue;
+        }
+        match age_of(root, &entry, query.newest_first) {
+            Ok(Some(age)) => found.items.push(Match {
+                age,
+                path: entry.path,
+            }),
+            Ok(None) => {}
+            Err(error) => found.problem(error.message),
+        }
+        if found.items.len() >= enough {
+            break;
+        }
+        // A search for the newest sees every file, but need not hold them all.
+        if found.items.len() > 2 * query.limit + 1000 {
+            keep_newest(&mut found.items, query.limit + 1);
         }
     }
-    keep_newest(&mut files, query.limit + 1);
-    results.items = files.into_iter().map(|(_, path)| path).collect();
-    Ok(results.cut(query.limit))
+    found
 }
 
 /// The sort is stable, so files of one age, or of none, stay in path order.
-fn keep_newest(files: &mut Vec<(Age, String)>, most: usize) {
-    files.sort_by_key(|(age, _)| *age);
-    files.truncate(most);
+fn keep_newest(matches: &mut Vec<Match>, limit: usize) {
+    matches.sort_by_key(|found| found.age);
+    matches.truncate(limit);
 }
 
 /// `None` if the entry is not a file.
-fn rank(root: &Root, entry: &Entry, newest_first: bool) -> Result<Option<Age>> {
+fn age_of(root: &Root, entry: &Entry, newest_first: bool) -> Result<Option<Age>> {
     if !is_file(root, entry)? {
         return Ok(None);
     }
@@ -121,35 +164,41 @@ fn is_file(root: &Root, entry: &Entry) -> Result<bool> {
     Ok(target.is_some_and(|place| place.kind() == Some(Kind::File)))
 }
 
-/// A pattern that starts with an absolute path, `~` or `..` has that part resolved like any other path.
+/// Gives the folder to search and the pattern to use there. A pattern that starts with an absolute path, `~` or `..`
+/// has that part resolved like any other path.
 pub(super) fn rebase<'p>(root: &Root, folder: Place, pattern: &'p str) -> Result<(Place, &'p str)> {
-    // The root's own path may hold brackets.
-    let known = root
-        .path()
-        .to_str()
-        .filter(|root| pattern.starts_with(root))
-        .map_or(0, str::len);
-    let wild = pattern[known..]
-        .find(['*', '?', '[', '{'])
-        .map_or(pattern.len(), |at| known + at);
-    let Some(cut) = pattern[..wild].rfind('/') else {
+    let Some((start, rest)) = split_literal_folders(root, pattern) else {
         return Ok((folder, pattern));
     };
-    let (start, rest) = (&pattern[..=cut], &pattern[cut + 1..]);
     if Path::new(start).has_root() || start.starts_with("~/") {
         return Ok((root.resolve(start, Intent::Read)?, rest));
     }
+    let resolved = root.resolve(&format!("{}/{start}", folder.shown()), Intent::Read);
     if start.split('/').any(|name| name == "..") {
-        return Ok((
-            root.resolve(&format!("{}/{start}", folder.shown()), Intent::Read)?,
-            rest,
-        ));
+        return Ok((resolved?, rest));
     }
     // A link is followed when it is spelt out, as it would be in `path`.
-    let spelt = root.path().join(folder.shown()).join(start);
-    let linked = root
-        .resolve(&format!("{}/{start}", folder.shown()), Intent::Read)
-        .unless_refused()?
-        .filter(|place| place.kind() == Some(Kind::Folder) && place.real() != spelt);
-    Ok(linked.map_or((folder, pattern), |linked| (linked, rest)))
+    let as_spelt = root.path().join(folder.shown()).join(start);
+    if let Some(place) = resolved.unless_refused()?
+        && place.kind() == Some(Kind::Folder)
+        && place.real() != as_spelt
+    {
+        return Ok((place, rest));
+    }
+    Ok((folder, pattern))
+}
+
+/// Splits a pattern after the last `/` that comes before any wildcard.
+fn split_literal_folders<'p>(root: &Root, pattern: &'p str) -> Option<(&'p str, &'p str)> {
+    // The root's own path may hold brackets.
+    let root_len = match root.path().to_str() {
+        Some(root) if pattern.starts_with(root) => root.len(),
+        _ => 0,
+    };
+    let literal_len = match pattern[root_len..].find(['*', '?', '[', '{']) {
+        Some(at) => root_len + at,
+        None => pattern.len(),
+    };
+    let slash = pattern[..literal_len].rfind('/')?;
+    Some(pattern.split_at(slash + 1))
 }

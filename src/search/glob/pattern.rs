@@ -1,4 +1,7 @@
-//! A glob as a machine that takes one name at a time. Its state in a folder is the steps that may match next.
+//! Compiles a glob into a state machine that takes one name of a path at a time.
+//!
+//! The machine's state in a folder is the set of steps that may match next. When that set is empty nothing below can
+//! match, so the walker does not open the folder. `globset` matches only whole paths, and could not tell it that.
 
 use super::braces;
 use super::segment::Segment;
@@ -41,18 +44,21 @@ impl Glob {
     /// A filter on the files under `folder`. With no `/` it is about names at any depth; with one it may be relative to
     /// the folder or to the root. A leading `!` inverts it.
     pub fn filter(pattern: &str, folder: &str) -> Result<Self> {
-        let positive = pattern
-            .strip_prefix('!')
-            .filter(|rest| !rest.starts_with('('));
-        let mut glob = Self::compile(positive.unwrap_or(pattern), true)?;
-        let names = folder.split('/').filter(|&name| name != ".");
-        for step in names.fold(glob.start.clone(), |state, name| glob.advance(&state, name)) {
+        let (pattern, negated) = match pattern.strip_prefix('!') {
+            Some(rest) if !rest.starts_with('(') => (rest, true),
+            _ => (pattern, false),
+        };
+        let mut glob = Self::compile(pattern, true)?;
+        glob.negated = negated;
+        // The walk starts in `folder`, so a pattern that is relative to the root has matched those names already.
+        let mut state = glob.start.clone();
+        for name in folder.split('/').filter(|&name| name != ".") {
+            state = glob.advance(&state, name);
+        }
+        for step in state {
             add(&glob.steps, &mut glob.start, step);
         }
-        Ok(Self {
-            negated: positive.is_some(),
-            ..glob
-        })
+        Ok(glob)
     }
 
     pub fn everything() -> Self {
@@ -69,45 +75,57 @@ impl Glob {
             );
         }
         let mut forms = braces::expand(pattern)?;
-        if forms.len() > 1
-            && pattern
-                .split('/')
-                .all(|part| part.matches('{').count() == part.matches('}').count())
-        {
+        // A name may really have braces in it, so the pattern also matches as it was written.
+        let is_balanced = |part: &str| part.matches('{').count() == part.matches('}').count();
+        if forms.len() > 1 && pattern.split('/').all(is_balanced) {
             forms.push(pattern.to_owned());
         }
         let mut glob = Self::default();
         for form in forms {
-            let first = glob.steps.len();
-            let is_at_any_depth =
-                (is_filter || form.starts_with("**.")) && !form.trim_end_matches('/').contains('/');
-            glob.steps
-                .extend(is_at_any_depth.then_some(Step::AnyFolders));
-            for part in form.split('/').filter(|part| !matches!(*part, "" | ".")) {
-                let named = glob.steps[first..]
-                    .iter()
-                    .all(|step| matches!(step, Step::Name { named: true, .. }));
-                glob.steps.push(match part {
-                    "**" => Step::AnyFolders,
-                    ".." => {
-                        return Err(Code::OutsideRoot.error(format!(
-                            "{} cannot use \"..\" there. Start it from the root.",
-                            quote(pattern)
-                        )));
-                    }
-                    _ => Segment::new(part).map(|segment| Step::Name {
-                        named: named && segment.is_literal(),
-                        segment,
-                    })?,
-                });
-            }
-            // Globs match files, so the only use of `src/` is to mean what is in it.
-            glob.steps
-                .extend(form.ends_with('/').then_some(Step::AnyFolders));
-            glob.steps.push(Step::End);
-            add(&glob.steps, &mut glob.start, first);
+            glob.add_form(&form, is_filter, pattern)?;
         }
         Ok(glob)
+    }
+
+    /// Adds the steps for one of the forms that the braces in `pattern` expand to.
+    fn add_form(&mut self, form: &str, is_filter: bool, pattern: &str) -> Result<()> {
+        let first = self.steps.len();
+        let is_one_name = !form.trim_end_matches('/').contains('/');
+        let is_at_any_depth = is_one_name && (is_filter || form.starts_with("**."));
+        if is_at_any_depth {
+            self.steps.push(Step::AnyFolders);
+        }
+        let mut is_literal_so_far = !is_at_any_depth;
+        for part in form.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => {
+                    return Err(Code::OutsideRoot.error(format!(
+                        "{} cannot use \"..\" there. Start it from the root.",
+                        quote(pattern)
+                    )));
+                }
+                "**" => {
+                    is_literal_so_far = false;
+                    self.steps.push(Step::AnyFolders);
+                }
+                _ => {
+                    let segment = Segment::new(part)?;
+                    is_literal_so_far &= segment.is_literal();
+                    self.steps.push(Step::Name {
+                        segment,
+                        named: is_literal_so_far,
+                    });
+                }
+            }
+        }
+        // Globs match files, so the only use of `src/` is to mean what is in it.
+        if form.ends_with('/') {
+            self.steps.push(Step::AnyFolders);
+        }
+        self.steps.push(Step::End);
+        add(&self.steps, &mut self.start, first);
+        Ok(())
     }
 
     fn advance(&self, state: &[usize], name: &str) -> Vec<usize> {
@@ -127,32 +145,39 @@ impl Glob {
     /// Whether a name completes the pattern, if `fits` tells which segments it matches.
     #[inline]
     fn completes(&self, state: &[usize], fits: impl Fn(&Segment) -> bool) -> bool {
-        let ends_after = |at: usize| {
-            matches!(
-                self.steps[at + 1..]
-                    .iter()
-                    .find(|step| !matches!(step, Step::AnyFolders)),
-                Some(Step::End)
-            )
-        };
         state.iter().any(|&at| match &self.steps[at] {
-            Step::AnyFolders => ends_after(at),
-            // `src/**` takes in `src` itself, but `*/**` does not take in every file.
+            Step::AnyFolders => self.may_end_after(at),
             Step::Name { segment, .. } => {
-                (matches!(self.steps[at + 1], Step::End)
-                    || (!segment.ends_in_star() && ends_after(at)))
-                    && fits(segment)
+                let is_last = matches!(self.steps[at + 1], Step::End);
+                // `src/**` takes in `src` itself, but `*/**` does not take in every file.
+                let may_end = is_last || (!segment.ends_in_star() && self.may_end_after(at));
+                may_end && fits(segment)
             }
             Step::End => false,
         })
+    }
+
+    /// Whether nothing but `**` comes between the step `at` and the end of its form.
+    #[inline]
+    fn may_end_after(&self, at: usize) -> bool {
+        let mut rest = self.steps[at + 1..].iter();
+        let next = rest.find(|step| !matches!(step, Step::AnyFolders));
+        matches!(next, Some(Step::End))
     }
 
     fn accepts(&self, state: &[usize], name: &str) -> bool {
         self.completes(state, |segment| segment.matches(name))
     }
 
-    fn names(&self, state: &[usize], name: &str) -> bool {
-        state.iter().any(|&at| matches!(&self.steps[at], Step::Name { segment, named: true } if segment.matches(name)))
+    /// Whether `name` is part of the literal start of the pattern.
+    fn spells_out(&self, state: &[usize], name: &str) -> bool {
+        state.iter().any(|&at| match &self.steps[at] {
+            Step::Name {
+                segment,
+                named: true,
+            } => segment.matches(name),
+            _ => false,
+        })
     }
 }
 
@@ -168,7 +193,7 @@ fn add(steps: &[Step], state: &mut Vec<usize>, mut at: usize) {
 }
 
 impl Select for &Glob {
-    type State = Vec<usize>;
+    type FolderState = Vec<usize>;
 
     fn start(&self) -> Vec<usize> {
         self.start.clone()
@@ -179,15 +204,21 @@ impl Select for &Glob {
     }
 
     fn choose(&self, state: &Vec<usize>, name: &str, kind: Kind) -> Option<Choice<Vec<usize>>> {
-        let inside = (kind == Kind::Folder).then(|| self.advance(state, name));
-        let chosen = match &inside {
-            _ if self.negated => !self.accepts(state, name),
-            Some(inside) => !inside.is_empty(),
-            None => self.accepts(state, name),
+        let inside = match kind {
+            Kind::Folder => Some(self.advance(state, name)),
+            _ => None,
         };
-        chosen.then(|| Choice {
-            inside,
-            named: !self.negated && self.names(state, name),
-        })
+        let is_chosen = if self.negated {
+            !self.accepts(state, name)
+        } else if let Some(inside) = &inside {
+            !inside.is_empty()
+        } else {
+            self.accepts(state, name)
+        };
+        if !is_chosen {
+            return None;
+        }
+        let named = !self.negated && self.spells_out(state, name);
+        Some(Choice { inside, named })
     }
 }

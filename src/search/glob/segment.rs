@@ -1,5 +1,7 @@
 //! Matches one name against one segment of a glob: `*`, `?`, classes and backslash escapes.
 
+use std::ops::RangeInclusive;
+
 use memchr::memmem::Finder;
 
 use crate::error::{Code, Result};
@@ -21,24 +23,25 @@ enum Token {
     Many,
     Class {
         negated: bool,
-        ranges: Vec<(char, char)>,
+        ranges: Vec<RangeInclusive<char>>,
     },
+}
+
+/// Where matching resumes after a mismatch: the tokens that follow a star, and the text that it has not taken.
+struct Retry<'t, 'n> {
+    tokens: &'t [Token],
+    name: &'n str,
 }
 
 impl Segment {
     pub fn new(text: &str) -> Result<Self> {
-        let (mut tokens, mut rest) = (Vec::new(), text);
+        let mut tokens = Vec::new();
+        let mut rest = text;
         while let Some(c) = take(&mut rest) {
-            let is_group = rest.starts_with('(') && rest.contains(')') && "?*+@!".contains(c);
-            if is_group
-                || (c == '('
-                    && rest
-                        .split_once(')')
-                        .is_some_and(|(inside, _)| inside.contains('|')))
-                || (c == '|' && text.contains('*'))
-            {
+            if starts_extended_glob(c, rest, text) {
                 return Err(Code::InvalidArgument.error(format!(
-                    "{} uses glob syntax that is not supported. Use *, **, ?, [abc] and {{a,b}}; write \\( for a parenthesis and \\| for a bar.",
+                    "{} uses glob syntax that is not supported. Use *, **, ?, [abc] and {{a,b}}; write \\( for a \
+                     parenthesis and \\| for a bar.",
                     quote(text)
                 )));
             }
@@ -50,18 +53,7 @@ impl Segment {
                 c => Token::Char(c),
             });
         }
-        let plain: Vec<char> = tokens
-            .iter()
-            .rev()
-            .map_while(|token| {
-                if let Token::Char(c) = token {
-                    Some(*c)
-                } else {
-                    None
-                }
-            })
-            .collect();
-        let suffix: String = plain.into_iter().rev().collect();
+        let suffix = literal_suffix(&tokens);
         let is_in_every_match =
             text.ends_with(&suffix) && !suffix.contains(char::REPLACEMENT_CHARACTER);
         let finder = is_in_every_match.then(|| Box::new(Finder::new(&suffix).into_owned()));
@@ -80,7 +72,7 @@ impl Segment {
             .all(|token| matches!(token, Token::Char(_)))
     }
 
-    /// `names` are run together.
+    /// False only if no name in a folder can match. `names` holds them all, end to end.
     pub fn may_match_one_of(&self, names: &[u8]) -> bool {
         self.finder
             .as_ref()
@@ -107,23 +99,29 @@ impl Segment {
     fn matches_tokens(&self, mut name: &str) -> bool {
         let mut tokens = &self.tokens[..];
         // Only the latest star ever needs to take more, which keeps this from going exponential.
-        let mut retry = None;
+        let mut retry: Option<Retry> = None;
         loop {
             let mut after = name;
             match (tokens.split_first(), take(&mut after)) {
                 (None, None) | (Some((Token::Many, [])), _) => return true,
-                (Some((Token::Many, rest)), _) => (tokens, retry) = (rest, Some((rest, name))),
+                (Some((Token::Many, rest)), _) => {
+                    tokens = rest;
+                    retry = Some(Retry { tokens, name });
+                }
                 (Some((token, rest)), Some(c)) if token.accepts(c) => {
-                    (tokens, name) = (rest, after)
+                    tokens = rest;
+                    name = after;
                 }
                 _ => {
-                    let Some((rest, from)) = &mut retry else {
+                    let Some(retry) = &mut retry else {
                         return false;
                     };
-                    if take(from).is_none() {
+                    // The star takes one more character.
+                    if take(&mut retry.name).is_none() {
                         return false;
                     }
-                    (tokens, name) = (*rest, *from);
+                    tokens = retry.tokens;
+                    name = retry.name;
                 }
             }
         }
@@ -136,12 +134,37 @@ impl Token {
             Self::Char(wanted) => c == *wanted,
             Self::One | Self::Many => true,
             Self::Class { negated, ranges } => {
-                ranges.iter().any(|&(low, high)| (low..=high).contains(&c)) != *negated
+                ranges.iter().any(|range| range.contains(&c)) != *negated
             }
         }
     }
 }
 
+/// Whether `c`, followed by `rest`, starts a form such as `@(a|b)`, `(a|b)` or `*.a|*.b` in `segment`.
+fn starts_extended_glob(c: char, rest: &str, segment: &str) -> bool {
+    match c {
+        '?' | '*' | '+' | '@' | '!' => rest.starts_with('(') && rest.contains(')'),
+        '(' => rest
+            .split_once(')')
+            .is_some_and(|(inside, _)| inside.contains('|')),
+        '|' => segment.contains('*'),
+        _ => false,
+    }
+}
+
+/// The characters after the last wildcard.
+fn literal_suffix(tokens: &[Token]) -> String {
+    let mut suffix = String::new();
+    for token in tokens {
+        match token {
+            Token::Char(c) => suffix.push(*c),
+            _ => suffix.clear(),
+        }
+    }
+    suffix
+}
+
+/// Removes the first character of `text`, and gives it.
 fn take(text: &mut &str) -> Option<char> {
     let mut chars = text.chars();
     let c = chars.next();
@@ -151,34 +174,37 @@ fn take(text: &mut &str) -> Option<char> {
 
 /// Reads a class whose `[` has been taken. If it never closes, nothing more is taken.
 fn class(text: &mut &str) -> Option<Token> {
-    let mut rest = text.strip_prefix(['!', '^']).unwrap_or(text);
-    let (negated, mut ranges) = (rest.len() < text.len(), Vec::new());
-    let member =
-        |rest: &mut &str| take(rest).and_then(|c| if c == '\\' { take(rest) } else { Some(c) });
+    let negated = text.starts_with(['!', '^']);
+    let mut rest = if negated { &text[1..] } else { *text };
+    let mut ranges = Vec::new();
+    // A `]` that comes first is a member.
     while ranges.is_empty() || !rest.starts_with(']') {
-        let named = rest
-            .strip_prefix("[:")
-            .and_then(|inside| inside.split_once(":]"));
-        if let Some((test, after)) =
-            named.and_then(|(name, after)| Some((posix_class(name)?, after)))
+        if let Some(inside) = rest.strip_prefix("[:")
+            && let Some((name, after)) = inside.split_once(":]")
+            && let Some(is_member) = posix_class(name)
         {
-            ranges.extend(('\0'..='\x7F').filter(test).map(|c| (c, c)));
+            ranges.extend(('\0'..='\x7F').filter(is_member).map(|c| c..=c));
             rest = after;
             continue;
         }
-        let low = member(&mut rest)?;
-        let is_range = rest.starts_with('-') && !rest.starts_with("-]");
-        ranges.push((
-            low,
-            if is_range {
-                take(&mut rest).and(member(&mut rest))?
-            } else {
-                low
-            },
-        ));
+        let low = take_member(&mut rest)?;
+        let mut high = low;
+        if rest.starts_with('-') && !rest.starts_with("-]") {
+            rest = &rest[1..];
+            high = take_member(&mut rest)?;
+        }
+        ranges.push(low..=high);
     }
     *text = &rest[1..];
     Some(Token::Class { negated, ranges })
+}
+
+/// Takes one character of a class, which may be escaped.
+fn take_member(text: &mut &str) -> Option<char> {
+    match take(text)? {
+        '\\' => take(text),
+        c => Some(c),
+    }
 }
 
 fn posix_class(name: &str) -> Option<fn(&char) -> bool> {

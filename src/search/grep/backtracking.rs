@@ -1,8 +1,9 @@
-//! The engine for look-around and back-references. One attempt of it cannot be interrupted, and its count of steps
-//! leaves out the work inside a look-around, so what it is given is bounded here.
+//! Runs the patterns that have look-around or back-references, on `fancy_regex`.
+//!
+//! One attempt of that engine cannot be interrupted, and its count of steps leaves out the work inside a look-around.
+//! So this module estimates that work beforehand, and refuses a text on which it would be too much.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -15,20 +16,41 @@ const MAX_BACKTRACKS: usize = 1_000_000;
 /// For all the attempts on one line.
 const TIMEOUT: Duration = Duration::from_millis(500);
 /// On a longer line, running out of either is the line's fault, and the search goes on to the next file.
-const LONG_LINE: usize = 2000;
+const LONG_LINE_BYTES: usize = 2000;
 /// What the look-arounds of one attempt may read, in all.
 const MAX_RESCANNED_BYTES: usize = 1 << 30;
 /// A repeat with a higher bound counts as endless, outside a look-around and inside one.
-const FEW_STEPS: usize = 32;
-const SHORT_REACH: usize = 1000;
+const MAX_SHORT_REPEAT: usize = 32;
+const MAX_SHORT_REPEAT_IN_LOOK_AROUND: usize = 1000;
 
 #[derive(Clone)]
 pub struct Backtracking {
     exact: fancy_regex::Regex,
-    /// Finds the stretches that a repeat can cover, and those that a look-around may read at each step of one.
-    rescans: Option<[regex::Regex; 2]>,
+    /// Set if a look-around may read a long stretch again at each step of a repeat.
+    rescan_cost: Option<RescanCost>,
+}
+
+/// Estimates how many bytes the look-arounds of one attempt may read in a text.
+#[derive(Clone)]
+struct RescanCost {
+    /// Finds the stretches that a repeat can cover.
+    steps: regex::Regex,
+    /// Finds the stretches that a look-around may read at each step.
+    reach: regex::Regex,
     /// Finds the plain text that stands before each such look-around, if all have some.
     gates: Option<regex::Regex>,
+}
+
+impl RescanCost {
+    fn estimate(&self, text: &str) -> usize {
+        let longest =
+            |runs: &regex::Regex| runs.find_iter(text).map(|run| run.len()).max().unwrap_or(0);
+        let mut rescans = longest(&self.steps);
+        if let Some(gates) = &self.gates {
+            rescans = rescans.min(gates.find_iter(text).count());
+        }
+        rescans.saturating_mul(longest(&self.reach))
+    }
 }
 
 impl Backtracking {
@@ -39,43 +61,21 @@ impl Backtracking {
             .build()?;
         let tree = Expr::parse_tree(source)?.expr;
         let mut rescans = Rescans::default();
-        rescans.survey(&tree, &mut Vec::new(), &[], "");
+        rescans.collect(&tree, &mut Vec::new(), &[], "");
         let loose = loosen(&tree).filter(|loose| regex_syntax::parse(loose).is_ok());
-        let gates = any_of(&rescans.gates)
-            .filter(|_| !rescans.gates.contains(""))
-            .and_then(|any| regex::Regex::new(&any).ok());
-        Ok((
-            Self {
-                exact,
-                rescans: rescans.compile(),
-                gates,
-            },
-            loose.unwrap_or_default(),
-        ))
+        let rescan_cost = rescans.compile();
+        Ok((Self { exact, rescan_cost }, loose.unwrap_or_default()))
     }
 
     /// Refuses a text on which one attempt could take minutes, as that of `(?:(?!.*x).)*` does on a long line.
     pub fn admit(&self, text: &str) -> Result<()> {
-        let longest =
-            |runs: &regex::Regex| runs.find_iter(text).map(|run| run.len()).max().unwrap_or(0);
-        let passes = || {
-            self.gates
-                .as_ref()
-                .map_or(usize::MAX, |gates| gates.find_iter(text).count())
-        };
-        match self
-            .rescans
-            .as_ref()
-            .filter(|_| text.len() > MAX_RESCANNED_BYTES.isqrt())
+        if let Some(cost) = &self.rescan_cost
+            && text.len() > MAX_RESCANNED_BYTES.isqrt()
+            && cost.estimate(text) > MAX_RESCANNED_BYTES
         {
-            Some([steps, reach])
-                if longest(steps).min(passes()).saturating_mul(longest(reach))
-                    > MAX_RESCANNED_BYTES =>
-            {
-                Err(too_much(text))
-            }
-            _ => Ok(()),
+            return Err(too_much_backtracking(text));
         }
+        Ok(())
     }
 
     /// Tries each place that `candidate` gives, from `from` on.
@@ -89,86 +89,104 @@ impl Backtracking {
         while from <= text.len()
             && let Some(start) = candidate(from)?
         {
-            let input = RegexInput::new(text)
-                .from_pos(text.ceil_char_boundary(start))
-                .anchored(true);
-            if let Some(found) = self.exact.find_input(input).map_err(|_| too_much(text))? {
+            let start = text.ceil_char_boundary(start);
+            let input = RegexInput::new(text).from_pos(start).anchored(true);
+            let found = self.exact.find_input(input);
+            if let Some(found) = found.map_err(|_| too_much_backtracking(text))? {
                 return Ok(Some(found.range()));
             }
-            from = text.ceil_char_boundary(start) + 1;
+            from = start + 1;
             if started.get_or_insert_with(Instant::now).elapsed() > TIMEOUT {
-                return Err(too_much(text));
+                return Err(too_much_backtracking(text));
             }
         }
         Ok(None)
     }
 }
 
-fn too_much(text: &str) -> Error {
-    match text.len() {
-        ..LONG_LINE => Code::InvalidArgument
-            .error("The pattern backtracks too much. Simplify it, or drop its look-around and back-references."),
-        _ => Code::TooLarge.error(
-            "too long a stretch of text for this pattern's look-around or back-references. Put a bound on each .*",
-        ),
+fn too_much_backtracking(text: &str) -> Error {
+    if text.len() < LONG_LINE_BYTES {
+        return Code::InvalidArgument.error(
+            "The pattern backtracks too much. Simplify it, or drop its look-around and back-references.",
+        );
     }
+    Code::TooLarge.error(
+        "too long a stretch of text for this pattern's look-around or back-references. Put a bound on each .*",
+    )
 }
 
-/// The bodies of long repeats: those that a look-around comes within or after, and those inside such a one.
+/// The pieces of a pattern from which the regexes of a [`RescanCost`] are made.
 #[derive(Default)]
 struct Rescans {
+    /// The bodies of the long repeats that a look-around comes within or after.
     steps: BTreeSet<String>,
+    /// The bodies of the long repeats inside such a look-around.
     reach: BTreeSet<String>,
+    /// The plain text just before each such look-around, which may be empty.
     gates: BTreeSet<String>,
 }
 
 impl Rescans {
     /// `passed` holds the repeats met so far, and `outer` those met before the look-around that `expr` is in. `gate`
     /// matches the plain text just before that look-around.
-    fn survey(&mut self, expr: &Expr, passed: &mut Vec<String>, outer: &[String], gate: &str) {
+    fn collect(&mut self, expr: &Expr, passed: &mut Vec<String>, outer: &[String], gate: &str) {
         match expr {
-            Expr::LookAround(inner, _) => self.survey(inner, &mut passed.clone(), passed, ""),
+            Expr::LookAround(inner, _) => self.collect(inner, &mut passed.clone(), passed, ""),
             Expr::Repeat { child, hi, .. } => {
                 let body = loosen(child).unwrap_or_else(|| "(?s:.)".into());
-                if *hi > SHORT_REACH && !outer.is_empty() {
+                if *hi > MAX_SHORT_REPEAT_IN_LOOK_AROUND && !outer.is_empty() {
                     self.steps.extend(outer.iter().cloned());
                     self.reach.insert(body.clone());
                     self.gates.insert(gate.into());
                 }
-                passed.extend(Some(body).filter(|body| *hi > FEW_STEPS && !passed.contains(body)));
-                self.survey(child, passed, outer, gate);
+                if *hi > MAX_SHORT_REPEAT && !passed.contains(&body) {
+                    passed.push(body);
+                }
+                self.collect(child, passed, outer, gate);
             }
             Expr::Concat(parts) => {
                 let mut plain = String::new();
                 for part in parts {
                     match part {
-                        Expr::Literal { .. } => plain.extend(loosen(part)),
+                        Expr::Literal { .. } => plain += &loosen(part).unwrap_or_default(),
                         Expr::LookAround(inner, _) => {
-                            self.survey(inner, &mut passed.clone(), passed, &plain)
+                            self.collect(inner, &mut passed.clone(), passed, &plain)
                         }
                         _ => {
                             plain.clear();
-                            self.survey(part, passed, outer, gate);
+                            self.collect(part, passed, outer, gate);
                         }
                     }
                 }
             }
-            Expr::Alt(parts) => parts
-                .iter()
-                .for_each(|part| self.survey(part, passed, outer, gate)),
-            Expr::Group(inner) => self.survey(inner, passed, outer, gate),
-            Expr::AtomicGroup(inner) => self.survey(inner, passed, outer, gate),
+            Expr::Alt(parts) => {
+                for part in parts {
+                    self.collect(part, passed, outer, gate);
+                }
+            }
+            Expr::Group(inner) => self.collect(inner, passed, outer, gate),
+            Expr::AtomicGroup(inner) => self.collect(inner, passed, outer, gate),
             _ => {}
         }
     }
 
-    fn compile(&self) -> Option<[regex::Regex; 2]> {
-        let runs = |any: String| {
+    fn compile(&self) -> Option<RescanCost> {
+        let runs_of = |bodies: &BTreeSet<String>| {
+            let any = any_of(bodies)?;
+            // If the bodies are too large to compile, the whole text counts as one run.
             regex::Regex::new(&format!("(?:{any})+"))
                 .or_else(|_| regex::Regex::new("(?s).+"))
                 .ok()
         };
-        Some([runs(any_of(&self.steps)?)?, runs(any_of(&self.reach)?)?])
+        let gates = match any_of(&self.gates) {
+            Some(any) if !self.gates.contains("") => regex::Regex::new(&any).ok(),
+            _ => None,
+        };
+        Some(RescanCost {
+            steps: runs_of(&self.steps)?,
+            reach: runs_of(&self.reach)?,
+            gates,
+        })
     }
 }
 
@@ -179,6 +197,7 @@ fn any_of(patterns: &BTreeSet<String>) -> Option<String> {
         .reduce(|any, next| any + "|" + &next)
 }
 
+/// A plain regex that matches wherever `expr` does, and perhaps elsewhere. `None` for syntax that has no such form.
 fn loosen(expr: &Expr) -> Option<String> {
     let flagged = |text: &str, fold: bool| format!("(?{}:{text})", if fold { "i" } else { "" });
     let all = |parts: &[Expr]| parts.iter().map(loosen).collect::<Option<Vec<_>>>();
@@ -193,13 +212,12 @@ fn loosen(expr: &Expr) -> Option<String> {
         Expr::Group(inner) => loosen(inner)?,
         Expr::AtomicGroup(inner) => loosen(inner)?,
         Expr::Repeat { child, lo, hi, .. } => {
-            let mut text = format!("(?:{}){{{lo},", loosen(child)?);
-            let _ = if *hi == usize::MAX {
-                write!(text, "}}")
+            let body = loosen(child)?;
+            if *hi == usize::MAX {
+                format!("(?:{body}){{{lo},}}")
             } else {
-                write!(text, "{hi}}}")
-            };
-            text
+                format!("(?:{body}){{{lo},{hi}}}")
+            }
         }
         _ => return None,
     })

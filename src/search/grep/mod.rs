@@ -1,4 +1,5 @@
-//! Finds lines by content: `pattern` says what matches and `scan` searches one file.
+//! Finds lines by content. This module chooses the files and shares them among threads; [`pattern`] says what matches,
+//! and [`scan`] searches one file.
 
 mod backtracking;
 mod pattern;
@@ -13,13 +14,15 @@ use scan::{Hit, Matches, Scanner, Wanted};
 pub(super) use scan::{MULTILINE_BYTES, fill};
 
 use super::glob::{Glob, rebase};
+use super::index::Reader;
 use super::{Results, Scope, Skipped, parallel};
 use crate::error::{At, Code, Result};
+use crate::files::walk::cache::Snapshot;
 use crate::files::walk::{Entry, Status, Walk};
-use crate::files::{Aliases, Intent, Kind, Stat};
+use crate::files::{Aliases, Intent, Kind, OpenFile, Place, Root, Stat};
 use crate::text::{Content, SAMPLE_BYTES, sniff};
 
-const BATCH: usize = 32;
+const BATCH_SIZE: usize = 32;
 
 pub struct GrepQuery<'a> {
     pub pattern: &'a str,
@@ -45,122 +48,168 @@ pub struct Found {
     pub count: Option<usize>,
 }
 
+/// What searching one file gave.
+struct Searched {
+    path: String,
+    matches: Result<Matches>,
+}
+
+impl GrepQuery<'_> {
+    /// How many items fill the page, and show whether there is another.
+    fn enough(&self) -> usize {
+        self.offset + self.limit + 1
+    }
+}
+
 pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
     let pattern = Pattern::new(query.pattern, query.syntax)?;
-    let mut start = scope.root.resolve(query.path, Intent::Read)?;
-    let mut filter = Glob::everything();
-    if let Some(glob) = query.glob.filter(|_| start.kind() == Some(Kind::Folder)) {
-        let (folder, rest) = rebase(scope.root, start, glob)?;
-        filter = if rest.len() < glob.len() {
-            Glob::new(rest)
-        } else {
-            Glob::filter(glob, folder.shown())
-        }?;
-        start = folder;
-    }
-
-    let consultation = scope
+    let (start, filter) = start_and_filter(scope.root, query)?;
+    let reader = scope
         .index
-        .and_then(|index| index.consult(&start, Some(&pattern.hir)));
-    let recall = consultation
-        .as_ref()
-        .and_then(|consultation| consultation.recall.as_ref());
-    let (mut skipped, mut has_files) = (Skipped::default(), false);
-    let files = Walk::recalling(
-        recall,
+        .and_then(|index| index.reader(&start, Some(&pattern.hir)));
+    let snapshot = reader.as_ref().and_then(Reader::snapshot);
+    let walk = Walk::with_snapshot(
+        snapshot,
         scope.root,
         &start,
         scope.skip,
         &filter,
         scope.cancel,
-    )?
-    .filter(|entry| {
+    )?;
+
+    let mut skipped = Skipped::default();
+    let mut has_files = false;
+    let files = walk.filter(|entry| {
         skipped.note(entry);
-        let may_have_text = is_searched(entry) || matches!(entry.status, Status::Unreadable(_));
-        has_files |= may_have_text;
-        may_have_text
+        let is_candidate = may_have_text(entry);
+        has_files |= is_candidate;
+        is_candidate
     });
-    let enough = query.offset + query.limit + 1;
+    let searched = search_files(scope, query, &pattern, snapshot, files);
+
+    let mut had_no_files = query.glob.is_some() && !has_files;
+    if had_no_files && snapshot.is_some() {
+        // The walk above passed over the files that the index ruled out.
+        had_no_files = !has_any_file(scope, &start, &filter)?;
+    }
+    scope.cancel.check()?;
+
+    let mut results = collect_page(searched, query)?;
+    results.skipped = skipped;
+    results.had_no_files = had_no_files;
+    Ok(results)
+}
+
+/// Where the walk starts, and which files under it are searched.
+fn start_and_filter(root: &Root, query: &GrepQuery) -> Result<(Place, Glob)> {
+    let start = root.resolve(query.path, Intent::Read)?;
+    let glob = match query.glob {
+        Some(glob) if start.kind() == Some(Kind::Folder) => glob,
+        _ => return Ok((start, Glob::everything())),
+    };
+    let (folder, rest) = rebase(root, start, glob)?;
+    let was_rebased = rest.len() < glob.len();
+    let filter = if was_rebased {
+        Glob::new(rest)?
+    } else {
+        Glob::filter(glob, folder.shown())?
+    };
+    Ok((folder, filter))
+}
+
+/// Searches `files` on several threads until there are enough matches. A file that has none gives nothing.
+fn search_files(
+    scope: Scope,
+    query: &GrepQuery,
+    pattern: &Pattern,
+    snapshot: Option<&Snapshot>,
+    files: impl Iterator<Item = Entry> + Send,
+) -> Vec<Searched> {
+    let enough = query.enough();
     let wanted = Wanted {
         hits: if query.by_file { 0 } else { enough },
         context: query.context,
         line_chars: query.line_chars,
     };
     let aliases = Aliases::of(scope.root);
-    let searched = parallel::in_order(
+    parallel::in_order(
         files,
-        BATCH,
+        BATCH_SIZE,
         enough,
-        || Scanner::new(&pattern, wanted, scope.cancel),
-        |scanner, entry, matters| {
-            if recall.is_some_and(|recall| entry.is_ruled_out(recall)) {
+        || Scanner::new(pattern, wanted, scope.cancel),
+        |scanner, entry, is_needed| {
+            if snapshot.is_some_and(|snapshot| entry.is_ruled_out(snapshot)) {
                 return None;
             }
-            let found = search(scanner, &entry, &aliases, &|| {
-                matters() && !scope.cancel.is_cancelled()
-            });
-            let weight = match &found {
+            let go_on = || is_needed() && !scope.cancel.is_cancelled();
+            let matches = search_file(scanner, &entry, &aliases, &go_on);
+            let weight = match &matches {
                 Ok(Matches { count: 0, .. }) => return None,
                 Ok(matches) => matches.hits.len().max(1),
                 Err(error) if scan::is_fatal(error) => enough,
                 Err(_) => 0,
             };
-            Some(((entry.path, found), weight))
+            let path = entry.path;
+            Some((Searched { path, matches }, weight))
         },
-    );
-    let mut had_no_files = query.glob.is_some() && !has_files;
-    if had_no_files && recall.is_some() {
-        // The walk above passed over the files that the index ruled out.
-        let consultation = scope.index.and_then(|index| index.consult(&start, None));
-        let recall = consultation
-            .as_ref()
-            .and_then(|consultation| consultation.recall.as_ref());
-        let mut walk = Walk::recalling(
-            recall,
-            scope.root,
-            &start,
-            scope.skip,
-            &filter,
-            scope.cancel,
-        )?;
-        had_no_files =
-            !walk.any(|entry| is_searched(&entry) || matches!(entry.status, Status::Unreadable(_)));
-    }
-    scope.cancel.check()?;
+    )
+}
 
-    let mut results = Results {
-        skipped,
-        had_no_files,
-        ..Results::default()
-    };
-    for (path, found) in searched {
-        match found {
-            _ if results.items.len() >= enough => break,
+/// Whether `filter` lets any file through, whatever is in it.
+fn has_any_file(scope: Scope, start: &Place, filter: &Glob) -> Result<bool> {
+    let reader = scope.index.and_then(|index| index.reader(start, None));
+    let snapshot = reader.as_ref().and_then(Reader::snapshot);
+    let mut walk = Walk::with_snapshot(
+        snapshot,
+        scope.root,
+        start,
+        scope.skip,
+        filter,
+        scope.cancel,
+    )?;
+    Ok(walk.any(|entry| may_have_text(&entry)))
+}
+
+/// Turns each file's matches into items, and keeps those that the query's offset and limit ask for.
+fn collect_page(searched: Vec<Searched>, query: &GrepQuery) -> Result<Results<Found>> {
+    let mut results = Results::default();
+    for Searched { path, matches } in searched {
+        if results.items.len() >= query.enough() {
+            break;
+        }
+        match matches {
             Ok(matches) if query.by_file => results.items.push(Found {
                 path,
                 hit: None,
                 count: Some(matches.count),
             }),
-            Ok(matches) => results
-                .items
-                .extend(matches.hits.into_iter().map(|hit| Found {
+            Ok(matches) => {
+                let items = matches.hits.into_iter().map(|hit| Found {
                     path: path.clone(),
                     hit: Some(hit),
                     count: None,
-                })),
+                });
+                results.items.extend(items);
+            }
             Err(error) if scan::is_fatal(&error) => return Err(error),
             Err(error) => results.problem(error.message),
         }
     }
-    results.items.drain(..query.offset.min(results.items.len()));
-    Ok(results.cut(query.limit))
+    let before_page = query.offset.min(results.items.len());
+    results.items.drain(..before_page);
+    Ok(results.truncate(query.limit))
 }
 
-fn is_searched(entry: &Entry) -> bool {
-    matches!((&entry.status, entry.kind), (Status::Included, Kind::File))
+/// A folder that cannot be read counts too, so that it is reported in its place among the files.
+fn may_have_text(entry: &Entry) -> bool {
+    match entry.status {
+        Status::Included => entry.kind == Kind::File,
+        Status::Unreadable(_) => true,
+        _ => false,
+    }
 }
 
-fn search(
+fn search_file(
     scanner: &mut Scanner,
     entry: &Entry,
     aliases: &Aliases,
@@ -169,40 +218,43 @@ fn search(
     if let Status::Unreadable(error) = &entry.status {
         return Err(error.clone());
     }
+    // A file that cannot be searched is passed over in silence, unless it is the one that the caller named.
+    let is_named = entry.depth == 0;
     if is_database(entry.name()) {
-        let refusal = || {
-            Code::BinaryFile.error(format!(
+        if is_named {
+            return Err(Code::BinaryFile.error(format!(
                 "{} is named like a database, so it is never searched.",
                 entry.path
-            ))
-        };
-        return if entry.depth == 0 {
-            Err(refusal())
-        } else {
-            Ok(Matches::default())
-        };
+            )));
+        }
+        return Ok(Matches::default());
     }
     let mut file = match entry.open().at(&entry.path) {
         Err(error) if error.code == Code::NotFound => return Ok(Matches::default()),
         opened => opened?,
     };
-    if entry.depth == 0 {
-        let mut head = vec![0; SAMPLE_BYTES];
-        let length = fill(&mut file, &mut head)
-            .and_then(|length| file.rewind().map(|()| length))
-            .at(&entry.path)?;
-        if sniff(&head[..length]) != Content::Text {
-            return Err(Code::BinaryFile.error(format!("{} is a binary file.", entry.path)));
-        }
+    if is_named {
+        require_text(&mut file, &entry.path)?;
     }
     let matches = scanner.scan(&mut file, &entry.path, go_on)?;
-    Ok(
-        if matches.count > 0 && aliases.hides(&Stat::of(&file).at(&entry.path)?)? {
-            Matches::default()
-        } else {
-            matches
-        },
-    )
+    if matches.count > 0 {
+        let stat = Stat::of(&file).at(&entry.path)?;
+        if aliases.is_denied(&stat)? {
+            return Ok(Matches::default());
+        }
+    }
+    Ok(matches)
+}
+
+/// Leaves the file at its start.
+fn require_text(file: &mut OpenFile, path: &str) -> Result<()> {
+    let mut head = vec![0; SAMPLE_BYTES];
+    let length = fill(file, &mut head).at(path)?;
+    file.rewind().at(path)?;
+    if sniff(&head[..length]) != Content::Text {
+        return Err(Code::BinaryFile.error(format!("{path} is a binary file.")));
+    }
+    Ok(())
 }
 
 /// Such a file has no lines to find, and a descriptor on it cannot be closed while the host has it open.
@@ -211,9 +263,10 @@ pub fn is_database(name: &str) -> bool {
         .strip_suffix("-wal")
         .or(name.strip_suffix("-shm"))
         .unwrap_or(name);
-    name.rsplit_once('.').is_some_and(|(_, ending)| {
-        ["sqlite", "sqlite3", "db"]
-            .iter()
-            .any(|known| ending.eq_ignore_ascii_case(known))
-    })
+    let Some((_, extension)) = name.rsplit_once('.') else {
+        return false;
+    };
+    ["sqlite", "sqlite3", "db"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }

@@ -50,17 +50,7 @@ impl Pattern {
                 "A pattern may have at most {MAX_BYTES} bytes. Search for a part of it."
             )));
         }
-        let flags = format!(
-            "(?m{}{})",
-            if syntax.ignore_case { "i" } else { "" },
-            if syntax.multiline { "s" } else { "" }
-        );
-        let source = flags
-            + &if syntax.literal {
-                regex_syntax::escape(pattern)
-            } else {
-                pattern.to_owned()
-            };
+        let source = regex_source(pattern, syntax);
         let (loose, backtracking) = match regex_syntax::parse(&source) {
             Ok(_) => (source, None),
             Err(error) => {
@@ -71,32 +61,14 @@ impl Pattern {
         };
         let hir = regex_syntax::parse(&loose).unwrap_or_else(|_| Hir::empty());
 
-        let build = |sees_cr: bool| {
-            let mut builder = RegexMatcherBuilder::new();
-            builder
-                .size_limit(MAX_COMPILED_BYTES)
-                .dfa_size_limit(MAX_COMPILED_BYTES)
-                .crlf(syntax.multiline || !sees_cr);
-            if syntax.multiline || sees_cr {
-                builder.line_terminator((!syntax.multiline).then_some(b'\n'));
-            }
-            builder.build(&loose).map(|linear| (linear, sees_cr))
-        };
-        let names_cr = pattern.contains('\r') || (!syntax.literal && pattern.contains("\\r"));
-        let (linear, sees_cr) =
-            build(names_cr)
-                .or_else(|_| build(true))
-                .map_err(|error| match error.kind() {
-                    ErrorKind::NotAllowed(_) => Code::InvalidArgument
-                        .error(
-                            "The pattern has a line break, and lines are searched one at a time.",
-                        )
-                        .because(Cause::LineBreakInPattern),
-                    _ => Code::InvalidArgument.error(format!(
-                        "{} is too large a regex. Use fewer or smaller repetitions.",
-                        quote(pattern)
-                    )),
-                })?;
+        let mut sees_cr = pattern.contains('\r') || (!syntax.literal && pattern.contains("\\r"));
+        let mut linear = build_linear(&loose, syntax, sees_cr);
+        if linear.is_err() {
+            // The pattern may name a carriage return in another way, such as `\x0D`.
+            sees_cr = true;
+            linear = build_linear(&loose, syntax, sees_cr);
+        }
+        let linear = linear.map_err(|error| cannot_build(pattern, &error))?;
         let mut parser = regex_syntax::ParserBuilder::new()
             .crlf(syntax.multiline || !sees_cr)
             .build();
@@ -150,9 +122,11 @@ impl Pattern {
         if !self.multiline && self.linear.line_terminator().is_none() {
             return Some(0);
         }
-        let (LineMatchKind::Candidate(at) | LineMatchKind::Confirmed(at)) =
-            self.linear.find_candidate_line(lines).ok()??;
-        Some(at)
+        match self.linear.find_candidate_line(lines) {
+            Ok(Some(LineMatchKind::Candidate(at) | LineMatchKind::Confirmed(at))) => Some(at),
+            // The trait allows for an error, but this matcher never gives one.
+            Ok(None) | Err(_) => None,
+        }
     }
 
     /// The first match in any one line of `text` at or after `from`, which is the start of a line.
@@ -162,12 +136,14 @@ impl Pattern {
         mut from: usize,
         go_on: &dyn Fn() -> bool,
     ) -> Result<Option<Range<usize>>> {
-        while let Some(at) = text
-            .get(from..)
-            .filter(|rest| !rest.is_empty() && go_on())
-            .and_then(|rest| self.candidate(rest.as_bytes(), go_on))
-        {
-            let start = from + line_start(&text[from..], at);
+        while let Some(rest) = text.get(from..) {
+            if rest.is_empty() || !go_on() {
+                break;
+            }
+            let Some(at) = self.candidate(rest.as_bytes(), go_on) else {
+                break;
+            };
+            let start = from + line_start(rest, at);
             let end = memchr(b'\n', &text.as_bytes()[start..])
                 .map_or(text.len(), |length| start + length);
             let line = &text[start..end];
@@ -177,9 +153,8 @@ impl Pattern {
                 line.strip_suffix('\r').unwrap_or(line)
             };
             self.admit(line)?;
-            if let Some(found) = self
-                .find_within(line, 0, go_on)?
-                .filter(|_| start < text.len())
+            if let Some(found) = self.find_within(line, 0, go_on)?
+                && start < text.len()
             {
                 return Ok(Some(start + found.start..start + found.end));
             }
@@ -188,11 +163,12 @@ impl Pattern {
         Ok(None)
     }
 
-    /// To be asked before [`Self::find_within`] is given a text.
+    /// Refuses a text that the pattern could take minutes on. Call it before giving a text to [`Self::find_within`].
     pub fn admit(&self, text: &str) -> Result<()> {
-        self.backtracking
-            .as_ref()
-            .map_or(Ok(()), |exact| exact.admit(text))
+        match &self.backtracking {
+            Some(exact) => exact.admit(text),
+            None => Ok(()),
+        }
     }
 
     /// The first match at or after `from` in `text` taken as a whole.
@@ -206,11 +182,10 @@ impl Pattern {
             return self.find_linear(text.as_bytes(), from, go_on);
         };
         exact.find(text, from, |from| {
-            let found = if go_on() {
-                self.find_linear(text.as_bytes(), from, go_on)?
-            } else {
-                None
-            };
+            if !go_on() {
+                return Ok(None);
+            }
+            let found = self.find_linear(text.as_bytes(), from, go_on)?;
             Ok(found.map(|found| found.start))
         })
     }
@@ -242,6 +217,48 @@ impl Pattern {
             }
             from = end + 1;
         }
+    }
+}
+
+/// The pattern as a regex, with the options written into it as flags.
+fn regex_source(pattern: &str, syntax: Syntax) -> String {
+    let ignore_case = if syntax.ignore_case { "i" } else { "" };
+    let dot_matches_newline = if syntax.multiline { "s" } else { "" };
+    let body = if syntax.literal {
+        regex_syntax::escape(pattern)
+    } else {
+        pattern.to_owned()
+    };
+    format!("(?m{ignore_case}{dot_matches_newline}){body}")
+}
+
+fn build_linear(
+    source: &str,
+    syntax: Syntax,
+    sees_cr: bool,
+) -> std::result::Result<RegexMatcher, grep_regex::Error> {
+    let mut builder = RegexMatcherBuilder::new();
+    builder
+        .size_limit(MAX_COMPILED_BYTES)
+        .dfa_size_limit(MAX_COMPILED_BYTES)
+        .crlf(syntax.multiline || !sees_cr);
+    if syntax.multiline {
+        builder.line_terminator(None);
+    } else if sees_cr {
+        builder.line_terminator(Some(b'\n'));
+    }
+    builder.build(source)
+}
+
+fn cannot_build(pattern: &str, error: &grep_regex::Error) -> Error {
+    match error.kind() {
+        ErrorKind::NotAllowed(_) => Code::InvalidArgument
+            .error("The pattern has a line break, and lines are searched one at a time.")
+            .because(Cause::LineBreakInPattern),
+        _ => Code::InvalidArgument.error(format!(
+            "{} is too large a regex. Use fewer or smaller repetitions.",
+            quote(pattern)
+        )),
     }
 }
 

@@ -6,7 +6,7 @@
 //! A failed system call leaves its folder stale or its file pending. Searches then go to the disk for it, and report
 //! what they meet there, until a later pass succeeds.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,37 +15,49 @@ use parking_lot::MutexGuard;
 use super::Index;
 use super::filters::Filter;
 use super::grams::Collector;
-use super::state::{Holdings, State, cost, descend, note_mut, sum_up, to_change};
+use super::state::{IndexState, Resources, collect_slots, folder_mut, make_mut, memory_cost};
 use crate::error::{At, Result, UnlessRefused};
-use crate::files::walk::memory::{Note, Remembered};
+use crate::files::walk::cache::{CachedEntry, CachedFolder};
 use crate::files::walk::rules::{self, Rules};
-use crate::files::walk::{DEEPEST, Skip};
+use crate::files::walk::{MAX_DEPTH, Skip};
 use crate::files::{Folder, Kind, OpenFile, Stamp, Stat};
 use crate::search::grep::{MULTILINE_BYTES, fill, is_database};
 use crate::search::parallel::in_order;
 use crate::text::{Content, Decoder, SAMPLE_BYTES, sniff};
 
+/// How many files are read before their filters are stored.
 const FILES_AT_ONCE: usize = 512;
+/// How many of those a thread takes at a time.
+const BATCH_SIZE: usize = 8;
 
+/// A folder that the pass has yet to visit.
 struct Visit {
     /// Relative to the root.
     path: PathBuf,
-    above: Rules,
+    rules_above: Rules,
     /// Only a watched parent can report that this folder was replaced.
     may_watch: bool,
 }
 
+/// A file that is marked [`CachedEntry::Reading`], and waits for its filter.
+struct UnreadFile {
+    /// Relative to the root.
+    folder: Arc<Path>,
+    name: OsString,
+}
+
+/// One trip through the tree, which lists each folder that may have changed and reads each file that has no filter.
 pub struct Pass<'a> {
     index: &'a Index,
     go_on: &'a (dyn Fn() -> bool + Sync),
     todo: Vec<Visit>,
-    unread: Vec<(Arc<Path>, OsString)>,
+    unread: Vec<UnreadFile>,
     outcome: Outcome,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Outcome {
-    /// Something was too fresh for its stamp to vouch for it, so another pass a moment later would get further.
+    /// Something was too fresh to have a reliable stamp, so another pass a moment later would get further.
     pub unsettled: bool,
     /// A system call failed in a way that may pass.
     pub failed: bool,
@@ -56,7 +68,7 @@ impl<'a> Pass<'a> {
     pub fn run(index: &'a Index, go_on: &'a (dyn Fn() -> bool + Sync)) -> Outcome {
         let top = Visit {
             path: PathBuf::new(),
-            above: Rules::default(),
+            rules_above: Rules::default(),
             may_watch: true,
         };
         let mut pass = Self {
@@ -66,9 +78,12 @@ impl<'a> Pass<'a> {
             unread: Vec::new(),
             outcome: Outcome::default(),
         };
-        while let Some(visit) = pass.todo.pop().filter(|_| go_on()) {
+        while let Some(visit) = pass.todo.pop() {
+            if !go_on() {
+                break;
+            }
             let mut state = index.state.lock();
-            pass.visit(&mut state, &visit);
+            pass.visit(&mut state, visit);
             MutexGuard::unlock_fair(state);
             while pass.unread.len() >= FILES_AT_ONCE
                 || (pass.todo.is_empty() && !pass.unread.is_empty())
@@ -76,282 +91,365 @@ impl<'a> Pass<'a> {
                 pass.read_files();
             }
         }
-        // Only after a whole pass were all the notes made under the rules that are now in force.
-        if go_on() {
-            index.state.lock().top.as_mut().and_then(sum_up);
+        // Only after a whole pass was every entry made under the rules that are now in force.
+        if go_on()
+            && let Some(tree) = &mut index.state.lock().tree
+        {
+            collect_slots(tree);
         }
         pass.outcome
     }
 
     /// `None` for a refusal, such as a missing or closed folder, and for a failure, which is noted.
     fn note_failure<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.unless_refused().unwrap_or_else(|_| {
-            self.outcome.failed = true;
-            None
-        })
-    }
-
-    fn visit(&mut self, State { top, holdings, .. }: &mut State, visit: &Visit) -> Option<()> {
-        let blank = |holdings: &mut Holdings| {
-            let folder = Remembered {
-                is_stale: true,
-                ..Remembered::default()
-            };
-            holdings.memory.add(cost(&folder));
-            Arc::new(folder)
-        };
-        let mut may_watch = visit.may_watch;
-        match visit.path.parent().zip(visit.path.file_name()) {
-            None => drop(top.get_or_insert_with(|| blank(holdings))),
-            Some((parent, name)) => {
-                let parent = descend(top, parent)?;
-                may_watch &= parent.watch.is_some();
-                let is_folder = parent.note(name, Kind::Folder).is_some();
-                if let note @ Note::Pending = note_mut(parent, name).filter(|_| is_folder)?
-                    && holdings.has_room()
-                {
-                    *note = Note::Folder(blank(holdings));
-                }
+        match result.unless_refused() {
+            Ok(value) => value,
+            Err(_) => {
+                self.outcome.failed = true;
+                None
             }
         }
-        let known = descend(top, &visit.path)?;
-        let shown = visit
+    }
+
+    /// Brings one folder's listing up to date, and queues the work that is left in it.
+    fn visit(&mut self, state: &mut IndexState, mut visit: Visit) {
+        let IndexState {
+            tree, resources, ..
+        } = state;
+        let Some(cached) = find_or_add_folder(tree, resources, &mut visit) else {
+            return;
+        };
+        let prefix: String = visit
             .path
             .iter()
             .map(|name| format!("{}/", name.to_string_lossy()))
-            .collect::<String>();
-        let mut rules = visit.above.with(known.ignore_source.clone(), shown.len());
-        let is_sure = |note: &Note| {
-            !matches!(
-                note,
-                Note::Filtered {
-                    must_check: true,
-                    ..
-                }
-            )
-        };
-        if known.is_stale
-            || known.watch.is_none()
-            || known.ignore_is_unwatched
-            || known.rules_id != rules.id()
-            || !known.notes.iter().all(is_sure)
-        {
-            rules = self.refresh(known, holdings, visit, may_watch, &shown)?;
+            .collect();
+        let mut rules = visit
+            .rules_above
+            .with(cached.ignore_source.clone(), prefix.len());
+        if needs_refresh(cached, &rules) {
+            let Some(new_rules) = self.refresh(cached, resources, &visit, &prefix) else {
+                return;
+            };
+            rules = new_rules;
         }
+        self.queue_entries(cached, resources, &visit, &rules);
+    }
 
+    /// Queues the subfolders to be visited, and the files that have no filter to be read.
+    fn queue_entries(
+        &mut self,
+        cached: &mut CachedFolder,
+        resources: &mut Resources,
+        visit: &Visit,
+        rules: &Rules,
+    ) {
         let path: Arc<Path> = visit.path.as_path().into();
-        for ((name, kind), note) in known.listing.iter().zip(&mut known.notes) {
-            match (kind, &note) {
-                _ if Skip::CLUTTER.is_heavy(name, kind) => {}
-                (Kind::Folder, Note::Pending | Note::Folder(_))
-                    if path.iter().count() + 1 < DEEPEST =>
+        for ((name, kind), entry) in cached.listing.iter().zip(&mut cached.entries) {
+            if Skip::CLUTTER.is_heavy(name, kind) {
+                continue;
+            }
+            match (kind, &entry) {
+                (Kind::Folder, CachedEntry::Pending | CachedEntry::Folder(_))
+                    if path.iter().count() + 1 < MAX_DEPTH =>
                 {
                     self.todo.push(Visit {
                         path: path.join(name),
-                        above: rules.clone(),
-                        may_watch,
+                        rules_above: rules.clone(),
+                        may_watch: visit.may_watch,
                     });
                 }
-                // A file still marked as being read was left by a pass that gave way.
-                (Kind::File, Note::Pending | Note::Reading)
-                    if holdings.has_room() && !is_database(&name.to_string_lossy()) =>
+                // A file still marked as being read was left by a pass that stopped early.
+                (Kind::File, CachedEntry::Pending | CachedEntry::Reading)
+                    if resources.has_room() && !is_database(&name.to_string_lossy()) =>
                 {
-                    *note = Note::Reading;
-                    self.unread.push((path.clone(), name.to_owned()));
+                    *entry = CachedEntry::Reading;
+                    self.unread.push(UnreadFile {
+                        folder: path.clone(),
+                        name: name.to_owned(),
+                    });
                 }
                 _ => {}
             }
         }
-        Some(())
     }
 
-    /// Lists the folder again, keeping every note that still holds. Gives the rules in force inside it.
+    /// Lists the folder again, keeping every entry that still holds. Gives the rules in force inside it, or `None` if
+    /// it could not be listed and so stays stale.
     fn refresh(
         &mut self,
-        known: &mut Remembered,
-        holdings: &mut Holdings,
+        cached: &mut CachedFolder,
+        resources: &mut Resources,
         visit: &Visit,
-        may_watch: bool,
-        shown: &str,
+        prefix: &str,
     ) -> Option<Rules> {
-        known.is_stale = true;
-        let folder =
-            self.note_failure(Folder::open(&self.index.root.path().join(&visit.path)).at(shown))?;
-        if known.watch.is_none() && may_watch {
-            known.watch = holdings.watch(&folder, &visit.path);
+        cached.is_stale = true;
+        let real = self.index.root.path().join(&visit.path);
+        let folder = self.note_failure(Folder::open(&real).at(prefix))?;
+        if cached.watch.is_none() && visit.may_watch {
+            cached.watch = resources.watch(&folder, &visit.path);
         }
         let stamp = Stamp::of_folder(&folder);
-        let listing = self.note_failure(folder.list().at(shown))?.compact();
-        let has_twin =
-            |name: &std::ffi::OsStr| !folder.stat(name).is_ok_and(|stat| stat.links == 1);
-        let ignore_source = self.note_failure(rules::source(&folder, &listing, shown))?;
-        let rules = visit.above.with(ignore_source.clone(), shown.len());
-        holdings.memory.remove(cost(known));
+        let listing = self.note_failure(folder.list().at(prefix))?.compact();
+        let ignore_source = self.note_failure(rules::source(&folder, &listing, prefix))?;
+        let rules = visit.rules_above.with(ignore_source.clone(), prefix.len());
+        resources.memory.remove(memory_cost(cached));
 
-        let (is_watched, same_rules) = (known.watch.is_some(), known.rules_id == rules.id());
-        let notes = listing.iter().map(|(name, kind)| {
-            let old = known
-                .note(name, kind)
-                .is_some()
-                .then(|| note_mut(known, name).map(std::mem::take))
-                .flatten();
+        let is_watched = cached.watch.is_some();
+        let has_same_rules = cached.rules_id == rules.id();
+        let mut entries = Vec::new();
+        for (name, kind) in listing.iter() {
+            let old = take_entry(cached, name, kind);
             let is_ignored = match &old {
-                Some(old) if same_rules => matches!(old, Note::Ignored),
-                _ => rules.ignores(
-                    &[shown, &name.to_string_lossy()].concat(),
-                    kind == Kind::Folder,
-                ),
+                Some(old) if has_same_rules => matches!(old, CachedEntry::Ignored),
+                _ => {
+                    let path = [prefix, &name.to_string_lossy()].concat();
+                    rules.ignores(&path, kind == Kind::Folder)
+                }
             };
-            match old.unwrap_or_default() {
-                Note::Filtered {
-                    slot,
-                    stamp,
-                    must_check,
-                } if !is_ignored && (!must_check || stamp.holds_for(&folder, name)) => {
-                    Note::Filtered {
-                        slot,
-                        stamp,
-                        must_check: must_check && (!is_watched || has_twin(name)),
-                    }
-                }
-                Note::Unfit(stamp) if !is_ignored && stamp.holds_for(&folder, name) => {
-                    Note::Unfit(stamp)
-                }
-                Note::Folder(mut child) if !is_ignored => {
-                    // What it ignores may be about to change.
-                    to_change(&mut child);
-                    Note::Folder(child)
-                }
-                old => {
-                    holdings.release(&old);
-                    if is_ignored {
-                        Note::Ignored
-                    } else {
-                        Note::Pending
-                    }
-                }
+            let old = old.unwrap_or(CachedEntry::Pending);
+            if is_ignored {
+                resources.release(&old);
+                entries.push(CachedEntry::Ignored);
+            } else {
+                entries.push(revalidate(old, &folder, name, is_watched, resources));
             }
-        });
-        let notes: Vec<Note> = notes.collect();
-        known.notes.iter().for_each(|gone| holdings.release(gone));
-        self.outcome.unsettled |= !is_watched && !stamp.vouches();
-        *known = Remembered {
-            ignore_is_unwatched: listing.kind_of(".git").is_some()
-                || (listing.kind_of(".gitignore").is_some() && has_twin(".gitignore".as_ref())),
+        }
+        // What was not taken above belongs to names that have gone.
+        for gone in &cached.entries {
+            resources.release(gone);
+        }
+
+        if !is_watched && !stamp.is_reliable() {
+            self.outcome.unsettled = true;
+        }
+        // `.git/info/exclude` is in a folder that has no watch, and a hard link can be written through its other name.
+        let ignore_is_unwatched = listing.kind_of(".git").is_some()
+            || (listing.kind_of(".gitignore").is_some()
+                && may_have_other_names(&folder, ".gitignore".as_ref()));
+        *cached = CachedFolder {
             listing: Arc::new(listing),
-            notes,
+            entries,
             ignore_source,
+            ignore_is_unwatched,
             rules_id: rules.id(),
             stamp,
-            watch: known.watch,
+            watch: cached.watch,
             is_stale: false,
             slots: None,
         };
-        holdings.memory.add(cost(known));
+        resources.memory.add(memory_cost(cached));
         Some(rules)
     }
 
+    /// Reads the files that were queued last, on several threads, and stores their filters.
     fn read_files(&mut self) {
-        let (index, files) = (
-            self.index,
-            self.unread
-                .split_off(self.unread.len().saturating_sub(FILES_AT_ONCE)),
-        );
-        let files = files.into_iter().take_while(|_| (self.go_on)());
-        let start = || (Collector::new(), vec![0; SAMPLE_BYTES]);
-        let read = in_order(
-            files,
-            8,
+        let index = self.index;
+        let first = self.unread.len().saturating_sub(FILES_AT_ONCE);
+        let files = self.unread.split_off(first);
+        let results = in_order(
+            files.into_iter().take_while(|_| (self.go_on)()),
+            BATCH_SIZE,
             usize::MAX,
-            start,
-            |(collector, block), (path, name), _| {
-                let file = Folder::open(&index.root.path().join(&path))
-                    .and_then(|folder| folder.open_file(&name));
-                let found = file
-                    .and_then(|file| read(file, collector, block, index))
-                    .at("A file")
-                    .unless_refused();
-                Some(((path, name, found), 0))
+            || (Collector::new(), vec![0; SAMPLE_BYTES]),
+            |(collector, block), file, _| {
+                let summary = open(index, &file)
+                    .and_then(|opened| read_file(opened, collector, block, index));
+                Some(((file, summary.at("A file").unless_refused()), 0))
             },
         );
-        for (path, name, found) in read {
-            // The file stays marked as being read, so the next pass takes it up again.
-            let Some(found) = self.note_failure(found) else {
+        for (file, summary) in results {
+            // After a failure the file stays marked as being read, so the next pass takes it up again.
+            let Some(summary) = self.note_failure(summary) else {
                 continue;
             };
             let mut state = index.state.lock();
-            let State { top, holdings, .. } = &mut *state;
-            if let Some(folder) = descend(top, &path)
-                && let is_watched = folder.watch.is_some()
-                && let Some(note @ Note::Reading) = note_mut(folder, &name)
-            {
-                let Read {
-                    filter,
-                    stamp,
-                    links,
-                } = found.unwrap_or_default();
-                let must_check = !is_watched || links > 1;
-                self.outcome.unsettled |= filter.is_some() && must_check && !stamp.vouches();
-                *note = filter.and_then(|filter| holdings.keep(filter)).map_or(
-                    Note::Unfit(stamp),
-                    |slot| Note::Filtered {
-                        slot,
-                        stamp,
-                        must_check,
-                    },
-                );
-            }
+            self.store(&mut state, &file, summary.unwrap_or_default());
             MutexGuard::unlock_fair(state);
+        }
+    }
+
+    /// Records what was read, unless a change to the file has cleared its mark meanwhile.
+    fn store(&mut self, state: &mut IndexState, file: &UnreadFile, summary: FileSummary) {
+        let Some(folder) = folder_mut(&mut state.tree, &file.folder) else {
+            return;
+        };
+        let needs_check = folder.watch.is_none() || summary.links > 1;
+        let Some(entry @ CachedEntry::Reading) = folder.entry_mut(&file.name) else {
+            return;
+        };
+        let stamp = summary.stamp;
+        let Some(filter) = summary.filter else {
+            *entry = CachedEntry::Unindexable(stamp);
+            return;
+        };
+        if needs_check && !stamp.is_reliable() {
+            self.outcome.unsettled = true;
+        }
+        *entry = match state.resources.add_filter(filter) {
+            Some(slot) => CachedEntry::Indexed {
+                slot,
+                stamp,
+                needs_check,
+            },
+            None => CachedEntry::Unindexable(stamp),
+        };
+    }
+}
+
+/// The cached folder that `visit` is for, which is added to the tree if it is new and there is room. If its parent has
+/// no watch, this clears `visit.may_watch`.
+fn find_or_add_folder<'a>(
+    tree: &'a mut Option<Arc<CachedFolder>>,
+    resources: &mut Resources,
+    visit: &mut Visit,
+) -> Option<&'a mut CachedFolder> {
+    if let Some(parent) = visit.path.parent()
+        && let Some(name) = visit.path.file_name()
+    {
+        let parent = folder_mut(tree, parent)?;
+        visit.may_watch &= parent.watch.is_some();
+        let is_new = matches!(parent.entry(name, Kind::Folder)?, CachedEntry::Pending);
+        if is_new && resources.has_room() {
+            let entry = parent.entry_mut(name)?;
+            *entry = CachedEntry::Folder(unlisted_folder(resources));
+        }
+    } else if tree.is_none() {
+        *tree = Some(unlisted_folder(resources));
+    }
+    folder_mut(tree, &visit.path)
+}
+
+fn unlisted_folder(resources: &mut Resources) -> Arc<CachedFolder> {
+    let folder = CachedFolder {
+        is_stale: true,
+        ..CachedFolder::default()
+    };
+    resources.memory.add(memory_cost(&folder));
+    Arc::new(folder)
+}
+
+/// False only if a watch shows that everything cached for the folder is current.
+fn needs_refresh(cached: &CachedFolder, rules: &Rules) -> bool {
+    let needs_check = |entry: &CachedEntry| {
+        matches!(
+            entry,
+            CachedEntry::Indexed {
+                needs_check: true,
+                ..
+            }
+        )
+    };
+    cached.is_stale
+        || cached.watch.is_none()
+        || cached.ignore_is_unwatched
+        || cached.rules_id != rules.id()
+        || cached.entries.iter().any(needs_check)
+}
+
+/// Takes out the entry of that name and kind, and leaves [`CachedEntry::Pending`] in its place.
+fn take_entry(cached: &mut CachedFolder, name: &OsStr, kind: Kind) -> Option<CachedEntry> {
+    cached.entry(name, kind)?;
+    cached.entry_mut(name).map(std::mem::take)
+}
+
+/// Keeps `old` as the entry for `name` if it still holds. Otherwise it is released, and the name is pending again.
+fn revalidate(
+    old: CachedEntry,
+    folder: &Folder,
+    name: &OsStr,
+    is_watched: bool,
+    resources: &mut Resources,
+) -> CachedEntry {
+    match old {
+        CachedEntry::Indexed {
+            needs_check: false, ..
+        } => old,
+        CachedEntry::Indexed { slot, stamp, .. } if stamp.matches_entry(folder, name) => {
+            let needs_check = !is_watched || may_have_other_names(folder, name);
+            CachedEntry::Indexed {
+                slot,
+                stamp,
+                needs_check,
+            }
+        }
+        CachedEntry::Unindexable(stamp) if stamp.matches_entry(folder, name) => old,
+        CachedEntry::Folder(mut child) => {
+            // What it ignores may be about to change, so its summary must go.
+            make_mut(&mut child);
+            CachedEntry::Folder(child)
+        }
+        _ => {
+            resources.release(&old);
+            CachedEntry::Pending
         }
     }
 }
 
+fn may_have_other_names(folder: &Folder, name: &OsStr) -> bool {
+    match folder.stat(name) {
+        Ok(stat) => stat.links != 1,
+        Err(_) => true,
+    }
+}
+
+fn open(index: &Index, file: &UnreadFile) -> std::io::Result<OpenFile> {
+    let folder = Folder::open(&index.root.path().join(&file.folder))?;
+    folder.open_file(&file.name)
+}
+
+/// What reading a file found.
 #[derive(Default)]
-struct Read {
+struct FileSummary {
+    /// `None` if the file cannot be indexed.
     filter: Option<Filter>,
     stamp: Stamp,
     links: u64,
 }
 
-/// Sees the text exactly as a search would: a binary file has none.
-fn read(
+/// Makes a file's filter from the same text that a search would see. A binary file has no text, so its filter is empty.
+fn read_file(
     mut file: OpenFile,
     collector: &mut Collector,
     block: &mut [u8],
     index: &Index,
-) -> std::io::Result<Read> {
+) -> std::io::Result<FileSummary> {
     let stamp = Stamp::of_file(&file);
     let stat = Stat::of(&file)?;
-    let unfit = Read {
+    let mut summary = FileSummary {
         filter: None,
         stamp,
         links: stat.links,
     };
     // A search has something to say about a file whose text may be this long, whatever is in it.
     if stat.kind != Kind::File || stat.size > MULTILINE_BYTES as u64 / 3 {
-        return Ok(unfit);
+        return Ok(summary);
     }
     collector.clear();
-    let (mut decoder, mut text, mut size) = (Decoder::default(), String::new(), 0);
-    let is_whole = loop {
+    let mut decoder = Decoder::default();
+    let mut text = String::new();
+    let mut size = 0;
+    loop {
         if index.stop.is_cancelled() {
-            break false;
+            return Ok(summary);
         }
         let length = fill(&mut file, block)?;
         if size == 0 && sniff(&block[..length]) != Content::Text {
-            break true;
+            break;
         }
         size += length as u64;
+        let is_last = length < block.len();
         text.clear();
-        decoder.feed(&block[..length], length < block.len(), &mut text);
+        decoder.feed(&block[..length], is_last, &mut text);
         collector.feed(&text);
-        // The kernel's own files do not have the size that they report, and change without a trace.
-        if length < block.len() || size > stat.size {
-            break size == stat.size;
+        if is_last && size == stat.size {
+            break;
         }
-    };
-    Ok(Read {
-        filter: is_whole.then(|| Filter::of(collector.grams(), size)),
-        ..unfit
-    })
+        // The kernel's own files do not have the size that they report, and change without a trace.
+        if is_last || size > stat.size {
+            return Ok(summary);
+        }
+    }
+    summary.filter = Some(Filter::of(collector.grams(), size));
+    Ok(summary)
 }

@@ -1,15 +1,15 @@
-//! A Bloom filter for each file. A filter can only rule a file out; matches always come from reading it.
+//! Stores a Bloom filter for each file. A filter can only rule a file out; matches always come from reading it.
 //!
 //! Small filters of one size are interleaved 64 to a block, bit by bit, so that one word answers for 64 files. Large
 //! ones are few, and a half-empty block of them would cost megabytes, so each has a block of its own.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::grams::Need;
+use super::grams::GramQuery;
 
 const PROBES: u64 = 4;
 const BITS_PER_GRAM: f64 = 6.0;
-const LARGEST_INTERLEAVED: usize = 32 * 1024;
+const MAX_INTERLEAVED_ROWS: usize = 32 * 1024;
 
 pub struct Filter {
     words: Vec<u64>,
@@ -19,13 +19,12 @@ impl Filter {
     /// A false alarm costs a read of the whole file, so a file that is large for its vocabulary gets more bits.
     pub fn of(grams: &[u32], file_bytes: u64) -> Self {
         let bytes_per_gram = file_bytes as f64 / grams.len().max(1) as f64;
-        let wanted = (grams.len() as f64
-            * (BITS_PER_GRAM + 2.0 * (bytes_per_gram / 8.0).log2().clamp(0.0, 6.0)))
-            as usize
-            / 64
-            + 1;
-        // Four sizes to each doubling.
-        let mut words = vec![0; wanted.next_multiple_of((wanted.next_power_of_two() / 8).max(1))];
+        let extra_bits = 2.0 * (bytes_per_gram / 8.0).log2().clamp(0.0, 6.0);
+        let bits = grams.len() as f64 * (BITS_PER_GRAM + extra_bits);
+        let min_words = bits as usize / 64 + 1;
+        // Only filters of one size can share a block, so sizes are rounded up to four for each doubling.
+        let step = (min_words.next_power_of_two() / 8).max(1);
+        let mut words = vec![0; min_words.next_multiple_of(step)];
         let rows = words.len() * 64;
         for row in grams.iter().flat_map(|&gram| rows_of(gram, rows)) {
             words[row / 64] |= 1 << (row % 64);
@@ -34,6 +33,7 @@ impl Filter {
     }
 }
 
+/// The bits that `gram` sets in a filter of `rows` bits.
 fn rows_of(gram: u32, rows: usize) -> impl Iterator<Item = usize> {
     (0..PROBES).map(move |probe| {
         let mixed = (u64::from(gram) << 2 | probe).wrapping_mul(0x9E37_79B9_7F4A_7C15);
@@ -42,6 +42,7 @@ fn rows_of(gram: u32, rows: usize) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Up to 64 filters of one size. A row is one bit position of a filter, and a lane is one filter's bit in each word.
 #[derive(Default)]
 struct Block {
     rows: usize,
@@ -54,12 +55,16 @@ struct Block {
 
 impl Block {
     fn is_interleaved(&self) -> bool {
-        self.rows <= LARGEST_INTERLEAVED
+        self.rows <= MAX_INTERLEAVED_ROWS
     }
 
-    /// Which of the `lanes` may meet the need.
-    fn test(&self, need: &Need, mut lanes: u64) -> u64 {
-        for row in need.grams.iter().flat_map(|&gram| rows_of(gram, self.rows)) {
+    /// Which of the `lanes` may satisfy `query`.
+    fn test(&self, query: &GramQuery, mut lanes: u64) -> u64 {
+        for row in query
+            .grams
+            .iter()
+            .flat_map(|&gram| rows_of(gram, self.rows))
+        {
             if lanes == 0 {
                 return 0;
             }
@@ -69,11 +74,33 @@ impl Block {
                 self.words[row / 64] >> (row % 64)
             };
         }
-        need.choices.iter().fold(lanes, |lanes, options| {
-            options
-                .iter()
-                .fold(0, |met, need| met | self.test(need, lanes & !met))
-        })
+        for options in &query.choices {
+            let mut satisfied = 0;
+            for option in options {
+                satisfied |= self.test(option, lanes & !satisfied);
+            }
+            lanes = satisfied;
+        }
+        lanes
+    }
+
+    /// Writes `filter` into the first free lane of an interleaved block, and gives that lane.
+    fn fill_lane(&mut self, filter: Filter) -> u32 {
+        let lane = self.taken.trailing_ones();
+        let lane_bit = 1 << lane;
+        if self.used & lane_bit != 0 {
+            for word in &mut self.words {
+                *word &= !lane_bit;
+            }
+        }
+        for (words, bits) in self.words.chunks_exact_mut(64).zip(filter.words) {
+            for (row, word) in words.iter_mut().enumerate() {
+                *word |= (bits >> row & 1) << lane;
+            }
+        }
+        self.taken |= lane_bit;
+        self.used |= lane_bit;
+        lane
     }
 }
 
@@ -81,6 +108,7 @@ impl Block {
 #[derive(Default)]
 pub struct Filters {
     blocks: Vec<Block>,
+    /// The places in `blocks` that have been emptied, and can be used again.
     unused: Vec<usize>,
     /// By size, the blocks with a free lane.
     open: HashMap<usize, BTreeSet<usize>>,
@@ -95,7 +123,7 @@ impl Filters {
     /// `None` if that would take more than `room` further bytes.
     pub fn insert(&mut self, filter: Filter, room: usize) -> Option<u32> {
         let rows = filter.words.len() * 64;
-        if rows > LARGEST_INTERLEAVED {
+        if rows > MAX_INTERLEAVED_ROWS {
             let block = Block {
                 rows,
                 words: filter.words.into(),
@@ -106,47 +134,39 @@ impl Filters {
         }
         let index = match self.open.get(&rows).and_then(BTreeSet::first) {
             Some(&index) => index,
-            None => self.add(
-                Block {
+            None => {
+                let empty = Block {
                     rows,
                     words: vec![0; rows].into(),
                     taken: 0,
                     used: 0,
-                },
-                room,
-            )?,
+                };
+                self.add(empty, room)?
+            }
         };
         let block = &mut self.blocks[index];
-        let lane = block.taken.trailing_ones();
-        if block.used >> lane & 1 == 1 {
-            block
-                .words
-                .iter_mut()
-                .for_each(|word| *word &= !(1 << lane));
-        }
-        for (words, bits) in block.words.chunks_exact_mut(64).zip(filter.words) {
-            words
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(word, row)| *word |= (bits >> row & 1) << lane);
-        }
-        (block.taken, block.used) = (block.taken | 1 << lane, block.used | 1 << lane);
+        let lane = block.fill_lane(filter);
         let open = self.open.entry(rows).or_default();
         if block.taken == u64::MAX {
-            open.remove(&index)
+            open.remove(&index);
         } else {
-            open.insert(index)
-        };
+            open.insert(index);
+        }
         Some(index as u32 * 64 + lane)
     }
 
     fn add(&mut self, block: Block, room: usize) -> Option<usize> {
-        self.bytes += Some(size_of_val(&*block.words)).filter(|&bytes| bytes <= room)?;
-        let index = self.unused.pop().unwrap_or(self.blocks.len());
-        self.blocks
-            .resize_with(self.blocks.len().max(index + 1), Block::default);
-        self.blocks[index] = block;
-        Some(index)
+        let bytes = size_of_val(&*block.words);
+        if bytes > room {
+            return None;
+        }
+        self.bytes += bytes;
+        if let Some(index) = self.unused.pop() {
+            self.blocks[index] = block;
+            return Some(index);
+        }
+        self.blocks.push(block);
+        Some(self.blocks.len() - 1)
     }
 
     pub fn remove(&mut self, slot: u32) {
@@ -157,18 +177,19 @@ impl Filters {
             self.open.entry(block.rows).or_default().insert(index);
             return;
         }
-        self.open
-            .get_mut(&block.rows)
-            .map(|open| open.remove(&index));
-        self.bytes -= size_of_val(&*std::mem::take(block).words);
+        if let Some(open) = self.open.get_mut(&block.rows) {
+            open.remove(&index);
+        }
+        self.bytes -= size_of_val(&*block.words);
+        *block = Block::default();
         self.unused.push(index);
     }
 
-    /// A bit for each slot whose file cannot meet the need.
-    pub fn rule_out(&self, need: &Need) -> Vec<u64> {
+    /// A bit for each slot whose file cannot satisfy `query`.
+    pub fn rule_out(&self, query: &GramQuery) -> Vec<u64> {
         self.blocks
             .iter()
-            .map(|block| block.taken & !block.test(need, block.taken))
+            .map(|block| block.taken & !block.test(query, block.taken))
             .collect()
     }
 }
@@ -179,8 +200,9 @@ mod tests {
 
     #[test]
     fn a_filter_never_rules_out_its_own_grams_as_slots_are_reused() {
-        let (mut random, mut filters, mut held) =
-            (fastrand::Rng::with_seed(7), Filters::default(), Vec::new());
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut filters = Filters::default();
+        let mut held = Vec::new();
         for round in 0..600 {
             let grams: Vec<u32> = (0..[40, 41, 20_000][round % 3])
                 .map(|_| random.u32(..1 << 22))
@@ -194,7 +216,7 @@ mod tests {
             }
         }
         for (slot, grams) in &held {
-            let ruled_out = filters.rule_out(&Need {
+            let ruled_out = filters.rule_out(&GramQuery {
                 grams: grams[..20].to_vec(),
                 choices: Vec::new(),
             });
@@ -207,11 +229,13 @@ mod tests {
                 held.len() - 1
             );
         }
-        held.iter().for_each(|(slot, _)| filters.remove(*slot));
+        for (slot, _) in &held {
+            filters.remove(*slot);
+        }
         assert_eq!(filters.bytes(), 0);
         assert!(
             filters
-                .rule_out(&Need {
+                .rule_out(&GramQuery {
                     grams: vec![1],
                     choices: Vec::new()
                 })

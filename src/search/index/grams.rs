@@ -1,4 +1,4 @@
-//! The 4-byte sequences of a text, and those that any match of a regex must contain.
+//! Finds the 4-byte sequences ("grams") of a file's text, and those that any match of a regex must contain.
 //!
 //! Both sides see decoded text with case folded, so one filter serves any encoding and either case mode. Sequences with
 //! white space in them are left out: they are many, tell little, and would differ with line endings.
@@ -10,7 +10,8 @@ const BITS: u32 = 22;
 
 /// Lower case for each byte, and 0 for one that ends a sequence.
 static FOLDED: [u8; 256] = {
-    let (mut table, mut byte) = ([0; 256], 33);
+    let mut table = [0; 256];
+    let mut byte = b'!' as usize;
     while byte < 256 {
         table[byte] = (byte as u8).to_ascii_lowercase();
         byte += 1;
@@ -30,22 +31,21 @@ impl Window {
     fn push(&mut self, byte: u8) -> (u32, bool) {
         let folded = FOLDED[byte as usize];
         self.0 = std::hint::select_unpredictable(folded == 0, 0, self.0 << 8 | u32::from(folded));
-        (
-            self.0.wrapping_mul(0x9E37_79B1) >> (32 - BITS),
-            self.0 >> 24 != 0,
-        )
+        let hash = self.0.wrapping_mul(0x9E37_79B1) >> (32 - BITS);
+        let is_full = self.0 >> 24 != 0;
+        (hash, is_full)
     }
 }
 
 fn without_look_alikes(text: &str) -> std::borrow::Cow<'_, str> {
     if text.is_ascii() {
-        text.into()
-    } else {
-        LOOK_ALIKES
-            .iter()
-            .fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
-            .into()
+        return text.into();
     }
+    let mut text = text.to_owned();
+    for (from, to) in LOOK_ALIKES {
+        text = text.replace(from, to);
+    }
+    text.into()
 }
 
 /// Gathers the distinct sequences of one text after another.
@@ -66,13 +66,12 @@ impl Collector {
 
     pub fn feed(&mut self, text: &str) {
         // Locals stay in registers, and the slice's known length spares a bounds check.
-        let (seen, mut window) = (&mut self.seen[..1 << (BITS - 6)], Window(self.window.0));
+        let seen = &mut self.seen[..1 << (BITS - 6)];
+        let mut window = Window(self.window.0);
         for byte in without_look_alikes(text).bytes() {
             let (gram, keep) = window.push(byte);
-            let (word, bit) = (
-                &mut seen[gram as usize / 64],
-                u64::from(keep) << (gram % 64),
-            );
+            let word = &mut seen[gram as usize / 64];
+            let bit = u64::from(keep) << (gram % 64);
             if bit & !*word != 0 {
                 *word |= bit;
                 self.grams.push(gram);
@@ -86,58 +85,71 @@ impl Collector {
     }
 
     pub fn clear(&mut self) {
-        self.grams
-            .drain(..)
-            .for_each(|gram| self.seen[gram as usize / 64] = 0);
+        for gram in self.grams.drain(..) {
+            self.seen[gram as usize / 64] = 0;
+        }
         self.window = Window::default();
     }
 }
 
-/// A text can match only if it has all of `grams`, and meets one need of each of `choices`.
+/// A text can match only if it has all of `grams`, and satisfies one query from each of `choices`.
 #[derive(Default)]
-pub struct Need {
+pub struct GramQuery {
     pub grams: Vec<u32>,
-    pub choices: Vec<Vec<Need>>,
+    pub choices: Vec<Vec<GramQuery>>,
 }
 
-impl Need {
+impl GramQuery {
     pub fn of(hir: &Hir) -> Self {
-        let mut need = Self::default();
-        need.add(hir, &mut Window::default());
+        let mut query = Self::default();
+        query.add(hir, &mut Window::default());
         // More would rule out no more files.
-        need.grams.truncate(64);
-        need
+        query.grams.truncate(64);
+        query
     }
 
-    pub fn is_nothing(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.grams.is_empty() && self.choices.is_empty()
     }
 
     /// `window` holds the text that is certain to come just before this part of a match.
     fn add(&mut self, hir: &Hir, window: &mut Window) {
         match hir.kind() {
-            HirKind::Empty | HirKind::Look(_) => return,
-            HirKind::Capture(group) => return self.add(&group.sub, window),
-            HirKind::Concat(parts) => return parts.iter().for_each(|part| self.add(part, window)),
-            HirKind::Literal(_) | HirKind::Class(_) => {
-                if let Some(text) = certain_text(hir) {
-                    return self.grams.extend(
-                        text.bytes()
-                            .map(|byte| window.push(byte))
-                            .filter(|gram| gram.1)
-                            .map(|gram| gram.0),
-                    );
+            HirKind::Empty | HirKind::Look(_) => {}
+            HirKind::Capture(group) => self.add(&group.sub, window),
+            HirKind::Concat(parts) => {
+                for part in parts {
+                    self.add(part, window);
                 }
             }
-            HirKind::Repetition(repeat) if repeat.min > 0 => self.add(&repeat.sub, window),
-            HirKind::Repetition(_) => {}
+            HirKind::Literal(_) | HirKind::Class(_) => match certain_text(hir) {
+                Some(text) => self.add_text(&text, window),
+                None => *window = Window::default(),
+            },
+            HirKind::Repetition(repeat) => {
+                if repeat.min > 0 {
+                    self.add(&repeat.sub, window);
+                }
+                *window = Window::default();
+            }
             HirKind::Alternation(options) => {
                 let options: Vec<Self> = options.iter().map(Self::of).collect();
-                self.choices
-                    .extend((!options.iter().any(Self::is_nothing)).then_some(options));
+                // An option that requires nothing lets any text through.
+                if !options.iter().any(Self::is_empty) {
+                    self.choices.push(options);
+                }
+                *window = Window::default();
             }
         }
-        *window = Window::default();
+    }
+
+    fn add_text(&mut self, text: &str, window: &mut Window) {
+        for byte in text.bytes() {
+            let (gram, keep) = window.push(byte);
+            if keep {
+                self.grams.push(gram);
+            }
+        }
     }
 }
 
@@ -151,9 +163,9 @@ fn certain_text(hir: &Hir) -> Option<String> {
                 .iter()
                 .flat_map(|range| range.start()..=range.end())
                 .map(|c| fold(c.encode_utf8(&mut [0; 4])));
-            members
-                .next()
-                .filter(|first| members.all(|other| other == *first))
+            let first = members.next()?;
+            let all_fold_alike = members.all(|other| other == first);
+            all_fold_alike.then_some(first)
         }
         _ => None,
     }
@@ -163,12 +175,12 @@ fn certain_text(hir: &Hir) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn meets(need: &Need, grams: &[u32]) -> bool {
-        need.grams.iter().all(|gram| grams.contains(gram))
-            && need
+    fn meets(query: &GramQuery, grams: &[u32]) -> bool {
+        query.grams.iter().all(|gram| grams.contains(gram))
+            && query
                 .choices
                 .iter()
-                .all(|options| options.iter().any(|need| meets(need, grams)))
+                .all(|options| options.iter().any(|query| meets(query, grams)))
     }
 
     #[test]
@@ -194,23 +206,24 @@ mod tests {
         let letters = [
             "ask", "ka", "a", "S", "K", "\u{212A}", "\u{17F}", "é", "É", " ", "sak",
         ];
-        let (mut random, mut collector, mut ruled_out) =
-            (fastrand::Rng::with_seed(6), Collector::new(), 0);
+        let mut random = fastrand::Rng::with_seed(6);
+        let mut collector = Collector::new();
+        let mut ruled_out = 0;
         for _ in 0..1500 {
             let pattern: String = (0..random.usize(1..5))
                 .map(|_| atoms[random.usize(..atoms.len())])
                 .collect();
-            let (regex, need) = (
-                regex::Regex::new(&pattern).unwrap(),
-                Need::of(&regex_syntax::parse(&pattern).unwrap()),
-            );
+            let regex = regex::Regex::new(&pattern).unwrap();
+            let query = GramQuery::of(&regex_syntax::parse(&pattern).unwrap());
             for _ in 0..60 {
                 let pieces: Vec<&str> = (0..random.usize(1..12))
                     .map(|_| letters[random.usize(..letters.len())])
                     .collect();
                 collector.clear();
-                pieces.iter().for_each(|piece| collector.feed(piece));
-                let is_met = meets(&need, collector.grams());
+                for piece in &pieces {
+                    collector.feed(piece);
+                }
+                let is_met = meets(&query, collector.grams());
                 assert!(
                     is_met || !regex.is_match(&pieces.concat()),
                     "{pattern} in {pieces:?}"

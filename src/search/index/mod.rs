@@ -1,50 +1,92 @@
-//! The search index. It changes how long an answer takes, never the answer.
+//! The search index. It changes how long a search takes, and must never change the answer.
 //!
-//! It remembers each folder's listing, and for each file a filter that can rule the file out. A search first has
-//! `state` distrust whatever the `watcher` reports, then walks a snapshot; `builder` repairs it in the background.
+//! The index caches each folder's listing and keeps, for each file, a Bloom filter of the text ([`grams`],
+//! [`filters`]). A search opens a [`Reader`], which applies the changes that the [`watcher`] has reported ([`state`])
+//! and takes a snapshot. The walker reads that snapshot, and goes to the disk for whatever it lacks. A search never
+//! repairs the index: the [`builder`] does that on a thread of its own, which this module schedules.
+//!
+//! # Invariants
+//!
+//! Missing knowledge is always safe, since it only sends the walk to the disk, and matches always come from scanning
+//! the file itself. The one danger is trusting something that is out of date. That fails silently: a new file is not
+//! listed, or a file that now matches is never opened. So a search must see every change that was complete before it
+//! began, and these rules together make sure of it:
+//!
+//! 1. **A filter never rules out a file that matches.** `builder::read_file` decodes a file as the scanner does, and
+//!    keeps no filter unless it read all of the text. `GramQuery::of` asks only for sequences that every match
+//!    contains, folded as the file's were. If the two sides disagreed, even an unchanged file would lose matches.
+//! 2. **Whatever is trusted has a watch or a matching stamp.** The walker uses a listing only if the folder is watched
+//!    or its stamp matches (`walk::cache`), and a filter marked `needs_check` only if the file's stamp matches
+//!    (`Entry::is_ruled_out`). A stamp taken within a clock tick of a change matches nothing, because a second write in
+//!    that tick would leave the same times.
+//! 3. **A watch is relied on only where it reports everything.** `Watcher` refuses network and FUSE file systems. The
+//!    builder watches a folder only if its parent is watched, or replacing the folder would go unseen. It marks a file
+//!    with several hard links `needs_check`, since a write is reported only under the name that it was made through.
+//! 4. **Events are applied before the snapshot is taken.** [`Lease::reader`] calls `IndexState::catch_up` and clones
+//!    the tree under one hold of the lock, and inotify has queued an event by the time the call that caused it returns.
+//!    After lost events, a mount or a new hard link, `catch_up` falls back on stamps. If it fails, the search goes
+//!    without the index. Otherwise a search could miss an edit that was made just before it.
+//! 5. **No change falls between reading and recording.** The builder watches a folder before it lists it, and lists it
+//!    under the lock. It reads a file outside the lock, so it first marks the entry `Reading`, and keeps the filter
+//!    only if no event has cleared the mark. Otherwise the old text's filter would outlive the event that should remove
+//!    it.
+//! 6. **A snapshot never changes, and a summary never outlives its parts.** Every change to the tree goes through
+//!    `state::make_mut`, which copies a folder that a search still holds and clears its `slots`. The filters are
+//!    tested under the same lock as the snapshot is taken. Otherwise a slot that was given to another file could rule
+//!    out the wrong one, or an old summary could hide a whole subtree.
+//! 7. **What is cached as ignored holds only under the same rules.** Each folder records the `rules_id` that it was
+//!    listed under, and the walker decides afresh when its own differs. Otherwise an edit to a `.gitignore` would leave
+//!    the folders below it searched by the old rules.
+//!
+//! inotify leaves two gaps, which `{ watch: false }` closes. It reports a write through a memory mapping only when that
+//! is closed. And it misses a write through a hard link made after the file was indexed, if that link is outside the
+//! root, in a skipped folder or already removed.
 
-mod allowance;
 mod builder;
 mod filters;
 mod grams;
+mod quota;
 mod state;
 mod watcher;
 
 use std::sync::{Arc, LazyLock, Weak};
 use std::time::{Duration, Instant};
 
-use allowance::{Allowance, Share};
 use builder::Pass;
-use grams::Need;
+use grams::GramQuery;
 use parking_lot::{Condvar, Mutex};
+use quota::{Quota, Share};
 use regex_syntax::hir::Hir;
-use state::State;
+use state::IndexState;
 use watcher::Watcher;
 
 use crate::cancel::{Cancel, TICK};
 use crate::error::{Code, Result, contain};
-use crate::files::walk::memory::Recall;
+use crate::files::walk::cache::Snapshot;
 use crate::files::{Kind, Place, Root, STAMP_TICK};
 use crate::limits::MIB;
 
-/// An index that nobody has consulted for this long is dropped.
-const IDLE: Duration = Duration::from_secs(15 * 60);
+/// An index that no search has used for this long is dropped.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 /// Changes come in bursts, and the searches that follow one should not compete with its repair.
-const SETTLE: Duration = Duration::from_millis(100);
+const REPAIR_DELAY: Duration = Duration::from_millis(100);
 /// A search of part of the tree counts as wide when it takes this long.
-const WIDE: Duration = Duration::from_millis(20);
+const WIDE_SEARCH_TIME: Duration = Duration::from_millis(20);
+/// An index is first built after this many wide searches.
+const WIDE_SEARCHES_BEFORE_BUILD: usize = 2;
 
 /// The memory of all the indexes that were not given a budget of their own.
-static DEFAULT_MEMORY: LazyLock<Arc<Allowance>> = LazyLock::new(|| Allowance::new(100 * MIB));
+static DEFAULT_MEMORY: LazyLock<Arc<Quota>> = LazyLock::new(|| Quota::new(100 * MIB));
 
-static SHARED: Mutex<Vec<Weak<Owner>>> = Mutex::new(Vec::new());
+/// Every index in the process, so that leases with the same root and options share one.
+static INDEXES: Mutex<Vec<Weak<StopOnDrop>>> = Mutex::new(Vec::new());
 
 struct Index {
     /// With no deny rules: each caller's own apply when it searches.
     root: Root,
     watches: bool,
     budget: Option<usize>,
-    state: Mutex<State>,
+    state: Mutex<IndexState>,
     schedule: Mutex<Schedule>,
     scheduled: Condvar,
     stop: Cancel,
@@ -64,10 +106,17 @@ struct Schedule {
     has_failed: bool,
 }
 
-/// Stops the builder when the last lease goes. The builder holds the index itself, not this.
-struct Owner(Arc<Index>);
+/// A pass that the builder has been asked for.
+struct Request {
+    number: u64,
+    /// Someone is waiting for it.
+    is_urgent: bool,
+}
 
-impl Drop for Owner {
+/// Stops the builder when the last lease goes. The builder holds the index itself, not this.
+struct StopOnDrop(Arc<Index>);
+
+impl Drop for StopOnDrop {
     fn drop(&mut self) {
         let _schedule = self.0.schedule.lock();
         self.0.stop.cancel();
@@ -77,34 +126,33 @@ impl Drop for Owner {
 
 /// One caller's share in the index of its root. The default has none.
 #[derive(Default)]
-pub struct Lease(Mutex<Option<Arc<Owner>>>);
+pub struct Lease(Mutex<Option<Arc<StopOnDrop>>>);
 
 impl Lease {
     /// Builds nothing yet, so that a script that searches once never pays.
     pub fn new(root: &Root, watches: bool, budget: Option<usize>) -> Self {
-        let mut shared = SHARED.lock();
-        shared.retain(|owner| owner.strong_count() > 0);
-        let is_same = |owner: &Arc<Owner>| {
-            (owner.0.root.path(), owner.0.watches, owner.0.budget) == (root.path(), watches, budget)
+        let mut indexes = INDEXES.lock();
+        indexes.retain(|owner| owner.strong_count() > 0);
+        for owner in indexes.iter().filter_map(Weak::upgrade) {
+            let index = &owner.0;
+            if index.root.path() == root.path()
+                && index.watches == watches
+                && index.budget == budget
+            {
+                return Self(Mutex::new(Some(owner)));
+            }
+        }
+        let index = Index {
+            root: root.without_rules(),
+            watches,
+            budget,
+            state: Mutex::default(),
+            schedule: Mutex::default(),
+            scheduled: Condvar::new(),
+            stop: Cancel::default(),
         };
-        let owner = shared
-            .iter()
-            .filter_map(Weak::upgrade)
-            .find(is_same)
-            .unwrap_or_else(|| {
-                let (state, schedule, scheduled, stop) = Default::default();
-                let owner = Arc::new(Owner(Arc::new(Index {
-                    root: root.without_rules(),
-                    watches,
-                    budget,
-                    state,
-                    schedule,
-                    scheduled,
-                    stop,
-                })));
-                shared.push(Arc::downgrade(&owner));
-                owner
-            });
+        let owner = Arc::new(StopOnDrop(Arc::new(index)));
+        indexes.push(Arc::downgrade(&owner));
         Self(Mutex::new(Some(owner)))
     }
 
@@ -112,35 +160,40 @@ impl Lease {
         self.0.lock().as_ref().map(|owner| owner.0.clone())
     }
 
-    /// `pattern` is what the files' content must match, for a search that reads them.
-    pub(super) fn consult(&self, start: &Place, pattern: Option<&Hir>) -> Option<Consultation> {
-        let index = self
-            .index()
-            .filter(|_| start.kind() == Some(Kind::Folder))?;
-        let need = pattern.map(Need::of).filter(|need| !need.is_nothing());
+    /// Opens the index for one search from `start`. A search that reads files gives the `pattern` that they must match.
+    pub(super) fn reader(&self, start: &Place, pattern: Option<&Hir>) -> Option<Reader> {
+        let index = self.index()?;
+        if start.kind() != Some(Kind::Folder) {
+            return None;
+        }
+        let query = pattern.map(GramQuery::of);
+
         let mut state = index.state.lock();
-        let changed = match contain(|| Ok(state.top.is_some().then(|| state.catch_up(&index.root))))
-        {
-            Ok(None) => false,
-            Ok(Some(Ok(changed))) => changed,
-            // This search goes without the index, and meets the failure itself if that lasts.
-            Ok(Some(Err(_))) => return None,
-            // A panic halfway would leave notes that are wrong, which is worse than having none.
-            Err(_) => state.top.take().is_some(),
+        let mut has_changed = false;
+        if state.tree.is_some() {
+            match contain(|| Ok(state.catch_up(&index.root))) {
+                Ok(Ok(changed)) => has_changed = changed,
+                // This search goes without the index, and meets the failure itself if that lasts.
+                Ok(Err(_)) => return None,
+                // A panic halfway would leave a tree that is wrong, which is worse than having none.
+                Err(_) => state.tree = None,
+            }
+        }
+        let ruled_out = match query {
+            Some(query) if !query.is_empty() => state.resources.filters.rule_out(&query),
+            _ => Vec::new(),
         };
-        let ruled_out = need
-            .map(|need| state.holdings.filters.rule_out(&need))
-            .unwrap_or_default();
-        let recall = state.top.clone().map(|top| Recall {
-            top,
+        let snapshot = state.tree.clone().map(|tree| Snapshot {
+            tree,
             ruled_out,
-            saw_change: changed.into(),
+            saw_change: has_changed.into(),
         });
         drop(state);
-        Some(Consultation {
+
+        Some(Reader {
             is_whole_tree: start.real() == index.root.path(),
             started: Instant::now(),
-            recall,
+            snapshot,
             index,
         })
     }
@@ -179,21 +232,30 @@ impl Lease {
 }
 
 /// One search's use of the index. When it ends, the builder is woken if there is work for it.
-pub(super) struct Consultation {
-    pub recall: Option<Recall>,
+pub(super) struct Reader {
+    snapshot: Option<Snapshot>,
     index: Arc<Index>,
     is_whole_tree: bool,
     started: Instant,
 }
 
-impl Drop for Consultation {
+impl Reader {
+    /// `None` until the builder has started on the tree.
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        self.snapshot.as_ref()
+    }
+}
+
+impl Drop for Reader {
     fn drop(&mut self) {
         let mut schedule = self.index.schedule.lock();
         schedule.consulted = Some(Instant::now());
-        schedule.wide_searches += usize::from(self.is_whole_tree || self.started.elapsed() > WIDE);
-        let has_work = match self.recall.take() {
-            Some(recall) => recall.saw_change.into_inner(),
-            None => schedule.wide_searches >= 2,
+        if self.is_whole_tree || self.started.elapsed() > WIDE_SEARCH_TIME {
+            schedule.wide_searches += 1;
+        }
+        let has_work = match self.snapshot.take() {
+            Some(snapshot) => snapshot.saw_change.into_inner(),
+            None => schedule.wide_searches >= WIDE_SEARCHES_BEFORE_BUILD,
         };
         if has_work || std::mem::take(&mut schedule.has_failed) {
             self.index.ask(&mut schedule);
@@ -206,60 +268,68 @@ impl Index {
     fn ask(self: &Arc<Self>, schedule: &mut Schedule) -> u64 {
         if !schedule.is_running && !self.stop.is_cancelled() {
             let index = self.clone();
-            schedule.is_running = std::thread::Builder::new()
+            let spawned = std::thread::Builder::new()
                 .name("toolcrib-index".into())
-                .spawn(move || index.serve())
-                .is_ok();
+                .spawn(move || index.run_builder());
+            schedule.is_running = spawned.is_ok();
         }
         schedule.asked += 1;
         self.scheduled.notify_all();
         schedule.asked
     }
 
-    fn serve(&self) {
-        let memory = self
-            .budget
-            .map_or_else(|| DEFAULT_MEMORY.clone(), Allowance::new);
-        self.state.lock().holdings.memory = Share::of(&memory);
+    /// The body of the builder's thread. The index holds memory and watches only while this runs.
+    fn run_builder(&self) {
+        let quota = match self.budget {
+            Some(bytes) => Quota::new(bytes),
+            None => DEFAULT_MEMORY.clone(),
+        };
+        self.state.lock().resources.memory = Share::of(&quota);
         // An abort or a panic ends the index. Searches go on without it, and a later one starts it again.
-        let _ = contain(|| {
-            while let Some((number, is_urgent)) = self.next_request() {
-                let failed = if is_urgent {
-                    self.repair(&|| false)
-                } else {
-                    self.repair_politely()
-                }?;
-                crate::memory::give_back();
-                let mut schedule = self.schedule.lock();
-                schedule.finished = number;
-                schedule.has_failed = failed;
-                self.scheduled.notify_all();
-            }
-            Ok(())
-        });
-        let spent = std::mem::take(&mut *self.state.lock());
-        drop(spent);
-        allowance::note_ended_index();
+        let _ = contain(|| self.serve_requests());
+
+        // Freeing a large index takes a while, so it is done after the lock is released.
+        let old_state = std::mem::take(&mut *self.state.lock());
+        drop(old_state);
+        quota::note_ended_index();
         crate::memory::give_back();
+
         let mut schedule = self.schedule.lock();
-        (schedule.is_running, schedule.wide_searches) = (false, 0);
+        schedule.is_running = false;
+        schedule.wide_searches = 0;
         self.scheduled.notify_all();
     }
 
-    /// True if a failure kept it from finishing, even on a second try.
-    fn repair(&self, gives_way: &(dyn Fn() -> bool + Sync)) -> Result<bool> {
-        let first = self.pass(gives_way);
+    fn serve_requests(&self) -> Result<()> {
+        while let Some(request) = self.next_request() {
+            let has_failed = if request.is_urgent {
+                self.repair(&|| false)?
+            } else {
+                self.repair_at_low_priority()?
+            };
+            crate::memory::give_back();
+            let mut schedule = self.schedule.lock();
+            schedule.finished = request.number;
+            schedule.has_failed = has_failed;
+            self.scheduled.notify_all();
+        }
+        Ok(())
+    }
+
+    /// Brings the index up to date, unless `should_yield` stops it. True if a failure remained after a second try.
+    fn repair(&self, should_yield: &(dyn Fn() -> bool + Sync)) -> Result<bool> {
+        let first = self.pass(should_yield);
         if !first.unsettled && !first.failed {
             return Ok(false);
         }
         self.stop.sleep(STAMP_TICK)?;
-        Ok(self.pass(gives_way).failed)
+        Ok(self.pass(should_yield).failed)
     }
 
-    fn pass(&self, gives_way: &(dyn Fn() -> bool + Sync)) -> builder::Outcome {
+    fn pass(&self, should_yield: &(dyn Fn() -> bool + Sync)) -> builder::Outcome {
         let mut state = self.state.lock();
-        if self.watches && state.holdings.watcher.is_none() {
-            state.holdings.watcher = Watcher::new();
+        if self.watches && state.resources.watcher.is_none() {
+            state.resources.watcher = Watcher::new();
         }
         if state.catch_up(&self.root).is_err() {
             return builder::Outcome {
@@ -268,40 +338,44 @@ impl Index {
             };
         }
         drop(state);
-        Pass::run(self, &|| !self.stop.is_cancelled() && !gives_way())
+        Pass::run(self, &|| !self.stop.is_cancelled() && !should_yield())
     }
 
     /// A thread cannot take back the priority that it gives up, so one is made for this, and it gives way to `warm`.
-    fn repair_politely(&self) -> Result<bool> {
+    fn repair_at_low_priority(&self) -> Result<bool> {
         std::thread::scope(|scope| {
-            let polite = scope.spawn(|| {
+            let thread = scope.spawn(|| {
                 // On Linux this lowers only the calling thread, and the threads that it starts.
                 #[cfg(target_os = "linux")]
                 let _ = rustix::process::nice(10);
                 self.repair(&|| self.schedule.lock().is_urgent)
             });
-            polite
+            thread
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
 
-    /// The pass's number, and whether someone is waiting for it. `None` when it is time to end.
-    fn next_request(&self) -> Option<(u64, bool)> {
+    /// Waits until a pass is asked for. `None` when the index has been stopped, or has been idle for too long.
+    fn next_request(&self) -> Option<Request> {
         let mut schedule = self.schedule.lock();
         while schedule.finished == schedule.asked && !self.stop.is_cancelled() {
-            let idle_at = schedule
-                .consulted
-                .map(|consulted| consulted + IDLE)
-                .filter(|&idle_at| idle_at > Instant::now())?;
+            let idle_at = schedule.consulted? + IDLE_TIMEOUT;
+            if idle_at <= Instant::now() {
+                return None;
+            }
             self.scheduled.wait_until(&mut schedule, idle_at);
         }
-        self.scheduled.wait_while_for(
-            &mut schedule,
-            |schedule| !schedule.is_urgent && !self.stop.is_cancelled(),
-            SETTLE,
-        );
-        (!self.stop.is_cancelled())
-            .then_some((schedule.asked, std::mem::take(&mut schedule.is_urgent)))
+        let can_wait = |schedule: &mut Schedule| !schedule.is_urgent && !self.stop.is_cancelled();
+        self.scheduled
+            .wait_while_for(&mut schedule, can_wait, REPAIR_DELAY);
+        let is_urgent = std::mem::take(&mut schedule.is_urgent);
+        if self.stop.is_cancelled() {
+            return None;
+        }
+        Some(Request {
+            number: schedule.asked,
+            is_urgent,
+        })
     }
 }

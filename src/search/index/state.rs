@@ -1,45 +1,48 @@
-//! What the index knows, and how it stops trusting what has changed. Nothing here reads a file or repairs anything, so
-//! it is quick enough to run at the start of every search.
+//! Holds what the index knows, and invalidates the parts that have changed.
+//!
+//! Nothing here reads a file or repairs anything, so [`IndexState::catch_up`] is quick enough to run at the start of
+//! every search. The builder fills in again what is invalidated here.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::allowance::{self, Share};
 use super::filters::{Filter, Filters};
+use super::quota::{self, Share};
 use super::watcher::{Change, Event, Watcher};
 use crate::cancel::Cancel;
 use crate::error::{At, Result, UnlessRefused};
-use crate::files::walk::memory::{Note, Remembered};
-use crate::files::walk::{Depth, Skip, Walk};
+use crate::files::walk::cache::{CachedEntry, CachedFolder};
+use crate::files::walk::{Depth, Entry, Skip, Walk};
 use crate::files::{Folder, Identity, Intent, Kind, Root};
 
 /// How many new entries a search looks at for hard links, before it assumes that there is one.
 const MAX_NEW_ENTRIES: usize = 10_000;
 
 #[derive(Default)]
-pub struct State {
-    pub top: Option<Arc<Remembered>>,
-    /// Of the folder that `top` describes.
-    pub identity: Option<Identity>,
-    pub holdings: Holdings,
+pub struct IndexState {
+    /// The root folder, and through it all that is cached.
+    pub tree: Option<Arc<CachedFolder>>,
+    /// The identity of the root folder, which shows when it has been replaced.
+    root_identity: Option<Identity>,
+    pub resources: Resources,
 }
 
-/// What the notes refer to, and must give back when they go.
+/// The filters, watches and memory that the tree uses. An entry that leaves the tree must be passed to `release`.
 #[derive(Default)]
-pub struct Holdings {
+pub struct Resources {
     pub filters: Filters,
     pub watcher: Option<Watcher>,
     /// The folder of each watch, relative to the root. A folder that moves is forgotten, so these never change.
     watches: HashMap<i32, PathBuf>,
-    /// For the filters and the folders.
+    /// Counts the bytes of the filters and the folders.
     pub memory: Share,
-    /// Set on going without memory, to the count of ended indexes at that time.
-    went_short_at: Option<usize>,
+    /// If this index has run out of memory, how many indexes had ended when it first did.
+    ended_at_shortage: Option<usize>,
 }
 
-impl Holdings {
+impl Resources {
     pub fn has_room(&mut self) -> bool {
         if self.memory.room() == 0 {
             self.note_shortage();
@@ -48,11 +51,25 @@ impl Holdings {
     }
 
     fn note_shortage(&mut self) {
-        self.went_short_at
-            .get_or_insert_with(allowance::ended_indexes);
+        if self.ended_at_shortage.is_none() {
+            self.ended_at_shortage = Some(quota::ended_indexes());
+        }
     }
 
-    pub fn keep(&mut self, filter: Filter) -> Option<u32> {
+    /// Whether this index ran out of memory, and another has since ended and made room. It is true once per shortage.
+    fn take_regained_room(&mut self) -> bool {
+        let Some(ended) = self.ended_at_shortage else {
+            return false;
+        };
+        if !self.memory.has_ample_room() || ended == quota::ended_indexes() {
+            return false;
+        }
+        self.ended_at_shortage = None;
+        true
+    }
+
+    /// Gives the filter's slot, or `None` if there is no room for it.
+    pub fn add_filter(&mut self, filter: Filter) -> Option<u32> {
         let before = self.filters.bytes();
         let slot = self.filters.insert(filter, self.memory.room());
         self.memory.add(self.filters.bytes() - before);
@@ -63,237 +80,256 @@ impl Holdings {
     }
 
     pub fn watch(&mut self, folder: &Folder, path: &Path) -> Option<i32> {
+        let watcher = self.watcher.as_mut()?;
         // One folder has one watch, so a second way to it, such as a bind mount, goes without.
-        let watch = self
-            .watcher
-            .as_mut()?
-            .add(folder, |watch| !self.watches.contains_key(&watch))?;
+        let watch = watcher.add(folder, |watch| !self.watches.contains_key(&watch))?;
         self.watches.insert(watch, path.to_owned());
         Some(watch)
     }
 
-    pub fn unwatch(&mut self, watch: Option<i32>) {
-        if let (Some(watch), Some(watcher)) = (watch, &mut self.watcher) {
+    fn unwatch(&mut self, watch: Option<i32>) {
+        if let Some(watch) = watch
+            && let Some(watcher) = &mut self.watcher
+        {
             self.watches.remove(&watch);
             watcher.remove(watch);
         }
     }
 
-    pub fn release(&mut self, note: &Note) {
-        match note {
-            Note::Filtered { slot, .. } => {
+    /// Gives back all that `entry`, and anything below it, was using.
+    pub fn release(&mut self, entry: &CachedEntry) {
+        match entry {
+            CachedEntry::Indexed { slot, .. } => {
                 let before = self.filters.bytes();
                 self.filters.remove(*slot);
                 self.memory.remove(before - self.filters.bytes());
             }
-            Note::Folder(folder) => {
+            CachedEntry::Folder(folder) => {
                 self.unwatch(folder.watch);
-                self.memory.remove(cost(folder));
-                folder.notes.iter().for_each(|note| self.release(note));
+                self.memory.remove(memory_cost(folder));
+                for child in &folder.entries {
+                    self.release(child);
+                }
             }
             _ => {}
         }
     }
 
-    /// From now on everything in the folder must show its stamp. With `unwatch`, so must the folders.
-    fn distrust(&mut self, folder: &mut Remembered, unwatch: bool) {
-        if unwatch {
+    /// Makes searches check the stamps of what is in `folder`, at any depth, until the builder has been there again.
+    fn invalidate(&mut self, folder: &mut CachedFolder, what: Invalidate) {
+        if what == Invalidate::FilesAndFolders {
             self.unwatch(folder.watch.take());
         }
-        for note in &mut folder.notes {
-            match note {
-                Note::Filtered { must_check, .. } => *must_check = true,
-                Note::Reading => *note = Note::Pending,
-                Note::Folder(child) => self.distrust(to_change(child), unwatch),
+        for entry in &mut folder.entries {
+            match entry {
+                CachedEntry::Indexed { needs_check, .. } => *needs_check = true,
+                CachedEntry::Reading => *entry = CachedEntry::Pending,
+                CachedEntry::Folder(child) => self.invalidate(make_mut(child), what),
                 _ => {}
             }
         }
     }
 }
 
-/// Roughly, with its watch's path, its slots in the folders above and the allocator's share.
-pub fn cost(folder: &Remembered) -> usize {
-    400 + folder.listing.bytes()
-        + 2 * size_of_val(&folder.notes[..])
-        + folder
-            .ignore_source
-            .as_ref()
-            .map_or(0, |source| source.len())
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Invalidate {
+    Files,
+    /// The folders lose their watches too.
+    FilesAndFolders,
 }
 
-/// The only way to change a folder.
-pub fn to_change(folder: &mut Arc<Remembered>) -> &mut Remembered {
+/// Roughly the bytes that one folder takes, with its watch's path, its slots in the folders above and the allocator's
+/// overhead.
+pub fn memory_cost(folder: &CachedFolder) -> usize {
+    let entry_bytes = size_of_val(&folder.entries[..]);
+    let ignore_bytes = folder.ignore_source.as_deref().map_or(0, str::len);
+    400 + folder.listing.bytes() + 2 * entry_bytes + ignore_bytes
+}
+
+/// The only way to change a folder. It copies one that a search still holds, and clears the summary of its subtree.
+pub fn make_mut(folder: &mut Arc<CachedFolder>) -> &mut CachedFolder {
     let folder = Arc::make_mut(folder);
     folder.slots = None;
     folder
 }
 
-/// Fills in [`Remembered::slots`] wherever it holds, which lets a search pass over whole subtrees.
-pub fn sum_up(folder: &mut Arc<Remembered>) -> Option<Arc<[u32]>> {
+/// Fills in [`CachedFolder::slots`] wherever it holds, which lets a search pass over whole subtrees.
+pub fn collect_slots(folder: &mut Arc<CachedFolder>) -> Option<Arc<[u32]>> {
     if folder.slots.is_some() || folder.watch.is_none() {
         return folder.slots.clone();
     }
-    let folder = to_change(folder);
-    let (mut slots, mut is_whole) = (Vec::new(), !folder.is_stale && !folder.ignore_is_unwatched);
-    for ((name, kind), note) in folder.listing.iter().zip(&mut folder.notes) {
-        match note {
-            Note::Filtered {
+    let folder = make_mut(folder);
+    let mut slots = Vec::new();
+    let mut is_complete = !folder.is_stale && !folder.ignore_is_unwatched;
+    for ((name, kind), entry) in folder.listing.iter().zip(&mut folder.entries) {
+        match entry {
+            CachedEntry::Indexed {
                 slot,
-                must_check: false,
+                needs_check: false,
                 ..
             } => slots.push(*slot),
-            Note::Folder(child) => {
-                is_whole &= sum_up(child)
-                    .map(|below| slots.extend_from_slice(&below))
-                    .is_some()
-            }
-            Note::Pending => {
-                is_whole &= matches!(kind, Kind::Link | Kind::Special)
-                    && !Skip::CLUTTER.is_heavy(name, kind)
-            }
-            _ => is_whole = false,
+            CachedEntry::Folder(child) => match collect_slots(child) {
+                Some(below) => slots.extend_from_slice(&below),
+                None => is_complete = false,
+            },
+            // A link or a special file is never searched, so it needs no filter.
+            CachedEntry::Pending
+                if matches!(kind, Kind::Link | Kind::Special)
+                    && !Skip::CLUTTER.is_heavy(name, kind) => {}
+            _ => is_complete = false,
         }
     }
-    folder.slots = is_whole.then(|| slots.into());
+    if is_complete {
+        folder.slots = Some(slots.into());
+    }
     folder.slots.clone()
 }
 
-pub fn descend<'a>(
-    top: &'a mut Option<Arc<Remembered>>,
+/// The folder at `path`, ready to be changed. Every folder on the way to it passes through [`make_mut`].
+pub fn folder_mut<'a>(
+    tree: &'a mut Option<Arc<CachedFolder>>,
     path: &Path,
-) -> Option<&'a mut Remembered> {
-    path.iter()
-        .try_fold(to_change(top.as_mut()?), |folder, name| {
-            match note_mut(folder, name)? {
-                Note::Folder(child) => Some(to_change(child)),
-                _ => None,
-            }
-        })
+) -> Option<&'a mut CachedFolder> {
+    let mut folder = make_mut(tree.as_mut()?);
+    for name in path {
+        let CachedEntry::Folder(child) = folder.entry_mut(name)? else {
+            return None;
+        };
+        folder = make_mut(child);
+    }
+    Some(folder)
 }
 
-pub fn note_mut<'a>(folder: &'a mut Remembered, name: &OsStr) -> Option<&'a mut Note> {
-    folder
-        .listing
-        .position(name)
-        .and_then(|index| folder.notes.get_mut(index))
-}
-
-impl State {
-    /// Takes in every change made up to this moment. True if there was any. After an error the notes may be out of
+impl IndexState {
+    /// Takes in every change made up to this moment. True if there was any. After an error the tree may be out of
     /// date, and must not be used.
     pub fn catch_up(&mut self, root: &Root) -> Result<bool> {
         let identity = root.top().stat()?.map(|stat| stat.identity);
-        let is_replaced = std::mem::replace(&mut self.identity, identity) != identity;
-        // An index that went short starts again once another has ended and made room.
-        let has_room_now = self.holdings.memory.has_ample_room()
-            && self
-                .holdings
-                .went_short_at
-                .take_if(|ended| *ended != allowance::ended_indexes())
-                .is_some();
-        let starts_again = is_replaced || has_room_now;
+        let is_replaced = identity != self.root_identity;
+        self.root_identity = identity;
+        let has_regained_room = self.resources.take_regained_room();
+        let starts_again = is_replaced || has_regained_room;
         if starts_again {
-            self.forget();
+            self.clear();
         }
-        let events = self
-            .holdings
-            .watcher
-            .as_ref()
-            .map(Watcher::drain)
-            .unwrap_or_default();
-        let (changed, mut appeared) = (starts_again || !events.is_empty(), HashSet::new());
+
+        let events = match &self.resources.watcher {
+            Some(watcher) => watcher.drain(),
+            None => Vec::new(),
+        };
+        let has_changed = starts_again || !events.is_empty();
+        let mut new_paths = HashSet::new();
         for event in events {
-            match event {
-                Event::Lost => self.distrust(Path::new(""), true),
-                Event::Folder(watch) => self
-                    .holdings
-                    .watches
-                    .get(&watch)
-                    .cloned()
-                    .into_iter()
-                    .for_each(|path| self.distrust(&path, true)),
-                Event::Entry {
-                    watch,
-                    name,
-                    change,
-                } => appeared.extend(self.entry_changed(watch, &name, change)),
-            }
+            self.apply(event, &mut new_paths);
         }
         // What could not be looked at may be a hard link.
-        if has_hard_link(root, &appeared).unwrap_or(true) {
-            self.distrust(Path::new(""), false);
+        if has_hard_link(root, &new_paths).unwrap_or(true) {
+            self.invalidate(Path::new(""), Invalidate::Files);
         }
-        Ok(changed)
+        Ok(has_changed)
     }
 
-    fn forget(&mut self) {
-        if let Some(top) = self.top.take() {
-            self.holdings.release(&Note::Folder(top));
-        }
-    }
-
-    fn distrust(&mut self, path: &Path, unwatch: bool) {
-        if let Some(folder) = descend(&mut self.top, path) {
-            self.holdings.distrust(folder, unwatch);
+    fn clear(&mut self) {
+        if let Some(tree) = self.tree.take() {
+            self.resources.release(&CachedEntry::Folder(tree));
         }
     }
 
-    /// Gives the entry's path if it is new.
-    fn entry_changed(&mut self, watch: i32, name: &OsStr, change: Change) -> Option<PathBuf> {
-        let path = self.holdings.watches.get(&watch)?;
-        let (folder, appeared) = (
-            descend(&mut self.top, path)?,
-            (change == Change::Appeared).then(|| path.join(name)),
-        );
-        let is_renamed = change != Change::Modified;
-        folder.is_stale |= is_renamed || name == ".gitignore";
-        match note_mut(folder, name) {
+    /// Invalidates what `event` is about. If that is a new entry, its path is added to `new_paths`.
+    fn apply(&mut self, event: Event, new_paths: &mut HashSet<PathBuf>) {
+        match event {
+            Event::Lost => self.invalidate(Path::new(""), Invalidate::FilesAndFolders),
+            Event::Folder(watch) => {
+                if let Some(path) = self.resources.watches.get(&watch).cloned() {
+                    self.invalidate(&path, Invalidate::FilesAndFolders);
+                }
+            }
+            Event::Entry {
+                watch,
+                name,
+                change,
+            } => {
+                self.invalidate_entry(watch, &name, change, new_paths);
+            }
+        }
+    }
+
+    fn invalidate(&mut self, path: &Path, what: Invalidate) {
+        if let Some(folder) = folder_mut(&mut self.tree, path) {
+            self.resources.invalidate(folder, what);
+        }
+    }
+
+    fn invalidate_entry(
+        &mut self,
+        watch: i32,
+        name: &OsStr,
+        change: Change,
+        new_paths: &mut HashSet<PathBuf>,
+    ) {
+        let Some(path) = self.resources.watches.get(&watch) else {
+            return;
+        };
+        let Some(folder) = folder_mut(&mut self.tree, path) else {
+            return;
+        };
+        if change == Change::Appeared {
+            new_paths.insert(path.join(name));
+        }
+        let changes_listing = change != Change::Modified;
+        if changes_listing || name == ".gitignore" {
+            folder.is_stale = true;
+        }
+        match folder.entry_mut(name) {
             // A folder's own watch reports what happens to it.
-            Some(Note::Folder(child)) if !is_renamed && child.watch.is_some() => {}
-            Some(Note::Ignored) | None => {}
-            Some(note) => self.holdings.release(&std::mem::take(note)),
+            Some(CachedEntry::Folder(child)) if !changes_listing && child.watch.is_some() => {}
+            Some(CachedEntry::Ignored) | None => {}
+            Some(entry) => {
+                let old = std::mem::replace(entry, CachedEntry::Pending);
+                self.resources.release(&old);
+            }
         }
-        appeared
     }
 }
 
-/// A write is reported only under the name that it was made through, so a new hard link may hide one to any file.
-fn has_hard_link(root: &Root, appeared: &HashSet<PathBuf>) -> Result<bool> {
+/// Whether any file at or under `new_paths` may have a second name. A write is reported only under the name that it was
+/// made through, so a new hard link may hide a write to any file.
+fn has_hard_link(root: &Root, new_paths: &HashSet<PathBuf>) -> Result<bool> {
     let never = Cancel::default();
     let skip = Skip {
         ignored: false,
         ..Skip::CLUTTER
     };
     let mut seen = 0;
-    for path in appeared {
+    for path in new_paths {
         let Some(text) = path.to_str() else {
             return Ok(true);
         };
         let Some(place) = root.resolve(text, Intent::Unlink).unless_refused()? else {
             continue;
         };
-        if place
-            .kind()
-            .is_none_or(|kind| skip.is_heavy(path.file_name().unwrap_or_default(), kind))
-        {
+        let name = path.file_name().unwrap_or_default();
+        if place.kind().is_none_or(|kind| skip.is_heavy(name, kind)) {
             continue;
         }
-        for entry in Walk::new(root, &place, skip, Depth::ANY, &never)
-            .unless_refused()?
-            .into_iter()
-            .flatten()
-        {
+        let Some(walk) = Walk::new(root, &place, skip, Depth::ANY, &never).unless_refused()? else {
+            continue;
+        };
+        for entry in walk {
             entry.require_included().unless_refused()?;
-            let stat = if entry.kind == Kind::File {
-                entry.stat().at(&entry.path).unless_refused()?
-            } else {
-                None
-            };
             seen += 1;
-            if seen > MAX_NEW_ENTRIES || stat.is_some_and(|stat| stat.links > 1) {
+            if is_hard_link(&entry)? || seen > MAX_NEW_ENTRIES {
                 return Ok(true);
             }
         }
     }
     Ok(false)
+}
+
+fn is_hard_link(entry: &Entry) -> Result<bool> {
+    if entry.kind != Kind::File {
+        return Ok(false);
+    }
+    let stat = entry.stat().at(&entry.path).unless_refused()?;
+    Ok(stat.is_some_and(|stat| stat.links > 1))
 }

@@ -43,10 +43,10 @@ mod platform {
     use super::{Change, Event};
     use crate::error::IfFound;
     use crate::files::Folder;
-    use crate::search::index::allowance::{Allowance, Share};
+    use crate::search::index::quota::{Quota, Share};
 
     /// ext4, XFS, Btrfs, tmpfs, F2FS, ZFS, overlayfs and bcachefs. Network and FUSE mounts change without telling.
-    const LOCAL: [u32; 8] = [
+    const LOCAL_FILE_SYSTEMS: [u32; 8] = [
         0xEF53,
         0x5846_5342,
         0x9123_683E,
@@ -68,19 +68,19 @@ mod platform {
     }
 
     /// What all the indexes of this process may have. The rest is left for the host's own watchers and other programs.
-    struct Allowances {
-        watches: Arc<Allowance>,
-        instances: Arc<Allowance>,
+    struct Quotas {
+        watches: Arc<Quota>,
+        instances: Arc<Quota>,
     }
 
-    fn allowances() -> io::Result<&'static Allowances> {
-        static ALLOWANCES: OnceLock<Allowances> = OnceLock::new();
-        if let Some(known) = ALLOWANCES.get() {
+    fn quotas() -> io::Result<&'static Quotas> {
+        static QUOTAS: OnceLock<Quotas> = OnceLock::new();
+        if let Some(known) = QUOTAS.get() {
             return Ok(known);
         }
-        let watches = Allowance::new(user_limit("watches", 8192)? / 2);
-        let instances = Allowance::new(user_limit("instances", 128)? / 4);
-        Ok(ALLOWANCES.get_or_init(|| Allowances { watches, instances }))
+        let watches = Quota::new(user_limit("watches", 8192)? / 2);
+        let instances = Quota::new(user_limit("instances", 128)? / 4);
+        Ok(QUOTAS.get_or_init(|| Quotas { watches, instances }))
     }
 
     /// A container may have a lower limit than the system.
@@ -91,7 +91,11 @@ mod platform {
             format!("/proc/sys/user/max_inotify_{what}"),
         ] {
             let text = std::fs::read_to_string(path).if_found()?;
-            limits.extend(text.and_then(|text| text.trim().parse::<usize>().ok()));
+            if let Some(text) = text
+                && let Ok(limit) = text.trim().parse::<usize>()
+            {
+                limits.push(limit);
+            }
         }
         Ok(limits.into_iter().min().unwrap_or(usual))
     }
@@ -99,15 +103,15 @@ mod platform {
     impl Watcher {
         /// Whatever the reason for `None`, the index checks stamps meanwhile, and tries again with its next pass.
         pub fn new() -> Option<Self> {
-            let allowances = allowances().ok()?;
-            let mut instance = Share::of(&allowances.instances);
+            let quotas = quotas().ok()?;
+            let mut instance = Share::of(&quotas.instances);
             if !instance.try_take_one() {
                 return None;
             }
             Some(Self {
                 queue: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?,
                 mounts: File::open("/proc/self/mounts").ok()?,
-                watches: Share::of(&allowances.watches),
+                watches: Share::of(&quotas.watches),
                 _instance: instance,
             })
         }
@@ -125,9 +129,10 @@ mod platform {
         }
 
         fn add_watch(&self, folder: &Folder) -> Option<i32> {
-            rustix::fs::fstatfs(folder.descriptor())
-                .ok()
-                .filter(|system| LOCAL.contains(&(system.f_type as u32)))?;
+            let file_system = rustix::fs::fstatfs(folder.descriptor()).ok()?;
+            if !LOCAL_FILE_SYSTEMS.contains(&(file_system.f_type as u32)) {
+                return None;
+            }
             // Closing after a write is the only sign of one made through a mapping.
             let content = WatchFlags::MODIFY | WatchFlags::ATTRIB | WatchFlags::CLOSE_WRITE;
             let names = WatchFlags::CREATE
@@ -135,12 +140,8 @@ mod platform {
                 | WatchFlags::MOVE
                 | WatchFlags::DELETE_SELF
                 | WatchFlags::MOVE_SELF;
-            inotify::add_watch(
-                &self.queue,
-                format!("/proc/self/fd/{}", folder.descriptor().as_raw_fd()),
-                content | names,
-            )
-            .ok()
+            let path = format!("/proc/self/fd/{}", folder.descriptor().as_raw_fd());
+            inotify::add_watch(&self.queue, path, content | names).ok()
         }
 
         pub fn remove(&mut self, watch: i32) {
@@ -154,31 +155,39 @@ mod platform {
                 PollFd::new(&self.queue, PollFlags::IN),
                 PollFd::new(&self.mounts, PollFlags::PRI),
             ];
-            let is_sure =
-                rustix::io::retry_on_intr(|| poll(&mut polled, Some(&Timespec::default()))).is_ok()
-                    && polled[1].revents().is_empty();
-            let mut events = Vec::from_iter((!is_sure).then_some(Event::Lost));
+            let no_wait = Timespec::default();
+            let result = rustix::io::retry_on_intr(|| poll(&mut polled, Some(&no_wait)));
+            let [queue, mounts] = &polled;
+            let mut events = Vec::new();
+            if result.is_err() || !mounts.revents().is_empty() {
+                events.push(Event::Lost);
+            }
+            if queue.revents().is_empty() {
+                return events;
+            }
             let mut buffer = [MaybeUninit::uninit(); 16 * 1024];
             let mut reader = inotify::Reader::new(&self.queue, &mut buffer);
-            while !polled[0].revents().is_empty() {
+            loop {
                 match reader.next() {
-                    Err(Errno::AGAIN) => break,
+                    Err(Errno::AGAIN) => return events,
                     Ok(event) if events.len() < MAX_EVENTS => events.push(translate(&event)),
                     _ => return vec![Event::Lost],
                 }
             }
-            events
         }
     }
 
     fn translate(event: &inotify::Event) -> Event {
-        let change = match event.events() {
-            flags if flags.intersects(ReadFlags::QUEUE_OVERFLOW) => return Event::Lost,
-            flags if flags.intersects(ReadFlags::CREATE | ReadFlags::MOVED_TO) => Change::Appeared,
-            flags if flags.intersects(ReadFlags::DELETE | ReadFlags::MOVED_FROM) => {
-                Change::Vanished
-            }
-            _ => Change::Modified,
+        let flags = event.events();
+        if flags.intersects(ReadFlags::QUEUE_OVERFLOW) {
+            return Event::Lost;
+        }
+        let change = if flags.intersects(ReadFlags::CREATE | ReadFlags::MOVED_TO) {
+            Change::Appeared
+        } else if flags.intersects(ReadFlags::DELETE | ReadFlags::MOVED_FROM) {
+            Change::Vanished
+        } else {
+            Change::Modified
         };
         match event.file_name() {
             Some(name) => Event::Entry {

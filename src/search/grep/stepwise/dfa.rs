@@ -1,4 +1,5 @@
-//! The fast engine. One lazy DFA runs forwards to the end of the first match, and another runs back to its start.
+//! This is the faster of the two engines, and is tried first. One lazy DFA runs forwards to the end of the first match,
+//! and another runs back to its start.
 
 use std::ops::Range;
 

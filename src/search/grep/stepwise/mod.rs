@@ -1,9 +1,9 @@
-//! A regex search that can be stopped, for long stretches of text.
+//! Searches long stretches of text in a way that can be stopped.
 //!
 //! The library's search cannot be interrupted. It is usually fast, but its worst case is the length of the text times
-//! the width of the pattern: 14 seconds for `.{0,200}\bconst\b.{0,200}\d{5}` on a line of 1 MB. So the library gets only
-//! text that is short enough for that worst case, and longer text comes here. The automata are the library's, and the
-//! matches are the same. Only the loops that run them are ours, so that they can ask whether to go on.
+//! the width of the pattern: 14 seconds for `.{0,200}\bconst\b.{0,200}\d{5}` on a line of 1 MB. So the library gets
+//! only text that is short enough for that worst case, and longer text comes here. The automata are the library's, and
+//! the matches are the same. Only the loops that run them are ours, so that they can ask whether to go on.
 
 mod dfa;
 mod nfa;
@@ -37,16 +37,10 @@ pub struct Stepwise {
 /// Each thread has a clone, with caches of its own.
 impl Clone for Stepwise {
     fn clone(&self) -> Self {
-        let Self {
-            hir,
-            max_stretch,
-            engines,
-            ..
-        } = self;
         Self {
-            hir: hir.clone(),
-            max_stretch: *max_stretch,
-            engines: engines.clone(),
+            hir: self.hir.clone(),
+            max_stretch: self.max_stretch,
+            engines: self.engines.clone(),
             caches: Mutex::default(),
         }
     }
@@ -107,16 +101,11 @@ impl Stepwise {
         span: Range<usize>,
         go_on: &dyn Fn() -> bool,
     ) -> Result<Option<Range<usize>>> {
-        let engines = self
-            .engines
-            .get_or_init(|| Engines::new(&self.hir))
-            .as_ref()
-            .map_err(Clone::clone)?;
-        if engines
-            .required
-            .iter()
-            .any(|literal| literal.find(text, Span::from(span.clone())).is_none())
-        {
+        let engines = self.engines.get_or_init(|| Engines::new(&self.hir));
+        let engines = engines.as_ref().map_err(Clone::clone)?;
+        let is_missing =
+            |literal: &Prefilter| literal.find(text, Span::from(span.clone())).is_none();
+        if engines.required.iter().any(is_missing) {
             return Ok(None);
         }
         let search = Search {
@@ -244,7 +233,8 @@ mod tests {
                     .map(|_| letters[random.usize(..letters.len())])
                     .collect();
                 let from = text.floor_char_boundary(random.usize(..=text.len()));
-                let (bytes, span) = (text.as_bytes(), from..text.len());
+                let bytes = text.as_bytes();
+                let span = from..text.len();
                 let expected = library.find_at(bytes, from).map(|found| found.range());
                 assert_eq!(
                     stepwise.find(bytes, span.clone(), &|| true).unwrap(),

@@ -1,4 +1,5 @@
-//! The engine that can run any pattern: a Pike VM, which follows every way through the NFA at once, a byte at a time.
+//! This engine takes over when the DFAs cannot decide. It is a Pike VM, which follows every way through the NFA at
+//! once, a byte at a time, and so can run any pattern.
 
 use std::ops::Range;
 
@@ -41,14 +42,11 @@ pub fn find(nfa: &NFA, search: &Search) -> Option<Range<usize>> {
             at = search.next_start(at)?;
         }
         if found.is_none() {
-            closure.add(
-                Thread {
-                    state: nfa.start_anchored(),
-                    start: at,
-                },
-                at,
-                &mut threads,
-            );
+            let thread = Thread {
+                state: nfa.start_anchored(),
+                start: at,
+            };
+            closure.add(thread, at, &mut threads);
         }
         for Thread { state, start } in threads.drain(..) {
             let state = nfa.state(state);
@@ -90,9 +88,10 @@ impl Closure<'_> {
     fn add(&mut self, thread: Thread, at: usize, threads: &mut Vec<Thread>) {
         self.stack.push(thread.state);
         while let Some(state) = self.stack.pop() {
-            if self.reached_at[state].replace(at) == Some(at) {
+            if self.reached_at[state] == Some(at) {
                 continue;
             }
+            self.reached_at[state] = Some(at);
             match self.nfa.state(state) {
                 State::Look { look, next } => {
                     if self.nfa.look_matcher().matches(*look, self.text, at) {

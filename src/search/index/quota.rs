@@ -1,10 +1,11 @@
-//! What all the indexes of a process share: memory, and the user's inotify watches and instances. Whichever index asks
-//! first is served. One that gets too little is slower, and as right as any other.
+//! Limits what all the indexes of a process use together: memory, and the user's inotify watches and instances.
+//!
+//! Whichever index asks first is served. One that gets too little is slower, but its answers are the same.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Counts the indexes that have ended, so that one that went short can tell when there may be room again.
+/// Counts the indexes that have ended, so that one that ran out of memory can tell when there may be room again.
 static ENDED_INDEXES: AtomicUsize = AtomicUsize::new(0);
 
 pub fn note_ended_index() {
@@ -16,12 +17,12 @@ pub fn ended_indexes() -> usize {
 }
 
 #[derive(Default)]
-pub struct Allowance {
+pub struct Quota {
     limit: usize,
     used: AtomicUsize,
 }
 
-impl Allowance {
+impl Quota {
     pub fn new(limit: usize) -> Arc<Self> {
         Arc::new(Self {
             limit,
@@ -30,50 +31,51 @@ impl Allowance {
     }
 }
 
-/// One index's part of an allowance, which it gives back when dropped.
+/// One index's part of a quota, which it gives back when dropped.
 #[derive(Default)]
 pub struct Share {
-    allowance: Arc<Allowance>,
+    quota: Arc<Quota>,
     held: usize,
 }
 
 impl Share {
-    pub fn of(allowance: &Arc<Allowance>) -> Self {
+    pub fn of(quota: &Arc<Quota>) -> Self {
         Self {
-            allowance: allowance.clone(),
+            quota: quota.clone(),
             held: 0,
         }
     }
 
     pub fn room(&self) -> usize {
-        self.allowance
-            .limit
-            .saturating_sub(self.allowance.used.load(Relaxed))
+        let used = self.quota.used.load(Relaxed);
+        self.quota.limit.saturating_sub(used)
     }
 
     pub fn has_ample_room(&self) -> bool {
-        self.room() > self.allowance.limit / 8
+        self.room() > self.quota.limit / 8
     }
 
     /// False if there is no room.
     #[cfg(target_os = "linux")]
     pub fn try_take_one(&mut self) -> bool {
-        let Allowance { limit, used } = &*self.allowance;
+        let Quota { limit, used } = &*self.quota;
         let is_taken = used
             .fetch_update(Relaxed, Relaxed, |used| (used < *limit).then_some(used + 1))
             .is_ok();
-        self.held += usize::from(is_taken);
+        if is_taken {
+            self.held += 1;
+        }
         is_taken
     }
 
     pub fn add(&mut self, amount: usize) {
         self.held += amount;
-        self.allowance.used.fetch_add(amount, Relaxed);
+        self.quota.used.fetch_add(amount, Relaxed);
     }
 
     pub fn remove(&mut self, amount: usize) {
         self.held -= amount;
-        self.allowance.used.fetch_sub(amount, Relaxed);
+        self.quota.used.fetch_sub(amount, Relaxed);
     }
 }
 
