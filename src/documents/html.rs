@@ -25,7 +25,7 @@ const MAX_NODES_AND_ATTRIBUTES: usize = 3_000_000;
 const NODE_BYTES: usize = 220;
 
 /// The charset that a `meta` tag declares.
-pub fn charset(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
+pub fn charset(bytes: &[u8]) -> Option<crate::text::Charset> {
     let head = bytes[..bytes.len().min(16 * 1024)].to_ascii_lowercase();
     memmem::find_iter(&head, b"<meta")
         .find_map(|at| decode::charset_in(head[at..].split(|&byte| byte == b'>').next()?))

@@ -32,12 +32,15 @@ use crate::error::{Code, Error, Result};
 use crate::limits::Limits;
 use crate::memory::Reservation;
 use crate::process::Setup;
+use crate::text::{Charset, EncodingNotice};
 
 /// Characters are counted as JavaScript counts them, in UTF-16 units.
 pub struct Request<'a> {
     pub kind: Option<Kind>,
     pub pages: Option<Selection>,
     pub layout: Layout,
+    /// The caller's `encoding` argument. Only the text formats have a use for it.
+    pub encoding: Option<Charset>,
     /// How many characters to skip.
     pub offset: usize,
     pub max_chars: usize,
@@ -55,6 +58,7 @@ struct Content {
     title: Option<String>,
     pages: Option<usize>,
     structure: Option<Structure>,
+    encoding: Option<EncodingNotice>,
     warnings: Vec<String>,
 }
 
@@ -72,6 +76,8 @@ pub struct Facts {
     pub truncated: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<EncodingNotice>,
     /// What was left out or had to be guessed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -99,6 +105,7 @@ pub fn extract(mut source: Source, request: &Request) -> Result<Document> {
         title,
         pages,
         structure,
+        encoding,
         warnings,
     } = content;
     let (text, next_offset) = window(&text, request.offset, request.max_chars);
@@ -109,6 +116,7 @@ pub fn extract(mut source: Source, request: &Request) -> Result<Document> {
         pages,
         truncated: next_offset.is_some(),
         next_offset,
+        encoding,
         warnings,
     };
     Ok(Document {
@@ -143,20 +151,21 @@ fn read(source: &Source, request: &Request, budget: &Budget) -> Result<(Kind, Co
         Kind::Xlsx => office::excel::read(bytes, pages, budget)?,
         Kind::Pptx => office::slides::read(bytes, pages, budget)?,
         Kind::Text | Kind::Markdown | Kind::Html | Kind::Csv | Kind::Tsv | Kind::Json => {
-            read_text(source, kind, request.layout, budget)?
+            read_text(source, kind, request, budget)?
         }
     };
     content.warnings.extend(correction);
     Ok((kind, content))
 }
 
-fn read_text(source: &Source, kind: Kind, layout: Layout, budget: &Budget) -> Result<Content> {
+fn read_text(source: &Source, kind: Kind, request: &Request, budget: &Budget) -> Result<Content> {
     let declared = source.charset().or_else(|| {
         (kind == Kind::Html)
             .then(|| html::charset(&source.bytes))
             .flatten()
     });
-    let (text, doubt) = decode::decode(&source.bytes, declared)?;
+    let decoded = decode::decode(&source.bytes, request.encoding, declared)?;
+    let text = decoded.text;
     let plain = || Content {
         text: decode::unify_line_endings(&text),
         ..Content::default()
@@ -165,7 +174,7 @@ fn read_text(source: &Source, kind: Kind, layout: Layout, budget: &Budget) -> Re
         Kind::Html if source.is_xml(&text) => html::read(&html::from_xml(&text), budget)?,
         Kind::Html => html::read(&text, budget)?,
         Kind::Csv | Kind::Tsv => {
-            let (rows, warnings) = table::read(&text, kind, layout, budget)?;
+            let (rows, warnings) = table::read(&text, kind, request.layout, budget)?;
             Content {
                 structure: Some(rows),
                 warnings,
@@ -182,7 +191,8 @@ fn read_text(source: &Source, kind: Kind, layout: Layout, budget: &Budget) -> Re
         }
         _ => plain(),
     };
-    content.warnings.extend(doubt);
+    content.encoding = decoded.encoding;
+    content.warnings.extend(decoded.warnings);
     Ok(content)
 }
 

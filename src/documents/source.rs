@@ -7,7 +7,7 @@ use crate::files::{Intent, Root, read};
 use crate::limits::Limits;
 use crate::memory::Reservation;
 use crate::process::{Environment, is_web_url};
-use crate::text::quote;
+use crate::text::{Charset, quote};
 
 /// A source is held as bytes, perhaps as text, and as that text with its line endings made alike.
 pub(super) const COPIES_OF_SOURCE: usize = 3;
@@ -103,7 +103,7 @@ impl Source {
                 .is_some_and(|media_type| media_type.ends_with("+xml"))
     }
 
-    pub(super) fn charset(&self) -> Option<&'static encoding_rs::Encoding> {
+    pub(super) fn charset(&self) -> Option<Charset> {
         super::decode::charset_in(self.content_type.as_ref()?.as_bytes())
     }
 }

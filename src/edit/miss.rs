@@ -44,11 +44,9 @@ pub fn ambiguous(path: &str, text: &str, starts: impl Iterator<Item = usize>) ->
 }
 
 pub fn no_match(source: Source, text: &str, old: &str, new: &str) -> Error {
-    Code::NoMatch.error(format!(
-        "No match in {}. {}",
-        source.path,
-        explain(text, old, new)
-    ))
+    let explanation = explain(text, old, new);
+    let error = Code::NoMatch.error(format!("No match in {}. {explanation}", source.path));
+    source.with_encoding_note(error)
 }
 
 fn explain(text: &str, old: &str, new: &str) -> String {

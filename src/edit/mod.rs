@@ -17,6 +17,7 @@ pub use replace::{Edit, check_edits, replace};
 pub use splice::encode_whole;
 
 use crate::cancel::Cancel;
+use crate::error::Error;
 use crate::text::Encoding;
 
 /// A text file to change.
@@ -29,6 +30,16 @@ pub struct Source<'a> {
     /// The size that the result may not pass.
     pub max_bytes: usize,
     pub cancel: &'a Cancel,
+}
+
+impl Source<'_> {
+    /// For an error that a wrong encoding could be the cause of.
+    fn with_encoding_note(self, error: Error) -> Error {
+        match self.encoding.notice() {
+            Some(notice) => error.and(notice.note()),
+            None => error,
+        }
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,10 @@ use std::ops::Range;
 use super::Source;
 use super::endings::Endings;
 use crate::error::{Code, Error, Result};
-use crate::text::{Offsets, human_size, line_number_at};
+use crate::text::{Encoding, Offsets, human_size, line_number_at};
+
+/// Common prefixes and suffixes are compared this many bytes at a time, which is much faster than one by one.
+const COMPARED_BYTES: usize = 256;
 
 /// Applies replacements of `text`, the source's decoded text. They must be in order and must not overlap.
 pub fn splice<'n>(
@@ -14,52 +17,83 @@ pub fn splice<'n>(
     text: &str,
     changes: impl Iterator<Item = (Range<usize>, &'n str)>,
 ) -> Result<Vec<u8>> {
+    if source.encoding.is_stateful() {
+        return splice_stateful(source, text, changes);
+    }
     let mut endings = Endings::of(text);
     let mut offsets = Offsets::new(source.encoding, source.bytes, text);
     let mut bytes = crate::memory::buffer(source.bytes.len() + 1024);
     // In a legacy encoding, or beside a stray byte, new bytes could combine with their neighbours. So the result is
     // read back and compared with the text that was meant.
-    let mut meant = (!offsets.is_identity()).then(String::new);
-    let (mut bytes_done, mut text_done) = (0, 0);
+    let must_read_back = !offsets.is_identity();
+    let mut expected = String::new();
+    let mut bytes_done = 0;
+    let mut text_done = 0;
 
     for (range, new) in changes {
         source.cancel.check()?;
         let new = endings.fit(new, &range);
         let (range, new) = narrow(text, range, &new);
-        let (start, end) = (offsets.in_file(range.start), offsets.in_file(range.end));
-        let (Some(kept), Some(replaced)) = (
-            source.bytes.get(bytes_done..start),
-            source.bytes.get(start..end),
-        ) else {
-            return Err(stray_bytes(source, line_number_at(text, range.start)));
-        };
+        let start = offsets.in_file(range.start);
+        let end = offsets.in_file(range.end);
+        let damage = || stray_bytes(source, line_number_at(text, range.start));
+        let kept = source.bytes.get(bytes_done..start).ok_or_else(damage)?;
+        let replaced = source.bytes.get(start..end).ok_or_else(damage)?;
         if new.contains(char::REPLACEMENT_CHARACTER) && source.encoding.has_stray_bytes(replaced) {
-            return Err(stray_bytes(source, line_number_at(text, range.start)));
+            return Err(damage());
         }
         bytes.extend_from_slice(kept);
-        source
-            .encoding
-            .encode(new, &mut bytes)
-            .map_err(|unfit| cannot_encode(source, unfit))?;
-        check_size(source, bytes.len())?;
-        if let Some(meant) = &mut meant {
-            meant.extend([&text[text_done..range.start], new]);
+        append(source, new, &mut bytes)?;
+        if must_read_back {
+            expected.push_str(&text[text_done..range.start]);
+            expected.push_str(new);
         }
-        (bytes_done, text_done) = (end, range.end);
+        bytes_done = end;
+        text_done = range.end;
     }
     bytes.extend_from_slice(&source.bytes[bytes_done..]);
     check_size(source, bytes.len())?;
 
-    if let Some(mut meant) = meant {
-        meant.push_str(&text[text_done..]);
-        let real = source.encoding.decode(&bytes);
-        if real != meant {
-            return Err(stray_bytes(
-                source,
-                line_number_at(&meant, common_prefix(&meant, &real)),
-            ));
+    if must_read_back {
+        expected.push_str(&text[text_done..]);
+        let actual = source.encoding.decode(&bytes);
+        if actual != expected {
+            let line = line_number_at(&expected, common_prefix(&expected, &actual));
+            return Err(stray_bytes(source, line));
         }
     }
+    Ok(bytes)
+}
+
+/// New bytes cannot be put between the escape sequences of a stateful encoding, so the whole text is encoded again.
+/// That keeps the rest of the file as it is only if encoding the old text gives the old bytes, which is checked first.
+fn splice_stateful<'n>(
+    source: Source,
+    text: &str,
+    changes: impl Iterator<Item = (Range<usize>, &'n str)>,
+) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if source.encoding.encode(text, &mut bytes).is_err() || bytes != source.bytes {
+        return Err(Code::Unsupported.error(format!(
+            "{} cannot be edited as {} without changing other bytes. Write the whole file.",
+            source.path,
+            source.encoding.name()
+        )));
+    }
+    let mut endings = Endings::of(text);
+    let mut edited = String::new();
+    let mut text_done = 0;
+    for (range, new) in changes {
+        source.cancel.check()?;
+        edited.push_str(&text[text_done..range.start]);
+        edited.push_str(&endings.fit(new, &range));
+        // No character of a stateful encoding takes less than half of its bytes in UTF-8.
+        check_size(source, edited.len() / 2)?;
+        text_done = range.end;
+    }
+    edited.push_str(&text[text_done..]);
+    bytes.clear();
+    append(source, &edited, &mut bytes)?;
     Ok(bytes)
 }
 
@@ -72,19 +106,26 @@ pub fn encode_whole(source: Source, content: &str) -> Result<Vec<u8>> {
         content.strip_prefix('\u{FEFF}').unwrap_or(content)
     };
     check_size(source, content.len())?;
-    if let Some(at) = content
-        .find(char::REPLACEMENT_CHARACTER)
-        .filter(|_| source.encoding.has_stray_bytes(source.bytes))
-    {
-        return Err(stray_bytes(source, line_number_at(content, at)));
+    if let Some(at) = content.find(char::REPLACEMENT_CHARACTER) {
+        // It may stand for bytes that a read could not decode, either in this encoding or in the detected one.
+        for encoding in [Encoding::of(source.bytes), source.encoding] {
+            if encoding.has_stray_bytes(source.bytes) {
+                let line = line_number_at(content, at);
+                return Err(stray_bytes(Source { encoding, ..source }, line));
+            }
+        }
     }
     let mut bytes = bom.to_vec();
-    source
-        .encoding
-        .encode(content, &mut bytes)
-        .map_err(|unfit| cannot_encode(source, unfit))?;
-    check_size(source, bytes.len())?;
+    append(source, content, &mut bytes)?;
     Ok(bytes)
+}
+
+/// Appends `text` to the new content of the source file, in its encoding.
+fn append(source: Source, text: &str, bytes: &mut Vec<u8>) -> Result<()> {
+    if let Err(character) = source.encoding.encode(text, bytes) {
+        return Err(cannot_encode(source, character));
+    }
+    check_size(source, bytes.len())
 }
 
 /// Leaves out what the old and new text share at both ends, so that those bytes survive even when they are invalid.
@@ -100,40 +141,25 @@ fn narrow<'n>(text: &str, range: Range<usize>, new: &'n str) -> (Range<usize>, &
 
 /// In bytes, ending between characters.
 pub fn common_prefix(a: &str, b: &str) -> usize {
-    let blocks = a
-        .as_bytes()
-        .chunks_exact(256)
-        .zip(b.as_bytes().chunks_exact(256))
-        .take_while(|(a, b)| a == b)
-        .count()
-        * 256;
-    a.floor_char_boundary(
-        blocks
-            + a.bytes()
-                .skip(blocks)
-                .zip(b.bytes().skip(blocks))
-                .take_while(|(a, b)| a == b)
-                .count(),
-    )
+    let a_blocks = a.as_bytes().chunks_exact(COMPARED_BYTES);
+    let b_blocks = b.as_bytes().chunks_exact(COMPARED_BYTES);
+    let mut length = count_equal(a_blocks, b_blocks) * COMPARED_BYTES;
+    length += count_equal(a.bytes().skip(length), b.bytes().skip(length));
+    a.floor_char_boundary(length)
 }
 
 /// In bytes, starting between characters.
 pub fn common_suffix(a: &str, b: &str) -> usize {
-    let blocks = a
-        .as_bytes()
-        .rchunks_exact(256)
-        .zip(b.as_bytes().rchunks_exact(256))
-        .take_while(|(a, b)| a == b)
-        .count()
-        * 256;
-    let rest = a
-        .bytes()
-        .rev()
-        .skip(blocks)
-        .zip(b.bytes().rev().skip(blocks))
-        .take_while(|(a, b)| a == b)
-        .count();
-    a.len() - a.ceil_char_boundary(a.len() - blocks - rest)
+    let a_blocks = a.as_bytes().rchunks_exact(COMPARED_BYTES);
+    let b_blocks = b.as_bytes().rchunks_exact(COMPARED_BYTES);
+    let mut length = count_equal(a_blocks, b_blocks) * COMPARED_BYTES;
+    length += count_equal(a.bytes().rev().skip(length), b.bytes().rev().skip(length));
+    a.len() - a.ceil_char_boundary(a.len() - length)
+}
+
+/// How many items are equal before the first pair that is not.
+fn count_equal<T: PartialEq>(a: impl Iterator<Item = T>, b: impl Iterator<Item = T>) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).count()
 }
 
 fn check_size(source: Source, size: usize) -> Result<()> {
@@ -147,20 +173,23 @@ fn check_size(source: Source, size: usize) -> Result<()> {
     )))
 }
 
-fn cannot_encode(source: Source, unfit: char) -> Error {
-    Code::Unsupported.error(format!(
-        "{} is encoded as {}, which has no character {unfit} (U+{:04X}). Use another character or an escape sequence.",
+fn cannot_encode(source: Source, character: char) -> Error {
+    let error = Code::Unsupported.error(format!(
+        "{} cannot be written as {}, which has no character {character} (U+{:04X}). Use another character or an \
+         escape sequence, or write the whole file with encoding utf-8.",
         source.path,
         source.encoding.name(),
-        unfit as u32
-    ))
+        character as u32
+    ));
+    source.with_encoding_note(error)
 }
 
 fn stray_bytes(source: Source, line: usize) -> Error {
-    Code::Unsupported.error(format!(
-        "{} has bytes near line {line} that are not valid {} (shown as \u{FFFD}), and this change would damage them. \
-         Edit the text on each side of them separately.",
+    let error = Code::Unsupported.error(format!(
+        "{} has bytes near line {line} that are not valid {} (shown as \u{FFFD}), and this change would damage \
+         them. Edit the text on each side of them separately.",
         source.path,
         source.encoding.name()
-    ))
+    ));
+    source.with_encoding_note(error)
 }

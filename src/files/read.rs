@@ -1,6 +1,6 @@
 //! Reads a file: a page of its text in constant memory, or all of its bytes up to a limit.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memrchr};
@@ -9,7 +9,9 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::{Hash, Place};
 use crate::cancel::Cancel;
 use crate::error::{At, Cause, Code, Error, Result};
-use crate::text::{Content, Decoder, SAMPLE_BYTES, human_size, sniff};
+use crate::text::{
+    Charset, Content, Decoder, Encoding, EncodingNotice, Hint, SAMPLE_BYTES, human_size, sniff,
+};
 
 /// Lines and characters count from 1.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +28,8 @@ pub struct Request {
     pub image_bytes: usize,
     /// Whether a binary file must be read to its end all the same.
     pub wants_hash: bool,
+    /// The caller's `encoding` argument.
+    pub encoding: Option<Charset>,
 }
 
 #[derive(Default)]
@@ -40,15 +44,24 @@ pub struct Page {
     /// Where the page lies in the file's text, whose length is `text_len`.
     pub span: Range<u64>,
     pub text_len: u64,
+    pub encoding: Option<EncodingNotice>,
 }
 
 impl Page {
     /// Tells, in a result, that there is more and where it starts.
     pub fn mark_rest(&self, result: &mut serde_json::Value) {
         let Some(next) = self.next else { return };
-        (result["truncated"], result["nextOffset"]) = (true.into(), next.line.into());
+        result["truncated"] = true.into();
+        result["nextOffset"] = next.line.into();
         if next.column > 1 {
             result["nextColumn"] = next.column.into();
+        }
+    }
+
+    /// Names, in a result, an encoding that the caller could not have expected.
+    pub fn mark_encoding(&self, result: &mut serde_json::Value) {
+        if let Some(notice) = self.encoding {
+            result["encoding"] = notice.name().into();
         }
     }
 }
@@ -66,54 +79,62 @@ pub enum Body {
 pub fn page(place: &Place, request: &Request, cancel: &Cancel) -> Result<(Body, Hash)> {
     let (file, stat) = place.open()?;
     let mut blocks = Blocks::new(file, stat.size, &place.shown, cancel);
-    let mut more = blocks.advance()?;
-    let body = match sniff(&blocks.block) {
-        Content::Text => {
-            let (mut pager, mut decoder, mut text) =
-                (Pager::new(request), Decoder::default(), String::new());
-            loop {
-                decoder.feed(&blocks.block, !more, &mut text);
-                pager.feed(&text);
-                if !more {
-                    break Body::Text(pager.finish());
-                }
-                text.clear();
-                more = blocks.advance()?;
-            }
-        }
+    blocks.advance()?;
+    let body = match sniff(&blocks.block, Hint::given(request.encoding)) {
+        Content::Text => Body::Text(read_text(&mut blocks, request)?),
         Content::Image(media_type) if stat.size <= request.image_bytes as u64 => {
             let mut bytes = blocks.block.clone();
-            while more && bytes.len() <= request.image_bytes {
-                more = blocks.advance()?;
+            while blocks.has_more() && bytes.len() <= request.image_bytes {
+                blocks.advance()?;
                 bytes.extend_from_slice(&blocks.block);
             }
             Body::Image { media_type, bytes }
         }
-        Content::Image(_) if request.image_bytes > 0 => Body::Binary(
-            too_large(place, stat.size, request.image_bytes).and("Scale the image down first."),
-        ),
+        Content::Image(_) if request.image_bytes > 0 => {
+            let error = too_large(place, stat.size, request.image_bytes);
+            Body::Binary(error.and("Scale the image down first."))
+        }
         content => Body::Binary(binary(place, content, stat.size)),
     };
-    while more && request.wants_hash {
-        more = blocks.advance()?;
+    while blocks.has_more() && request.wants_hash {
+        blocks.advance()?;
     }
     Ok((body, blocks.hasher.digest128()))
 }
 
+/// Decodes from the block in hand to the end of the file, and keeps the page that was asked for.
+fn read_text(blocks: &mut Blocks<impl Read>, request: &Request) -> Result<Page> {
+    let mut decoder = Decoder::new(request.encoding);
+    let mut pager = Pager::new(request);
+    let mut text = String::new();
+    loop {
+        text.clear();
+        decoder.feed(&blocks.block, !blocks.has_more(), &mut text);
+        pager.feed(&text);
+        if !blocks.has_more() {
+            break;
+        }
+        blocks.advance()?;
+    }
+    let mut page = pager.finish();
+    page.encoding = decoder.encoding().and_then(Encoding::notice);
+    Ok(page)
+}
+
 pub fn whole(place: &Place, max_bytes: usize) -> Result<Vec<u8>> {
     let (file, stat) = place.open()?;
-    let mut bytes = Vec::new();
-    if stat.size <= max_bytes as u64 {
-        // The size is only a hint: files grow, and those under /proc report none.
-        bytes = crate::memory::buffer(stat.size as usize + 1);
-        file.take(max_bytes as u64 + 1)
-            .read_to_end(&mut bytes)
-            .at(&place.shown)?;
+    if stat.size > max_bytes as u64 {
+        return Err(too_large(place, stat.size, max_bytes));
     }
-    match stat.size.max(bytes.len() as u64) {
-        size if size > max_bytes as u64 => Err(too_large(place, size, max_bytes)),
-        _ => Ok(bytes),
+    // The size is only a hint: files grow, and those under /proc report none.
+    let mut bytes = crate::memory::buffer(stat.size as usize + 1);
+    file.take(max_bytes as u64 + 1)
+        .read_to_end(&mut bytes)
+        .at(&place.shown)?;
+    if bytes.len() > max_bytes {
+        return Err(too_large(place, bytes.len() as u64, max_bytes));
     }
+    Ok(bytes)
 }
 
 /// Passes a file's bytes to `visit`, and gives their hash.
@@ -125,9 +146,9 @@ pub(super) fn stream(
     let (file, stat) = place.open()?;
     let mut blocks = Blocks::new(file, stat.size, &place.shown, cancel);
     loop {
-        let more = blocks.advance()?;
+        blocks.advance()?;
         visit(&blocks.block)?;
-        if !more {
+        if !blocks.has_more() {
             return Ok(blocks.hasher.digest128());
         }
     }
@@ -159,6 +180,7 @@ pub(super) fn too_large(place: &Place, size: u64, limit: usize) -> Error {
     ))
 }
 
+/// Reads a file a block at a time, and hashes what it has read.
 struct Blocks<'a, R> {
     source: R,
     block: Vec<u8>,
@@ -167,7 +189,7 @@ struct Blocks<'a, R> {
     cancel: &'a Cancel,
 }
 
-impl<'a, R: io::Read> Blocks<'a, R> {
+impl<'a, R: Read> Blocks<'a, R> {
     fn new(source: R, size: u64, path: &'a str, cancel: &'a Cancel) -> Self {
         let block = Vec::with_capacity(SAMPLE_BYTES.min(size as usize + 1));
         Self {
@@ -179,8 +201,8 @@ impl<'a, R: io::Read> Blocks<'a, R> {
         }
     }
 
-    /// Reads the next block. False when it is the last.
-    fn advance(&mut self) -> Result<bool> {
+    /// Reads the next block.
+    fn advance(&mut self) -> Result<()> {
         self.cancel.check()?;
         self.block.clear();
         (&mut self.source)
@@ -188,7 +210,12 @@ impl<'a, R: io::Read> Blocks<'a, R> {
             .read_to_end(&mut self.block)
             .at(self.path)?;
         self.hasher.update(&self.block);
-        Ok(self.block.len() == SAMPLE_BYTES)
+        Ok(())
+    }
+
+    /// Whether another block follows the one in hand. The last may be empty.
+    fn has_more(&self) -> bool {
+        self.block.len() == SAMPLE_BYTES
     }
 }
 
@@ -204,12 +231,11 @@ struct Pager<'a> {
 
 impl<'a> Pager<'a> {
     fn new(request: &'a Request) -> Self {
-        let (lines_to_skip, chars_to_skip) = (request.from.line - 1, request.from.column - 1);
         Self {
             request,
             page: Page::default(),
-            lines_to_skip,
-            chars_to_skip,
+            lines_to_skip: request.from.line - 1,
+            chars_to_skip: request.from.column - 1,
             lines_to_take: request.max_lines,
             ends_in_newline: true,
         }
@@ -223,72 +249,87 @@ impl<'a> Pager<'a> {
         self.page.lines += memchr_iter(b'\n', text.as_bytes()).count();
         self.ends_in_newline = text.ends_with('\n');
 
-        let mut rest = &text[pass_lines(text, &mut self.lines_to_skip)..];
-        if self.chars_to_skip > 0 {
-            let line = &rest[..memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
-            let skipped = line
-                .char_indices()
-                .nth(self.chars_to_skip)
-                .map_or(line.len(), |(at, _)| at);
-            self.chars_to_skip = if skipped < rest.len() {
-                0
-            } else {
-                self.chars_to_skip - line.chars().count()
-            };
-            rest = &rest[skipped..];
-        }
+        let first_line = pass_lines(text, &mut self.lines_to_skip);
+        let rest = self.skip_chars(&text[first_line..]);
         self.page.span.start += (text.len() - rest.len()) as u64;
         if self.page.content.len() <= self.request.max_bytes {
-            self.page
-                .content
-                .push_str(&rest[..pass_lines(rest, &mut self.lines_to_take)]);
+            let end = pass_lines(rest, &mut self.lines_to_take);
+            self.page.content.push_str(&rest[..end]);
         }
     }
 
+    /// What is left of `text` from the requested column on. Skipping stops at the end of the line.
+    fn skip_chars<'t>(&mut self, text: &'t str) -> &'t str {
+        if self.chars_to_skip == 0 {
+            return text;
+        }
+        let line_len = memchr(b'\n', text.as_bytes()).unwrap_or(text.len());
+        let line = &text[..line_len];
+        let skipped = match line.char_indices().nth(self.chars_to_skip) {
+            Some((at, _)) => at,
+            None => line_len,
+        };
+        if skipped < text.len() {
+            self.chars_to_skip = 0;
+        } else {
+            self.chars_to_skip -= line.chars().count();
+        }
+        &text[skipped..]
+    }
+
     fn finish(self) -> Page {
-        let Self {
-            request, mut page, ..
-        } = self;
+        let mut page = self.page;
         page.lines += usize::from(!self.ends_in_newline);
-        page.overflowed = page.content.len() > request.max_bytes;
+        page.overflowed = page.content.len() > self.request.max_bytes;
         if page.overflowed {
-            let within_line = page
-                .content
-                .floor_char_boundary(request.max_bytes)
-                .max(page.content.ceil_char_boundary(1));
-            let end = memrchr(b'\n', &page.content.as_bytes()[..request.max_bytes])
-                .map_or(within_line, |at| at + 1);
+            let end = cut_point(&page.content, self.request.max_bytes);
             page.content.truncate(end);
         }
         page.span.end = page.span.start + page.content.len() as u64;
-        page.next = (page.span.end < page.text_len).then(|| {
-            match memchr_iter(b'\n', page.content.as_bytes()).count() {
-                0 => Position {
-                    line: request.from.line,
-                    column: request.from.column + page.content.chars().count(),
-                },
-                lines => Position {
-                    line: request.from.line + lines,
-                    column: 1,
-                },
-            }
-        });
+        if page.span.end < page.text_len {
+            page.next = Some(position_after(self.request.from, &page.content));
+        }
         page
     }
 }
 
-/// The offset after up to `lines` whole lines of `text`, which are counted off.
-fn pass_lines(text: &str, lines: &mut usize) -> usize {
-    let Some(last) = lines.checked_sub(1) else {
-        return 0;
-    };
-    let present = memchr_iter(b'\n', text.as_bytes()).count();
-    *lines -= present.min(*lines);
-    if *lines > 0 {
-        text.len()
-    } else {
-        memchr_iter(b'\n', text.as_bytes())
-            .nth(last)
-            .map_or(text.len(), |at| at + 1)
+/// Where to cut `content`, which is longer than `max_bytes`: after a whole line if one fits, else within the first.
+fn cut_point(content: &str, max_bytes: usize) -> usize {
+    if let Some(newline) = memrchr(b'\n', &content.as_bytes()[..max_bytes]) {
+        return newline + 1;
     }
+    // A page holds at least one character, so that paging always ends.
+    let first_char_len = content.ceil_char_boundary(1);
+    content.floor_char_boundary(max_bytes).max(first_char_len)
+}
+
+/// Where the text goes on after a page that starts at `start`. A page with a whole line in it ends with one.
+fn position_after(start: Position, content: &str) -> Position {
+    let lines = memchr_iter(b'\n', content.as_bytes()).count();
+    if lines == 0 {
+        return Position {
+            line: start.line,
+            column: start.column + content.chars().count(),
+        };
+    }
+    Position {
+        line: start.line + lines,
+        column: 1,
+    }
+}
+
+/// The offset after up to `remaining` whole lines of `text`, which are counted off.
+fn pass_lines(text: &str, remaining: &mut usize) -> usize {
+    if *remaining == 0 {
+        return 0;
+    }
+    // Counting is much faster than visiting each newline.
+    let present = memchr_iter(b'\n', text.as_bytes()).count();
+    if present < *remaining {
+        *remaining -= present;
+        return text.len();
+    }
+    let last_newline = memchr_iter(b'\n', text.as_bytes()).nth(*remaining - 1);
+    *remaining = 0;
+    last_newline.map_or(text.len(), |at| at + 1)
 }

@@ -73,6 +73,7 @@ pub fn write(request: &Request, confine: bool) -> Result<String> {
         let planner = Planner {
             root,
             guard: None,
+            encoding: None,
             limits: &Limits::default(),
             cancel: request.cancel(),
         };

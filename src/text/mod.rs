@@ -1,13 +1,25 @@
 //! Bytes as text: what is text, in which encoding, and where it may be cut. No I/O.
+//!
+//! Every tool gets its text from here, so that they all see the same characters in a file. `sniff` tells text from
+//! other content, [`Encoding::detect`] chooses the encoding, and [`decode`] does both and gives the text. [`Decoder`]
+//! takes the same steps on a file that is read in blocks.
 
+mod charset;
 mod cut;
+mod detect;
 mod encoding;
 mod names;
+mod notice;
+mod offsets;
 mod sniff;
 mod stream;
 
+pub use charset::{Charset, Hint};
 pub use cut::{clip_around, count_lines, counted, human_size, line_number_at, line_start, quote};
-pub use encoding::{Encoding, Offsets};
+pub use detect::{Decoded, decode, is_searchable_as_bytes};
+pub use encoding::Encoding;
 pub use names::{closest, did_you_mean, fold_name, fold_spelling};
+pub use notice::EncodingNotice;
+pub use offsets::Offsets;
 pub use sniff::{Content, SAMPLE_BYTES, sniff};
 pub use stream::Decoder;

@@ -10,7 +10,7 @@ use crate::error::{Code, Result, UnlessRefused};
 use crate::files::plan::{diff_of, too_large_to_compare};
 use crate::files::{Hash, Intent, Place, Root, read};
 use crate::memory::Reservation;
-use crate::text::{Content, Encoding, sniff};
+use crate::text::{Content, Hint, decode};
 
 /// A version of a file is held as bytes, perhaps as text, and as the lines that are compared.
 const COPIES_OF_CONTENT: usize = 3;
@@ -100,9 +100,9 @@ impl Checkpoints {
             None => None,
         };
         let Some(bytes) = bytes else { return Ok(None) };
-        match sniff(&bytes) {
-            Content::Text => Ok(Some(Encoding::of(&bytes).decode(&bytes).into_owned())),
-            _ => Err(read::binary(&place, Content::Binary, bytes.len() as u64)),
+        match decode(&bytes, Hint::None) {
+            Some(decoded) => Ok(Some(decoded.text.into_owned())),
+            None => Err(read::binary(&place, Content::Binary, bytes.len() as u64)),
         }
     }
 }
@@ -188,6 +188,7 @@ impl Journal {
             &place.shown,
             old.as_deref(),
             new.as_deref(),
+            [Hint::None; 2],
             &self.limits,
             0,
         ))

@@ -94,6 +94,7 @@ pub fn put_back(place: &Place, bytes: &[u8], mode: Option<u32>) -> Result<()> {
         before: Before::Anything,
         mode,
         edit_of: None,
+        encoding: None,
     };
     Replacement::prepare(&write)?.finish()
 }

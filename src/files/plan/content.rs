@@ -8,23 +8,27 @@ use crate::error::{Cause, Code, Error, Result};
 use crate::files::lock::Lock;
 use crate::files::{Intent, Place, Stat, hash, names_folder, read};
 use crate::memory::Reservation;
-use crate::text::{Content, Decoder, Encoding, quote, sniff};
+use crate::text::{Content, Decoder, Encoding, EncodingNotice, Hint, quote, sniff};
 
 #[derive(Serialize)]
 pub struct Written {
     pub path: String,
     pub bytes: usize,
     pub created: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<EncodingNotice>,
 }
 
 #[derive(Serialize)]
 pub struct Edited {
     pub path: String,
     pub replacements: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<EncodingNotice>,
 }
 
 impl Planner<'_> {
-    /// Writes `content` in the encoding that the file already has.
+    /// Writes `content` in the encoding that the caller gave, or else the one that the file already has.
     pub fn write(&self, path: &str, content: &str) -> Result<(Plan, Written)> {
         let place = self.file_to_write(path)?;
         let memory = self.reserve([&place], content.len())?;
@@ -35,7 +39,7 @@ impl Planner<'_> {
             Some(_) => {
                 let old = read::whole(&place, self.limits.edit_bytes)?;
                 self.check_guard(&place, &old, true)?;
-                let encoding = if sniff(&old) == Content::Text {
+                let encoding = if sniff(&old, Hint::None) == Content::Text {
                     Encoding::of(&old)
                 } else {
                     Encoding::UTF8
@@ -43,6 +47,7 @@ impl Planner<'_> {
                 (Before::Content(old), encoding)
             }
         };
+        let encoding = encoding.for_overwrite(self.encoding);
         let bytes = edit::encode_whole(
             self.source(&place, before.content().unwrap_or_default(), encoding),
             content,
@@ -51,6 +56,7 @@ impl Planner<'_> {
             path: place.shown.clone(),
             bytes: bytes.len(),
             created: matches!(before, Before::Nothing),
+            encoding: encoding.notice(),
         };
         Ok((
             single(
@@ -60,6 +66,7 @@ impl Planner<'_> {
                     before,
                     mode: None,
                     edit_of: None,
+                    encoding: Some(encoding),
                 },
                 lock,
                 memory,
@@ -81,6 +88,7 @@ impl Planner<'_> {
                 before: Before::Anything,
                 mode: None,
                 edit_of: None,
+                encoding: None,
             },
             lock,
             memory,
@@ -96,9 +104,11 @@ impl Planner<'_> {
         let source = self.text_source(&place, &old)?;
         let (bytes, replacements) = edit::replace(source, edits)
             .map_err(|(index, miss)| self.explain_miss(&place, source, miss, &edits[index].old))?;
+        let encoding = source.encoding;
         let edited = Edited {
             path: place.shown.clone(),
             replacements,
+            encoding: encoding.notice(),
         };
         let edit_of = Some(place.clone());
         Ok((
@@ -109,6 +119,7 @@ impl Planner<'_> {
                     before: Before::Content(old),
                     mode: None,
                     edit_of,
+                    encoding: Some(encoding),
                 },
                 lock,
                 memory,
@@ -151,8 +162,9 @@ impl Planner<'_> {
         place: &'s Place,
         bytes: &'s [u8],
     ) -> Result<Source<'s>> {
-        match sniff(bytes) {
-            Content::Text => Ok(self.source(place, bytes, Encoding::of(bytes))),
+        let hint = Hint::given(self.encoding);
+        match sniff(bytes, hint) {
+            Content::Text => Ok(self.source(place, bytes, Encoding::detect(bytes, hint))),
             _ => Err(read::binary(place, Content::Binary, bytes.len() as u64)),
         }
     }
@@ -193,7 +205,7 @@ impl Planner<'_> {
     fn survey(&self, place: &Place) -> Result<(Before, Encoding)> {
         let (mut decoder, mut is_text) = (Decoder::default(), None);
         let hash = read::stream(place, self.cancel, |block| {
-            if *is_text.get_or_insert_with(|| sniff(block) == Content::Text)
+            if *is_text.get_or_insert_with(|| sniff(block, Hint::None) == Content::Text)
                 && decoder.encoding().is_none()
             {
                 decoder.feed(block, false, &mut String::new());

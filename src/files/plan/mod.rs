@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub(super) use entries::is_respelling;
 use expectation::Expectation;
+pub use patch::Patched;
 
 use super::lock::Lock;
 use super::walk::{Depth, Skip, Walk};
@@ -20,7 +21,7 @@ use crate::edit::unified_diff;
 use crate::error::{At, Cause, Code, Error, Result, UnlessRefused};
 use crate::limits::Limits;
 use crate::memory::Reservation;
-use crate::text::{Content, Encoding, sniff};
+use crate::text::{Charset, Encoding, Hint, decode};
 
 /// What making a plan needs. Each operation is a method on this.
 #[derive(Clone, Copy)]
@@ -29,12 +30,18 @@ pub struct Planner<'a> {
     pub guard: Option<&'a ReadGuard>,
     pub limits: &'a Limits,
     pub cancel: &'a Cancel,
+    /// The caller's `encoding` argument.
+    pub encoding: Option<Charset>,
 }
 
 /// A change holds a file's old and new content, each as bytes and perhaps as text.
 const COPIES_OF_CONTENT: usize = 4;
 
 impl Planner<'_> {
+    pub fn with_encoding(self, encoding: Option<Charset>) -> Self {
+        Self { encoding, ..self }
+    }
+
     /// Waits for the memory to change these files, with `added_bytes` of new text. This comes before the lock.
     fn reserve<'p>(
         &self,
@@ -91,9 +98,21 @@ pub(super) struct Write {
     pub mode: Option<u32>,
     /// The file whose content was edited to make this; `None` when the caller supplied all of it.
     pub edit_of: Option<Place>,
+    /// What `bytes` were encoded in, if they were made from text.
+    pub encoding: Option<Encoding>,
 }
 
 impl Write {
+    /// How to decode the old and the new content for a diff. Detecting each afresh could show text that was not meant.
+    fn hints(&self) -> [Hint; 2] {
+        let charset = self.encoding.map(Encoding::charset);
+        if self.edit_of.is_some() {
+            return [Hint::given(charset); 2];
+        }
+        // A write may be converting the file, so its old content may be in another encoding.
+        [Hint::declared(charset), Hint::given(charset)]
+    }
+
     /// The file that a patch is moving to this place.
     pub fn moved_from(&self) -> Option<&Path> {
         self.edit_of
@@ -204,13 +223,18 @@ impl Plan {
     pub fn diff(&self, limits: &Limits) -> String {
         let mut diff = String::new();
         for change in &self.changes {
-            let (place, before, after) = match change {
-                Change::Write(write) => (&write.place, &write.before, Some(&write.bytes[..])),
+            let (place, before, after, hints) = match change {
+                Change::Write(write) => (
+                    &write.place,
+                    &write.before,
+                    Some(&write.bytes[..]),
+                    write.hints(),
+                ),
                 Change::Delete {
                     place,
                     before: before @ Before::Content(_),
                     ..
-                } => (place, before, None),
+                } => (place, before, None, [Hint::None; 2]),
                 _ => continue,
             };
             match before {
@@ -221,6 +245,7 @@ impl Plan {
                     &place.shown,
                     before.content(),
                     after,
+                    hints,
                     limits,
                     diff.len(),
                 )),
@@ -235,16 +260,15 @@ pub(super) fn diff_of(
     path: &str,
     old: Option<&[u8]>,
     new: Option<&[u8]>,
+    [old_hint, new_hint]: [Hint; 2],
     limits: &Limits,
     used: usize,
 ) -> String {
-    if [old, new]
-        .into_iter()
-        .flatten()
-        .any(|bytes| sniff(bytes) != Content::Text)
-    {
+    let old_text = decode(old.unwrap_or_default(), old_hint);
+    let new_text = decode(new.unwrap_or_default(), new_hint);
+    let (Some(old_text), Some(new_text)) = (old_text, new_text) else {
         return format!("Binary files a/{path} and b/{path} differ\n");
-    }
+    };
     // However much came before it, each file shows its start, so that none can hide from whoever approves.
     let most = limits
         .diff_bytes
@@ -255,8 +279,9 @@ pub(super) fn diff_of(
     } else {
         most
     };
-    let [old, new] = [old, new].map(|bytes| bytes.map(|bytes| Encoding::of(bytes).decode(bytes)));
-    unified_diff(path, old.as_deref(), new.as_deref(), most)
+    let old = old.map(|_| old_text.text.as_ref());
+    let new = new.map(|_| new_text.text.as_ref());
+    unified_diff(path, old, new, most)
 }
 
 pub(super) fn too_large_to_compare(path: &str) -> String {

@@ -9,7 +9,7 @@ use crate::edit::patch::{self, Action, FilePatch, Hunk};
 use crate::error::{Code, Error, Result, UnlessRefused};
 use crate::files::lock::Lock;
 use crate::files::{Intent, Kind, Place, read};
-use crate::text::{Encoding, human_size};
+use crate::text::{Encoding, EncodingNotice, human_size};
 
 #[derive(Serialize)]
 pub struct Patched {
@@ -17,6 +17,14 @@ pub struct Patched {
     pub kind: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<EncodingNotice>,
+}
+
+impl Patched {
+    pub fn encoding_note(files: &[Self]) -> Option<String> {
+        EncodingNotice::note_for_files(files.iter().map(|file| (file.path.as_str(), file.encoding)))
+    }
 }
 
 struct Draft {
@@ -25,6 +33,7 @@ struct Draft {
     after: Option<Vec<u8>>,
     mode: Option<u32>,
     edit_of: Option<Place>,
+    encoding: Option<Encoding>,
 }
 
 struct Drafts<'a> {
@@ -66,6 +75,7 @@ impl Planner<'_> {
                 path: to.as_ref().unwrap_or(place).shown.clone(),
                 kind,
                 from,
+                encoding: drafts.notice(to.as_ref().unwrap_or(place)),
             });
         }
         Ok((Plan::new(drafts.into_changes()?, lock, memory), patched))
@@ -117,11 +127,20 @@ impl Drafts<'_> {
                     after,
                     mode: None,
                     edit_of: Some(place.clone()),
+                    encoding: None,
                 });
                 self.files.len() - 1
             }
         };
         Ok(&mut self.files[index])
+    }
+
+    fn notice(&self, place: &Place) -> Option<EncodingNotice> {
+        let draft = self
+            .files
+            .iter()
+            .find(|draft| draft.place.real == place.real)?;
+        draft.encoding?.notice()
     }
 
     fn vacant(&mut self, place: &Place) -> Result<&mut Draft> {
@@ -161,12 +180,12 @@ impl Drafts<'_> {
             .before
             .content()
             .map_or(Ok(()), |old| planner.check_guard(place, old, true))?;
-        let bytes = encode_whole(
-            planner
-                .text_source(place, old)
-                .unwrap_or_else(|_| planner.source(place, b"", Encoding::UTF8)),
-            content,
-        )?;
+        let mut source = planner
+            .text_source(place, old)
+            .unwrap_or_else(|_| planner.source(place, b"", Encoding::UTF8));
+        source.encoding = source.encoding.for_overwrite(planner.encoding);
+        let bytes = encode_whole(source, content)?;
+        draft.encoding = Some(source.encoding);
         (draft.after, draft.edit_of) = (Some(bytes), None);
         Ok(())
     }
@@ -195,7 +214,12 @@ impl Drafts<'_> {
             .after
             .take()
             .ok_or_else(|| Error::missing(&place.shown))?;
-        let source = planner.text_source(place, &old)?;
+        let mut source = planner.text_source(place, &old)?;
+        // A second guess, made on what an earlier section left, could put two encodings in one file.
+        if let Some(earlier) = draft.encoding.filter(|encoding| encoding.is_guess()) {
+            source.encoding = earlier;
+        }
+        draft.encoding = Some(source.encoding);
         let new = patch::apply(source, hunks).map_err(|(index, miss)| {
             match (hunks.get(index), draft.before.content()) {
                 (Some(hunk), Some(on_disk)) => planner.explain_miss(
@@ -220,6 +244,7 @@ impl Drafts<'_> {
             .unless_refused()?
             .ok_or_else(|| entries::taken(to))?;
         (target.after, target.mode, target.edit_of) = (Some(new), mode, edit_of);
+        target.encoding = Some(source.encoding);
         Ok(())
     }
 
@@ -249,6 +274,7 @@ impl Drafts<'_> {
             after,
             mode,
             edit_of,
+            encoding,
         } in self.files
         {
             changes.extend(match after {
@@ -265,6 +291,7 @@ impl Drafts<'_> {
                     before,
                     mode,
                     edit_of,
+                    encoding,
                 })),
             });
         }

@@ -17,7 +17,7 @@ use super::{Results, Scope, Skipped, parallel};
 use crate::error::{At, Code, Result};
 use crate::files::walk::{Entry, Status, Walk};
 use crate::files::{Aliases, Intent, Kind, Stat};
-use crate::text::{Content, SAMPLE_BYTES, sniff};
+use crate::text::{Charset, Content, EncodingNotice, SAMPLE_BYTES, sniff};
 
 const BATCH: usize = 32;
 
@@ -33,6 +33,8 @@ pub struct GrepQuery<'a> {
     pub line_chars: usize,
     pub offset: usize,
     pub limit: usize,
+    /// The caller's `encoding` argument.
+    pub encoding: Option<Charset>,
 }
 
 /// A match, or with [`GrepQuery::by_file`] a file that has some.
@@ -43,6 +45,18 @@ pub struct Found {
     pub hit: Option<Hit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<EncodingNotice>,
+}
+
+impl Results<Found> {
+    pub fn encoding_note(&self) -> Option<String> {
+        let files = self
+            .items
+            .iter()
+            .map(|found| (found.path.as_str(), found.encoding));
+        EncodingNotice::note_for_files(files)
+    }
 }
 
 pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
@@ -59,9 +73,11 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
         start = folder;
     }
 
+    // The index knows each file's text in its detected encoding, so it can rule nothing out in another.
+    let indexed_pattern = query.encoding.is_none().then_some(&pattern.hir);
     let consultation = scope
         .index
-        .and_then(|index| index.consult(&start, Some(&pattern.hir)));
+        .and_then(|index| index.consult(&start, indexed_pattern));
     let recall = consultation
         .as_ref()
         .and_then(|consultation| consultation.recall.as_ref());
@@ -85,6 +101,7 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
         hits: if query.by_file { 0 } else { enough },
         context: query.context,
         line_chars: query.line_chars,
+        encoding: query.encoding,
     };
     let aliases = Aliases::of(scope.root);
     let searched = parallel::in_order(
@@ -140,6 +157,7 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
                 path,
                 hit: None,
                 count: Some(matches.count),
+                encoding: matches.encoding,
             }),
             Ok(matches) => results
                 .items
@@ -147,6 +165,7 @@ pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
                     path: path.clone(),
                     hit: Some(hit),
                     count: None,
+                    encoding: matches.encoding,
                 })),
             Err(error) if scan::is_fatal(&error) => return Err(error),
             Err(error) => results.problem(error.message),
@@ -191,7 +210,7 @@ fn search(
         let length = fill(&mut file, &mut head)
             .and_then(|length| file.rewind().map(|()| length))
             .at(&entry.path)?;
-        if sniff(&head[..length]) != Content::Text {
+        if sniff(&head[..length], scanner.hint()) != Content::Text {
             return Err(Code::BinaryFile.error(format!("{} is a binary file.", entry.path)));
         }
     }

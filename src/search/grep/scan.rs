@@ -16,16 +16,20 @@ use crate::error::{At, Code, Error, Result};
 use crate::files::OpenFile;
 use crate::limits::MIB;
 use crate::memory::Reservation;
-use crate::text::{Content, Decoder, Encoding, clip_around, line_number_at, line_start, sniff};
+use crate::text::{
+    Charset, Content, Decoder, Encoding, EncodingNotice, Hint, clip_around, is_searchable_as_bytes,
+    line_number_at, line_start, sniff,
+};
 
 const BLOCK_BYTES: usize = 128 * 1024;
 /// A longer line is searched in pieces, which overlap by a block.
-const LONGEST_LINE: usize = 16 * MIB;
+const MAX_LINE_BYTES: usize = 16 * MIB;
 /// A multiline search holds the whole file.
 pub const MULTILINE_BYTES: usize = 128 * MIB;
 /// Each match may read on to the end of the file before it is settled, so many of them take quadratic time.
 const MULTILINE_TIMEOUT: Duration = Duration::from_secs(10);
-const SHOWN_LINES_OF_MATCH: usize = 50;
+/// Of one match.
+const MAX_SHOWN_LINES: usize = 50;
 
 #[derive(Serialize)]
 pub struct Hit {
@@ -43,19 +47,22 @@ pub struct Hit {
 /// What is wanted from each file.
 #[derive(Clone, Copy)]
 pub struct Wanted {
-    /// With none, matches are counted to the end of the file.
+    /// How many matches to keep. With 0, none is kept and they are counted to the end of the file.
     pub hits: usize,
     pub context: usize,
     pub line_chars: usize,
+    /// The caller's `encoding` argument.
+    pub encoding: Option<Charset>,
 }
 
 #[derive(Default)]
 pub struct Matches {
     pub hits: Vec<Hit>,
     pub count: usize,
+    pub encoding: Option<EncodingNotice>,
 }
 
-/// One thread's means of searching.
+/// Searches files one after another on one thread, reusing its buffer.
 pub struct Scanner<'a> {
     pattern: Pattern,
     wanted: Wanted,
@@ -73,69 +80,93 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// `go_on` is asked between blocks. A binary file has no matches.
+    pub fn hint(&self) -> Hint {
+        Hint::given(self.wanted.encoding)
+    }
+
+    /// `should_continue` is asked between blocks. A binary file has no matches.
     pub fn scan(
         &mut self,
         file: &mut OpenFile,
         path: &str,
-        go_on: &dyn Fn() -> bool,
+        should_continue: &dyn Fn() -> bool,
     ) -> Result<Matches> {
-        let mut length = fill(file, &mut self.block).at(path)?;
-        let is_text = |head: &[u8]| sniff(head) == Content::Text;
-        if length < BLOCK_BYTES {
-            let all = &self.block[..length];
-            if !(Encoding::by_bom(all).is_some() || self.pattern.may_match(all, go_on))
-                || !is_text(all)
-            {
-                return Ok(Matches::default());
-            }
-        } else if !is_text(&self.block) {
+        let Some(mut length) = self.prefilter(file, should_continue).at(path)? else {
             return Ok(Matches::default());
-        } else if Encoding::by_bom(&self.block).is_none() && !self.pattern.multiline {
-            if !self.probe(file, go_on).at(path)? {
-                return Ok(Matches::default());
-            }
-            length = file
-                .rewind()
-                .and_then(|()| fill(file, &mut self.block))
-                .at(path)?;
-        }
+        };
 
-        let (mut decoder, mut lines) = (
-            Decoder::default(),
-            Lines::new(&self.pattern, self.wanted, go_on),
-        );
+        let mut decoder = Decoder::new(self.wanted.encoding);
+        let mut lines = Lines::new(&self.pattern, self.wanted, should_continue);
         let mut memory = Reservation::default();
         loop {
-            let (is_last, known) = (length < BLOCK_BYTES, lines.text.len());
+            let is_last = length < BLOCK_BYTES;
+            let old_len = lines.text.len();
             // A long line, or the file of a multiline search, is held whole, and copied as it grows.
             memory
-                .grow_to(2 * known, self.cancel)
+                .grow_to(2 * old_len, self.cancel)
                 .map_err(|error| error.within(path))?;
             decoder.feed(&self.block[..length], is_last, &mut lines.text);
             lines
-                .search(known, is_last)
+                .search(old_len, is_last)
                 .map_err(|error| error.within(path))?;
-            if is_last || lines.is_full() || !go_on() {
-                return Ok(lines.matches);
+            if is_last || lines.is_full() || !should_continue() {
+                break;
             }
             length = fill(file, &mut self.block).at(path)?;
         }
+        let mut matches = lines.matches;
+        matches.encoding = decoder.encoding().and_then(Encoding::notice);
+        Ok(matches)
+    }
+
+    /// The first pass. If the file is text and may match, this leaves its first block in hand and gives that length.
+    fn prefilter(
+        &mut self,
+        file: &mut OpenFile,
+        should_continue: &dyn Fn() -> bool,
+    ) -> io::Result<Option<usize>> {
+        let length = fill(file, &mut self.block)?;
+        let head = &self.block[..length];
+        let is_whole_file = length < BLOCK_BYTES;
+        let can_search_bytes = is_searchable_as_bytes(head, self.hint());
+        if is_whole_file && can_search_bytes && !self.pattern.may_match(head, should_continue) {
+            return Ok(None);
+        }
+        if sniff(head, self.hint()) != Content::Text {
+            return Ok(None);
+        }
+        if is_whole_file || !can_search_bytes || self.pattern.multiline {
+            return Ok(Some(length));
+        }
+        if !self.rest_may_match(file, should_continue)? {
+            return Ok(None);
+        }
+        file.rewind()?;
+        fill(file, &mut self.block).map(Some)
     }
 
     /// Whether anything from the full block in hand to the end of the file may match.
-    fn probe(&mut self, file: &mut OpenFile, go_on: &dyn Fn() -> bool) -> io::Result<bool> {
-        while go_on() {
-            let Some(whole) = memrchr(b'\n', &self.block)
-                .filter(|&at| !self.pattern.may_match(&self.block[..=at], go_on))
-            else {
+    fn rest_may_match(
+        &mut self,
+        file: &mut OpenFile,
+        should_continue: &dyn Fn() -> bool,
+    ) -> io::Result<bool> {
+        while should_continue() {
+            // A line that is longer than a block is left to the second pass.
+            let Some(last_newline) = memrchr(b'\n', &self.block) else {
                 return Ok(true);
             };
-            let carried = BLOCK_BYTES - whole - 1;
-            self.block.copy_within(whole + 1.., 0);
+            let whole_lines = &self.block[..=last_newline];
+            if self.pattern.may_match(whole_lines, should_continue) {
+                return Ok(true);
+            }
+            let carried = BLOCK_BYTES - whole_lines.len();
+            self.block.copy_within(last_newline + 1.., 0);
             let length = carried + fill(file, &mut self.block[carried..])?;
             if length < BLOCK_BYTES {
-                return Ok(self.pattern.may_match(&self.block[..length], go_on));
+                return Ok(self
+                    .pattern
+                    .may_match(&self.block[..length], should_continue));
             }
         }
         Ok(false)
@@ -159,7 +190,7 @@ pub fn fill(file: &mut OpenFile, buffer: &mut [u8]) -> io::Result<usize> {
 /// A window on a file's text: context already searched, then what is still to be.
 struct Lines<'a> {
     pattern: &'a Pattern,
-    go_on: &'a dyn Fn() -> bool,
+    should_continue: &'a dyn Fn() -> bool,
     wanted: Wanted,
     text: String,
     /// The start of the first line not yet searched, and its number.
@@ -176,10 +207,10 @@ struct Overlong {
 }
 
 impl<'a> Lines<'a> {
-    fn new(pattern: &'a Pattern, wanted: Wanted, go_on: &'a dyn Fn() -> bool) -> Self {
+    fn new(pattern: &'a Pattern, wanted: Wanted, should_continue: &'a dyn Fn() -> bool) -> Self {
         Self {
             pattern,
-            go_on,
+            should_continue,
             wanted,
             text: String::new(),
             from: 0,
@@ -193,38 +224,39 @@ impl<'a> Lines<'a> {
         self.wanted.hits > 0 && self.matches.hits.len() >= self.wanted.hits
     }
 
-    /// Searches what it can now that the text from `known` on has arrived.
-    fn search(&mut self, known: usize, is_last: bool) -> Result<()> {
+    /// Searches what it can now that the text from `old_len` on has arrived.
+    fn search(&mut self, old_len: usize, is_last: bool) -> Result<()> {
         if self.pattern.multiline {
             return self.search_whole(is_last);
         }
-        let newline = memchr(b'\n', &self.text.as_bytes()[known..]).map(|at| known + at);
+        let newline = memchr(b'\n', &self.text.as_bytes()[old_len..]).map(|at| old_len + at);
         if newline.is_none() && !is_last {
-            return if self.text.len() - self.from > LONGEST_LINE {
-                self.search_piece()
-            } else {
-                Ok(())
-            };
+            if self.text.len() - self.from > MAX_LINE_BYTES {
+                self.search_piece()?;
+            }
+            return Ok(());
         }
         if self.overlong.is_some() {
             self.search_overlong(newline.unwrap_or(self.text.len()), true)?;
             self.advance(newline.map_or(self.text.len(), |at| at + 1));
             self.overlong = None;
         }
-        // The last few lines wait for the lines after them, which are their context.
-        let whole = line_start(&self.text, self.text.len());
         let end = if is_last {
             self.text.len()
         } else {
-            self.lines_back(whole, self.wanted.context).max(self.from)
+            // The last few lines wait for the lines after them, which are their context.
+            let partial_line = line_start(&self.text, self.text.len());
+            self.lines_back(partial_line, self.wanted.context)
+                .max(self.from)
         };
         self.search_to(end)?;
-        let spent = self.lines_back(self.from, self.wanted.context);
-        self.text.drain(..spent);
-        self.from -= spent;
+        let unneeded = self.lines_back(self.from, self.wanted.context);
+        self.text.drain(..unneeded);
+        self.from -= unneeded;
         Ok(())
     }
 
+    /// A multiline search, which waits until it has the whole file.
     fn search_whole(&mut self, is_last: bool) -> Result<()> {
         if self.text.len() > MULTILINE_BYTES {
             return Err(Code::TooLarge.error(format!(
@@ -239,27 +271,31 @@ impl<'a> Lines<'a> {
             self.text = self.text.replace("\r\n", "\n");
         }
         self.pattern.admit(&self.text)?;
-        let (started, mut at, mut recorded) = (Instant::now(), 0, 0);
-        while at < self.text.len() && !self.is_full() && (self.go_on)() {
+
+        let started = Instant::now();
+        let mut at = 0;
+        let mut recorded_to = 0;
+        while at < self.text.len() && !self.is_full() && (self.should_continue)() {
             if started.elapsed() > MULTILINE_TIMEOUT {
-                return Err(Code::TooLarge
-                    .error("this multiline pattern is too slow on it. Put a bound on each .*"));
+                let problem = "this multiline pattern is too slow on it. Put a bound on each .*";
+                return Err(Code::TooLarge.error(problem));
             }
-            let is_in_a_line =
-                |found: &Range<usize>| found.start < self.text.len() || !self.text.ends_with('\n');
             let Some(found) = self
                 .pattern
-                .find_within(&self.text, at, self.go_on)?
-                .filter(is_in_a_line)
+                .find_within(&self.text, at, self.should_continue)?
             else {
                 break;
             };
+            let is_past_last_line = found.start >= self.text.len() && self.text.ends_with('\n');
+            if is_past_last_line {
+                break;
+            }
             // A match counts if it reaches a line that no earlier one did.
-            if found.start >= recorded || found.end > recorded {
-                recorded = self.record(&found);
+            if found.start >= recorded_to || found.end > recorded_to {
+                recorded_to = self.record(&found);
             }
             at = if found.is_empty() {
-                recorded
+                recorded_to
             } else {
                 found.end
             };
@@ -269,30 +305,25 @@ impl<'a> Lines<'a> {
 
     fn search_to(&mut self, end: usize) -> Result<()> {
         while self.from < end && !self.is_full() {
-            let Some(found) = self
-                .pattern
-                .find(&self.text[..end], self.from, self.go_on)?
-            else {
+            let lines = &self.text[..end];
+            let Some(found) = self.pattern.find(lines, self.from, self.should_continue)? else {
                 break;
             };
-            let after = self.record(&found);
-            self.advance(after);
+            let next_line = self.record(&found);
+            self.advance(next_line);
         }
         self.advance(end);
         Ok(())
     }
 
+    /// Searches as much of an overlong line as has arrived, and drops all of it but the overlap with the next piece.
     fn search_piece(&mut self) -> Result<()> {
         let start = line_start(&self.text, self.text.len());
         self.search_to(start)?;
         self.search_overlong(self.text.len(), false)?;
-        self.text.drain(
-            start
-                ..self
-                    .text
-                    .floor_char_boundary(self.text.len().saturating_sub(BLOCK_BYTES))
-                    .max(start),
-        );
+        let overlap = self.text.len().saturating_sub(BLOCK_BYTES);
+        let keep_from = self.text.floor_char_boundary(overlap).max(start);
+        self.text.drain(start..keep_from);
         Ok(())
     }
 
@@ -304,7 +335,9 @@ impl<'a> Lines<'a> {
         let piece = &self.text[self.from..end];
         self.pattern.admit(piece)?;
         let from = piece.ceil_char_boundary(usize::from(self.overlong.is_some()));
-        let found = self.pattern.find_within(piece, from, self.go_on)?;
+        let found = self
+            .pattern
+            .find_within(piece, from, self.should_continue)?;
         let found = found.filter(|found| {
             is_end_of_line || found.end < piece.len() || found.len() > BLOCK_BYTES / 2
         });
@@ -324,58 +357,65 @@ impl<'a> Lines<'a> {
         self.from = to;
     }
 
+    /// The start of the line that is `lines` before the one that starts at `from`.
     fn lines_back(&self, from: usize, lines: usize) -> usize {
-        (0..lines).fold(from, |at, _| line_start(&self.text, at.saturating_sub(1)))
+        let mut start = from;
+        for _ in 0..lines {
+            start = line_start(&self.text, start.saturating_sub(1));
+        }
+        start
     }
 
-    /// Gives the start of the line after the match.
+    /// Counts a match, and keeps it if hits are wanted. Gives the start of the line after it.
     fn record(&mut self, found: &Range<usize>) -> usize {
-        let last = found.start.max(found.end.saturating_sub(1));
-        let end = memchr(b'\n', &self.text.as_bytes()[last..])
-            .map_or(self.text.len(), |at| last + at + 1);
-        self.matches.count += 1;
-        if self.wanted.hits == 0 {
-            return end;
-        }
-        let start = line_start(&self.text, found.start);
-        self.advance(start);
-        let Wanted {
-            context,
-            line_chars,
-            ..
-        } = self.wanted;
-        let clip = |line: &str, focus| clip_around(line, focus, line_chars).into_owned();
-        let around = |text: &str| {
-            (context > 0).then(|| {
-                text.lines()
-                    .take(context)
-                    .map(|line| clip(line, 0))
-                    .collect()
-            })
+        let last_byte = found.start.max(found.end.saturating_sub(1));
+        let end = match memchr(b'\n', &self.text.as_bytes()[last_byte..]) {
+            Some(newline) => last_byte + newline + 1,
+            None => self.text.len(),
         };
-        let mut lines = self.text[start..end].lines();
-        let mut shown = vec![clip(lines.next().unwrap_or_default(), found.start - start)];
-        shown.extend(
-            lines
-                .by_ref()
-                .take(SHOWN_LINES_OF_MATCH - 1)
-                .map(|line| clip(line, 0)),
-        );
+        self.matches.count += 1;
+        if self.wanted.hits > 0 {
+            let start = line_start(&self.text, found.start);
+            self.advance(start);
+            let hit = self.hit(start..end, found.start - start);
+            self.matches.hits.push(hit);
+        }
+        end
+    }
+
+    /// The hit for the whole lines in `range`. The match starts `focus` bytes into the first, which is `self.line`.
+    fn hit(&self, range: Range<usize>, focus: usize) -> Hit {
+        let mut lines = self.text[range.clone()].lines();
+        let mut shown = vec![self.clip(lines.next().unwrap_or_default(), focus)];
+        for line in lines.by_ref().take(MAX_SHOWN_LINES - 1) {
+            shown.push(self.clip(line, 0));
+        }
         let hidden = lines.count();
         let last_line = self.line + shown.len() + hidden - 1;
-        shown.extend((hidden > 0).then(|| format!("… the match goes on to line {last_line}")));
-        let (before, after) = (
-            around(&self.text[self.lines_back(start, context)..start]),
-            around(&self.text[end..]),
-        );
-        self.matches.hits.push(Hit {
+        if hidden > 0 {
+            shown.push(format!("… the match goes on to line {last_line}"));
+        }
+        let context_start = self.lines_back(range.start, self.wanted.context);
+        Hit {
             line: self.line,
             text: shown.join("\n"),
-            before,
-            after,
+            before: self.context(&self.text[context_start..range.start]),
+            after: self.context(&self.text[range.end..]),
             last_line,
-        });
-        end
+        }
+    }
+
+    /// The first lines of `text`, if context is wanted.
+    fn context(&self, text: &str) -> Option<Vec<String>> {
+        if self.wanted.context == 0 {
+            return None;
+        }
+        let lines = text.lines().take(self.wanted.context);
+        Some(lines.map(|line| self.clip(line, 0)).collect())
+    }
+
+    fn clip(&self, line: &str, focus: usize) -> String {
+        clip_around(line, focus, self.wanted.line_chars).into_owned()
     }
 }
 

@@ -23,7 +23,7 @@ use crate::files::walk::{DEEPEST, Skip};
 use crate::files::{Folder, Kind, OpenFile, Stamp, Stat};
 use crate::search::grep::{MULTILINE_BYTES, fill, is_database};
 use crate::search::parallel::in_order;
-use crate::text::{Content, Decoder, SAMPLE_BYTES, sniff};
+use crate::text::{Content, Decoder, Hint, SAMPLE_BYTES, sniff};
 
 const FILES_AT_ONCE: usize = 512;
 
@@ -338,7 +338,7 @@ fn read(
             break false;
         }
         let length = fill(&mut file, block)?;
-        if size == 0 && sniff(&block[..length]) != Content::Text {
+        if size == 0 && sniff(&block[..length], Hint::None) != Content::Text {
             break true;
         }
         size += length as u64;

@@ -66,6 +66,7 @@ impl<'a> Performer<'a> {
                     before,
                     mode: Some(*mode),
                     edit_of: None,
+                    encoding: None,
                 }))
             }
             State::Folder { mode } => {
@@ -118,6 +119,7 @@ impl<'a> Performer<'a> {
             before,
             mode,
             edit_of: Some(source),
+            encoding: None,
         }))
     }
 
