@@ -14,6 +14,7 @@ use crate::files::{Intent, Plan, Policy, Root, Trackers, commit};
 use crate::job::Reply;
 use crate::limits::{Limits, MIB};
 use crate::search::{self, GlobQuery, GrepQuery, Lease, Scope, Syntax};
+use crate::text::Charset;
 use crate::tools::edit_file::{ALL, NEW, OLD};
 use crate::tools::{lease, move_path, set_permissions};
 
@@ -40,6 +41,7 @@ arguments! {
         limit: Option<usize> = Arg::POSITIVE,
         column: Option<usize> = Arg::POSITIVE,
         max_bytes: Option<usize> = Arg::POSITIVE,
+        encoding: Option<Charset> = Arg::WORD,
     }
 }
 
@@ -47,6 +49,7 @@ arguments! {
     struct WriteArgs {
         path: String = Arg::PATH,
         content: String = Arg::ANY_TEXT,
+        encoding: Option<Charset> = Arg::WORD,
     }
 }
 
@@ -56,6 +59,7 @@ arguments! {
         old: String = OLD,
         new: String = NEW,
         all: Option<bool> = ALL,
+        encoding: Option<Charset> = Arg::WORD,
     }
 }
 
@@ -79,6 +83,7 @@ arguments! {
         regex: Option<bool> = Arg::FLAG,
         ignore_case: Option<bool> = Arg::FLAG,
         glob: Option<String> = Arg::WORD,
+        encoding: Option<Charset> = Arg::WORD,
     }
 }
 
@@ -156,8 +161,10 @@ impl Workspace {
                 Reply::of(search::glob(scope, &query)?.report(("pattern", pattern), "matches"))
             }
             "search" => self.search(scope, &request.arguments()?),
-            "write" => self.change(request, |planner, WriteArgs { path, content }| {
-                planner.write(&path, &content)
+            "write" => self.change(request, |planner, args: WriteArgs| {
+                planner
+                    .with_encoding(args.encoding)
+                    .write(&args.path, &args.content)
             }),
             "edit" => self.change(
                 request,
@@ -167,8 +174,9 @@ impl Workspace {
                      old,
                      new,
                      all,
+                     encoding,
                  }| {
-                    planner.edit(
+                    planner.with_encoding(encoding).edit(
                         &path,
                         &[Edit {
                             old,
@@ -215,6 +223,7 @@ impl Workspace {
                 .min(self.limits.read_bytes),
             image_bytes: 0,
             wants_hash: false,
+            encoding: args.encoding,
         };
         let page = match read::page(&place, &wanted, request.cancel())?.0 {
             Body::Text(page) => page,
@@ -226,6 +235,7 @@ impl Workspace {
             }
         };
         let mut result = json!({ "path": place.shown(), "content": "", "lines": page.lines });
+        page.mark_encoding(&mut result);
         if page.overflowed {
             page.mark_rest(&mut result);
         }
@@ -248,6 +258,7 @@ impl Workspace {
             line_chars: self.limits.grep_line_chars,
             offset: 0,
             limit: self.limits.grep_matches,
+            encoding: args.encoding,
         };
         Reply::of(search::grep(scope, &query)?.report(("pattern", &args.pattern), "matches"))
     }
@@ -267,6 +278,7 @@ impl Workspace {
             Planner {
                 root: &self.root,
                 guard: None,
+                encoding: None,
                 limits: &self.limits,
                 cancel,
             },

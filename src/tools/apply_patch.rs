@@ -4,6 +4,8 @@ use super::wording::above_diff;
 use super::{Call, EditStyle, Need, Outcome, Tool};
 use crate::args::{Arg, Arguments, arguments};
 use crate::error::Result;
+use crate::files::plan::Patched;
+use crate::text::Charset;
 
 pub const TOOL: Tool = Tool {
     needs: Need::Editing(EditStyle::Patch),
@@ -30,12 +32,17 @@ arguments! {
     struct Args {
         /// The whole patch.
         patch: String = Arg::PAYLOAD.or(&["input", "patch_text"]),
+        /// Of every file, such as shift_jis. Usually detected.
+        encoding: Option<Charset> = Arg::WORD,
     }
 }
 
 fn run(call: &mut Call) -> Result<Outcome> {
     let args: Args = call.arguments()?;
-    let (plan, files) = call.planner().patch(&args.patch)?;
+    let (plan, files) = call
+        .planner()
+        .with_encoding(args.encoding)
+        .patch(&args.patch)?;
     let diff = call.commit(plan)?;
     let done = files.iter().map(|file| match &file.from {
         Some(from) => format!("moved {from} to {}", file.path),
@@ -45,8 +52,9 @@ fn run(call: &mut Call) -> Result<Outcome> {
         "Applied the patch: {}.",
         done.collect::<Vec<_>>().join(", ")
     );
-    Outcome::new(
+    Ok(Outcome::new(
         above_diff(&summary, &diff),
         json!({ "files": files, "diff": diff }),
-    )
+    )?
+    .noting(Patched::encoding_note(&files)))
 }

@@ -64,6 +64,7 @@ impl<'a> Call<'a> {
             guard: Some(&self.kit.guard),
             limits: &self.kit.limits,
             cancel: self.cancel(),
+            encoding: None,
         }
     }
 

@@ -3,7 +3,7 @@ use super::{Call, EditStyle, FILE, Need, Outcome, Tool};
 use crate::args::{Arg, Arguments, Type, arguments};
 use crate::edit::Edit;
 use crate::error::{Code, Result};
-use crate::text::counted;
+use crate::text::{Charset, EncodingNotice, counted};
 
 pub const TOOL: Tool = Tool {
     needs: Need::Editing(EditStyle::Replace),
@@ -32,6 +32,8 @@ arguments! {
         replace_all: Option<bool> = ALL,
         /// Several replacements, instead of old_string and new_string.
         edits: Option<Vec<One>> = Arg::of(Type::List(One::DECLARED)),
+        /// Such as shift_jis. Usually detected.
+        encoding: Option<Charset> = Arg::WORD,
     }
 }
 
@@ -53,6 +55,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
         new_string,
         replace_all,
         edits,
+        encoding,
     } = call.arguments()?;
     // Models that fill in every field send empty strings beside their list.
     let is_unused = |text: &Option<String>| text.as_deref().is_none_or(str::is_empty);
@@ -82,6 +85,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
     };
     let (plan, change) = call
         .planner()
+        .with_encoding(encoding)
         .edit(&path, &edits.into_iter().map(edit).collect::<Vec<_>>())?;
     let diff = call.commit(plan)?;
     let summary = format!(
@@ -89,5 +93,6 @@ fn run(call: &mut Call) -> Result<Outcome> {
         change.path,
         counted(change.replacements, "replacement")
     );
-    Outcome::new(above_diff(&summary, &diff), WithDiff { change, diff })
+    let note = change.encoding.map(EncodingNotice::note);
+    Ok(Outcome::new(above_diff(&summary, &diff), WithDiff { change, diff })?.noting(note))
 }

@@ -10,6 +10,7 @@ use crate::face::{Lane, Request};
 use crate::files::Root;
 use crate::limits::Limits;
 use crate::process::Setup;
+use crate::text::Charset;
 
 pub const TOOL: Tool = Tool {
     category: Category::Documents,
@@ -38,6 +39,8 @@ arguments! {
         offset: Option<usize> = Arg::count(0, UNBOUNDED),
         /// Most characters to return.
         max_chars: Option<usize> = Arg::POSITIVE,
+        /// Such as shift_jis. Usually detected.
+        encoding: Option<Charset> = Arg::WORD,
         // These shape `rows`, which a model does not see, so it is not told of them.
         delimiter: Option<String> = Arg::PAYLOAD,
         header_line: Option<usize> = Arg::POSITIVE,
@@ -161,6 +164,7 @@ impl Reader<'_> {
             kind: args.r#type,
             pages,
             layout,
+            encoding: args.encoding,
             offset,
             max_chars,
             pdftotext,

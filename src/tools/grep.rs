@@ -5,6 +5,7 @@ use crate::args::{Arg, Arguments, Type, UNBOUNDED, arguments};
 use crate::error::{Code, Result};
 use crate::face::Lane;
 use crate::search::{Found, GrepQuery, Syntax, grep};
+use crate::text::Charset;
 
 pub const TOOL: Tool = Tool {
     category: Category::Search,
@@ -45,6 +46,8 @@ arguments! {
         offset: Option<usize> = Arg::count(0, LARGEST_OFFSET),
         /// Most results to return.
         limit: Option<usize> = Arg::POSITIVE.or(&["head_limit"]),
+        /// Such as shift_jis. Usually detected.
+        encoding: Option<Charset> = Arg::WORD,
     }
 }
 
@@ -70,6 +73,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
         line_chars: limits.grep_line_chars,
         offset: args.offset.unwrap_or(0),
         limit: args.limit.unwrap_or(usize::MAX).min(limits.grep_matches),
+        encoding: args.encoding,
     };
     if query.offset * query.context > LARGEST_OFFSET as usize {
         return Err(Code::TooLarge.error("That offset is too far to page with so much context. Narrow the search, or lower context."));
@@ -135,6 +139,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
                     )
                 }),
         )
+        .noting(found.encoding_note())
         .noting(wording::skipped(&found.skipped).filter(|_| found.items.is_empty()))
         .noting(wording::problems(&found.problems)))
 }

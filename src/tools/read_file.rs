@@ -8,7 +8,7 @@ use crate::args::{Arg, Arguments, UNBOUNDED, arguments};
 use crate::error::{Code, Result};
 use crate::files::read::{self, Body, Page, Position, Request};
 use crate::files::{Intent, Place};
-use crate::text::{counted, fold_spelling, human_size};
+use crate::text::{Charset, EncodingNotice, counted, fold_spelling, human_size};
 
 pub const TOOL: Tool = Tool::reader(
     "read_file",
@@ -29,6 +29,8 @@ arguments! {
         column: Option<usize> = Arg::POSITIVE,
         /// Put its number before each line.
         line_numbers: Option<bool> = Arg::FLAG,
+        /// Such as shift_jis. Usually detected.
+        encoding: Option<Charset> = Arg::WORD,
         end_line: Option<usize> = Arg::POSITIVE,
     }
 }
@@ -46,6 +48,7 @@ fn run(call: &mut Call) -> Result<Outcome> {
         max_bytes: limits.read_bytes,
         image_bytes: limits.image_bytes,
         wants_hash: call.session.may_write(),
+        encoding: args.encoding,
     };
     let place = call
         .kit
@@ -103,6 +106,7 @@ fn text(place: &Place, page: Page, from: Position, numbered: bool) -> Result<Out
     let (path, lines) = (place.shown(), page.lines);
     let mut data = json!({ "path": path, "content": "", "lines": lines });
     page.mark_rest(&mut data);
+    page.mark_encoding(&mut data);
     let note = match page.next {
         Some(Position { line, column: 1 }) => Some(format!(
             "Lines {}-{} of {lines}. For more, call read_file with offset {line}.",
@@ -134,5 +138,6 @@ fn text(place: &Place, page: Page, from: Position, numbered: bool) -> Result<Out
                 &["data.content", "text"]
             },
         )
-        .noting(note))
+        .noting(note)
+        .noting(page.encoding.map(EncodingNotice::note)))
 }
