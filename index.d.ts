@@ -58,17 +58,23 @@ export interface ReadResult {
   nextOffset?: number
   /** When the cut fell inside a line: the `column` at which the rest starts. */
   nextColumn?: number
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
 }
 
 export interface WriteResult {
   path: string
   bytes: number
   created: boolean
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
 }
 
 export interface EditResult {
   path: string
   replacements: number
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
 }
 
 export interface Partiality {
@@ -92,6 +98,8 @@ export interface Match {
   path: string
   line: number
   text: string
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
 }
 
 export interface SearchResult extends Partiality {
@@ -104,7 +112,7 @@ export interface GrepResult extends Partiality {
   /** With `output: 'content'`. `before` and `after` come with `context`. */
   matches?: (Match & { before?: string[]; after?: string[] })[]
   /** With `output: 'files'` or `'count'`. */
-  files?: { path: string; count: number }[]
+  files?: { path: string; count: number; encoding?: string }[]
   nextOffset?: number
 }
 
@@ -136,20 +144,23 @@ export class Workspace {
   constructor(root?: string, options?: WorkspaceOptions)
   /** At most `maxBytes`, and never more than 1 MB. `offset` (a line) and `column` count from 1. */
   read(
-    args: { path: string; offset?: number; limit?: number; column?: number; maxBytes?: number },
+    args: { path: string; offset?: number; limit?: number; column?: number; maxBytes?: number; encoding?: string },
     options?: CallOptions,
   ): Promise<ReadResult>
-  /** Makes missing folders. An existing file keeps its encoding, BOM, mode and owner. */
-  write(args: { path: string; content: string }, options?: CallOptions): Promise<WriteResult>
+  /** Makes missing folders. An existing file keeps its mode and owner, and its encoding and BOM unless `encoding` differs. */
+  write(args: { path: string; content: string; encoding?: string }, options?: CallOptions): Promise<WriteResult>
   /** `old` must occur exactly once, unless `all` is set. */
-  edit(args: { path: string; old: string; new: string; all?: boolean }, options?: CallOptions): Promise<EditResult>
+  edit(
+    args: { path: string; old: string; new: string; all?: boolean; encoding?: string },
+    options?: CallOptions,
+  ): Promise<EditResult>
   /** At most 1000 entries, to `depth` levels (default 1). */
   list(args?: { path?: string; depth?: number }, options?: CallOptions): Promise<ListResult>
   /** At most 1000 files. */
   glob(args: { pattern: string }, options?: CallOptions): Promise<GlobResult>
   /** At most 200 lines. The pattern is plain text unless `regex` is set. */
   search(
-    args: { pattern: string; path?: string; regex?: boolean; ignoreCase?: boolean; glob?: string },
+    args: { pattern: string; path?: string; regex?: boolean; ignoreCase?: boolean; glob?: string; encoding?: string },
     options?: CallOptions,
   ): Promise<SearchResult>
   delete(
@@ -264,6 +275,8 @@ export type ExtractArgs = ({ path: string; url?: undefined } | { url: string; pa
   delimiter?: string
   /** Of a CSV or TSV file, counted from 1. Default: detected. */
   headerLine?: number
+  /** Of a text format: a WHATWG label, such as `'shift_jis'`. Default: declared or detected. */
+  encoding?: string
 }
 
 export interface ExtractResult {
@@ -283,6 +296,8 @@ export interface ExtractResult {
   data?: Json
   /** How many pages, slides or sheets the whole document has. */
   pages?: number
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
   /** What could not be read, or had to be guessed. */
   warnings?: string[]
 }
@@ -546,7 +561,7 @@ export interface ToolData {
   list_files: ListResult
   write_file: WriteResult & { diff: string }
   edit_file: EditResult & { diff: string }
-  apply_patch: { files: { path: string; kind: Change['kind']; from?: string }[]; diff: string }
+  apply_patch: { files: { path: string; kind: Change['kind']; from?: string; encoding?: string }[]; diff: string }
   make_directory: { path: string; created: boolean }
   delete_path: { path: string; deleted: boolean }
   move_path: { from: string; to: string }
