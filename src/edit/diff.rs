@@ -1,11 +1,12 @@
 //! Unified diffs, in bounded time and size.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline, group_diff_ops};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline, group_diff_ops};
 
-use super::find::line_end;
+use super::find::skip_lines;
 use super::splice::{common_prefix, common_suffix};
 use crate::text::{line_number_at, line_start};
 
@@ -17,15 +18,16 @@ const WINDOW_LINES: usize = 20_000;
 
 /// The diff from `old` to `new`, where `None` is a file that does not exist. It is cut at `max_bytes`, and says so.
 pub fn unified_diff(path: &str, old: Option<&str>, new: Option<&str>, max_bytes: usize) -> String {
-    let name = |side: Option<&str>, prefix| {
-        side.map_or("/dev/null".to_owned(), |_| format!("{prefix}/{path}"))
-    };
-    let mut diff = format!("--- {}\n+++ {}\n", name(old, 'a'), name(new, 'b'));
-    let (mut old, mut new) = (Side::new(old), Side::new(new));
+    let old_name = side_name('a', path, old);
+    let new_name = side_name('b', path, new);
+    let mut diff = format!("--- {old_name}\n+++ {new_name}\n");
+    let mut old = Side::new(old);
+    let mut new = Side::new(new);
     let deadline = Instant::now() + TIMEOUT;
 
-    let tail = common_suffix(old.rest, new.rest);
-    let unchanged = tail - after_lines(&old.rest[old.rest.len() - tail..], 2 * CONTEXT + 1);
+    // Of the end that both sides share, only the first lines can be context.
+    let suffix_start = old.rest.len() - common_suffix(old.rest, new.rest);
+    let unchanged = old.rest.len() - skip_lines(old.rest, suffix_start, 2 * CONTEXT + 1);
     old.rest = &old.rest[..old.rest.len() - unchanged];
     new.rest = &new.rest[..new.rest.len() - unchanged];
 
@@ -45,6 +47,14 @@ pub fn unified_diff(path: &str, old: Option<&str>, new: Option<&str>, max_bytes:
     diff
 }
 
+fn side_name(prefix: char, path: &str, text: Option<&str>) -> String {
+    match text {
+        Some(_) => format!("{prefix}/{path}"),
+        None => "/dev/null".into(),
+    }
+}
+
+/// The part of the old or the new text that is still to be compared.
 struct Side<'a> {
     rest: &'a str,
     lines_before: usize,
@@ -67,17 +77,16 @@ impl<'a> Side<'a> {
         self.rest.split_inclusive('\n').take(WINDOW_LINES).collect()
     }
 
-    fn span(&self, start: usize, end: usize) -> String {
-        format!(
-            "{},{}",
-            self.lines_before + start + usize::from(end > start),
-            end - start
-        )
+    /// Lines of the window as a hunk's header gives them. An empty range is named by the line before it.
+    fn header_range(&self, lines: Range<usize>) -> String {
+        let first = self.lines_before + lines.start + usize::from(!lines.is_empty());
+        format!("{first},{}", lines.len())
     }
 }
 
-fn after_lines(text: &str, lines: usize) -> usize {
-    (0..lines).fold(0, |at, _| (line_end(text, at) + 1).min(text.len()))
+/// Whether `op` is a run of equal lines that is long enough to separate two hunks.
+fn is_gap(op: &DiffOp) -> bool {
+    op.tag() == DiffTag::Equal && op.old_range().len() > 2 * CONTEXT
 }
 
 /// Writes the hunks of the next window and moves both sides past them. False when the diff is full.
@@ -88,56 +97,59 @@ fn compare_window(
     diff: &mut String,
     max_bytes: usize,
 ) -> bool {
-    let (old_lines, new_lines) = (old.window(), new.window());
+    let old_lines = old.window();
+    let new_lines = new.window();
     let mut ops =
         capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, Some(deadline));
     // What differs at the edge of a window may be only the edge. It is left for the next one.
     if old_lines.len().max(new_lines.len()) == WINDOW_LINES
-        && let Some(calm) = ops
-            .iter()
-            .rposition(|op| op.tag() == DiffTag::Equal && op.old_range().len() > 2 * CONTEXT)
-        && calm > 0
+        && let Some(last_gap) = ops.iter().rposition(is_gap)
+        && last_gap > 0
     {
-        ops.truncate(calm + 1);
+        ops.truncate(last_gap + 1);
     }
-    let mut done = (old_lines.len(), new_lines.len());
-    let ends_calm = ops
-        .last()
-        .is_some_and(|op| op.tag() == DiffTag::Equal && op.old_range().len() > 2 * CONTEXT);
+    let ends_in_gap = ops.last().is_some_and(is_gap);
+    let mut old_done = old_lines.len();
+    let mut new_done = new_lines.len();
     for hunk in group_diff_ops(ops, CONTEXT) {
-        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else {
-            continue;
-        };
-        let (old_start, new_start) = (first.old_range().start, first.new_range().start);
-        let (old_end, new_end) = (last.old_range().end, last.new_range().end);
-        let _ = writeln!(
-            diff,
-            "@@ -{} +{} @@",
-            old.span(old_start, old_end),
-            new.span(new_start, new_end)
-        );
-        for (tag, old_range, new_range) in hunk.iter().map(|op| op.as_tag_tuple()) {
-            let (sign, added) = if tag == DiffTag::Equal {
-                (' ', 0..0)
+        let Some(first) = hunk.first() else { continue };
+        let last = hunk.last().unwrap_or(first);
+        let old_range = old.header_range(first.old_range().start..last.old_range().end);
+        let new_range = new.header_range(first.new_range().start..last.new_range().end);
+        let _ = writeln!(diff, "@@ -{old_range} +{new_range} @@");
+        for op in &hunk {
+            let fits = if op.tag() == DiffTag::Equal {
+                write_lines(' ', &old_lines[op.old_range()], diff, max_bytes)
             } else {
-                ('-', new_range)
+                write_lines('-', &old_lines[op.old_range()], diff, max_bytes)
+                    && write_lines('+', &new_lines[op.new_range()], diff, max_bytes)
             };
-            let lines = old_lines[old_range].iter().map(|line| (sign, line));
-            for (sign, line) in lines.chain(new_lines[added].iter().map(|line| ('+', line))) {
-                diff.push(sign);
-                diff.push_str(&line[..line.ceil_char_boundary(max_bytes)]);
-                if diff.len() > max_bytes {
-                    return false;
-                }
-                diff.extend((!line.ends_with('\n')).then_some("\n\\ No newline at end of file\n"));
+            if !fits {
+                return false;
             }
         }
-        if ends_calm {
-            done = (old_end, new_end);
+        if ends_in_gap {
+            old_done = last.old_range().end;
+            new_done = last.new_range().end;
         }
     }
-    old.skip(after_lines(old.rest, done.0));
-    new.skip(after_lines(new.rest, done.1));
+    old.skip(skip_lines(old.rest, 0, old_done));
+    new.skip(skip_lines(new.rest, 0, new_done));
+    true
+}
+
+/// False when the diff is full.
+fn write_lines(sign: char, lines: &[&str], diff: &mut String, max_bytes: usize) -> bool {
+    for line in lines {
+        diff.push(sign);
+        diff.push_str(&line[..line.ceil_char_boundary(max_bytes)]);
+        if diff.len() > max_bytes {
+            return false;
+        }
+        if !line.ends_with('\n') {
+            diff.push_str("\n\\ No newline at end of file\n");
+        }
+    }
     true
 }
 

@@ -10,8 +10,14 @@ use super::find::line_end;
 pub struct Endings<'a> {
     text: &'a str,
     has_crlf: bool,
-    /// Where the line last asked about ends, and whether with CRLF, so that many matches on one line share one look.
-    last_line: Option<(usize, bool)>,
+    /// The end of the line last asked about, so that many matches on one line share one search for it.
+    last_line: Option<LineEnd>,
+}
+
+#[derive(Clone, Copy)]
+struct LineEnd {
+    offset: usize,
+    is_crlf: bool,
 }
 
 impl<'a> Endings<'a> {
@@ -30,61 +36,74 @@ impl<'a> Endings<'a> {
         if !self.has_crlf || !new.contains('\n') {
             return Cow::Borrowed(new);
         }
-        let ended = |text| {
-            str::split_inclusive(text, '\n')
-                .filter(|line| line.ends_with('\n'))
-                .collect::<Vec<&str>>()
-        };
-        let (old_lines, new_lines) = (ended(&self.text[range.clone()]), ended(new));
-        let same = |(old, new): &(&&str, &&str)| {
-            old.trim_end_matches(['\r', '\n']) == new.trim_end_matches(['\r', '\n'])
-        };
-        let head = old_lines.iter().zip(&new_lines).take_while(same).count();
-        let tail = old_lines[head..]
-            .iter()
-            .rev()
-            .zip(new_lines[head..].iter().rev())
-            .take_while(same)
-            .count();
+        let old_lines = ended_lines(&self.text[range.clone()]);
+        let new_lines = ended_lines(new);
+        let head = count_same(old_lines.iter(), new_lines.iter());
+        let tail = count_same(
+            old_lines[head..].iter().rev(),
+            new_lines[head..].iter().rev(),
+        );
+        let last_changed = old_lines.len().saturating_sub(tail + 1);
 
         let mut fitted = String::with_capacity(new.len() + new_lines.len());
         for (index, line) in new_lines.iter().enumerate() {
             let from_end = new_lines.len() - index;
-            let last_changed = old_lines.len().saturating_sub(tail + 1);
-            let model = if from_end <= tail {
+            let old_index = if from_end <= tail {
                 old_lines.len() - from_end
             } else {
                 index.min(last_changed)
             };
-            let crlf = old_lines
-                .get(model)
-                .map_or_else(|| self.is_crlf_near(range.end), |old| old.ends_with("\r\n"));
+            let wants_crlf = match old_lines.get(old_index) {
+                Some(old) => old.ends_with("\r\n"),
+                None => self.is_crlf_near(range.end),
+            };
             fitted.push_str(&line[..line.len() - 1]);
-            fitted.push_str(if crlf && !line.ends_with("\r\n") {
-                "\r\n"
-            } else {
-                "\n"
-            });
+            if wants_crlf && !line.ends_with("\r\n") {
+                fitted.push('\r');
+            }
+            fitted.push('\n');
         }
-        fitted.push_str(new.rsplit('\n').next().unwrap_or_default());
+        let unended_line = new.rsplit('\n').next().unwrap_or_default();
+        fitted.push_str(unended_line);
         Cow::Owned(fitted)
     }
 
     /// The ending of the line at `offset`, or of the line before when that one has none.
     fn is_crlf_near(&mut self, offset: usize) -> bool {
-        let (end, crlf) = self
-            .last_line
-            .filter(|&(end, _)| end >= offset)
-            .unwrap_or_else(|| {
-                let end = line_end(self.text, offset);
-                let newline = if end < self.text.len() {
-                    end
-                } else {
-                    self.text.rfind('\n').unwrap_or_default()
-                };
-                (end, self.text[..newline].ends_with('\r'))
-            });
-        self.last_line = Some((end, crlf));
-        crlf
+        if let Some(line) = self.last_line
+            && line.offset >= offset
+        {
+            return line.is_crlf;
+        }
+        let end = line_end(self.text, offset);
+        let newline = if end < self.text.len() {
+            end
+        } else {
+            self.text.rfind('\n').unwrap_or_default()
+        };
+        let is_crlf = self.text[..newline].ends_with('\r');
+        self.last_line = Some(LineEnd {
+            offset: end,
+            is_crlf,
+        });
+        is_crlf
     }
+}
+
+/// The lines of `text` that end in LF, each with its ending.
+fn ended_lines(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n')
+        .filter(|line| line.ends_with('\n'))
+        .collect()
+}
+
+/// How many lines are the same, apart from their endings, before the first pair that is not.
+fn count_same<'l>(
+    old: impl Iterator<Item = &'l &'l str>,
+    new: impl Iterator<Item = &'l &'l str>,
+) -> usize {
+    const ENDING: [char; 2] = ['\r', '\n'];
+    old.zip(new)
+        .take_while(|(old, new)| old.trim_end_matches(ENDING) == new.trim_end_matches(ENDING))
+        .count()
 }

@@ -8,25 +8,27 @@ use memchr::{memchr, memmem};
 
 /// What may differ at the end of a line.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Slack {
+pub enum Tolerance {
     /// An LF also matches CRLF.
     Ending,
     TrailingSpace,
 }
 
-impl Slack {
+impl Tolerance {
     fn fold(self, text: &str) -> Cow<'_, str> {
         if self == Self::Ending && memchr(b'\r', text.as_bytes()).is_none() {
             return Cow::Borrowed(text);
         }
         let mut folded = String::with_capacity(text.len());
         for line in text.split_inclusive('\n') {
-            let body = line.strip_suffix('\n');
-            folded.push_str(match self {
-                Self::Ending => body.map_or(line, |body| body.strip_suffix('\r').unwrap_or(body)),
+            let content = match self {
+                Self::Ending => without_ending(line),
                 Self::TrailingSpace => line.trim_end(),
-            });
-            folded.extend(body.map(|_| '\n'));
+            };
+            folded.push_str(content);
+            if line.ends_with('\n') {
+                folded.push('\n');
+            }
         }
         Cow::Owned(folded)
     }
@@ -35,27 +37,27 @@ impl Slack {
 pub struct Haystack<'a> {
     text: &'a str,
     folded: Cow<'a, str>,
-    slack: Slack,
+    tolerance: Tolerance,
 }
 
 impl<'a> Haystack<'a> {
-    pub fn new(text: &'a str, slack: Slack) -> Self {
+    pub fn new(text: &'a str, tolerance: Tolerance) -> Self {
         Self {
             text,
-            folded: slack.fold(text),
-            slack,
+            folded: tolerance.fold(text),
+            tolerance,
         }
     }
 
     /// For exact searches for `needle` alone. One with no line break in it needs no folded copy.
     pub fn for_needle(text: &'a str, needle: &str) -> Self {
         if needle.contains(['\r', '\n']) {
-            Self::new(text, Slack::Ending)
+            Self::new(text, Tolerance::Ending)
         } else {
             Self {
                 text,
                 folded: text.into(),
-                slack: Slack::Ending,
+                tolerance: Tolerance::Ending,
             }
         }
     }
@@ -66,28 +68,33 @@ impl<'a> Haystack<'a> {
         needle: &'s str,
         overlapping: bool,
     ) -> impl Iterator<Item = Range<usize>> + 's {
-        let demands_crlf = self.slack == Slack::Ending && needle.contains("\r\n");
+        let demands_crlf = self.tolerance == Tolerance::Ending && needle.contains("\r\n");
         let accept = move |_: Range<usize>, found: &str| !demands_crlf || keeps_crlf(needle, found);
-        self.search(self.slack.fold(needle).into_owned(), overlapping, accept)
+        self.search(
+            self.tolerance.fold(needle).into_owned(),
+            overlapping,
+            accept,
+        )
     }
 
     /// Where `lines`, joined by LF, occur as whole lines. Each place is the offset of its first line.
     pub fn find_lines<'s>(&'s self, lines: &str) -> impl Iterator<Item = usize> + use<'s> {
         let folded = self.folded.as_bytes();
-        let whole = move |at: Range<usize>, _: &str| {
-            let starts = at.start == 0 || folded[at.start - 1] == b'\n';
-            starts
-                && folded
-                    .get(at.end)
-                    .map_or(folded.last().is_some_and(|&last| last != b'\n'), |&next| {
-                        next == b'\n'
-                    })
+        let is_whole_lines = move |at: Range<usize>, _: &str| {
+            let starts_line = at.start == 0 || folded[at.start - 1] == b'\n';
+            let ends_line = match folded.get(at.end) {
+                Some(&next) => next == b'\n',
+                None => folded.last().is_some_and(|&last| last != b'\n'),
+            };
+            starts_line && ends_line
         };
-        let mut needle = self.slack.fold(&format!("{lines}\n")).into_owned();
+        let mut needle = self.tolerance.fold(&format!("{lines}\n")).into_owned();
         needle.pop();
-        self.search(needle, true, whole).map(|found| found.start)
+        self.search(needle, true, is_whole_lines)
+            .map(|found| found.start)
     }
 
+    /// `accept` is given each match as its range in the folded text and as the real text.
     fn search<'s, F>(
         &'s self,
         needle: String,
@@ -99,25 +106,24 @@ impl<'a> Haystack<'a> {
     {
         let length = needle.len();
         let mut scan = Scan::new(needle);
-        let (mut starts, mut ends) = (Unfold::new(self), Unfold::new(self));
+        let mut starts = Unfold::new(self);
+        let mut ends = Unfold::new(self);
         let mut from = 0;
         std::iter::from_fn(move || {
             loop {
                 let start = scan.next(self.folded.as_bytes(), from)?;
                 let found = starts.offset(start)..ends.offset(start + length);
                 from = start + 1;
-                if self
-                    .text
-                    .get(found.clone())
-                    .is_some_and(|text| accept(start..start + length, text))
-                {
-                    from = if overlapping {
-                        from
-                    } else {
-                        from.max(start + length)
-                    };
-                    return Some(found);
+                let Some(text) = self.text.get(found.clone()) else {
+                    continue;
+                };
+                if !accept(start..start + length, text) {
+                    continue;
                 }
+                if !overlapping {
+                    from = from.max(start + length);
+                }
+                return Some(found);
             }
         })
     }
@@ -157,7 +163,8 @@ impl Scan {
 
     fn next(&mut self, text: &[u8], from: usize) -> Option<usize> {
         let needle = self.finder.needle();
-        if let (Some(last), Some(period)) = (self.last, self.period)
+        if let Some(last) = self.last
+            && let Some(period) = self.period
             && from == last + 1
             && text[last + needle.len()..].starts_with(&needle[needle.len() - period..])
         {
@@ -166,9 +173,9 @@ impl Scan {
         }
         let start = from + self.finder.find(text.get(from..)?)?;
         // Neighbouring matches that overlap by half or more are exactly the needle's shortest period apart.
-        if let Some(last) = self
-            .last
-            .filter(|&last| from == last + 1 && 2 * (start - last) <= needle.len())
+        if let Some(last) = self.last
+            && from == last + 1
+            && 2 * (start - last) <= needle.len()
         {
             self.period = Some(start - last);
         }
@@ -198,10 +205,10 @@ impl<'a> Unfold<'a> {
             return folded;
         }
         while folded > self.folded_line.end {
-            self.real_start =
-                line_end(self.haystack.text, self.real_start + self.folded_line.len()) + 1;
-            self.folded_line =
-                self.folded_line.end + 1..line_end(&self.haystack.folded, self.folded_line.end + 1);
+            let real_end = line_end(self.haystack.text, self.real_start + self.folded_line.len());
+            self.real_start = real_end + 1;
+            let folded_start = self.folded_line.end + 1;
+            self.folded_line = folded_start..line_end(&self.haystack.folded, folded_start);
         }
         self.real_start + folded - self.folded_line.start
     }
@@ -212,12 +219,34 @@ pub fn line_end(text: &str, from: usize) -> usize {
     memchr(b'\n', &text.as_bytes()[from..]).map_or(text.len(), |found| from + found)
 }
 
+/// The start of the line after the one that holds `at`, or the end of the text.
+pub fn next_line(text: &str, at: usize) -> usize {
+    (line_end(text, at) + 1).min(text.len())
+}
+
+/// The offset that is `lines` lines after `from`, or the end of the text.
+pub fn skip_lines(text: &str, from: usize, lines: usize) -> usize {
+    let mut at = from;
+    for _ in 0..lines {
+        at = next_line(text, at);
+    }
+    at
+}
+
+/// `text` without a final LF or CRLF.
+pub fn without_ending(text: &str) -> &str {
+    match text.strip_suffix('\n') {
+        Some(line) => line.strip_suffix('\r').unwrap_or(line),
+        None => text,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn found<'a>(text: &'a str, needle: &str) -> Vec<&'a str> {
-        Haystack::new(text, Slack::Ending)
+        Haystack::new(text, Tolerance::Ending)
             .find(needle, true)
             .map(|range| &text[range])
             .collect()
@@ -235,16 +264,17 @@ mod tests {
     fn overlapping_matches_are_those_of_a_naive_search() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..20_000 {
-            let mut word = |most| {
-                (0..random.usize(1..most))
+            let mut word = |max_len| -> String {
+                (0..random.usize(1..max_len))
                     .map(|_| if random.u8(..4) == 0 { 'b' } else { 'a' })
                     .collect()
             };
-            let (text, needle): (String, String) = (word(40), word(9));
+            let text = word(40);
+            let needle = word(9);
             let naive: Vec<usize> = (0..text.len())
                 .filter(|&at| text[at..].starts_with(&needle))
                 .collect();
-            let haystack = Haystack::new(&text, Slack::Ending);
+            let haystack = Haystack::new(&text, Tolerance::Ending);
             assert_eq!(
                 haystack
                     .find(&needle, true)
@@ -257,13 +287,16 @@ mod tests {
 
     #[test]
     fn whole_lines_match_only_whole_lines() {
-        let lines = |text, slack, needle| {
-            Haystack::new(text, slack)
+        let lines = |text, tolerance, needle| {
+            Haystack::new(text, tolerance)
                 .find_lines(needle)
                 .collect::<Vec<_>>()
         };
-        assert_eq!(lines("ab\nb\r\nbc\nb", Slack::Ending, "b"), [3, 9]);
-        assert_eq!(lines("a \t\r\nb  \n", Slack::TrailingSpace, "a\nb "), [0]);
-        assert_eq!(lines("é\n\nb\n", Slack::Ending, ""), [3]);
+        assert_eq!(lines("ab\nb\r\nbc\nb", Tolerance::Ending, "b"), [3, 9]);
+        assert_eq!(
+            lines("a \t\r\nb  \n", Tolerance::TrailingSpace, "a\nb "),
+            [0]
+        );
+        assert_eq!(lines("é\n\nb\n", Tolerance::Ending, ""), [3]);
     }
 }

@@ -14,33 +14,40 @@ use super::splice::common_prefix;
 use crate::error::{Code, Error};
 use crate::text::{clip_around, count_lines, line_number_at, quote};
 
-const SHOWN_LINES: usize = 12;
-const SHOWN_CHARS: usize = 240;
-const LISTED_MATCHES: usize = 20;
+const MAX_SHOWN_LINES: usize = 12;
+const MAX_SHOWN_CHARS: usize = 240;
+const MAX_LISTED_MATCHES: usize = 20;
+/// Shorter new text could be in the file by chance.
+const MIN_RECOGNISED_BYTES: usize = 8;
+/// How much normalized text is searched at a time, besides twice the length of what is looked for.
+const SEARCH_BLOCK_BYTES: usize = 64 * 1024;
+/// A trigram is known by a hash of this many bits.
+const TRIGRAM_BITS: u32 = 18;
+/// Lines that score no more than this are not worth showing.
+const MIN_SIMILARITY: f64 = 0.4;
 
-pub fn ambiguous(path: &str, text: &str, starts: impl Iterator<Item = usize>) -> Error {
-    let (mut line, mut counted_to) = (1, 0);
-    let mut lines: Vec<String> = (starts.take(LISTED_MATCHES + 1))
-        .map(|start| {
-            line += line_number_at(&text[counted_to..], start - counted_to) - 1;
-            counted_to = start;
-            line.to_string()
-        })
-        .collect();
-    let (over, more) = if lines.len() > LISTED_MATCHES {
-        ("more than ", ", …")
-    } else {
-        ("", "")
-    };
-    lines.truncate(LISTED_MATCHES);
-    let count = lines.len();
+pub fn ambiguous(source: Source, text: &str, mut starts: impl Iterator<Item = usize>) -> Error {
+    let mut lines = Vec::new();
+    let mut line = 1;
+    let mut counted_to = 0;
+    for start in starts.by_ref().take(MAX_LISTED_MATCHES) {
+        line += line_number_at(&text[counted_to..], start - counted_to) - 1;
+        counted_to = start;
+        lines.push(line.to_string());
+    }
+    let mut count = lines.len().to_string();
     lines.dedup();
     let noun = if lines.len() == 1 { "line" } else { "lines" };
-    Code::AmbiguousMatch.error(format!(
-        "The old text occurs {over}{count} times in {path}, at {noun} {}{more}. Include more of the text around the one \
-         you mean.",
+    if starts.next().is_some() {
+        count.insert_str(0, "more than ");
+        lines.push("…".into());
+    }
+    let error = Code::AmbiguousMatch.error(format!(
+        "The old text occurs {count} times in {}, at {noun} {}. Include more of the text around the one you mean.",
+        source.path,
         lines.join(", ")
-    ))
+    ));
+    source.with_encoding_note(error)
 }
 
 pub fn no_match(source: Source, text: &str, old: &str, new: &str) -> Error {
@@ -66,43 +73,49 @@ fn explain(text: &str, old: &str, new: &str) -> String {
             .into();
     }
     if let Some(lines) = same_but_for_style(text, old) {
-        let (difference, advice) = name_difference(&text[lines.clone()], old);
-        let (label, verb) = label(text, &lines);
-        return format!(
-            "{label} {verb} the same except that {difference}:\n{}{advice}",
-            show(text, &lines, old)
-        );
+        let Difference { problem, advice } = name_difference(&text[lines.clone()], old);
+        let subject = lines_are(text, &lines);
+        let shown = show(text, &lines, old);
+        return format!("{subject} the same except that {problem}:\n{shown}{advice}");
     }
-    let done = (new.trim().len() >= 8)
-        .then(|| memmem::find(text.as_bytes(), new.as_bytes()))
-        .flatten();
-    let done = done.map_or(String::new(), |at| {
-        format!(
-            " The new text is already at line {}, so this edit may have been made before.",
-            line_number_at(text, at)
-        )
-    });
+    let already_made = already_made(text, new).unwrap_or_default();
     let Some(lines) = most_similar(text, old) else {
         return format!(
-            "Nothing in it is close to the old text.{done} Read the file and copy the text from it."
+            "Nothing in it is close to the old text.{already_made} Read the file and copy the text from it."
         );
     };
-    let (label, verb) = label(text, &lines);
+    let subject = lines_are(text, &lines);
+    let shown = show(text, &lines, old);
     let difference = first_difference(text, &lines, old).unwrap_or_default();
     format!(
-        "{label} {verb} the nearest:\n{}{difference}Copy the text exactly as the file has it.{done}",
-        show(text, &lines, old)
+        "{subject} the nearest:\n{shown}{difference}Copy the text exactly as the file has it.{already_made}"
     )
 }
 
-fn without_line_numbers(old: &str) -> Option<String> {
-    fn strip(line: &str) -> Option<&str> {
-        let line = line.trim_start_matches(' ');
-        let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        rest.strip_prefix(['\t', ':', '|', '→'])
-            .filter(|_| rest.len() < line.len())
+/// A sentence, with its leading space, if the file already has the new text.
+fn already_made(text: &str, new: &str) -> Option<String> {
+    if new.trim().len() < MIN_RECOGNISED_BYTES {
+        return None;
     }
-    old.split_inclusive('\n').map(strip).collect()
+    let at = memmem::find(text.as_bytes(), new.as_bytes())?;
+    Some(format!(
+        " The new text is already at line {}, so this edit may have been made before.",
+        line_number_at(text, at)
+    ))
+}
+
+/// `None` unless every line starts with a number.
+fn without_line_numbers(old: &str) -> Option<String> {
+    let mut bare = String::new();
+    for line in old.split_inclusive('\n') {
+        let line = line.trim_start_matches(' ');
+        let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+        if after_number.len() == line.len() {
+            return None;
+        }
+        bare.push_str(after_number.strip_prefix(['\t', ':', '|', '→'])?);
+    }
+    Some(bare)
 }
 
 /// The plain character that `c` is commonly mistaken for.
@@ -123,200 +136,256 @@ fn is_invisible(c: char) -> bool {
 }
 
 /// Appends `line` without white space, case or typography.
-fn push_essence(line: &str, out: &mut Vec<u8>) {
+fn push_normalized(line: &str, out: &mut Vec<u8>) {
     if line.is_ascii() {
-        return out.extend(
-            line.bytes()
-                .filter(|byte| !byte.is_ascii_whitespace())
-                .map(|byte| byte.to_ascii_lowercase()),
-        );
+        let visible = line.bytes().filter(|byte| !byte.is_ascii_whitespace());
+        out.extend(visible.map(|byte| byte.to_ascii_lowercase()));
+        return;
     }
-    for c in line
+    let visible = line
         .nfc()
-        .filter(|&c| !c.is_whitespace() && !is_invisible(c))
-        .map(plain)
-        .flat_map(char::to_lowercase)
-    {
+        .filter(|&c| !c.is_whitespace() && !is_invisible(c));
+    for c in visible.map(plain).flat_map(char::to_lowercase) {
         out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
     }
 }
 
+/// A line that is not blank, in a block of normalized text.
+struct NormalizedLine {
+    end_in_block: usize,
+    range_in_text: Range<usize>,
+}
+
+/// The line that holds the byte at `offset` of the block.
+fn line_index(lines: &[NormalizedLine], offset: usize) -> usize {
+    lines.partition_point(|line| line.end_in_block <= offset)
+}
+
 /// The whole lines that hold `old` once style is set aside.
 fn same_but_for_style(text: &str, old: &str) -> Option<Range<usize>> {
-    let (mut needle, mut essence) = (Vec::new(), Vec::new());
-    push_essence(old, &mut needle);
-    let finder = Some(memmem::Finder::new(&needle)).filter(|_| !needle.is_empty())?;
-    // The essence is searched a stretch at a time. Each line in the stretch has its end there, and its place in the text.
-    let (mut lines, mut end): (Vec<(usize, Range<usize>)>, usize) = (Vec::new(), 0);
+    let mut needle = Vec::new();
+    push_normalized(old, &mut needle);
+    if needle.is_empty() {
+        return None;
+    }
+    let finder = memmem::Finder::new(&needle);
+    let mut block = Vec::new();
+    let mut lines = Vec::new();
+    let mut end = 0;
     for line in text.split_inclusive('\n') {
-        let before = essence.len();
-        push_essence(line, &mut essence);
+        let old_len = block.len();
+        push_normalized(line, &mut block);
         end += line.len();
-        lines.extend((essence.len() > before).then(|| (essence.len(), end - line.len()..end)));
-        if essence.len() < 2 * needle.len() + 64 * 1024 && end < text.len() {
+        if block.len() > old_len {
+            lines.push(NormalizedLine {
+                end_in_block: block.len(),
+                range_in_text: end - line.len()..end,
+            });
+        }
+        if block.len() < 2 * needle.len() + SEARCH_BLOCK_BYTES && end < text.len() {
             continue;
         }
-        let holding = |offset: usize| lines.partition_point(|(end, _)| *end <= offset);
-        if let Some(found) = finder.find(&essence) {
-            return Some(
-                lines[holding(found)].1.start..lines[holding(found + needle.len() - 1)].1.end,
-            );
+        if let Some(found) = finder.find(&block) {
+            let first = &lines[line_index(&lines, found)];
+            let last = &lines[line_index(&lines, found + needle.len() - 1)];
+            return Some(first.range_in_text.start..last.range_in_text.end);
         }
-        let spent = essence.len().saturating_sub(needle.len());
-        lines.drain(..holding(spent));
-        lines.iter_mut().for_each(|(end, _)| *end -= spent);
-        essence.drain(..spent);
+        // The end of this block stays, since a match may start in it.
+        let dropped = block.len().saturating_sub(needle.len());
+        block.drain(..dropped);
+        lines.drain(..line_index(&lines, dropped));
+        for line in &mut lines {
+            line.end_in_block -= dropped;
+        }
     }
     None
 }
 
-fn name_difference(real: &str, old: &str) -> (&'static str, &'static str) {
-    let has = |text: &str, test: &dyn Fn(char) -> bool| text.chars().any(test);
-    let differs = |test: &dyn Fn(char) -> bool| has(real, test) != has(old, test);
-    let same_with =
-        |fold: &dyn Fn(&str) -> String| fold(real).contains(fold(old).trim_matches('\n'));
-    let by_line = |trim: fn(&str) -> &str| {
-        move |text: &str| text.lines().map(trim).collect::<Vec<_>>().join("\n")
-    };
-    let is_quote = |c| plain(c) != c && plain(c) != '-';
-    let copy = "Copy the text exactly as shown.";
+struct Difference {
+    problem: &'static str,
+    advice: &'static str,
+}
 
-    if old.contains("\r\n") && !real.contains('\r') {
-        (
-            "the file's lines end in LF, not CRLF",
-            "Send the old text with plain line breaks.",
-        )
-    } else if old.ends_with('\r') {
-        ("the old text ends in the CR of a CRLF", "Leave the CR out.")
-    } else if same_with(&|text| text.replace("\r\n", "\n")) {
-        (
-            "the line breaks before or after the text differ",
-            "Leave them out of the old text.",
-        )
-    } else if same_with(&by_line(str::trim_end)) {
-        (
-            "the trailing white space differs (· marks a trailing space)",
-            copy,
-        )
-    } else if real.contains('\t') && !old.contains('\t') {
-        (
-            "the file has tabs (shown as →) where the old text has spaces",
-            "Send the old text with tabs.",
-        )
-    } else if old.contains('\t') && !real.contains('\t') {
-        (
-            "the file has spaces where the old text has tabs",
-            "Send the old text with spaces.",
-        )
-    } else if same_with(&by_line(str::trim)) {
-        ("the indentation differs", copy)
-    } else if differs(&is_quote) && has(real, &is_quote) {
-        (
-            "the file has typographic quotes where the old text has plain ones",
-            copy,
-        )
-    } else if differs(&is_quote) {
-        (
-            "the file has plain quotes where the old text has typographic ones",
-            copy,
-        )
-    } else if differs(&|c| plain(c) != c) {
-        (
-            "one has a typographic dash where the other has a plain hyphen",
-            copy,
-        )
-    } else if differs(&|c| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
-        (
-            "one has a non-breaking space or an invisible character (shown by its code)",
-            "Send the character itself.",
-        )
-    } else if same_with(&|text| text.nfc().collect()) {
-        (
-            "the accents are composed differently (Unicode normal form)",
-            "Choose old text without the accented letters.",
-        )
-    } else if same_with(&|text| text.split_whitespace().collect()) {
-        ("the white space or blank lines differ", copy)
-    } else if same_with(&str::to_lowercase) {
-        ("upper and lower case differ", copy)
-    } else {
-        ("white space, case or punctuation differ", copy)
+impl Difference {
+    fn new(problem: &'static str) -> Self {
+        Self {
+            problem,
+            advice: "Copy the text exactly as shown.",
+        }
+    }
+
+    fn advise(self, advice: &'static str) -> Self {
+        Self { advice, ..self }
     }
 }
 
-/// The run of lines, as many as `old` has, that shares the largest part of its three-byte sequences with it.
-fn most_similar(text: &str, old: &str) -> Option<Range<usize>> {
-    const SLOTS: usize = 1 << 18;
-    fn grams(line: &str) -> impl ExactSizeIterator<Item = usize> {
-        let slot = |gram: &[u8]| {
-            u32::from_le_bytes([gram[0], gram[1], gram[2], 0]).wrapping_mul(0x9E37_79B1) >> 14
-        };
-        line.trim_ascii()
-            .as_bytes()
-            .windows(3)
-            .map(move |gram| slot(gram) as usize)
-    }
-    let (mut wanted, mut held) = (vec![0u32; SLOTS], vec![0u32; SLOTS]);
-    let wanted_total = old
-        .lines()
-        .flat_map(grams)
-        .inspect(|&slot| wanted[slot] += 1)
-        .count();
-    let height = count_lines(old.trim_matches('\n')).max(1);
+/// How `real`, which is lines of the file, differs in style from the old text.
+fn name_difference(real: &str, old: &str) -> Difference {
+    let only_one_has = |test: fn(char) -> bool| real.contains(test) != old.contains(test);
+    let same_with = |fold: fn(&str) -> String| fold(real).contains(fold(old).trim_matches('\n'));
 
-    let mut window = VecDeque::new();
-    let (mut shared, mut total, mut start, mut end) = (0usize, 0, 0, 0);
-    let mut best = (0.4, None);
-    for line in text.split_inclusive('\n') {
-        for slot in grams(line).filter(|&slot| wanted[slot] > 0) {
-            held[slot] += 1;
-            shared += usize::from(held[slot] <= wanted[slot]);
+    if old.contains("\r\n") && !real.contains('\r') {
+        Difference::new("the file's lines end in LF, not CRLF")
+            .advise("Send the old text with plain line breaks.")
+    } else if old.ends_with('\r') {
+        Difference::new("the old text ends in the CR of a CRLF").advise("Leave the CR out.")
+    } else if same_with(|text| text.replace("\r\n", "\n")) {
+        Difference::new("the line breaks before or after the text differ")
+            .advise("Leave them out of the old text.")
+    } else if same_with(|text| trim_lines(text, str::trim_end)) {
+        Difference::new("the trailing white space differs (· marks a trailing space)")
+    } else if real.contains('\t') && !old.contains('\t') {
+        Difference::new("the file has tabs (shown as →) where the old text has spaces")
+            .advise("Send the old text with tabs.")
+    } else if old.contains('\t') && !real.contains('\t') {
+        Difference::new("the file has spaces where the old text has tabs")
+            .advise("Send the old text with spaces.")
+    } else if same_with(|text| trim_lines(text, str::trim)) {
+        Difference::new("the indentation differs")
+    } else if only_one_has(is_typographic_quote) && real.contains(is_typographic_quote) {
+        Difference::new("the file has typographic quotes where the old text has plain ones")
+    } else if only_one_has(is_typographic_quote) {
+        Difference::new("the file has plain quotes where the old text has typographic ones")
+    } else if only_one_has(|c| plain(c) != c) {
+        Difference::new("one has a typographic dash where the other has a plain hyphen")
+    } else if only_one_has(|c| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
+        Difference::new(
+            "one has a non-breaking space or an invisible character (shown by its code)",
+        )
+        .advise("Send the character itself.")
+    } else if same_with(|text| text.nfc().collect()) {
+        Difference::new("the accents are composed differently (Unicode normal form)")
+            .advise("Choose old text without the accented letters.")
+    } else if same_with(|text| text.split_whitespace().collect()) {
+        Difference::new("the white space or blank lines differ")
+    } else if same_with(str::to_lowercase) {
+        Difference::new("upper and lower case differ")
+    } else {
+        Difference::new("white space, case or punctuation differ")
+    }
+}
+
+fn is_typographic_quote(c: char) -> bool {
+    plain(c) != c && plain(c) != '-'
+}
+
+fn trim_lines(text: &str, trim: fn(&str) -> &str) -> String {
+    text.lines().map(trim).collect::<Vec<_>>().join("\n")
+}
+
+/// The hash of each three-byte sequence in the trimmed line.
+fn trigrams(line: &str) -> impl ExactSizeIterator<Item = usize> {
+    line.trim_ascii().as_bytes().windows(3).map(|bytes| {
+        let value = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]);
+        (value.wrapping_mul(0x9E37_79B1) >> (32 - TRIGRAM_BITS)) as usize
+    })
+}
+
+/// Counts the trigrams that the old text shares with a window of lines, as lines enter and leave the window.
+struct Similarity {
+    /// How often each trigram occurs in the old text.
+    in_old: Vec<u32>,
+    /// How often each of those occurs in the window.
+    in_window: Vec<u32>,
+    old_total: usize,
+    window_total: usize,
+    shared: usize,
+}
+
+impl Similarity {
+    fn to(old: &str) -> Self {
+        let mut in_old = vec![0; 1 << TRIGRAM_BITS];
+        let mut old_total = 0;
+        for trigram in old.lines().flat_map(trigrams) {
+            in_old[trigram] += 1;
+            old_total += 1;
         }
-        (total, end) = (total + grams(line).len(), end + line.len());
-        window.push_back(line);
-        if let Some(gone) = (window.len() > height)
-            .then(|| window.pop_front())
-            .flatten()
-        {
-            for slot in grams(gone).filter(|&slot| wanted[slot] > 0) {
-                shared -= usize::from(held[slot] <= wanted[slot]);
-                held[slot] -= 1;
-            }
-            (total, start) = (total - grams(gone).len(), start + gone.len());
-        }
-        // The old text may be only part of a line, so what the lines have besides counts for little.
-        let score = shared as f64 / (wanted_total as f64 + 0.1 * (total - shared) as f64);
-        if score > best.0 {
-            best = (score, Some(start..end));
+        Self {
+            in_old,
+            in_window: vec![0; 1 << TRIGRAM_BITS],
+            old_total,
+            window_total: 0,
+            shared: 0,
         }
     }
-    best.1
+
+    fn add(&mut self, line: &str) {
+        self.window_total += trigrams(line).len();
+        for trigram in trigrams(line).filter(|&trigram| self.in_old[trigram] > 0) {
+            self.in_window[trigram] += 1;
+            self.shared += usize::from(self.in_window[trigram] <= self.in_old[trigram]);
+        }
+    }
+
+    fn remove(&mut self, line: &str) {
+        self.window_total -= trigrams(line).len();
+        for trigram in trigrams(line).filter(|&trigram| self.in_old[trigram] > 0) {
+            self.shared -= usize::from(self.in_window[trigram] <= self.in_old[trigram]);
+            self.in_window[trigram] -= 1;
+        }
+    }
+
+    /// From 0 to 1. The old text may be only part of a line, so what the window has besides counts for little.
+    fn score(&self) -> f64 {
+        let unshared = self.window_total - self.shared;
+        self.shared as f64 / (self.old_total as f64 + 0.1 * unshared as f64)
+    }
+}
+
+/// The run of lines, as many as `old` has, that shares the largest part of its trigrams with it.
+fn most_similar(text: &str, old: &str) -> Option<Range<usize>> {
+    let height = count_lines(old.trim_matches('\n')).max(1);
+    let mut similarity = Similarity::to(old);
+    let mut window = VecDeque::new();
+    let mut range = 0..0;
+    let mut best = None;
+    let mut best_score = MIN_SIMILARITY;
+    for line in text.split_inclusive('\n') {
+        window.push_back(line);
+        similarity.add(line);
+        range.end += line.len();
+        if window.len() > height
+            && let Some(oldest) = window.pop_front()
+        {
+            similarity.remove(oldest);
+            range.start += oldest.len();
+        }
+        let score = similarity.score();
+        if score > best_score {
+            best = Some(range.clone());
+            best_score = score;
+        }
+    }
+    best
 }
 
 fn first_difference(text: &str, lines: &Range<usize>, old: &str) -> Option<String> {
     let pairs = text[lines.clone()]
         .lines()
         .zip(old.trim_matches('\n').lines());
-    let (index, (real, sent)) = pairs
-        .enumerate()
-        .find(|(_, (real, sent))| !real.contains(sent.trim()))?;
-    let (real, sent) = (real.trim(), sent.trim());
-    let at = common_prefix(real, sent);
-    let line = line_number_at(text, lines.start) + index;
-    let (real, sent) = (
-        quote(&clip_around(real, at, 100)),
-        quote(&clip_around(sent, at, 100)),
-    );
-    Some(format!(
-        "Line {line} has {real} where the old text has {sent}. "
-    ))
+    for (index, (real, sent)) in pairs.enumerate() {
+        let real = real.trim();
+        let sent = sent.trim();
+        if real.contains(sent) {
+            continue;
+        }
+        let line = line_number_at(text, lines.start) + index;
+        let at = common_prefix(real, sent);
+        let real = quote(&clip_around(real, at, 100));
+        let sent = quote(&clip_around(sent, at, 100));
+        return Some(format!(
+            "Line {line} has {real} where the old text has {sent}. "
+        ));
+    }
+    None
 }
 
-fn label(text: &str, lines: &Range<usize>) -> (String, &'static str) {
+/// `Line 3 is`, or `Lines 3-5 are`.
+fn lines_are(text: &str, lines: &Range<usize>) -> String {
     let first = line_number_at(text, lines.start);
     match count_lines(&text[lines.clone()]) {
-        0 | 1 => (format!("Line {first}"), "is"),
-        count => (format!("Lines {first}-{}", first + count - 1), "are"),
+        0 | 1 => format!("Line {first} is"),
+        count => format!("Lines {first}-{} are", first + count - 1),
     }
 }
 
@@ -328,30 +397,33 @@ fn show(text: &str, lines: &Range<usize>, old: &str) -> String {
         .zip(old.trim_matches('\n').lines())
         .take_while(|(real, sent)| real.ends_with(sent))
         .count();
-    let skip = agreed
-        .saturating_sub(2)
-        .min(count_lines(region).saturating_sub(SHOWN_LINES));
-    let opening = old.split_whitespace().next().unwrap_or_default();
+    let max_skipped = count_lines(region).saturating_sub(MAX_SHOWN_LINES);
+    let skipped = agreed.saturating_sub(2).min(max_skipped);
+    let first_word = old.split_whitespace().next().unwrap_or_default();
+
+    let numbered = (line_number_at(text, lines.start)..).zip(region.lines());
     let mut shown = String::new();
-    for (line, number) in region
-        .lines()
-        .zip(line_number_at(text, lines.start)..)
-        .skip(skip)
-        .take(SHOWN_LINES)
-    {
-        let line = clip_around(line, line.find(opening).unwrap_or(0), SHOWN_CHARS);
-        let _ = write!(shown, "{number}\t");
-        for (at, c) in line.char_indices() {
-            let _ = match c {
-                '\t' => shown.write_char('→'),
-                ' ' if at >= line.trim_end().len() => shown.write_char('·'),
-                _ if is_invisible(c) || (c.is_whitespace() && c != ' ') => {
-                    write!(shown, "<U+{:04X}>", c as u32)
-                }
-                _ => shown.write_char(c),
-            };
-        }
-        shown.push('\n');
+    for (number, line) in numbered.skip(skipped).take(MAX_SHOWN_LINES) {
+        let focus = line.find(first_word).unwrap_or(0);
+        let line = clip_around(line, focus, MAX_SHOWN_CHARS);
+        let _ = writeln!(shown, "{number}\t{}", reveal_white_space(&line));
     }
     shown
+}
+
+fn reveal_white_space(line: &str) -> String {
+    let trailing_start = line.trim_end().len();
+    let mut revealed = String::new();
+    for (at, c) in line.char_indices() {
+        if c == '\t' {
+            revealed.push('→');
+        } else if c == ' ' && at >= trailing_start {
+            revealed.push('·');
+        } else if is_invisible(c) || (c.is_whitespace() && c != ' ') {
+            let _ = write!(revealed, "<U+{:04X}>", c as u32);
+        } else {
+            revealed.push(c);
+        }
+    }
+    revealed
 }

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::{Edit, Source, patch, replace, unified_diff};
 use crate::cancel::Cancel;
 use crate::error::Code;
-use crate::text::Encoding;
+use crate::text::{Charset, Encoding, Hint};
 
 fn rounds(default: u64) -> impl Iterator<Item = (u64, Rng)> {
     let number =
@@ -14,8 +14,8 @@ fn rounds(default: u64) -> impl Iterator<Item = (u64, Rng)> {
     (first..first + number("TOOLCRIB_ROUNDS", default)).map(|seed| (seed, Rng::with_seed(seed)))
 }
 
-fn pick(random: &mut Rng, pieces: &[&str], most: usize) -> String {
-    (0..random.usize(..=most))
+fn pick(random: &mut Rng, pieces: &[&str], max_count: usize) -> String {
+    (0..random.usize(..=max_count))
         .map(|_| pieces[random.usize(..pieces.len())])
         .collect()
 }
@@ -32,12 +32,22 @@ fn source<'a>(bytes: &'a [u8], cancel: &'a Cancel) -> Source<'a> {
 
 #[test]
 fn an_edit_of_arbitrary_bytes_gives_the_text_that_was_meant_or_fails() {
+    const BOMS: [&[u8]; 4] = [b"", b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"];
+    // An empty label leaves the encoding to be detected.
+    const LABELS: [&str; 8] = [
+        "",
+        "",
+        "",
+        "utf-8",
+        "utf-16be",
+        "shift_jis",
+        "gb18030",
+        "big5",
+    ];
     let cancel = Cancel::default();
     let mut applied = 0;
     for (seed, mut random) in rounds(20_000) {
-        let mut bytes = [&b""[..], b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"]
-            [random.usize(..8).saturating_sub(4)]
-        .to_vec();
+        let mut bytes = BOMS[random.usize(..8).saturating_sub(4)].to_vec();
         bytes.extend((0..random.usize(1..40)).map(|_| {
             if random.bool() {
                 random.u8(0x80..)
@@ -45,7 +55,11 @@ fn an_edit_of_arbitrary_bytes_gives_the_text_that_was_meant_or_fails() {
                 random.u8(b'0'..=b'z')
             }
         }));
-        let source = source(&bytes, &cancel);
+        let given = Charset::from_label(LABELS[random.usize(..LABELS.len())].as_bytes());
+        let source = Source {
+            encoding: Encoding::detect(&bytes, Hint::given(given)),
+            ..source(&bytes, &cancel)
+        };
         let text = source.encoding.decode(&bytes);
         let old: String = text
             .chars()
@@ -58,10 +72,10 @@ fn an_edit_of_arbitrary_bytes_gives_the_text_that_was_meant_or_fails() {
             new,
             all: random.bool(),
         };
-        if let (false, Ok((edited, _))) = (
-            edit.old.is_empty(),
-            replace(source, std::slice::from_ref(&edit)),
-        ) {
+        if edit.old.is_empty() {
+            continue;
+        }
+        if let Ok((edited, _)) = replace(source, std::slice::from_ref(&edit)) {
             assert_eq!(
                 source.encoding.decode(&edited),
                 text.replace(&edit.old, &edit.new),
@@ -159,8 +173,8 @@ fn a_diff_applied_as_a_patch_gives_the_new_text() {
             2 => format!("{line}added {n}\n"),
             _ => line.clone(),
         };
-        let (new, old): (String, String) =
-            (old.iter().enumerate().map(change).collect(), old.concat());
+        let new: String = old.iter().enumerate().map(change).collect();
+        let old = old.concat();
         if old == new {
             continue;
         }

@@ -1,4 +1,4 @@
-//! Replaces exact text: one edit or several, in order, all or none.
+//! Replaces exact text. Each edit applies to the result of the one before, and if one fails there is no result.
 
 use std::borrow::Cow;
 
@@ -25,14 +25,13 @@ pub fn check_edits(edits: &[Edit]) -> Result<()> {
         )));
     }
     for (index, edit) in edits.iter().enumerate() {
-        let problem = match edit {
-            _ if edit.old.is_empty() => {
-                "The old text is empty. To insert, give a nearby line as the old text and repeat it in the new. To fill a new or empty file, write it."
-            }
-            _ if edit.old == edit.new => {
-                "The old and new text are the same. Put the change in the new text."
-            }
-            _ => continue,
+        let problem = if edit.old.is_empty() {
+            "The old text is empty. To insert, give a nearby line as the old text and repeat it in the new. \
+             To fill a new or empty file, write it."
+        } else if edit.old == edit.new {
+            "The old and new text are the same. Put the change in the new text."
+        } else {
+            continue;
         };
         return Err(numbered(Code::InvalidArgument.error(problem), index, edits));
     }
@@ -59,20 +58,19 @@ pub fn replace(
     let mut bytes = Cow::Borrowed(source.bytes);
     let mut replacements = 0;
     for (index, edit) in edits.iter().enumerate() {
-        let (changed, count) = apply(
-            Source {
-                bytes: &bytes,
-                ..source
-            },
-            edit,
-        )
-        .map_err(|error| (index, numbered(error, index, edits)))?;
+        let current = Source {
+            bytes: &bytes,
+            ..source
+        };
+        let (changed, count) =
+            apply(current, edit).map_err(|error| (index, numbered(error, index, edits)))?;
         bytes = Cow::Owned(changed);
         replacements += count;
     }
     Ok((bytes.into_owned(), replacements))
 }
 
+/// Gives the new bytes and the number of replacements.
 fn apply(source: Source, edit: &Edit) -> Result<(Vec<u8>, usize)> {
     source.cancel.check()?;
     let text = source.encoding.decode(source.bytes);
@@ -91,22 +89,20 @@ fn apply(source: Source, edit: &Edit) -> Result<(Vec<u8>, usize)> {
             .into_iter()
             .chain(matches)
             .map(|range| range.start);
-        return Err(ambiguous(source.path, &text, starts).because(Cause::Repeated));
+        return Err(ambiguous(source, &text, starts).because(Cause::Repeated));
     }
 
     let mut count = 0;
-    let changes = std::iter::once(first)
-        .chain(matches)
-        .inspect(|_| count += 1);
-    let bytes = splice(
-        source,
-        &text,
-        changes.map(|range| (range, edit.new.as_str())),
-    )?;
+    let changes = std::iter::once(first).chain(matches).map(|range| {
+        count += 1;
+        (range, edit.new.as_str())
+    });
+    let bytes = splice(source, &text, changes)?;
     source.cancel.check()?;
     if bytes == source.bytes {
         return Err(Code::InvalidArgument.error(
-            "The old and new text differ only in line endings, which an edit keeps. To convert them, write the whole file.",
+            "The old and new text differ only in line endings, which an edit keeps. \
+             To convert them, write the whole file.",
         ));
     }
     Ok((bytes, count))

@@ -19,32 +19,40 @@ pub fn line_start(text: &str, offset: usize) -> usize {
     memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |newline| newline + 1)
 }
 
-/// At most `most` characters of `line`, around the byte at `focus`, with `…` for each part left out.
-pub fn clip_around(line: &str, focus: usize, most: usize) -> Cow<'_, str> {
-    if line.len() <= most || line.chars().nth(most).is_none() {
+/// At most `max_chars` characters of `line`, around the byte at `focus`, with `…` for each part left out.
+pub fn clip_around(line: &str, focus: usize, max_chars: usize) -> Cow<'_, str> {
+    if fits(line, max_chars) {
         return Cow::Borrowed(line);
     }
-    let back = |from: usize, chars: usize| {
-        line[..from]
-            .char_indices()
-            .rev()
-            .take(chars)
-            .last()
-            .map_or(from, |c| c.0)
-    };
-    let start = back(line.floor_char_boundary(focus), most / 3).min(back(line.len(), most - 1));
-    let lead = if start > 0 { "…" } else { "" };
-    let room = most - usize::from(start > 0);
+    let before_focus = chars_back(line, line.floor_char_boundary(focus), max_chars / 3);
+    // Near the end of the line, an earlier start fills the room.
+    let latest_start = chars_back(line, line.len(), max_chars - 1);
+    let start = before_focus.min(latest_start);
+
+    let mut clipped = String::new();
+    let mut room = max_chars;
+    if start > 0 {
+        clipped.push('…');
+        room -= 1;
+    }
     let rest = &line[start..];
-    Cow::Owned(match rest.chars().nth(room) {
-        None => format!("{lead}{rest}"),
-        Some(_) => format!(
-            "{lead}{}…",
-            rest.chars()
-                .take(room.saturating_sub(1))
-                .collect::<String>()
-        ),
-    })
+    if fits(rest, room) {
+        clipped.push_str(rest);
+    } else {
+        clipped.extend(rest.chars().take(room.saturating_sub(1)));
+        clipped.push('…');
+    }
+    Cow::Owned(clipped)
+}
+
+fn fits(text: &str, max_chars: usize) -> bool {
+    text.len() <= max_chars || text.chars().nth(max_chars).is_none()
+}
+
+/// The offset that is `chars` characters before `from`, or the start of the text.
+fn chars_back(text: &str, from: usize, chars: usize) -> usize {
+    let earliest = text[..from].char_indices().rev().take(chars).last();
+    earliest.map_or(from, |(at, _)| at)
 }
 
 /// A caller's own text, quoted for an error message and short enough for one.
@@ -54,22 +62,26 @@ pub fn quote(text: &str) -> String {
 
 /// `1 file`, `2 files`, `3 matches`.
 pub fn counted(count: usize, noun: &str) -> String {
-    let plural = if noun.ends_with("ch") || noun.ends_with("ss") {
-        "es"
+    if count == 1 {
+        format!("1 {noun}")
+    } else if noun.ends_with("ch") || noun.ends_with("ss") {
+        format!("{count} {noun}es")
     } else {
-        "s"
-    };
-    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
+        format!("{count} {noun}s")
+    }
 }
 
 pub fn human_size(bytes: u64) -> String {
-    let (unit, size) = match bytes {
-        ..1024 => return counted(bytes as usize, "byte"),
-        1024..0x10_0000 => ("KB", 1024.0),
-        0x10_0000..0x4000_0000 => ("MB", 1024.0 * 1024.0),
-        _ => ("GB", 1024.0 * 1024.0 * 1024.0),
-    };
-    format!("{} {unit}", (bytes as f64 / size * 10.0).round() / 10.0)
+    const KB: u64 = 1024;
+    const MB: u64 = 1024 * KB;
+    const GB: u64 = 1024 * MB;
+    let in_units = |unit: u64| (bytes as f64 / unit as f64 * 10.0).round() / 10.0;
+    match bytes {
+        ..KB => counted(bytes as usize, "byte"),
+        KB..MB => format!("{} KB", in_units(KB)),
+        MB..GB => format!("{} MB", in_units(MB)),
+        GB.. => format!("{} GB", in_units(GB)),
+    }
 }
 
 #[cfg(test)]

@@ -23,30 +23,36 @@ pub fn fold_spelling(name: &str) -> String {
         .collect()
 }
 
-/// The candidate that `name` is most likely a slip for.
+/// The candidate that `name` is most likely a typo for.
 pub fn closest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     if name.len() > 255 {
         return None;
     }
     let name = fold_name(&fold_spelling(name));
-    let stem = |name: &'_ str| {
-        name.rsplit_once('.')
-            .map_or(name, |(stem, _)| stem)
-            .to_owned()
-    };
-    let allowed = (stem(&name).chars().count() / 3).clamp(usize::from(name.len() > 3), 3);
-    let distance = |candidate: &str| {
-        let candidate = fold_name(&fold_spelling(candidate));
-        let slips = strsim::osa_distance(&name, &candidate);
-        let same_stem = !stem(&name).is_empty() && stem(&name) == stem(&candidate);
-        let extends = name.len().min(candidate.len()) >= 4
-            && (candidate.starts_with(&name) || name.starts_with(&candidate));
-        (slips <= allowed || same_stem || extends).then_some(slips)
-    };
-    candidates
-        .filter_map(|candidate| Some((distance(candidate)?, candidate)))
-        .min_by_key(|pair| pair.0)
-        .map(|pair| pair.1)
+    let mut best = None;
+    let mut best_distance = usize::MAX;
+    for candidate in candidates {
+        let folded = fold_name(&fold_spelling(candidate));
+        let distance = strsim::osa_distance(&name, &folded);
+        if distance < best_distance && is_close(&name, &folded, distance) {
+            best = Some(candidate);
+            best_distance = distance;
+        }
+    }
+    best
+}
+
+/// Both names are folded, and `distance` is the edit distance between them.
+fn is_close(name: &str, candidate: &str, distance: usize) -> bool {
+    let max_distance = (stem(name).chars().count() / 3).clamp(usize::from(name.len() > 3), 3);
+    let has_same_stem = !stem(name).is_empty() && stem(name) == stem(candidate);
+    let one_extends_other = name.len().min(candidate.len()) >= 4
+        && (candidate.starts_with(name) || name.starts_with(candidate));
+    distance <= max_distance || has_same_stem || one_extends_other
+}
+
+fn stem(name: &str) -> &str {
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
 /// A sentence to append to an error, with its leading space, or nothing.

@@ -44,14 +44,11 @@ pub enum Line<'a> {
 impl<'a> Hunk<'a> {
     /// The lines that the hunk expects to find.
     pub fn old_lines(&self) -> Vec<&'a str> {
-        let old = |line: &Line<'a>| {
-            if let Line::Keep(text) | Line::Remove(text) = *line {
-                Some(text)
-            } else {
-                None
-            }
-        };
-        self.lines.iter().filter_map(old).collect()
+        let old = self.lines.iter().filter_map(|line| match *line {
+            Line::Keep(text) | Line::Remove(text) => Some(text),
+            Line::Add(_) => None,
+        });
+        old.collect()
     }
 
     pub fn is_context_only(&self) -> bool {
@@ -59,13 +56,10 @@ impl<'a> Hunk<'a> {
     }
 
     fn new_lines(&self) -> Vec<&'a str> {
-        let new = |line: &Line<'a>| {
-            if let Line::Keep(text) | Line::Add(text) = *line {
-                Some(text)
-            } else {
-                None
-            }
-        };
-        self.lines.iter().filter_map(new).collect()
+        let new = self.lines.iter().filter_map(|line| match *line {
+            Line::Keep(text) | Line::Add(text) => Some(text),
+            Line::Remove(_) => None,
+        });
+        new.collect()
     }
 }

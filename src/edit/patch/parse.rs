@@ -22,7 +22,7 @@ const MAX_HUNKS: usize = 2000;
 pub fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>> {
     let mut parser = Parser::new(patch)?;
     let mut files = Vec::new();
-    while let Some(line) = parser.next_filled() {
+    while let Some(line) = parser.next_non_blank() {
         files.push(parser.file(line)?);
         if files.len() > MAX_FILES || parser.hunks > MAX_HUNKS {
             let limit = format!(
@@ -65,26 +65,27 @@ impl<'a> Parser<'a> {
             hunks: 0,
         };
 
-        let mut first = parser.next_filled().unwrap_or_default();
+        let mut first = parser.next_non_blank().unwrap_or_default();
         let wrapped = first.contains("<<") || first.starts_with("```");
         if wrapped {
-            first = parser.next_filled().unwrap_or_default();
+            first = parser.next_non_blank().unwrap_or_default();
         }
         if first.trim() != BEGIN {
             return Err(parser.unexpected(&format!(
                 "A patch starts with the line \"{BEGIN}\", then {HEADERS}."
             )));
         }
-        let filled = parser
+        // A heredoc or a fence may close on the lines after the end marker.
+        let searched_lines = if wrapped { 3 } else { 1 };
+        let end_marker = parser
             .lines
             .iter()
             .enumerate()
             .rev()
-            .filter(|(_, line)| !line.trim().is_empty());
-        let Some((end, _)) = filled
-            .take(if wrapped { 3 } else { 1 })
-            .find(|(_, line)| line.trim() == END)
-        else {
+            .filter(|(_, line)| !line.trim().is_empty())
+            .take(searched_lines)
+            .find(|(_, line)| line.trim() == END);
+        let Some((end, _)) = end_marker else {
             let advice = if parser.lines.iter().any(|line| line.trim() == END) {
                 "Remove what follows it."
             } else {
@@ -99,16 +100,15 @@ impl<'a> Parser<'a> {
     }
 
     fn next_if(&mut self, test: impl Fn(&str) -> bool) -> Option<&'a str> {
-        let line = self
-            .lines
-            .get(self.taken)
-            .copied()
-            .filter(|line| test(line))?;
+        let line = *self.lines.get(self.taken)?;
+        if !test(line) {
+            return None;
+        }
         self.taken += 1;
         Some(line)
     }
 
-    fn next_filled(&mut self) -> Option<&'a str> {
+    fn next_non_blank(&mut self) -> Option<&'a str> {
         while self.next_if(|line| line.trim().is_empty()).is_some() {}
         self.next_if(|_| true)
     }
@@ -128,9 +128,11 @@ impl<'a> Parser<'a> {
     }
 
     fn path(&self, rest: &'a str) -> Result<&'a str> {
-        Some(rest.trim())
-            .filter(|path| !path.is_empty())
-            .ok_or_else(|| self.unexpected("Put a path after the colon."))
+        let path = rest.trim();
+        if path.is_empty() {
+            return Err(self.unexpected("Put a path after the colon."));
+        }
+        Ok(path)
     }
 
     fn file(&mut self, header: &'a str) -> Result<FilePatch<'a>> {
@@ -152,15 +154,20 @@ impl<'a> Parser<'a> {
     }
 
     fn added(&mut self) -> Result<Action<'a>> {
-        let (mut content, mut gap) = (String::new(), 0);
+        let mut content = String::new();
+        let mut empty_lines = 0;
         while let Some(line) = self.next_if(|line| !line.starts_with("***")) {
-            match line.strip_prefix('+') {
-                Some(text) => content.extend(
-                    std::iter::repeat_n("\n", std::mem::take(&mut gap)).chain([text, "\n"]),
-                ),
-                None if line.is_empty() => gap += 1,
-                None => return Err(self.unexpected("Every line of an added file starts with +.")),
+            if line.is_empty() {
+                empty_lines += 1;
+                continue;
             }
+            let Some(text) = line.strip_prefix('+') else {
+                return Err(self.unexpected("Every line of an added file starts with +."));
+            };
+            content.push_str(&"\n".repeat(empty_lines));
+            empty_lines = 0;
+            content.push_str(text);
+            content.push('\n');
         }
         self.next_if(is_end_of_file);
         Ok(Action::Add { content })
@@ -168,10 +175,10 @@ impl<'a> Parser<'a> {
 
     fn updated(&mut self) -> Result<Action<'a>> {
         const MOVE: &str = "*** Move to:";
-        let move_to = self
-            .next_if(|line| line.starts_with(MOVE))
-            .map(|line| self.path(&line[MOVE.len()..]))
-            .transpose()?;
+        let move_to = match self.next_if(|line| line.starts_with(MOVE)) {
+            Some(line) => Some(self.path(&line[MOVE.len()..])?),
+            None => None,
+        };
         let mut hunks = Vec::new();
         while let Some(hunk) = self.hunk()? {
             hunks.push(hunk);
@@ -187,38 +194,45 @@ impl<'a> Parser<'a> {
         let mut hunk = Hunk::default();
         while let Some(line) = self.next_if(|line| line.is_empty() || line.starts_with("@@")) {
             let rest = line.strip_prefix("@@").unwrap_or_default();
-            hunk.is_numbered |= is_numbered(rest);
-            hunk.anchors.extend(
-                Some(rest.trim().trim_end_matches("@@").trim())
-                    .filter(|text| !text.is_empty() && !is_numbered(rest)),
-            );
+            let anchor = rest.trim().trim_end_matches("@@").trim();
+            if is_numbered(rest) {
+                hunk.is_numbered = true;
+            } else if !anchor.is_empty() {
+                hunk.anchors.push(anchor);
+            }
         }
         // Empty lines count only when more of the hunk follows; otherwise they just separate it from the next.
-        let mut gap = 0;
+        let mut empty_lines = 0;
         while let Some(line) =
             self.next_if(|line| !line.starts_with("***") && !line.starts_with("@@"))
         {
+            if line.is_empty() {
+                empty_lines += 1;
+                continue;
+            }
+            if line.starts_with("\\ No newline") {
+                continue;
+            }
             let line = match line.split_at_checked(1) {
-                _ if line.is_empty() => {
-                    gap += 1;
-                    continue;
-                }
                 Some((" ", text)) => Line::Keep(text),
                 Some(("-", text)) => Line::Remove(text),
                 Some(("+", text)) => Line::Add(text),
-                _ if line.starts_with("\\ No newline") => continue,
                 _ => {
                     return Err(self.unexpected(
                         "In a hunk, a line starts with a space (keep), - (remove) or + (add).",
                     ));
                 }
             };
-            hunk.lines.extend(
-                std::iter::repeat_n(Line::Keep(""), std::mem::take(&mut gap)).chain([line]),
-            );
+            hunk.lines
+                .extend(std::iter::repeat_n(Line::Keep(""), empty_lines));
+            empty_lines = 0;
+            hunk.lines.push(line);
         }
         hunk.at_end = self.next_if(is_end_of_file).is_some();
-        Ok(Some(hunk).filter(|hunk| !hunk.lines.is_empty()))
+        if hunk.lines.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(hunk))
     }
 }
 
@@ -280,7 +294,8 @@ mod tests {
     fn an_error_gives_the_line_and_the_valid_forms() {
         let error =
             parse("*** Begin Patch\n*** Update File: a\n@@\noops\n*** End Patch").unwrap_err();
-        let expected = "Line 4 of the patch is \"oops\". In a hunk, a line starts with a space (keep), - (remove) or + (add).";
+        let expected = "Line 4 of the patch is \"oops\". \
+                        In a hunk, a line starts with a space (keep), - (remove) or + (add).";
         assert_eq!(error.message, expected);
     }
 }
