@@ -76,8 +76,8 @@ test('two names that disagree are an error', async (t) => {
 
 test('a tool that reads names an unknown argument, and one that writes refuses it', async (t) => {
   const { ok, fails } = kit(t, { a: 'A' })
-  const read = await ok('read_file', { path: 'a', encoding: 'utf8' })
-  assert.match(read.text, /^A\n\[.*encoding/)
+  const read = await ok('read_file', { path: 'a', verbose: true })
+  assert.match(read.text, /^A\n\[.*verbose/)
   assert.equal(read.data.content, 'A')
   await fails('delete_path', { path: 'a', dry_run: true }, 'INVALID_ARGUMENT', /dry_run/)
   await fails(

@@ -7,7 +7,7 @@ const wide = (text) => utf16(text).toString('latin1')
 const editor = (t, content, options) => kit(t, { a: bytes(content) }, { readGuard: 'off', ...options })
 
 // The file, the old and new text, and the file afterwards. Each character of a file is one byte.
-for (const [behaviour, before, old, replacement, after] of [
+for (const [behaviour, before, old, replacement, after, encoding] of [
   ['deleting a line leaves no blank line behind', 'a\nb\nc\n', 'b\n', '', 'a\nc\n'],
   ['an edit may change only indentation', '  a\n', '  a', '\ta', '\ta\n'],
   ['replacement patterns are inserted as typed', 'a', 'a', '$& $1 $$', '$& $1 $$'],
@@ -20,7 +20,14 @@ for (const [behaviour, before, old, replacement, after] of [
   ['UTF-16 stays UTF-16', wide('😀 a\r\nb'), 'a\nb', 'é\nc', wide('😀 é\r\nc')],
   ['a lone surrogate in UTF-16 survives', wide('\ud800 a'), 'a', 'b', wide('\ud800 b')],
   ['in Shift-JIS a backslash is not the second byte of 表', `${SJIS} \\`, '\\', '/', `${SJIS} /`],
-  ['one kanji is enough to tell Shift-JIS', 'a=\x95\x5c \\', '\\', '/', 'a=\x95\x5c /'],
+  [
+    'one kanji in Shift-JIS is kept whole when the encoding is given',
+    'a=\x95\x5c \\',
+    '\\',
+    '/',
+    'a=\x95\x5c /',
+    'shift_jis',
+  ],
   ['new text is written in Shift-JIS', `${SJIS} a`, 'a', '表', `${SJIS} \x95\x5c`],
   ['an LF matches CRLF, and new lines take the ending in use', 'a\r\nb\r\n', 'a\nb', 'a\nx\nb', 'a\r\nx\r\nb\r\n'],
   ['a line added at the end takes the ending before it', 'a\r\nb', 'b', 'b\nc', 'a\r\nb\r\nc'],
@@ -31,7 +38,7 @@ for (const [behaviour, before, old, replacement, after] of [
 ]) {
   test(behaviour, async (t) => {
     const { ok, disk } = editor(t, before)
-    await ok('edit_file', { path: 'a', old_string: old, new_string: replacement })
+    await ok('edit_file', { path: 'a', old_string: old, new_string: replacement, encoding })
     assert.equal(disk('a'), after)
   })
 }

@@ -49,10 +49,12 @@ test('text is found in any encoding, and binary files are skipped', async (t) =>
     sjis,
   }
   const { grep } = searcher(t, files)
+  const guessed = (file) => `\n[Encoding guessed: ${file}. If wrong, pass encoding.]`
+  const cafes = `be:1:café\nbom:1:café\nlatin:1:café\nle:1:café${guessed('latin (windows-1252)')}`
   for (const pattern of ['café', '^caf', 'caf.$', '(?i)CAFÉ']) {
-    assert.equal(await grep(pattern), 'be:1:café\nbom:1:café\nlatin:1:café\nle:1:café', pattern)
+    assert.equal(await grep(pattern), cafes, pattern)
   }
-  assert.equal(await grep('表'), 'sjis:1:日本語の表示')
+  assert.equal(await grep('表'), `sjis:1:日本語の表示${guessed('sjis (Shift_JIS)')}`)
   assert.equal(await grep('\\', { literal: true }), 'No matches.')
 })
 

@@ -65,7 +65,12 @@ test('text is decoded, and its BOM hidden', async (t) => {
     cut2: [`ab${cjk}`, `ab${cjk}`],
   }
   const { ok } = kit(t, Object.fromEntries(Object.entries(files).map(([name, [content]]) => [name, content])))
-  for (const [path, [, text]] of Object.entries(files)) assert.ok((await ok('read_file', { path })).text === text, path)
+  const guesses = { latin: 'windows-1252', sjis: 'Shift_JIS', late: 'windows-1252' }
+  for (const [path, [, content]] of Object.entries(files)) {
+    const { text, data } = await ok('read_file', { path })
+    assert.ok(data.content === content && (data.encoding ? text.startsWith(content) : text === content), path)
+    assert.equal(data.encoding, guesses[path], path)
+  }
 })
 
 test('binary files are refused, and images returned', async (t) => {
