@@ -20,7 +20,7 @@ use crate::error::{At, Code, Result};
 use crate::files::walk::cache::Snapshot;
 use crate::files::walk::{Entry, Status, Walk};
 use crate::files::{Aliases, Intent, Kind, OpenFile, Place, Root, Stat};
-use crate::text::{Content, SAMPLE_BYTES, sniff};
+use crate::text::{Charset, Content, EncodingNotice, Hint, SAMPLE_BYTES, sniff};
 
 const BATCH_SIZE: usize = 32;
 
@@ -36,6 +36,8 @@ pub struct GrepQuery<'a> {
     pub line_chars: usize,
     pub offset: usize,
     pub limit: usize,
+    /// The caller's `encoding` argument.
+    pub encoding: Option<Charset>,
 }
 
 /// A match, or with [`GrepQuery::by_file`] a file that has some.
@@ -46,6 +48,18 @@ pub struct Found {
     pub hit: Option<Hit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<EncodingNotice>,
+}
+
+impl Results<Found> {
+    pub fn encoding_note(&self) -> Option<String> {
+        let files = self
+            .items
+            .iter()
+            .map(|found| (found.path.as_str(), found.encoding));
+        EncodingNotice::note_for_files(files)
+    }
 }
 
 /// What searching one file gave.
@@ -64,9 +78,11 @@ impl GrepQuery<'_> {
 pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
     let pattern = Pattern::new(query.pattern, query.syntax)?;
     let (start, filter) = start_and_filter(scope.root, query)?;
+    // The index knows each file's text in its detected encoding, so it can rule nothing out in another.
+    let indexed_pattern = query.encoding.is_none().then_some(&pattern.hir);
     let reader = scope
         .index
-        .and_then(|index| index.reader(&start, Some(&pattern.hir)));
+        .and_then(|index| index.reader(&start, indexed_pattern));
     let snapshot = reader.as_ref().and_then(Reader::snapshot);
     let walk = Walk::with_snapshot(
         snapshot,
@@ -130,6 +146,7 @@ fn search_files(
         hits: if query.by_file { 0 } else { enough },
         context: query.context,
         line_chars: query.line_chars,
+        encoding: query.encoding,
     };
     let aliases = Aliases::of(scope.root);
     parallel::in_order(
@@ -182,12 +199,14 @@ fn collect_page(searched: Vec<Searched>, query: &GrepQuery) -> Result<Results<Fo
                 path,
                 hit: None,
                 count: Some(matches.count),
+                encoding: matches.encoding,
             }),
             Ok(matches) => {
                 let items = matches.hits.into_iter().map(|hit| Found {
                     path: path.clone(),
                     hit: Some(hit),
                     count: None,
+                    encoding: matches.encoding,
                 });
                 results.items.extend(items);
             }
@@ -234,7 +253,7 @@ fn search_file(
         opened => opened?,
     };
     if is_named {
-        require_text(&mut file, &entry.path)?;
+        require_text(&mut file, &entry.path, scanner.hint())?;
     }
     let matches = scanner.scan(&mut file, &entry.path, go_on)?;
     if matches.count > 0 {
@@ -247,11 +266,11 @@ fn search_file(
 }
 
 /// Leaves the file at its start.
-fn require_text(file: &mut OpenFile, path: &str) -> Result<()> {
+fn require_text(file: &mut OpenFile, path: &str, hint: Hint) -> Result<()> {
     let mut head = vec![0; SAMPLE_BYTES];
     let length = fill(file, &mut head).at(path)?;
     file.rewind().at(path)?;
-    if sniff(&head[..length]) != Content::Text {
+    if sniff(&head[..length], hint) != Content::Text {
         return Err(Code::BinaryFile.error(format!("{path} is a binary file.")));
     }
     Ok(())

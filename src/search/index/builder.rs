@@ -23,7 +23,7 @@ use crate::files::walk::{MAX_DEPTH, Skip};
 use crate::files::{Folder, Kind, OpenFile, Stamp, Stat};
 use crate::search::grep::{MULTILINE_BYTES, fill, is_database};
 use crate::search::parallel::in_order;
-use crate::text::{Content, Decoder, SAMPLE_BYTES, sniff};
+use crate::text::{Content, Decoder, Hint, SAMPLE_BYTES, sniff};
 
 /// How many files are read before their filters are stored.
 const FILES_AT_ONCE: usize = 512;
@@ -434,7 +434,7 @@ fn read_file(
             return Ok(summary);
         }
         let length = fill(&mut file, block)?;
-        if size == 0 && sniff(&block[..length]) != Content::Text {
+        if size == 0 && sniff(&block[..length], Hint::None) != Content::Text {
             break;
         }
         size += length as u64;
