@@ -2,36 +2,11 @@
 
 // Calls and errors
 
-export type ErrorCode =
-  | 'UNKNOWN_TOOL'
-  | 'MISSING_ARGUMENT'
-  | 'INVALID_ARGUMENT'
-  /** A switched-off tool, a denied path, a refused approval, a read-only file or a closed instance. */
-  | 'NOT_ALLOWED'
-  | 'OUTSIDE_ROOT'
-  | 'NOT_FOUND'
-  | 'ALREADY_EXISTS'
-  /** A folder, FIFO or device where a file was wanted. */
-  | 'NOT_A_FILE'
-  | 'NOT_A_DIRECTORY'
-  | 'NOT_EMPTY'
-  | 'BINARY_FILE'
-  | 'TOO_LARGE'
-  | 'NOT_READ'
-  | 'STALE_READ'
-  | 'PARTIAL_READ'
-  | 'NO_MATCH'
-  | 'AMBIGUOUS_MATCH'
-  | 'UNSUPPORTED'
-  /** The third identical failing call in a row. The message has the real error. */
-  | 'RUNAWAY'
-  | 'ABORTED'
-  | 'IO'
-
 /** What constructors throw and typed methods reject with. */
 export class ToolError extends Error {
   constructor(code: ErrorCode, message: string)
   code: ErrorCode
+  cause?: ErrorCause
 }
 
 /** An `AbortSignal`, or any object with `aborted`, which is polled every 500 ms. */
@@ -45,99 +20,7 @@ export interface CallOptions {
   signal?: SignalLike
 }
 
-// Results of file operations. Paths are relative to the root, with `/`.
-
-export interface ReadResult {
-  path: string
-  /** Decoded, without a BOM, and with the file's own line endings. */
-  content: string
-  /** How many lines the whole file has. */
-  lines: number
-  truncated?: true
-  /** With `truncated`: the `offset` at which the rest starts. */
-  nextOffset?: number
-  /** When the cut fell inside a line: the `column` at which the rest starts. */
-  nextColumn?: number
-  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
-  encoding?: string
-}
-
-export interface WriteResult {
-  path: string
-  bytes: number
-  created: boolean
-  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
-  encoding?: string
-}
-
-export interface EditResult {
-  path: string
-  replacements: number
-  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
-  encoding?: string
-}
-
-export interface Partiality {
-  /** Set only when something was left out. */
-  truncated?: true
-  /** Why some folders or files could not be looked at. */
-  problems?: string[]
-}
-
-export interface ListResult extends Partiality {
-  path: string
-  entries: { path: string; name: string; type: 'file' | 'dir' | 'symlink'; size?: number }[]
-}
-
-export interface GlobResult extends Partiality {
-  pattern: string
-  matches: string[]
-}
-
-export interface Match {
-  path: string
-  line: number
-  text: string
-  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
-  encoding?: string
-}
-
-export interface SearchResult extends Partiality {
-  pattern: string
-  matches: Match[]
-}
-
-export interface GrepResult extends Partiality {
-  pattern: string
-  /** With `output: 'content'`. `before` and `after` come with `context`. */
-  matches?: (Match & { before?: string[]; after?: string[] })[]
-  /** With `output: 'files'` or `'count'`. */
-  files?: { path: string; count: number; encoding?: string }[]
-  nextOffset?: number
-}
-
-/**
- * The search index, which changes how long an answer takes and never the answer. It is on by default, and is built in
- * the background from the second wide search on.
- */
-export type IndexOption =
-  | boolean
-  | {
-      /** With `false`, changes are found by checking every file's times, as on macOS and Windows. */
-      watch?: boolean
-      /** Files that do not fit are simply read. By default all the indexes of a process share 100 MB. */
-      memoryBytes?: number
-    }
-
 // Workspace
-
-export interface WorkspaceOptions {
-  /** Allow the methods that change files. Default `false`. */
-  write?: boolean
-  /** Gitignore-style patterns for what no method may touch. */
-  deny?: string[]
-  index?: IndexOption
-}
 
 /** Files and search under one folder, for programs. Paths are relative, without `..`. Methods reject with `ToolError`. */
 export class Workspace {
@@ -163,18 +46,12 @@ export class Workspace {
     args: { pattern: string; path?: string; regex?: boolean; ignoreCase?: boolean; glob?: string; encoding?: string },
     options?: CallOptions,
   ): Promise<SearchResult>
-  delete(
-    args: { path: string; recursive?: boolean },
-    options?: CallOptions,
-  ): Promise<{ path: string; deleted: boolean }>
-  mkdir(args: { path: string }, options?: CallOptions): Promise<{ path: string; created: boolean }>
+  delete(args: { path: string; recursive?: boolean }, options?: CallOptions): Promise<DeleteResult>
+  mkdir(args: { path: string }, options?: CallOptions): Promise<MkdirResult>
   /** Never overwrites. */
-  move(args: { from: string; to: string }, options?: CallOptions): Promise<{ from: string; to: string }>
+  move(args: { from: string; to: string }, options?: CallOptions): Promise<MoveResult>
   /** `mode` is `"755"`, `755` or symbolic, as `"+x"`. The result gives it in octal. */
-  setPermissions(
-    args: { path: string; mode: string | number },
-    options?: CallOptions,
-  ): Promise<{ path: string; mode: string }>
+  setPermissions(args: { path: string; mode: string | number }, options?: CallOptions): Promise<ModeResult>
   /** Builds the search index now. */
   warm(options?: CallOptions): Promise<void>
   /** Waits for calls under way, and refuses later ones. */
@@ -189,19 +66,6 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 /** Seconds, or a number with a unit: `'30s'`, `'5m'`, `'1h'`, `'2d'`. */
 export type Ttl = number | string
 
-export interface KVOptions {
-  name?: string
-  /** Stores on one file share keys only within a namespace. Default: `name`, else `'default'`. */
-  namespace?: string
-}
-
-export interface SetResult {
-  key: string
-  set: true
-  /** ISO 8601. */
-  expires_at?: string
-}
-
 /** JSON values in a SQLite file, safe across processes. Calls apply in the order in which they were made. */
 export class KV {
   /** The file, `.halo/kv.sqlite` by default, is made on first use. */
@@ -210,9 +74,9 @@ export class KV {
   get(args: { key: string; default?: Json }, options?: CallOptions): Promise<Json>
   /** The value may be 1 MB as JSON. What JSON cannot hold is an error. */
   set(args: { key: string; value: unknown; ttl?: Ttl }, options?: CallOptions): Promise<SetResult>
-  delete(args: { key: string }, options?: CallOptions): Promise<{ key: string; deleted: boolean }>
+  delete(args: { key: string }, options?: CallOptions): Promise<DeleteKeyResult>
   /** In key order: 100 by default, and at most 1000. */
-  list(args?: { prefix?: string; limit?: number }, options?: CallOptions): Promise<{ key: string; value: Json }[]>
+  list(args?: { prefix?: string; limit?: number }, options?: CallOptions): Promise<KeyValue[]>
   /** Adds `by` (1) atomically. A missing key starts from 0 and takes `ttl`; an existing one keeps its expiry. */
   incr(args: { key: string; by?: number; ttl?: Ttl }, options?: CallOptions): Promise<number>
   /** Waits for calls under way, and refuses later ones. */
@@ -222,45 +86,11 @@ export class KV {
 
 // Commands and snippets
 
-export type Language = 'js' | 'ts' | 'python'
-
-/** The programs that run snippets, in place of `bun`, `node` and `python3`. */
-export type Runtimes = Partial<Record<Language, { path: string; env?: Record<string, string> }>>
-
-export interface CodeOptions {
-  /** Default 10,000. */
-  timeoutMs?: number
-  runtimes?: Runtimes
-}
-
-export interface CodeResult {
-  stdout: string
-  stderr: string
-  /** `null` when the process was killed. */
-  exitCode: number | null
-  /** What the snippet returned, or `null`. */
-  result: Json
-  timedOut: boolean
-}
-
 /** Runs each snippet in a new process and a new temporary folder. This is not a security sandbox. */
 export class Code {
   constructor(language?: Language, options?: CodeOptions)
   /** `code` is the body of a function of `input`. One that throws still resolves: see `exitCode` and `stderr`. */
   run(args: { code: string; input?: unknown }, options?: CallOptions): Promise<CodeResult>
-}
-
-export type DocumentKind = 'text' | 'markdown' | 'html' | 'csv' | 'tsv' | 'json' | 'docx' | 'pdf' | 'xlsx' | 'pptx'
-
-export interface DocumentsOptions {
-  /** Paths are relative to this folder, and cannot leave it. Default `'.'`. */
-  root?: string
-  /** Where `text` is cut. Default 200,000. */
-  maxChars?: number
-  /** `false` always uses the built-in PDF reader, and a string names the program. Default: use it if it is on the PATH. */
-  pdftotext?: boolean | string
-  /** Fetch URLs, private addresses included. Default `true`. */
-  network?: boolean
 }
 
 export type ExtractArgs = ({ path: string; url?: undefined } | { url: string; path?: undefined }) & {
@@ -279,65 +109,14 @@ export type ExtractArgs = ({ path: string; url?: undefined } | { url: string; pa
   encoding?: string
 }
 
-export interface ExtractResult {
-  /** The path relative to the root, or the URL. */
-  source: string
-  type: DocumentKind
-  text: string
-  /** `text` was cut. `rows` and `data` never are. */
-  truncated?: true
-  /** The `offset` that gives the rest. */
-  nextOffset?: number
-  /** Of an HTML page. */
-  title?: string
-  /** The records of a CSV or TSV file, keyed by its header. */
-  rows?: Record<string, string>[]
-  /** The value of a JSON file. */
-  data?: Json
-  /** How many pages, slides or sheets the whole document has. */
-  pages?: number
-  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
-  encoding?: string
-  /** What could not be read, or had to be guessed. */
-  warnings?: string[]
-}
-
 /** Reads the text of PDF, Word, Excel, PowerPoint, HTML, CSV, JSON and plain files. */
 export class Documents {
   constructor(options?: DocumentsOptions)
   extract(args: ExtractArgs, options?: CallOptions): Promise<ExtractResult>
 }
 
-export interface CommandResult {
-  stdout: string
-  stderr: string
-  exitCode: number | null
-  /** Such as `'SIGTERM'`. */
-  signal: string | null
-  timedOut: boolean
-  truncated: boolean
-}
-
-export interface ProcessInfo {
-  id: string
-  command: string
-  running: boolean
-  exitCode: number | null
-}
-
-export interface ProcessOutput {
-  /** Both streams, new since the last read. */
-  output: string
-  running: boolean
-  exitCode: number | null
-  signal?: string
-  /** Whether `until` matched. */
-  matched?: boolean
-  truncated?: true
-}
-
 export interface Output {
-  stream: 'stdout' | 'stderr'
+  stream: Stream
   text: string
 }
 
@@ -348,125 +127,21 @@ export interface Output {
 export function safeCommand(command: string): string
 
 /** The shell that a `Toolkit` uses by default. */
-export function detectShell(): { path: string; name: string }
+export function detectShell(): Shell
 
 /** Whether the `sandbox` option can be enforced here. */
 export function sandboxSupported(): boolean
 
 // Toolkit
 
-/** Sizes are in bytes; KB and MB below are 1024 and 1024². */
-export interface Limits {
-  /** Text in one `read_file`. Default 300 KB. */
-  readBytes?: number
-  /** An image that `read_file` returns. Default 5 MB. */
-  imageBytes?: number
-  /** Default 1000. */
-  listEntries?: number
-  /** Default 500. */
-  globMatches?: number
-  /** Default 200. */
-  grepMatches?: number
-  /** One line in a `grep` result. Default 500. */
-  grepLineChars?: number
-  /** Default 50. */
-  grepContextLines?: number
-  /** A file that is edited or written. Default 64 MB. */
-  editBytes?: number
-  /** One diff. Default 256 KB. */
-  diffBytes?: number
-  /** The diff of a new file. Default 50 KB. */
-  newFileDiffBytes?: number
-  /** All the diffs of one call to `changes`. Default 32 MB. */
-  changesDiffBytes?: number
-  /** The old content that all checkpoints keep. Default 512 MB. */
-  checkpointBytes?: number
-  /** The paths that all checkpoints keep track of. Default 100,000. */
-  checkpointPaths?: number
-  /** Default 90,000. */
-  commandTimeoutMs?: number
-  /** The most that a call's `timeout_ms` can ask for. Default 30 minutes. */
-  maxTimeoutMs?: number
-  /** Default 200 KB. */
-  stdoutBytes?: number
-  /** Default 80 KB. */
-  stderrBytes?: number
-  /** Background processes running at once. Default 16. */
-  processes?: number
-  /** Unread output of one background process. Default 200 KB. */
-  processOutputBytes?: number
-  /** How long `read_process` waits for `until`. Default 30,000. */
-  processWaitMs?: number
-  /** Default 10,000. */
-  codeTimeoutMs?: number
-  /** Each stream of a snippet. Default 200,000. */
-  codeOutputChars?: number
-  /** A snippet's returned value. Default 4 MB. */
-  codeResultBytes?: number
-  /** Default 1 MB. */
-  kvValueBytes?: number
-  /** Default 100. */
-  kvListDefaultKeys?: number
-  /** Default 1000. */
-  kvListKeys?: number
-  /** Which identical failing call in a row first gets `RUNAWAY`. `run` stops two later. Default 3. */
-  runawayCalls?: number
-  /** The largest file or download that `extract_document` takes. Default 25 MB. */
-  documentBytes?: number
-  /** The text of one `extract_document` call. Default 200,000. */
-  documentChars?: number
-  /** The most that a document may unpack to. Default 256 MB. */
-  documentUnpackedBytes?: number
-  /** How long reading one document may take. Default 60. */
-  documentSeconds?: number
-  /** A whole download, redirects included. Default 30,000. */
-  fetchTimeoutMs?: number
-  /** Default 10. */
-  fetchRedirects?: number
-  /** The longest `wait`. Default 300. */
-  waitSeconds?: number
-}
-
-export interface ToolkitOptions {
-  /** The folder that file tools stay inside. It must exist. Default `'.'`. */
-  root?: string
-  /** Offer the tools that change files. Default `false`. */
-  write?: boolean
-  /** Offer commands, background processes, snippets and `open_url`. Without `sandbox` they can do all that you can. */
-  exec?: boolean
-  /** Let `extract_document` fetch URLs: public addresses only, unless `allowPrivate`. Default `false`. */
-  network?: boolean | { allowPrivate: boolean }
-  /** Offer the `kv_*` tools. `path` is relative to the root. */
-  kv?: boolean | { path?: string; namespace?: string }
-  /** Gitignore-style patterns for what no file tool may touch. */
-  deny?: string[]
+export interface ToolkitOptions extends ToolkitSettings {
+  /** The host's own tools. They are called as the built-in ones are, with checks, hooks, events and abort. */
+  customTools?: readonly CustomTool[]
   /**
-   * What must be read before a file is changed. `strict` (the default) wants a fresh read before every edit; `changed`
-   * wants one only when something else changed the file.
+   * Awaited before any tool runs, reads too, and before any file has been read. A string refuses the call, and is the
+   * reason that the model reads. A throw refuses it too.
    */
-  readGuard?: 'strict' | 'changed' | 'off'
-  /** Offer `edit_file` (the default) or `apply_patch`. */
-  editStyle?: 'replace' | 'patch'
-  index?: IndexOption
-  /** A name or a path. Default: `detectShell()`. */
-  shell?: string
-  /** Merged over `process.env` for commands; `undefined` removes a name. */
-  env?: Record<string, string | undefined>
-  /** With `false`, commands get only `PATH` from `process.env`. */
-  inheritEnv?: boolean
-  /** Pass commands through `safeCommand`. Default `true`. */
-  safeCommands?: boolean
-  runtimes?: Runtimes
-  /**
-   * Commands and snippets write only under the root (with `write`), a private temporary folder and `writable`, and use
-   * TCP only with `network`. Throws `UNSUPPORTED` unless `sandboxSupported()`.
-   */
-  sandbox?: boolean | { network?: boolean; writable?: string[] }
-  /** Folders of `<id>/SKILL.md`, for `load_skill`. `read_file` may read inside them. */
-  skills?: string[]
-  /** Start with the basic read tools and `load_tools`. */
-  lazyTools?: boolean
-  limits?: Limits
+  beforeCall?(call: PendingCall): unknown
   /**
    * Asked before each call that changes files, runs something or fetches a URL. Only `true` allows it; a string is the
    * reason that the model reads.
@@ -478,6 +153,63 @@ export interface ToolkitOptions {
   spawnTask?(task: Task): Promise<string>
   /** Default 3. */
   maxConcurrentTasks?: number
+}
+
+/** The part of https://standardschema.dev that a custom tool needs. Zod 4.2 and later has it. */
+export interface StandardSchema<Args = unknown> {
+  readonly '~standard': {
+    validate(value: unknown): StandardResult<Args> | Promise<StandardResult<Args>>
+    readonly jsonSchema: { input(options: { target: 'draft-2020-12' }): Record<string, unknown> }
+  }
+}
+
+export type StandardResult<Args> =
+  | { readonly value: Args; readonly issues?: undefined }
+  | { readonly issues: readonly { message: string; path?: readonly (PropertyKey | { key: PropertyKey })[] }[] }
+
+// biome-ignore lint/suspicious/noExplicitAny: each tool of a list has arguments of its own.
+export interface CustomTool<Args = any> {
+  /** Up to 64 letters, digits, `_` and `-`. */
+  name: string
+  description: string
+  /** The JSON Schema of an object, or a Standard Schema. */
+  input_schema: StandardSchema<Args> | object
+  /** `write`, `exec` and `network` are put to `approve`. */
+  effect: Effect
+  /** Its heading in the menu of `lazyTools`. Default `'Custom'`. */
+  category?: string
+  /** What it throws becomes a failed result. A `ToolError` keeps its code. */
+  run(args: Args, context: CustomToolContext): CustomToolResult | Promise<CustomToolResult>
+}
+
+export interface CustomToolContext {
+  id: string
+  /** In a sub-task, the id of its `spawn_task` call. */
+  parentId?: string
+  /** Fires when the call is aborted, or the toolkit is closed. */
+  signal: AbortSignal
+  /** Sends progress to `onOutput` and `onEvent`. The model does not see it. */
+  output(chunk: string | Output, stream?: Stream): void
+  /** The toolkit that was called. In a sub-task, that is the task's own. */
+  toolkit: Toolkit
+}
+
+/** The model reads the text and sees the images, whose `data` is base64 or bytes. The result's `data` is for the host. */
+export type CustomToolResult =
+  string | { text: string; data?: unknown; images?: { mediaType: string; data: string | Uint8Array }[] }
+
+export interface PendingCall {
+  id: string
+  /** In a sub-task, the id of its `spawn_task` call. */
+  parentId?: string
+  name: string
+  /** Checked, and under their declared names. */
+  args: Record<string, unknown>
+  effect: Effect
+  /** The files and folders that the call names, relative to the root. Empty for a custom tool. */
+  paths: string[]
+  /** Fires if the call ends before you answer. */
+  signal: AbortSignal
 }
 
 export interface ToolCall {
@@ -510,7 +242,7 @@ export interface Task {
   prompt: string
   description: string
   /** `general` has the parent's rights; `explore` only reads. */
-  type: 'general' | 'explore'
+  type: TaskType
   /** Has its own read guard and no `spawn_task`, and is closed when the task ends. */
   toolkit: Toolkit
   signal: AbortSignal
@@ -535,10 +267,6 @@ export interface RunResult {
   stopped: 'done' | 'max_steps' | 'aborted' | 'runaway'
 }
 
-export type Effect = 'read' | 'write' | 'exec' | 'network' | 'meta'
-
-export type Dialect = 'json-schema' | 'openai-strict' | 'gemini'
-
 export type InputSchema = {
   type: 'object'
   properties: Record<string, Record<string, unknown>>
@@ -546,52 +274,16 @@ export type InputSchema = {
   additionalProperties?: false
 }
 
-export interface ToolDefinition {
-  name: string
-  description: string
-  input_schema: InputSchema
-  category: string
-  effect: Effect
-}
-
-/** The `data` of each tool's result. */
-export interface ToolData {
-  read_file: ReadResult
-  list_directory: ListResult
-  list_files: ListResult
-  write_file: WriteResult & { diff: string }
-  edit_file: EditResult & { diff: string }
-  apply_patch: { files: { path: string; kind: Change['kind']; from?: string; encoding?: string }[]; diff: string }
-  make_directory: { path: string; created: boolean }
-  delete_path: { path: string; deleted: boolean }
-  move_path: { from: string; to: string }
-  set_permissions: { path: string; mode: string }
-  glob: GlobResult
-  grep: GrepResult
-  run_command: CommandResult
-  run_code: CodeResult
-  open_url: { opened: string }
-  start_process: { id: string }
-  read_process: ProcessOutput
-  write_process: { id: string; bytes: number }
-  stop_process: ProcessOutput
-  list_processes: ProcessInfo[]
-  extract_document: ExtractResult
-  kv_get: Json
-  kv_set: SetResult
-  kv_delete: { key: string; deleted: boolean }
-  kv_list: { key: string; value: Json }[]
-  kv_incr: number
-  wait: { waited: number; reason: string }
-  load_skill: { id: string; folder: string; content: string }
-  spawn_task: { answer: string }
-  load_tools: { loaded: string[] }
+export interface Image {
+  mediaType: string
+  /** Base64. */
+  data: string
 }
 
 /** `text` is what the model reads. */
 export type ToolResult<Data = unknown> = { id: string; name: string; text: string } & (
-  | { ok: true; data: Data; images?: { mediaType: string; data: string }[] }
-  | { ok: false; error: { code: ErrorCode; message: string } }
+  | { ok: true; data: Data; images?: Image[] }
+  | { ok: false; error: ErrorInfo }
 )
 
 export type ToolResultOf<Name extends string> = ToolResult<Name extends keyof ToolData ? ToolData[Name] : unknown>
@@ -603,24 +295,16 @@ export interface ToolCallOptions extends CallOptions {
   onOutput?(chunk: Output): void
 }
 
-export interface Change {
-  path: string
-  kind: 'added' | 'modified' | 'deleted'
-  diff: string
-  /** The list's diffs had reached their limit, so `diff` only says that. Ask for this path alone to get it. */
-  diffOmitted?: true
-}
-
 /** Tools for one model in one conversation. */
 export class Toolkit {
   constructor(options?: ToolkitOptions)
   /** The tools that are switched on. With `lazyTools`, those loaded so far, unless `all` is set. */
-  tools(options?: { dialect?: Dialect; all?: boolean }): ToolDefinition[]
+  tools(options?: ToolsOptions): ToolDefinition[]
   /** Runs a model's call. `args` may be JSON text. Never rejects. */
   call<Name extends string>(name: Name, args?: object | string, options?: ToolCallOptions): Promise<ToolResultOf<Name>>
   /** One result for each call, in order. Calls run one at a time, except that sub-tasks run together. */
   callBatch(calls: ToolCall[], options?: CallOptions): Promise<ToolResult[]>
-  /** Repeats `step` and `callBatch` until the model answers with text only. Rejects only if `step` does. */
+  /** Repeats `step` and `callBatch` until the model answers with text only, or `close()`. Rejects only if `step` does. */
   run(step: Step, options?: RunOptions): Promise<RunResult>
   /** With `lazyTools`, the tools not yet loaded, by category. */
   menu(): string
@@ -687,7 +371,7 @@ export interface ToolkitSkill extends Skill {
 export interface SkillOptions extends Omit<ToolkitOptions, 'root' | 'lazyTools'> {
   /** Default `'toolcrib'`. Also the default namespace of the store. */
   id?: string
-  /** Have `resolve()` name `toolcrib mcp` with these options. Hooks do not reach it, so `approve` is refused. */
+  /** Have `resolve()` name `toolcrib mcp` with these options. It refuses `approve`, `beforeCall` and `customTools`. */
   mcp?: boolean
 }
 
@@ -698,7 +382,592 @@ export const coreToolsSkill: Skill
 export function handleToolCall(name: string, args?: object | null, context?: SkillContext | null): Promise<string>
 
 /** With `confine`, the drop-in's file tools stay inside the workspace. */
-export function createCoreToolsSkill(options?: { confine?: boolean }): Skill
+export function createCoreToolsSkill(options?: CoreToolsOptions): Skill
 
 /** A `Toolkit`'s tools as a skill, with one toolkit for each workspace, session and node. */
 export function createSkill(options?: SkillOptions): ToolkitSkill
+
+// Generated from the Rust types by `npm run types`, from here to the end. Do not edit it by hand.
+
+export type EntryType = 'file' | 'dir' | 'symlink'
+
+export type ChangeKind = 'added' | 'modified' | 'deleted'
+
+export type DocumentKind = 'text' | 'markdown' | 'html' | 'csv' | 'tsv' | 'json' | 'docx' | 'pdf' | 'xlsx' | 'pptx'
+
+/**
+ * The stable part of an error, which programs switch on.
+ * - `NOT_ALLOWED`: A switched-off tool, a denied path, a refusal by a hook, a read-only file or a closed instance.
+ * - `NOT_A_FILE`: A folder, FIFO or device where a file was wanted.
+ * - `BAD_DOCUMENT`: A document that is damaged, locked or without text.
+ * - `RUNAWAY`: The third identical failing call in a row. The message has the real error.
+ * - `IO`: The system failed, unless the error has a `cause` that names something else.
+ */
+export type ErrorCode =
+  | 'UNKNOWN_TOOL'
+  | 'MISSING_ARGUMENT'
+  | 'INVALID_ARGUMENT'
+  | 'OUTSIDE_ROOT'
+  | 'NOT_FOUND'
+  | 'ALREADY_EXISTS'
+  | 'NOT_A_DIRECTORY'
+  | 'NOT_EMPTY'
+  | 'BINARY_FILE'
+  | 'TOO_LARGE'
+  | 'NOT_READ'
+  | 'STALE_READ'
+  | 'PARTIAL_READ'
+  | 'NO_MATCH'
+  | 'AMBIGUOUS_MATCH'
+  | 'UNSUPPORTED'
+  | 'ABORTED'
+  | 'NOT_ALLOWED'
+  | 'NOT_A_FILE'
+  | 'BAD_DOCUMENT'
+  | 'RUNAWAY'
+  | 'IO'
+
+/** What failed, when that was not the system. */
+export type ErrorCause =
+  | {
+      kind: 'panic'
+    }
+  | {
+      kind: 'http'
+      status: number
+    }
+  | {
+      kind: 'task'
+    }
+  | {
+      kind: 'tool'
+    }
+  | {
+      kind: 'process'
+    }
+
+export type Effect = 'read' | 'write' | 'exec' | 'network' | 'meta'
+
+export type Stream = 'stdout' | 'stderr'
+
+export type TaskType = 'general' | 'explore'
+
+/**
+ * - `strict`: Every edit needs a fresh read.
+ * - `changed`: The caller's own edits do not make its read stale.
+ */
+export type GuardMode = 'off' | 'strict' | 'changed'
+
+export type EditStyle = 'replace' | 'patch'
+
+/**
+ * The search index, which changes how long an answer takes and never the answer. It is on by default, and is built in
+ * the background from the second wide search on.
+ */
+export type IndexOption =
+  | boolean
+  | {
+      /** With `false`, changes are found by checking every file's times, as on macOS and Windows. */
+      watch?: boolean
+      /** Files that do not fit are simply read. By default all the indexes of a process share 100 MB. */
+      memoryBytes?: number
+    }
+/**
+ * - `json-schema`: Left open, so that a validator in front of us lets other spellings through.
+ * - `openai-strict`: Every property is required, the optional ones are nullable, and objects are closed.
+ * - `gemini`: As the plain one, except that every property has a type.
+ */
+export type Dialect = 'json-schema' | 'openai-strict' | 'gemini'
+
+export type Language = 'js' | 'ts' | 'python'
+
+export interface ReadResult {
+  /** Relative to the root, with `/`, as in every result. */
+  path: string
+  /** Decoded, without a BOM, and with the file's own line endings. */
+  content: string
+  /** How many lines the whole file has. */
+  lines: number
+  truncated?: true
+  /** With `truncated`: the `offset` at which the rest starts. */
+  nextOffset?: number
+  /** When the cut fell inside a line: the `column` at which the rest starts. */
+  nextColumn?: number
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
+}
+export interface ListResult {
+  path: string
+  entries: ListEntry[]
+  /** Set only when something was left out. */
+  truncated?: true
+  /** Why some folders or files could not be looked at. */
+  problems?: string[]
+}
+export interface ListEntry {
+  path: string
+  name: string
+  type: EntryType
+  size?: number
+}
+export interface WriteResultWithDiff {
+  path: string
+  bytes: number
+  created: boolean
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
+  diff: string
+}
+export interface EditResultWithDiff {
+  path: string
+  replacements: number
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
+  diff: string
+}
+export interface PatchResult {
+  files: PatchedFile[]
+  diff: string
+}
+export interface PatchedFile {
+  path: string
+  kind: ChangeKind
+  /** The old path of a file that was moved. */
+  from?: string
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
+}
+export interface MkdirResult {
+  path: string
+  created: boolean
+}
+export interface DeleteResult {
+  path: string
+  deleted: boolean
+}
+export interface MoveResult {
+  from: string
+  to: string
+}
+export interface ModeResult {
+  path: string
+  /** In octal. */
+  mode: string
+}
+export interface GlobResult {
+  pattern: string
+  matches: string[]
+  /** Set only when something was left out. */
+  truncated?: true
+  /** Why some folders or files could not be looked at. */
+  problems?: string[]
+}
+export interface GrepResult {
+  pattern: string
+  /** With `output: 'content'`. */
+  matches?: Match[]
+  /** With `output: 'files'` or `'count'`. */
+  files?: FileCount[]
+  /** Set only when something was left out. */
+  truncated?: true
+  /** Why some folders or files could not be looked at. */
+  problems?: string[]
+  /** The `offset` that gives the next page. */
+  nextOffset?: number
+}
+export interface Match {
+  path: string
+  line: number
+  text: string
+  /** With `context`. */
+  before?: string[]
+  /** With `context`. */
+  after?: string[]
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
+}
+export interface FileCount {
+  path: string
+  count: number
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
+}
+export interface CommandResult {
+  stdout: string
+  stderr: string
+  exitCode: number | null
+  /** Such as `'SIGTERM'`. */
+  signal: string | null
+  timedOut: boolean
+  truncated: boolean
+}
+export interface CodeResult {
+  stdout: string
+  stderr: string
+  /** `null` when the process was killed. */
+  exitCode: number | null
+  /** What the snippet returned, or `null`. */
+  result: Json
+  timedOut: boolean
+}
+export interface OpenResult {
+  opened: string
+}
+export interface StartProcessResult {
+  id: string
+}
+export interface ProcessOutput {
+  /** Both streams, new since the last read. */
+  output: string
+  running: boolean
+  exitCode: number | null
+  signal?: string
+  /** Whether `until` matched. */
+  matched?: boolean
+  truncated?: true
+}
+export interface WriteProcessResult {
+  id: string
+  bytes: number
+}
+export interface ProcessInfo {
+  id: string
+  command: string
+  running: boolean
+  exitCode: number | null
+}
+export interface ExtractResult {
+  /** The path relative to the root, or the URL. */
+  source: string
+  type: DocumentKind
+  /** Of an HTML page. */
+  title?: string
+  /** How many pages, slides or sheets the whole document has. */
+  pages?: number
+  /** `text` was cut. `rows` and `data` never are. */
+  truncated?: true
+  /** The `offset` that gives the rest. */
+  nextOffset?: number
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
+  /** What could not be read, or had to be guessed. */
+  warnings?: string[]
+  text: string
+  /** The records of a CSV or TSV file, keyed by its header. */
+  rows?: {
+    [k: string]: string
+  }[]
+  /** The value of a JSON file. */
+  data?: Json
+}
+export interface SetResult {
+  key: string
+  set: true
+  /** ISO 8601. */
+  expires_at?: string
+}
+export interface DeleteKeyResult {
+  key: string
+  deleted: boolean
+}
+export interface KeyValue {
+  key: string
+  value: Json
+}
+export interface WaitResult {
+  /** In seconds. */
+  waited: number
+  reason: string
+}
+export interface SkillResult {
+  id: string
+  folder: string
+  content: string
+}
+export interface TaskResult {
+  answer: string
+}
+export interface LoadToolsResult {
+  loaded: string[]
+}
+/** The `data` of each tool's result. */
+export interface ToolData {
+  read_file: ReadResult
+  list_directory: ListResult
+  list_files: ListResult
+  write_file: WriteResultWithDiff
+  edit_file: EditResultWithDiff
+  apply_patch: PatchResult
+  make_directory: MkdirResult
+  delete_path: DeleteResult
+  move_path: MoveResult
+  set_permissions: ModeResult
+  glob: GlobResult
+  grep: GrepResult
+  run_command: CommandResult
+  run_code: CodeResult
+  open_url: OpenResult
+  start_process: StartProcessResult
+  read_process: ProcessOutput
+  write_process: WriteProcessResult
+  stop_process: ProcessOutput
+  list_processes: ProcessInfo[]
+  extract_document: ExtractResult
+  kv_get: Json
+  kv_set: SetResult
+  kv_delete: DeleteKeyResult
+  kv_list: KeyValue[]
+  kv_incr: number
+  wait: WaitResult
+  load_skill: SkillResult
+  spawn_task: TaskResult
+  load_tools: LoadToolsResult
+}
+
+export interface ErrorInfo {
+  code: ErrorCode
+  message: string
+  cause?: ErrorCause
+}
+
+export interface ToolDefinition {
+  name: string
+  description: string
+  input_schema: InputSchema
+
+  /** The JSON Schema of a result's `data`, if `outputSchemas` was set. */
+  output_schema?: Record<string, unknown>
+  category: string
+  effect: Effect
+}
+export interface Change {
+  path: string
+  kind: ChangeKind
+  diff: string
+  /** The list's diffs had reached their limit, so `diff` only says that. Ask for this path alone to get it. */
+  diffOmitted?: true
+}
+export interface Shell {
+  path: string
+  /** `bash`, `zsh`, `pwsh`, `cmd` and so on. */
+  name: string
+}
+export interface WriteResult {
+  path: string
+  bytes: number
+  created: boolean
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
+}
+export interface EditResult {
+  path: string
+  replacements: number
+  /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
+  encoding?: string
+}
+export interface SearchResult {
+  pattern: string
+  matches: Match[]
+  /** Set only when something was left out. */
+  truncated?: true
+  /** Why some folders or files could not be looked at. */
+  problems?: string[]
+}
+export interface Partiality {
+  /** Set only when something was left out. */
+  truncated?: true
+  /** Why some folders or files could not be looked at. */
+  problems?: string[]
+}
+/** The options of a `Toolkit` that are plain data. */
+export interface ToolkitSettings {
+  /** The folder that file tools stay inside. It must exist. Default `'.'`. */
+  root?: string
+  /** Offer the tools that change files. Default `false`. */
+  write?: boolean
+  /** Offer commands, background processes, snippets and `open_url`. Without `sandbox` they can do all that you can. */
+  exec?: boolean
+  /** Let `extract_document` fetch URLs: public addresses only, unless `allowPrivate`. Default `false`. */
+  network?:
+    | boolean
+    | {
+        allowPrivate?: boolean
+      }
+  /** Offer the `kv_*` tools. */
+  kv?:
+    | boolean
+    | {
+        /** Relative to the root. */
+        path?: string
+        namespace?: string
+      }
+  /** Built-in tools to leave out. A custom tool may then take the name. */
+  disable?: string[]
+  /** Gitignore-style patterns for what no file tool may touch. */
+  deny?: string[]
+  /**
+   * What must be read before a file is changed. `strict` (the default) wants a fresh read before every edit;
+   * `changed` wants one only when something else changed the file.
+   */
+  readGuard?: GuardMode
+  /** Offer `edit_file` (the default) or `apply_patch`. */
+  editStyle?: EditStyle
+  index?: IndexOption
+  /** A name or a path. Default: `detectShell()`. */
+  shell?: string
+  /** Merged over `process.env` for commands; `undefined` removes a name. */
+  env?: Record<string, string | undefined>
+  /** With `false`, commands get only `PATH` from `process.env`. */
+  inheritEnv?: boolean
+  /** Pass commands through `safeCommand`. Default `true`. */
+  safeCommands?: boolean
+  runtimes?: Runtimes
+  /**
+   * Commands and snippets write only under the root (with `write`), a private temporary folder and `writable`,
+   * and use TCP only with `network`. Throws `UNSUPPORTED` unless `sandboxSupported()`.
+   */
+  sandbox?:
+    | boolean
+    | {
+        network?: boolean
+        writable?: string[]
+      }
+  /** Folders of `<id>/SKILL.md`, for `load_skill`. `read_file` may read inside them. */
+  skills?: string[]
+  /** Start with the basic read tools and `load_tools`. */
+  lazyTools?: boolean
+  limits?: Limits
+}
+/** The programs that run snippets, in place of `bun`, `node` and `python3`. */
+export interface Runtimes {
+  js?: RuntimeOptions
+  python?: RuntimeOptions
+  ts?: RuntimeOptions
+}
+
+export interface RuntimeOptions {
+  path: string
+  env?: {
+    [k: string]: string
+  }
+}
+
+/** Sizes are in bytes. */
+export interface Limits {
+  /** Text in one `read_file`. Default 307,200. */
+  readBytes?: number
+  /** An image that `read_file` returns. Default 5,242,880. */
+  imageBytes?: number
+  /** Default 1,000. */
+  listEntries?: number
+  /** Default 500. */
+  globMatches?: number
+  /** Default 200. */
+  grepMatches?: number
+  /** One line in a `grep` result. Default 500. */
+  grepLineChars?: number
+  /** Default 50. */
+  grepContextLines?: number
+  /** The largest file that can be edited, and the largest that a write or an edit may produce. Default 67,108,864. */
+  editBytes?: number
+  /** One diff. Default 262,144. */
+  diffBytes?: number
+  /** The diff of a new file. Default 51,200. */
+  newFileDiffBytes?: number
+  /** All the diffs of one call to `changes`. Default 33,554,432. */
+  changesDiffBytes?: number
+  /** The old content that all checkpoints keep. Default 536,870,912. */
+  checkpointBytes?: number
+  /** The paths that all checkpoints keep track of. Default 100,000. */
+  checkpointPaths?: number
+  /** Default 90,000. */
+  commandTimeoutMs?: number
+  /** The most that a call's own `timeout_ms` can ask for. Default 1,800,000. */
+  maxTimeoutMs?: number
+  /** Default 204,800. */
+  stdoutBytes?: number
+  /** Default 81,920. */
+  stderrBytes?: number
+  /** Background processes running at once. Default 16. */
+  processes?: number
+  /** Unread output of one background process. Default 204,800. */
+  processOutputBytes?: number
+  /** How long `read_process` waits for `until`. Default 30,000. */
+  processWaitMs?: number
+  /** Default 10,000. */
+  codeTimeoutMs?: number
+  /** Each stream of a snippet. Default 200,000. */
+  codeOutputChars?: number
+  /** A snippet's returned value. Default 4,194,304. */
+  codeResultBytes?: number
+  /** Default 1,048,576. */
+  kvValueBytes?: number
+  /** Default 100. */
+  kvListDefaultKeys?: number
+  /** Default 1,000. */
+  kvListKeys?: number
+  /** Which identical failing call in a row first gets `RUNAWAY`. `run` stops two later. Default 3. */
+  runawayCalls?: number
+  /** The largest file or download that the document reader takes. Default 26,214,400. */
+  documentBytes?: number
+  /** The text of one `extract_document` call. Default 200,000. */
+  documentChars?: number
+  /** The most that a document may unpack to. Default 268,435,456. */
+  documentUnpackedBytes?: number
+  /** How long reading one document may take. Default 60. */
+  documentSeconds?: number
+  /** A whole download, redirects included. Default 30,000. */
+  fetchTimeoutMs?: number
+  /** Default 10. */
+  fetchRedirects?: number
+  /** The longest `wait`. Default 300. */
+  waitSeconds?: number
+}
+
+export interface ToolsOptions {
+  /** The form of each `input_schema`. Default `'json-schema'`. */
+  dialect?: Dialect
+  /** With `lazyTools`, give every tool and no `load_tools`, for a framework whose list of tools cannot change. */
+  all?: boolean
+  /** Add each tool's `output_schema`. */
+  outputSchemas?: boolean
+}
+
+export interface WorkspaceOptions {
+  /** Allow the methods that change files. Default `false`. */
+  write?: boolean
+  /** Gitignore-style patterns for what no method may touch. */
+  deny?: string[]
+  index?: IndexOption
+}
+
+export interface KVOptions {
+  name?: string
+  /** Stores on one file share keys only within a namespace. Default: `name`, else `'default'`. */
+  namespace?: string
+}
+
+export interface CodeOptions {
+  /** Default 10,000. */
+  timeoutMs?: number
+  runtimes?: Runtimes
+}
+
+export interface DocumentsOptions {
+  /** Paths are relative to this folder, and cannot leave it. Default `'.'`. */
+  root?: string
+  /** Where `text` is cut. Default 200,000. */
+  maxChars?: number
+  /**
+   * `false` always uses the built-in PDF reader, and a string names the program. Default: use it if it is on
+   * the PATH.
+   */
+  pdftotext?: boolean | string
+  /** Fetch URLs, private addresses included. Default `true`. */
+  network?: boolean
+}
+
+export interface CoreToolsOptions {
+  /** Keep the file tools inside the workspace. */
+  confine?: boolean
+}

@@ -4,7 +4,7 @@ import { once } from 'node:events'
 import { createRequire } from 'node:module'
 import { McpServer } from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
-import { imagesOf, openSchema } from './shared.mjs'
+import { bind, imagesOf, openSchema } from './shared.mjs'
 
 /** @import { ToolDefinition, Toolkit } from '../index.js' */
 
@@ -28,13 +28,14 @@ function annotations({ name, effect, category }, fetches) {
  * @param {boolean} fetches
  */
 export async function serve(toolkit, fetches) {
+  const tools = bind(toolkit)
   const handle = serveStdio(() => {
     const server = new McpServer({ name: 'toolcrib', version })
-    for (const tool of toolkit.tools({ all: true })) {
+    for (const tool of tools) {
       const { name, description, input_schema } = tool
       const about = { description, inputSchema: openSchema(input_schema), annotations: annotations(tool, fetches) }
       server.registerTool(name, about, async (args, { mcpReq }) => {
-        const result = await toolkit.call(name, args, { signal: mcpReq.signal })
+        const result = await tool.call(args, undefined, mcpReq.signal)
         const images = imagesOf(result).map(
           ({ mediaType, data }) => /** @type {const} */ ({ type: 'image', mimeType: mediaType, data }),
         )

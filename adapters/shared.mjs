@@ -1,6 +1,6 @@
 // What every adapter needs: the toolkit's tools, each with a schema that frameworks accept and a way to call it.
 
-import { onAbort } from '../js/signal.js'
+import { Sequence } from '../js/sequence.js'
 
 /** @import { Dialect, SignalLike, ToolDefinition, Toolkit, ToolResult } from '../index.js' */
 /** @import { AdapterOptions, OpenSchema } from './types.d.mts' */
@@ -19,15 +19,13 @@ export function openSchema(schema) {
 }
 
 /**
- * Frameworks start all of a turn's calls at once, so a test could run before the edit that precedes it. These calls
- * take turns, as in `callBatch`.
+ * The toolkit's tools, whose calls take turns as in `callBatch`.
  * @param {Toolkit} toolkit
  * @param {AdapterOptions} [options]
  * @param {Dialect} [dialect] unless the options name one
  */
 export function bind(toolkit, options, dialect) {
-  /** @type {Promise<unknown>} */
-  let turn = Promise.resolve()
+  const sequence = new Sequence(toolkit)
   return toolkit.tools({ ...options, dialect: options?.dialect ?? dialect, all: true }).map((tool) => ({
     ...tool,
     /**
@@ -37,16 +35,7 @@ export function bind(toolkit, options, dialect) {
      * @returns {Promise<ToolResult>}
      */
     call(args, id, signal) {
-      const start = () => toolkit.call(tool.name, /** @type {object} */ (args), { id, signal: signal ?? undefined })
-      // An aborted call does nothing, so it need not wait for one that is stuck.
-      let unwatch = () => {}
-      const aborted = new Promise((resolve) => {
-        unwatch = onAbort(signal, () => resolve(undefined))
-        if (signal?.aborted) resolve(undefined)
-      })
-      const result = Promise.race([turn, aborted]).finally(unwatch).then(start)
-      if (tool.name !== 'spawn_task') turn = turn.then(() => result).then(() => {})
-      return result
+      return sequence.call(tool.name, /** @type {object} */ (args), { id, signal: signal ?? undefined })
     },
   }))
 }

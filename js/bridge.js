@@ -1,45 +1,64 @@
 'use strict'
 
-// The JavaScript half of the boundary: starts a native job, watches its signal, and pulls its messages until it ends.
+// The JavaScript half of the boundary: one native face, and the jobs that are running on it.
 
 const { encode } = require('./encode.js')
-const { ToolError, checkOptions, describe, toToolError } = require('./error.js')
-const { claimHeap, releaseHeap } = require('./heap.js')
-const { addPiece, open } = require('./message.js')
+const { ToolError, checkOptions, describe, fromErrorInfo, toToolError } = require('./error.js')
+const { abortJob, followJob, untilWorkerEnds } = require('./job.js')
+const { ResultBuilder, readMessage } = require('./message.js')
 const { NativeFace } = require('./native.js')
-const { isAborted, onAbort } = require('./signal.js')
+const { isAborted } = require('./signal.js')
 
-/** @import { NativeJob } from '../binding.js' */
-/** @import { CallOptions, Output, SignalLike } from '../index.js' */
-/** @import { Message, Pieces, Question } from './message.js' */
+/** @import { FaceKind, NativeJob } from '../binding.js' */
+/** @import { CallOptions } from '../index.js' */
+/** @import { Listeners } from './job.js' */
+/** @import * as protocol from './protocol.js' */
 
 /**
- * @typedef {object} Extras
- * @property {SignalLike | null} [signal]
- * @property {boolean} [isJson] the arguments are JSON text already
- * @property {Record<string, unknown>} [context]
- * @property {(chunk: Output) => void} [onOutput] must not throw
- * @property {(question: Question, signal: AbortSignal) => Promise<object>} [onAsk] must not reject; the signal fires
- *   if the call ends before the answer
+ * What each kind of face can be asked.
+ * @typedef {object} Faces
+ * @property {{ method: protocol.CodeMethod, query: never }} Code
+ * @property {{ method: protocol.CoreToolsMethod, query: protocol.CoreToolsQuery }} CoreTools
+ * @property {{ method: protocol.DocumentsMethod, query: never }} Documents
+ * @property {{ method: protocol.KvMethod, query: never }} KV
+ * @property {{ method: never, query: protocol.SystemQuery }} System
+ * @property {{ method: protocol.ToolkitMethod, query: protocol.ToolkitQuery }} Toolkit
+ * @property {{ method: protocol.WorkspaceMethod, query: never }} Workspace
  */
 
 /**
- * A worker that is told to end during a native call may run on, with each such call giving `undefined`. If that were a
- * failure, a caller that loops would get one after another without ever yielding, and the worker would never end.
- * @returns {Promise<never>}
+ * @typedef {Listeners & { isJson?: boolean, context?: protocol.CallContext }} Extras
+ *   `isJson` says that the arguments are JSON text already
  */
-const untilWorkerEnds = () => new Promise(() => {})
 
-/** How long an aborted call gets to stop and clean up, before it is answered without waiting where that is safe. */
-const ABORT_GRACE_MS = 100
-
-/** @param {NativeJob} job */
-function abortJob(job) {
-  job.cancel()
-  setTimeout(() => job.abandon(), ABORT_GRACE_MS).unref()
+/**
+ * The addon throws an error with its JSON as the message.
+ * @template T
+ * @param {() => T} callAddon
+ */
+function withToolErrors(callAddon) {
+  try {
+    return callAddon()
+  } catch (thrown) {
+    const message = describe(thrown)
+    throw message.startsWith('{') ? fromErrorInfo(JSON.parse(message)) : thrown
+  }
 }
 
+/**
+ * @param {protocol.HostInfo} hooks
+ * @returns {protocol.HostInfo}
+ */
+function describeHost(hooks) {
+  const { SHELL, PATH, ComSpec } = process.env
+  // Electron's executable would start the app again.
+  const node = process.versions.electron ? undefined : process.execPath
+  return { ...hooks, node, env: { SHELL, PATH, ComSpec } }
+}
+
+/** @template {keyof Faces} Kind */
 class Bridge {
+  /** @type {InstanceType<typeof NativeFace>} */
   #face
   #kind
   /** @type {Map<NativeJob, Promise<unknown>>} */
@@ -48,47 +67,34 @@ class Bridge {
   #closing
 
   /**
-   * @param {string} kind
+   * @param {Kind} kind
    * @param {unknown} options
-   * @param {{ approves?: boolean, spawns?: boolean, parent?: Bridge }} [hooks]
+   * @param {protocol.HostInfo & { parent?: Bridge<Kind> }} [host] which hooks it has, or whose sub-task this is
    */
   constructor(kind, options, { parent, ...hooks } = {}) {
     const json = encode(options)
-    const { SHELL, PATH, ComSpec } = process.env
-    // Electron's executable would start the app again.
-    const node = process.versions.electron ? undefined : process.execPath
     this.#kind = kind
-    try {
-      const host = JSON.stringify({ ...hooks, node, env: { SHELL, PATH, ComSpec } })
-      this.#face = parent ? parent.#child(json) : new NativeFace(kind, json, host)
-    } catch (error) {
-      open(JSON.parse(describe(error)))
-      throw error
-    }
-  }
-
-  /**
-   * @param {string} options
-   * @returns {InstanceType<typeof NativeFace>}
-   */
-  #child(options) {
-    return this.#face.child(options)
+    this.#face = withToolErrors(() => {
+      if (parent) return parent.#face.child(json)
+      return new NativeFace(/** @type {FaceKind} */ (kind), json, JSON.stringify(describeHost(hooks)))
+    })
   }
 
   /**
    * @template T
-   * @param {string} method
+   * @param {Faces[Kind]['query']} query
    * @param {unknown} [input]
    * @returns {T}
    */
-  query(method, input) {
-    return /** @type {T} */ (open(JSON.parse(this.#face.query(method, encode(input)))))
+  query(query, input) {
+    const parts = this.#face.query(JSON.stringify(query), encode(input))
+    return /** @type {T} */ (new ResultBuilder().finish(readMessage(parts)))
   }
 
   /**
    * A method of a public class, whose only option is `signal`.
    * @template T
-   * @param {string} method
+   * @param {Faces[Kind]['method'] & string} method
    * @param {unknown} args
    * @param {CallOptions} [options]
    * @returns {Promise<T>}
@@ -98,7 +104,7 @@ class Bridge {
   }
 
   /**
-   * @param {string} method
+   * @param {Faces[Kind]['method']} method
    * @param {unknown} args
    * @param {Extras} [extras]
    * @returns {Promise<unknown>}
@@ -107,7 +113,7 @@ class Bridge {
     if (this.#closing) {
       return Promise.reject(new ToolError('NOT_ALLOWED', `This ${this.#kind} is closed. Create a new one.`))
     }
-    return this.#start(method, args, extras)
+    return this.#start(JSON.stringify(method), args, extras)
   }
 
   /**
@@ -119,80 +125,45 @@ class Bridge {
       if (abort) for (const job of this.#running.keys()) abortJob(job)
       await Promise.allSettled(this.#running.values())
       await before?.()
-      await this.#start('close', undefined, {})
+      await this.#start(JSON.stringify('close'), undefined, {})
     }
     this.#closing ??= finish()
     return this.#closing
   }
 
   /**
-   * @param {string} method
+   * @param {string} method as JSON
    * @param {unknown} args
    * @param {Extras} extras
    */
   #start(method, args, extras) {
-    let context = extras.context
+    /** @type {protocol.CallContext} */
+    const context = { ...extras.context }
     let input = ''
     try {
       input = extras.isJson ? String(args) : encode(args)
     } catch (error) {
       // The addon decides whether this is the first thing to tell the caller.
       const { code, message } = toToolError(error)
-      context = { ...context, refusal: { code, message } }
+      context.refusal = { code, message }
     }
-    const wasAborted = isAborted(extras.signal)
-    if (wasAborted) context = { ...context, aborted: true }
-    if (this.#face.needsEnvironment(method)) {
-      context = { ...context, env: { ...process.env }, streaming: extras.onOutput !== undefined }
-    }
-    const job = this.#face.start(method, input, context ? JSON.stringify(context) : '')
+    if (isAborted(extras.signal)) context.aborted = true
+
+    const job = withToolErrors(() => {
+      if (this.#face.needsEnvironment(method)) {
+        context.env = { ...process.env }
+        context.streaming = extras.onOutput !== undefined
+      }
+      return this.#face.start(method, input, JSON.stringify(context))
+    })
     if (job === undefined) return untilWorkerEnds()
-    if (wasAborted) abortJob(job)
-    const result = this.#follow(job, extras)
+    if (context.aborted) abortJob(job)
+    const result = followJob(job, extras).finally(() => this.#running.delete(job))
     this.#running.set(job, result)
     return result
   }
-
-  /**
-   * @param {NativeJob} job
-   * @param {Extras} extras
-   */
-  async #follow(job, { signal, onOutput, onAsk }) {
-    const unwatch = onAbort(signal, () => abortJob(job))
-    let heapBytes = 0
-    /** @type {Pieces | undefined} */
-    let pieces
-    /** @type {AbortController | undefined} */
-    let asking
-    try {
-      for (;;) {
-        const [json, body = ''] = await (job.next() ?? untilWorkerEnds())
-        /** @type {Message} */
-        const message = JSON.parse(json)
-        if (message.output) onOutput?.({ stream: message.output, text: body })
-        else if (message.piece !== undefined) {
-          pieces ??= new Map()
-          addPiece(pieces, message, body)
-        } else if (message.ask?.heapBytes) {
-          const isClaimed = claimHeap(message.ask.heapBytes)
-          if (isClaimed) heapBytes += message.ask.heapBytes
-          job.answer(JSON.stringify(isClaimed))
-        } else if (message.ask) {
-          asking = new AbortController()
-          // Not awaited: the call must be able to end while the host is still thinking.
-          onAsk?.(message.ask, asking.signal).then((answer) => {
-            asking = undefined
-            job.answer(JSON.stringify(answer))
-          })
-        } else return open(message, body, pieces)
-      }
-    } finally {
-      this.#running.delete(job)
-      releaseHeap(heapBytes)
-      unwatch()
-      asking?.abort()
-    }
-  }
 }
+
+/** @typedef {Bridge<'Toolkit'>} ToolkitBridge */
 
 module.exports = { Bridge }

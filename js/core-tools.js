@@ -6,7 +6,8 @@ const { resolve } = require('node:path')
 const { Bridge } = require('./bridge.js')
 const { describe } = require('./error.js')
 
-/** @import { Skill, SkillContext } from '../index.js' */
+/** @import { CoreToolsOptions, Skill, SkillContext } from '../index.js' */
+/** @import { CoreToolsMethod } from './protocol.js' */
 
 /** @param {SkillContext | null} [context] */
 function workspaceOf(context) {
@@ -14,7 +15,7 @@ function workspaceOf(context) {
 }
 
 /**
- * @param {{ confine?: boolean }} [options]
+ * @param {CoreToolsOptions} [options]
  * @returns {Skill}
  */
 function createCoreToolsSkill(options) {
@@ -26,10 +27,12 @@ function createCoreToolsSkill(options) {
   /** @type {Skill['handleToolCall']} */
   async function handleToolCall(name, args, context) {
     try {
+      const keys = declared.get(name)
+      if (!keys) throw new Error(`Unknown tool: ${String(name)}`)
       const given = /** @type {Record<string, unknown> | undefined} */ (args)
-      const known = Object.fromEntries((declared.get(name) ?? []).map((key) => [key, finite(given?.[key])]))
+      const known = Object.fromEntries(keys.map((key) => [key, finite(given?.[key])]))
       const extras = { signal: context?.options?.signal, context: { workspace: workspaceOf(context) } }
-      return String(await bridge.call(String(name), known, extras))
+      return String(await bridge.call(/** @type {CoreToolsMethod} */ (name), known, extras))
     } catch (error) {
       return JSON.stringify({ error: describe(error) })
     }

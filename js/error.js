@@ -1,6 +1,6 @@
 'use strict'
 
-/** @import { ErrorCode } from '../index.js' */
+/** @import { ErrorCause, ErrorCode, ErrorInfo } from '../index.js' */
 
 class ToolError extends Error {
   /**
@@ -13,6 +13,23 @@ class ToolError extends Error {
   }
 }
 ToolError.prototype.name = 'ToolError'
+
+/** @param {ErrorInfo} info */
+function fromErrorInfo({ code, message, cause }) {
+  const error = new ToolError(code, message)
+  if (cause) error.cause = cause
+  return error
+}
+
+/**
+ * @param {unknown} thrown
+ * @returns {ErrorInfo}
+ */
+function toErrorInfo(thrown) {
+  const { code, message, cause } = toToolError(thrown)
+  if (!cause) return { code, message }
+  return { code, message, cause: /** @type {ErrorCause} */ (cause) }
+}
 
 /**
  * The words of anything that was thrown, even if asking for them throws.
@@ -54,4 +71,4 @@ function checkOptions(options, owner, names) {
   return options
 }
 
-module.exports = { ToolError, checkOptions, describe, toToolError }
+module.exports = { ToolError, checkOptions, describe, fromErrorInfo, toErrorInfo, toToolError }

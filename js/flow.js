@@ -3,12 +3,12 @@
 // A model's calls as a batch, and the loop of model and tools.
 
 const { ToolError, checkOptions } = require('./error.js')
+const { Sequence } = require('./sequence.js')
 const { isAborted, onAbort } = require('./signal.js')
 
 /** @import { CallOptions, RunOptions, RunResult, Step, ToolCall, Toolkit, ToolResult } from '../index.js' */
+/** @import { ToolkitBridge } from './bridge.js' */
 
-/** The first is the third identical failure, so this stops a run at the fifth. */
-const MAX_RUNAWAYS = 3
 /** Every result is kept, so a sparse array could otherwise fill the heap. */
 const MAX_CALLS = 100_000
 
@@ -26,7 +26,6 @@ function partsOf(call) {
 }
 
 /**
- * Calls run one at a time and in order. Sub-tasks do not wait for each other, only for the other calls before them.
  * @param {Pick<Toolkit, 'call'>} toolkit
  * @param {ToolCall[]} calls
  * @param {CallOptions} [options]
@@ -35,24 +34,25 @@ async function callBatch(toolkit, calls, options) {
   const { signal } = checkOptions(options, 'callBatch', ['signal'])
   if (!Array.isArray(calls)) throw new ToolError('INVALID_ARGUMENT', 'callBatch takes a list of calls.')
   if (calls.length > MAX_CALLS) throw new ToolError('TOO_LARGE', `A batch has at most ${MAX_CALLS} calls. Split it.`)
+  const sequence = new Sequence(toolkit)
   /** @type {Promise<ToolResult>[]} */
   const results = []
   for (const call of calls) {
     const { id, name = '', args } = partsOf(call)
-    const result = toolkit.call(name, args, { id, signal })
-    results.push(result)
-    if (typeof name !== 'string' || name.trim() !== 'spawn_task') await result
+    results.push(sequence.call(name, args, { id, signal }))
+    // After an abort, all the calls that were queued would start at the same moment.
+    await sequence.ready()
   }
   return Promise.all(results)
 }
 
 /**
- * @param {Pick<Toolkit, 'callBatch'>} toolkit
+ * @param {{ toolkit: Pick<Toolkit, 'callBatch'>, bridge: ToolkitBridge, closed: AbortSignal }} owner
  * @param {Step} step
  * @param {RunOptions} [options]
  * @returns {Promise<RunResult>}
  */
-async function run(toolkit, step, options) {
+async function run({ toolkit, bridge, closed }, step, options) {
   const { signal: given, maxToolSteps = 25 } = checkOptions(options, 'run', ['maxToolSteps', 'signal'])
   if (typeof step !== 'function') throw new ToolError('INVALID_ARGUMENT', 'run takes a function that asks the model.')
   if (!(Number.isInteger(maxToolSteps) || maxToolSteps === Infinity) || maxToolSteps < 1) {
@@ -61,28 +61,32 @@ async function run(toolkit, step, options) {
   const controller = new AbortController()
   const { signal } = controller
   const aborted = new Promise((resolve) => signal.addEventListener('abort', () => resolve(undefined)))
-  const unwatch = onAbort(given, () => controller.abort())
+  const unwatchGiven = onAbort(given, () => controller.abort())
+  const unwatchClosed = onAbort(closed, () => controller.abort())
+  const mustStop = () => isAborted(given) || closed.aborted
 
   /** @type {ToolResult[]} */
   let results = []
-  let [text, steps, runaways] = ['', 0, 0]
+  let text = ''
+  let steps = 0
   try {
-    while (!isAborted(given)) {
-      if (runaways >= MAX_RUNAWAYS) return { text, steps, stopped: 'runaway' }
+    bridge.query('beginRun')
+    while (!mustStop()) {
+      if (bridge.query('mustStopRun')) return { text, steps, stopped: 'runaway' }
       if (steps >= maxToolSteps) return { text, steps, stopped: 'max_steps' }
       /** @type {Awaited<ReturnType<Step>> | undefined} */
       const answer = await Promise.race([aborted, step(results, { signal })])
-      if (isAborted(given)) break
+      if (mustStop()) break
       if (!answer?.calls?.length) return { text: answer?.text ?? '', steps, stopped: 'done' }
       text = answer.text || text
       results = await toolkit.callBatch(answer.calls, { signal })
       steps++
-      for (const result of results) runaways = !result.ok && result.error.code === 'RUNAWAY' ? runaways + 1 : 0
     }
   } catch (error) {
-    if (!isAborted(given)) throw error
+    if (!mustStop()) throw error
   } finally {
-    unwatch()
+    unwatchGiven()
+    unwatchClosed()
   }
   return { text, steps, stopped: 'aborted' }
 }

@@ -2,9 +2,10 @@
 
 // The host's callbacks. One that throws, rejects or never answers cannot wedge a call or get it approved.
 
-const { ToolError, describe } = require('./error.js')
+const { describe } = require('./error.js')
 
-/** @import { Approval, Task, ToolkitOptions } from '../index.js' */
+/** @import { Approval, PendingCall, ToolkitOptions } from '../index.js' */
+/** @import { Verdict } from './protocol.js' */
 
 /**
  * Tells a listener something, and takes no notice of what it does.
@@ -22,76 +23,42 @@ function notify(listener, event) {
 }
 
 /**
+ * Only `true` allows the call.
  * @param {ToolkitOptions['approve']} approve
  * @param {Approval} call
+ * @returns {Promise<Verdict>}
  */
-async function verdict(approve, call) {
+async function askApproval(approve, call) {
   try {
     const answer = await approve?.(call)
-    return { approved: answer === true, reason: typeof answer === 'string' && answer !== '' ? answer : undefined }
+    return answer === true ? { allowed: true } : refusal(answer)
   } catch (error) {
-    return { approved: false, reason: `Asking for approval failed: ${describe(error)}` }
+    return refusal(`Asking for approval failed: ${describe(error)}`)
   }
 }
 
-/** Runs sub-tasks, a few at a time. */
-class Tasks {
-  #spawnTask
-  #free
-  /** @type {Set<() => void>} */
-  #waiting = new Set()
-  /** @type {Set<Promise<unknown>>} */
-  #unfinished = new Set()
-
-  /**
-   * @param {ToolkitOptions['spawnTask']} spawnTask
-   * @param {number} most
-   */
-  constructor(spawnTask, most) {
-    if (!Number.isInteger(most) || most < 1) {
-      throw new ToolError('INVALID_ARGUMENT', 'maxConcurrentTasks must be a whole number, 1 or more.')
-    }
-    this.#spawnTask = spawnTask
-    this.#free = most
-  }
-
-  /**
-   * The task's toolkit is closed, and its turn given up, when it answers or is aborted.
-   * @param {Omit<Task, 'toolkit'>} task
-   * @param {() => Task['toolkit']} equip
-   */
-  run(task, equip) {
-    const answer = this.#run(task, equip).catch((error) => ({ failure: describe(error) }))
-    this.#unfinished.add(answer)
-    return answer.finally(() => this.#unfinished.delete(answer))
-  }
-
-  async settled() {
-    await Promise.all(this.#unfinished)
-  }
-
-  /**
-   * @param {Omit<Task, 'toolkit'>} task
-   * @param {() => Task['toolkit']} equip
-   */
-  async #run(task, equip) {
-    const aborted = new Promise((resolve) => task.signal.addEventListener('abort', resolve, { once: true }))
-    while (this.#free === 0 && !task.signal.aborted) {
-      await Promise.race([aborted, new Promise((resolve) => this.#waiting.add(() => resolve(undefined)))])
-    }
-    task.signal.throwIfAborted()
-    const toolkit = equip()
-    this.#free--
-    try {
-      const text = await Promise.race([aborted, this.#spawnTask?.({ ...task, toolkit })])
-      return typeof text === 'string' ? { text } : { failure: 'The host gave no text for it.' }
-    } finally {
-      await toolkit.close()
-      this.#free++
-      for (const wake of this.#waiting) wake()
-      this.#waiting.clear()
-    }
+/**
+ * A string refuses the call. So does a throw, since the tool might then work on a file that the host failed to save.
+ * @param {ToolkitOptions['beforeCall']} beforeCall
+ * @param {PendingCall} call
+ * @returns {Promise<Verdict>}
+ */
+async function tellBeforeCall(beforeCall, call) {
+  try {
+    const answer = await beforeCall?.(call)
+    return typeof answer === 'string' ? refusal(answer) : { allowed: true }
+  } catch (error) {
+    return refusal(`The host failed to prepare for it: ${describe(error)}`)
   }
 }
 
-module.exports = { Tasks, notify, verdict }
+/**
+ * @param {unknown} reason
+ * @returns {Verdict}
+ */
+function refusal(reason) {
+  if (typeof reason !== 'string' || reason === '') return { allowed: false }
+  return { allowed: false, reason }
+}
+
+module.exports = { askApproval, notify, tellBeforeCall }

@@ -5,6 +5,7 @@ const { encode } = require('./encode.js')
 const { ToolError, checkOptions } = require('./error.js')
 
 /** @import * as api from '../index.js' */
+/** @import { KvMethod } from './protocol.js' */
 
 class KV {
   #bridge
@@ -53,7 +54,7 @@ class KV {
   /**
    * Values cross as JSON text, which the addon stores without reading.
    * @template T
-   * @param {string} method
+   * @param {KvMethod} method
    * @param {object | undefined} args
    * @param {api.CallOptions} [options]
    * @returns {Promise<T>}

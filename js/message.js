@@ -1,76 +1,77 @@
 'use strict'
 
-// The messages that the addon sends, and how the last one becomes a result.
+// Puts a result together from the addon's messages. `src/node/message.rs` describes them.
 
-const { ToolError } = require('./error.js')
+const { fromErrorInfo } = require('./error.js')
 
-/** @import { Effect, ErrorCode, Output, Task } from '../index.js' */
+/** @import { Attachment, Header, Step } from './protocol.js' */
 
-/**
- * @typedef {object} Question
- * @property {{ name: string, args: Record<string, unknown>, effect: Effect, paths?: string[], diff?: string }} [approve]
- * @property {Pick<Task, 'prompt' | 'description' | 'type'>} [task]
- * @property {number} [heapBytes] whether the heap has room for a result of this size
- *
- * @typedef {object} Message
- * @property {Output['stream']} [output] the body is a chunk of this stream
- * @property {string} [piece] the body is JSON to add to the result at this dotted path
- * @property {(string | number)[]} [path] where the piece goes within the value there
- * @property {Question} [ask]
- * @property {unknown} [value] the result
- * @property {string[]} [slots] the dotted paths in `value` whose strings the body goes in front of
- * @property {{ code: ErrorCode, message: string }} [error]
- *
- * @typedef {Map<string, unknown>} Pieces the values that came in pieces, by their dotted paths
- */
+/** @typedef {string | Buffer} Body */
+/** @typedef {{ header: Header, bodies: Body[] }} Message */
+/** @typedef {Record<Step, unknown>} Container an array or an object */
 
 /**
- * @param {Message} message
- * @param {string} [body]
- * @param {Pieces} [pieces]
+ * @param {[header: string, ...bodies: Body[]]} parts
+ * @returns {Message}
  */
-function open(message, body, pieces) {
-  if (message.error) throw new ToolError(message.error.code, message.error.message)
-  for (const slot of message.slots ?? []) {
-    const [owner, key] = locate(message, slot)
-    owner[key] = `${body}${owner[key]}`
-  }
-  for (const [slot, value] of pieces ?? []) {
-    const [owner, key] = locate(message, slot)
-    owner[key] = value
-  }
-  return message.value
+function readMessage([header, ...bodies]) {
+  return { header: JSON.parse(header), bodies }
 }
 
-/**
- * Adds a piece as it arrives, so that no one turn has to put a large value together.
- * @param {Pieces} pieces
- * @param {Message} message
- * @param {string} body
- */
-function addPiece(pieces, { piece = '', path = [] }, body) {
-  const part = JSON.parse(body)
-  if (!pieces.has(piece)) return void pieces.set(piece, part)
-  const whole = path.reduce((owner, key) => /** @type {Record<string, unknown>} */ (owner)[key], pieces.get(piece))
-  if (Array.isArray(whole)) for (const item of part) whole.push(item)
-  // Defined, not assigned, so that `__proto__` stays a plain key.
-  else Object.defineProperties(whole, Object.getOwnPropertyDescriptors(part))
-}
+class ResultBuilder {
+  /** The result is the one member of this, so that it too has a container and a key. */
+  #holder = /** @type {Container} */ ({})
 
-/**
- * @param {Message} message
- * @param {string} slot
- * @returns {[Record<string, unknown>, string]}
- */
-function locate(message, slot) {
-  /** @type {Record<string, unknown>} */
-  let owner = message
-  let last = 'value'
-  for (const key of slot === '' ? [] : slot.split('.')) {
-    owner = /** @type {Record<string, unknown>} */ (owner[last])
-    last = key
+  /**
+   * Adds a piece as it arrives, so that no one turn of the event loop has to parse a large value.
+   * @param {Step[]} path
+   * @param {string} json
+   */
+  addPiece(path, json) {
+    const piece = JSON.parse(json)
+    if (!('result' in this.#holder)) {
+      this.#holder.result = piece
+      return
+    }
+    const container = this.#follow(['result', ...path])
+    if (Array.isArray(container)) {
+      for (const item of piece) container.push(item)
+    } else {
+      // Defined, not assigned, so that `__proto__` stays a plain key.
+      Object.defineProperties(container, Object.getOwnPropertyDescriptors(piece))
+    }
   }
-  return [owner, last]
+
+  /**
+   * Gives the result, or throws the error.
+   * @param {Message} message the last one
+   */
+  finish({ header, bodies: [json, ...bodies] }) {
+    if (header.type === 'error') throw fromErrorInfo(header.error)
+    if (json) this.#holder.result = JSON.parse(String(json))
+    if (header.type === 'result') {
+      for (const attachment of header.attachments) this.#attach(attachment, bodies[attachment.body])
+    }
+    return this.#holder.result
+  }
+
+  /**
+   * @param {Attachment} attachment
+   * @param {Body} body
+   */
+  #attach({ path }, body) {
+    const steps = ['result', ...path]
+    const container = this.#follow(steps.slice(0, -1))
+    const key = steps[steps.length - 1]
+    container[key] = typeof body === 'string' ? `${body}${container[key]}` : body
+  }
+
+  /** @param {Step[]} steps */
+  #follow(steps) {
+    let container = this.#holder
+    for (const step of steps) container = /** @type {Container} */ (container[step])
+    return container
+  }
 }
 
-module.exports = { addPiece, open }
+module.exports = { ResultBuilder, readMessage }

@@ -34,4 +34,6 @@ function explain(failure) {
   ].join('\n')
 }
 
-module.exports = { NativeFace: load().NativeFace }
+const { NativeFace } = load()
+
+module.exports = { NativeFace }

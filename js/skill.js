@@ -28,12 +28,7 @@ function createSkill(options) {
     const given = shared.kv === true ? {} : shared.kv
     shared.kv = { ...given, namespace: given.namespace ?? id }
   }
-  if (mcp && shared.approve) {
-    throw new ToolError(
-      'INVALID_ARGUMENT',
-      'An MCP server is another process, where approve cannot be asked. Drop one of them.',
-    )
-  }
+  if (mcp) refuseFunctions(shared)
   const tools = new Toolkit(shared)
     .tools()
     .map(({ name, description, input_schema }) => ({ name, description, input_schema }))
@@ -99,13 +94,28 @@ function createSkill(options) {
 }
 
 /**
+ * A server that went without one of these would allow what the host forbids, or lack a tool that it was promised.
+ * @param {SkillOptions} options
+ */
+function refuseFunctions({ approve, beforeCall, customTools }) {
+  const unreachable = [
+    approve && 'approve cannot be asked',
+    beforeCall && 'beforeCall cannot be told',
+    customTools?.length && 'customTools cannot run',
+  ].find(Boolean)
+  if (unreachable) {
+    throw new ToolError('INVALID_ARGUMENT', `An MCP server is another process, where ${unreachable}. Drop one of them.`)
+  }
+}
+
+/**
  * How to start `toolcrib mcp` with the same options.
  * @param {SkillOptions} options
  * @param {SkillContext | null} [context]
  */
 function server(options, context) {
   const keepRemovals = (/** @type {string} */ _key, /** @type {unknown} */ value) => value ?? null
-  const { onEvent: _event, spawnTask: _task, approve: _approve, ...data } = options
+  const { onEvent: _event, spawnTask: _task, approve: _approve, beforeCall: _before, ...data } = options
   const root = context?.options?.workspace ? ['--root', workspaceOf(context)] : []
   const args = [join(__dirname, 'cli.js'), 'mcp', '--options', JSON.stringify(data, keepRemovals), ...root]
   return { command: process.execPath, args, ...(process.versions.electron && { env: { ELECTRON_RUN_AS_NODE: '1' } }) }

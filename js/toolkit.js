@@ -1,25 +1,14 @@
 'use strict'
 
 const { Bridge } = require('./bridge.js')
-const { ToolError, checkOptions, toToolError } = require('./error.js')
+const { ToolCall } = require('./call.js')
+const { CustomTools } = require('./custom-tools.js')
+const { ToolError, checkOptions } = require('./error.js')
 const flow = require('./flow.js')
-const { Tasks, notify, verdict } = require('./hooks.js')
+const { Tasks } = require('./tasks.js')
 
 /** @import * as api from '../index.js' */
-/** @import { Question } from './message.js' */
-
-let calls = 0
-
-/** @param {api.ToolCallOptions} [options] */
-function givenId(options) {
-  try {
-    const id = options?.id
-    return typeof id === 'string' || typeof id === 'number' ? `${id}` : undefined
-  } catch {
-    // A call never rejects, not even for options that cannot be read.
-    return undefined
-  }
-}
+/** @import { Owner } from './call.js' */
 
 /**
  * A blank would be read as "no choice made", which means every file.
@@ -29,10 +18,37 @@ function checkPaths(paths) {
   if (paths != null && !Array.isArray(paths)) throw new ToolError('INVALID_ARGUMENT', 'paths must be a list.')
 }
 
+/**
+ * @param {Record<string, unknown>} hooks
+ * @param {Record<string, unknown>} settings the other options
+ */
+function checkHooks(hooks, settings) {
+  for (const [name, hook] of Object.entries(hooks)) {
+    if (hook !== undefined && typeof hook !== 'function') {
+      throw new ToolError('INVALID_ARGUMENT', `${name} must be a function.`)
+    }
+  }
+  for (const [name, value] of Object.entries(settings)) {
+    if (typeof value === 'function') {
+      const names = Object.keys(hooks).join(', ')
+      throw new ToolError('INVALID_ARGUMENT', `Toolkit has no hook ${name}. It takes ${names}.`)
+    }
+  }
+}
+
+/**
+ * JSON would drop the names that are to be removed, so they become `null`.
+ * @param {api.ToolkitOptions['env']} env
+ */
+function keepRemovals(env) {
+  const variables = Object.entries(checkOptions(env, 'env'))
+  return Object.fromEntries(variables.map(([name, value]) => [name, value ?? null]))
+}
+
 /** What a sub-task's toolkit is made from. Only this module can make one. */
-class Lineage {
+class SubTask {
   /**
-   * @param {InstanceType<typeof Bridge>} parent
+   * @param {Owner} parent
    * @param {string} parentId
    * @param {api.Task['type']} type
    */
@@ -44,43 +60,39 @@ class Lineage {
 }
 
 class Toolkit {
+  /** @type {Owner['bridge']} */
   #bridge
-  #approve
-  #onEvent
+  /** @type {Owner} */
+  #owner
   #tasks
-  /** @type {{ parentId?: string }} */
-  #origin = {}
+  #closed = new AbortController()
 
   /**
    * @param {api.ToolkitOptions} [options]
-   * @param {unknown} [lineage]
+   * @param {unknown} [subTask]
    */
-  constructor(options, lineage) {
-    const { approve, onEvent, spawnTask, maxConcurrentTasks, env, ...rest } = checkOptions(options, 'Toolkit')
-    for (const [name, hook] of Object.entries({ approve, onEvent, spawnTask })) {
-      if (hook !== undefined && typeof hook !== 'function') {
-        throw new ToolError('INVALID_ARGUMENT', `${name} must be a function.`)
-      }
-    }
-    const stray = Object.entries(rest).find(([, value]) => typeof value === 'function')
-    if (stray) {
-      throw new ToolError(
-        'INVALID_ARGUMENT',
-        `Toolkit has no hook ${stray[0]}. It takes approve, onEvent and spawnTask.`,
-      )
-    }
-    this.#approve = approve
-    this.#onEvent = onEvent
+  constructor(options, subTask) {
+    const given = checkOptions(options, 'Toolkit')
+    const { approve, beforeCall, onEvent, spawnTask, maxConcurrentTasks, customTools, env, ...settings } = given
+    checkHooks({ approve, beforeCall, onEvent, spawnTask }, settings)
     this.#tasks = new Tasks(spawnTask, maxConcurrentTasks ?? 3)
-    if (lineage instanceof Lineage) {
-      this.#origin = { parentId: lineage.parentId }
-      this.#bridge = new Bridge('Toolkit', lineage.type, { parent: lineage.parent })
-    } else {
-      // JSON would drop the names that are to be removed.
-      const variables = Object.entries(checkOptions(env, 'env')).map(([name, value]) => [name, value ?? null])
-      const hooks = { approves: approve !== undefined, spawns: spawnTask !== undefined }
-      this.#bridge = new Bridge('Toolkit', { ...rest, env: Object.fromEntries(variables) }, hooks)
+    /** @type {Owner['runTask']} */
+    const runTask = (id, task) => this.#tasks.run(task, () => new Toolkit({}, new SubTask(this.#owner, id, task.type)))
+
+    if (subTask instanceof SubTask) {
+      const { parent, parentId, type } = subTask
+      this.#bridge = new Bridge('Toolkit', type, { parent: parent.bridge })
+      this.#owner = { ...parent, toolkit: this, bridge: this.#bridge, runTask, parentId }
+      return
     }
+    const custom = new CustomTools(customTools)
+    this.#bridge = new Bridge(
+      'Toolkit',
+      { ...settings, env: keepRemovals(env), customTools: custom.definitions },
+      { hasApprove: Boolean(approve), hasBeforeCall: Boolean(beforeCall), hasSpawnTask: Boolean(spawnTask) },
+    )
+    const hooks = { approve, beforeCall, onEvent }
+    this.#owner = { toolkit: this, bridge: this.#bridge, hooks, customTools: custom, runTask }
   }
 
   /** @type {api.Toolkit['tools']} */
@@ -95,52 +107,13 @@ class Toolkit {
 
   /**
    * @template {string} Name
-   * @param {Name} toolName
+   * @param {Name} name
    * @param {object | string} [args]
    * @param {api.ToolCallOptions} [options]
-   * @returns {Promise<api.ToolResultOf<Name>>}
    */
-  async call(toolName, args, options) {
-    const id = givenId(options) ?? `call_${++calls}`
-    const name = typeof toolName === 'string' ? toolName : ''
-    const onEvent = this.#onEvent
-    const about = onEvent && { id, ...this.#origin, name }
-    if (about) notify(onEvent, { ...about, type: 'start', args })
-
-    /** @type {api.ToolResultOf<Name>} */
-    let result
-    try {
-      const { signal, onOutput: listener } = checkOptions(options, 'call', ['id', 'signal', 'onOutput'])
-      const onOutput = (/** @type {api.Output} */ chunk) => {
-        if (about) notify(onEvent, { ...about, type: 'output', ...chunk })
-        notify(listener, chunk)
-      }
-      const outcome = await this.#bridge.call(`tool:${name.slice(0, 200)}`, args, {
-        signal,
-        isJson: typeof args === 'string',
-        onOutput: listener || about ? onOutput : undefined,
-        onAsk: (question, signal) => this.#answer(id, question, signal),
-      })
-      result = /** @type {api.ToolResultOf<Name>} */ (Object.assign({ id, name, ok: true }, outcome))
-    } catch (thrown) {
-      const { code, message } = toToolError(thrown)
-      result = { id, name, ok: false, text: message, error: { code, message } }
-    }
-    if (about) notify(onEvent, { ...about, type: 'end', result })
-    return result
-  }
-
-  /**
-   * @param {string} id
-   * @param {Question} question
-   * @param {AbortSignal} signal
-   * @returns {Promise<object>}
-   */
-  async #answer(id, { approve, task }, signal) {
-    if (approve) return verdict(this.#approve, { id, ...this.#origin, ...approve, signal })
-    if (!task) return {}
-    const hooks = { approve: this.#approve, onEvent: this.#onEvent }
-    return this.#tasks.run({ ...task, signal }, () => new Toolkit(hooks, new Lineage(this.#bridge, id, task.type)))
+  call(name, args, options) {
+    const call = new ToolCall(this.#owner, name, options)
+    return /** @type {Promise<api.ToolResultOf<Name>>} */ (call.run(args, options))
   }
 
   /** @type {api.Toolkit['callBatch']} */
@@ -150,7 +123,7 @@ class Toolkit {
 
   /** @type {api.Toolkit['run']} */
   run(step, options) {
-    return flow.run(this, step, options)
+    return flow.run({ toolkit: this, bridge: this.#bridge, closed: this.#closed.signal }, step, options)
   }
 
   /** @type {api.Toolkit['processes']} */
@@ -212,7 +185,9 @@ class Toolkit {
   }
 
   async close() {
-    await this.#bridge.close({ abort: true, before: () => this.#tasks.settled() })
+    const closing = this.#bridge.close({ abort: true, before: () => this.#tasks.settled() })
+    this.#closed.abort()
+    await closing
   }
 
   [Symbol.asyncDispose]() {

@@ -9,6 +9,7 @@ const tool = (/** @type {string[]} */ ...args) => run('npm', ['exec', '--no', '-
 
 run('cargo', ['fmt', '--check'])
 run('cargo', ['clippy', '--locked', '--all-targets', '--', '-D', 'warnings'])
+run(process.execPath, [join(__dirname, 'types.js'), '--check'])
 install(join(top, 'adapters'))
 tool('biome', 'ci', '--error-on-warnings')
 tool('tsc')

@@ -1,45 +1,49 @@
-//! The flag by which a caller stops work in progress. Long loops check it; sleepers are woken by it.
+//! The flag by which a caller stops work in progress. Long loops check it, and every wait races against it.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use tokio::sync::Notify;
 
 use crate::error::{Error, Result};
 
-/// How long a wait on something else may last before it looks at the flag again.
-pub const TICK: Duration = Duration::from_millis(25);
-
 #[derive(Default)]
 pub struct Cancel {
-    cancelled: AtomicBool,
-    sleepers: Mutex<()>,
-    wake: Condvar,
+    is_cancelled: AtomicBool,
+    waiters: Notify,
 }
 
 impl Cancel {
     pub fn cancel(&self) {
-        let _sleepers = self.sleepers.lock();
-        self.cancelled.store(true, Ordering::Relaxed);
-        self.wake.notify_all();
+        self.is_cancelled.store(true, Ordering::SeqCst);
+        self.waiters.notify_waiters();
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Ordering::Relaxed)
+        self.is_cancelled.load(Ordering::SeqCst)
     }
 
     pub fn check(&self) -> Result<()> {
         if self.is_cancelled() {
-            Err(Error::aborted())
-        } else {
-            Ok(())
+            return Err(Error::aborted());
+        }
+        Ok(())
+    }
+
+    /// Returns once the flag is set.
+    pub async fn cancelled(&self) {
+        // This is made before the check, so that a cancellation between the two is not missed.
+        let notified = self.waiters.notified();
+        if !self.is_cancelled() {
+            notified.await;
         }
     }
 
-    pub fn sleep(&self, duration: Duration) -> Result<()> {
-        let end = Instant::now() + duration;
-        let mut sleepers = self.sleepers.lock();
-        while !self.is_cancelled() && !self.wake.wait_until(&mut sleepers, end).timed_out() {}
-        self.check()
+    /// Awaits `wait`, or drops it when the flag is set. A result that is ready wins.
+    pub async fn race<T>(&self, wait: impl Future<Output = T>) -> Result<T> {
+        tokio::select! {
+            biased;
+            value = wait => Ok(value),
+            () = self.cancelled() => Err(Error::aborted()),
+        }
     }
 }

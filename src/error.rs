@@ -1,23 +1,30 @@
 //! The one error type. Its message states the facts and any advice that holds for every caller; advice that names a
 //! tool or an option is added by the face that was called, from [`Cause`].
 
+use std::any::Any;
 use std::io;
+use std::panic::AssertUnwindSafe;
 
-use serde::Serialize;
+use futures_util::FutureExt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// The stable part of an error, which programs switch on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[schemars(rename = "ErrorCode")]
 pub enum Code {
     UnknownTool,
     MissingArgument,
     InvalidArgument,
+    /// A switched-off tool, a denied path, a refusal by a hook, a read-only file or a closed instance.
     NotAllowed,
     OutsideRoot,
     NotFound,
     AlreadyExists,
+    /// A folder, FIFO or device where a file was wanted.
     NotAFile,
     NotADirectory,
     NotEmpty,
@@ -28,10 +35,13 @@ pub enum Code {
     PartialRead,
     NoMatch,
     AmbiguousMatch,
+    /// A document that is damaged, locked or without text.
     BadDocument,
     Unsupported,
+    /// The third identical failing call in a row. The message has the real error.
     Runaway,
     Aborted,
+    /// The system failed, unless the error has a `cause` that names something else.
     Io,
 }
 
@@ -41,6 +51,7 @@ impl Code {
             code: self,
             message: message.into(),
             cause: Cause::Other,
+            origin: None,
         }
     }
 }
@@ -69,18 +80,45 @@ pub enum Cause {
     IgnoreFile,
 }
 
-#[derive(Clone, Debug, Serialize, thiserror::Error)]
+/// What failed, when that was not the system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[schemars(rename = "ErrorCause")]
+pub enum Origin {
+    /// A fault in toolcrib itself.
+    Panic,
+    /// A server answered with this status.
+    Http { status: u16 },
+    /// A sub-task threw, or gave no text.
+    Task,
+    /// A custom tool threw, or gave no text.
+    Tool,
+    /// A background process takes no input.
+    Process,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema, thiserror::Error)]
 #[error("{message}")]
+#[schemars(rename = "ErrorInfo")]
 pub struct Error {
     pub code: Code,
     pub message: String,
     #[serde(skip)]
     pub cause: Cause,
+    #[serde(rename = "cause", skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 impl Error {
     pub fn because(self, cause: Cause) -> Self {
         Self { cause, ..self }
+    }
+
+    pub fn caused_by(self, origin: Origin) -> Self {
+        Self {
+            origin: Some(origin),
+            ..self
+        }
     }
 
     /// Says where the error arose, in front of the message.
@@ -235,21 +273,26 @@ impl<T> At<T> for io::Result<T> {
     }
 }
 
-/// Runs `work`, turning a panic into an error. Every way in from the host goes through this.
+/// Runs `work`, turning a panic into an error. Every way in from the host goes through this or [`contain_async`].
 pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let reason = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        let reason = reason
-            .and_then(|reason| reason.lines().next())
-            .unwrap_or("unknown");
-        Err(Code::Io.error(format!(
-            "Internal error ({}).",
-            &reason[..reason.floor_char_boundary(200)]
-        )))
-    })
+    std::panic::catch_unwind(AssertUnwindSafe(work)).map_err(panic_error)?
+}
+
+pub async fn contain_async<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let caught = AssertUnwindSafe(work).catch_unwind().await;
+    caught.map_err(panic_error)?
+}
+
+fn panic_error(panic: Box<dyn Any + Send>) -> Error {
+    let text = match panic.downcast_ref::<String>() {
+        Some(text) => text.as_str(),
+        None => panic.downcast_ref::<&str>().copied().unwrap_or_default(),
+    };
+    let reason = text.lines().next().unwrap_or("unknown");
+    let reason = &reason[..reason.floor_char_boundary(200)];
+    Code::Io
+        .error(format!("Internal error ({reason})."))
+        .caused_by(Origin::Panic)
 }
 
 #[cfg(test)]
@@ -263,5 +306,6 @@ mod tests {
             (error.code, error.message.as_str()),
             (Code::Io, "Internal error (index 7 is out of range).")
         );
+        assert_eq!(error.origin, Some(Origin::Panic));
     }
 }

@@ -1,9 +1,8 @@
 //! toolcrib's native core. Imports run down this list and never back up; `docs/architecture.md` explains the layers.
 
-// `cargo test` leaves out `node`, the only caller of much of the rest.
+// `cargo test` leaves out the binding, the only caller of much of the rest.
 #![cfg_attr(test, allow(dead_code, unused_imports))]
 
-#[cfg(not(test))]
 mod node;
 
 mod api;
@@ -12,9 +11,10 @@ mod toolkit;
 
 mod tools;
 
+mod operations;
+
 mod args;
 mod face;
-mod job;
 
 mod documents;
 mod kv;
@@ -30,6 +30,8 @@ mod edit;
 mod limits;
 mod memory;
 mod text;
+
+mod runtime;
 
 mod cancel;
 mod error;

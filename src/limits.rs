@@ -8,17 +8,19 @@ use crate::text::{did_you_mean, fold_name, quote};
 pub const KIB: usize = 1024;
 pub const MIB: usize = 1024 * KIB;
 
-/// About how much JSON the host parses in one turn of its event loop.
-pub const PIECE_BYTES: usize = 64 * KIB;
-
 /// Keeps sums of limits, and deadlines made from them, far from overflow.
 const LARGEST: f64 = (1u64 << 40) as f64;
 
 macro_rules! limits {
     ($($(#[$doc:meta])* $field:ident as $name:literal = $default:expr,)*) => {
-        #[derive(Clone, Debug)]
+        /// Sizes are in bytes.
+        #[derive(Clone, Debug, schemars::JsonSchema)]
         pub struct Limits {
-            $($(#[$doc])* pub $field: usize,)*
+            $(
+                $(#[$doc])*
+                #[schemars(rename = $name, with = "Option<usize>", extend("default" = Limits::default().$field))]
+                pub $field: usize,
+            )*
         }
 
         impl Default for Limits {
@@ -41,44 +43,61 @@ macro_rules! limits {
 }
 
 limits! {
+    /// Text in one `read_file`.
     read_bytes as "readBytes" = 300 * KIB,
+    /// An image that `read_file` returns.
     image_bytes as "imageBytes" = 5 * MIB,
     list_entries as "listEntries" = 1000,
     glob_matches as "globMatches" = 500,
     grep_matches as "grepMatches" = 200,
+    /// One line in a `grep` result.
     grep_line_chars as "grepLineChars" = 500,
     grep_context_lines as "grepContextLines" = 50,
     /// The largest file that can be edited, and the largest that a write or an edit may produce.
     edit_bytes as "editBytes" = 64 * MIB,
+    /// One diff.
     diff_bytes as "diffBytes" = 256 * KIB,
+    /// The diff of a new file.
     new_file_diff_bytes as "newFileDiffBytes" = 50 * KIB,
     /// All the diffs of one call to `changes`.
     changes_diff_bytes as "changesDiffBytes" = 32 * MIB,
+    /// The old content that all checkpoints keep.
     checkpoint_bytes as "checkpointBytes" = 512 * MIB,
+    /// The paths that all checkpoints keep track of.
     checkpoint_paths as "checkpointPaths" = 100_000,
     command_timeout_ms as "commandTimeoutMs" = 90_000,
     /// The most that a call's own `timeout_ms` can ask for.
     max_timeout_ms as "maxTimeoutMs" = 30 * 60_000,
     stdout_bytes as "stdoutBytes" = 200 * KIB,
     stderr_bytes as "stderrBytes" = 80 * KIB,
+    /// Background processes running at once.
     processes as "processes" = 16,
+    /// Unread output of one background process.
     process_output_bytes as "processOutputBytes" = 200 * KIB,
+    /// How long `read_process` waits for `until`.
     process_wait_ms as "processWaitMs" = 30_000,
     code_timeout_ms as "codeTimeoutMs" = 10_000,
+    /// Each stream of a snippet.
     code_output_chars as "codeOutputChars" = 200_000,
+    /// A snippet's returned value.
     code_result_bytes as "codeResultBytes" = 4 * MIB,
     kv_value_bytes as "kvValueBytes" = MIB,
     kv_list_default_keys as "kvListDefaultKeys" = 100,
     kv_list_keys as "kvListKeys" = 1000,
-    /// The identical failing call in a row that is first told so.
+    /// Which identical failing call in a row first gets `RUNAWAY`. `run` stops two later.
     runaway_calls as "runawayCalls" = 3,
     /// The largest file or download that the document reader takes.
     document_bytes as "documentBytes" = 25 * MIB,
+    /// The text of one `extract_document` call.
     document_chars as "documentChars" = 200_000,
+    /// The most that a document may unpack to.
     document_unpacked_bytes as "documentUnpackedBytes" = 256 * MIB,
+    /// How long reading one document may take.
     document_seconds as "documentSeconds" = 60,
+    /// A whole download, redirects included.
     fetch_timeout_ms as "fetchTimeoutMs" = 30_000,
     fetch_redirects as "fetchRedirects" = 10,
+    /// The longest `wait`.
     wait_seconds as "waitSeconds" = 300,
 }
 

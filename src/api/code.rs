@@ -1,30 +1,39 @@
 //! `Code`: runs snippets in one language.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::args::{self, Arg, Type, arguments};
+use crate::args::{self, Arg, Type, arguments, options};
 use crate::error::Result;
-use crate::face::{Face, Host, Lane, Request};
-use crate::job::Reply;
+use crate::face::{Face, HostInfo, Needs, Nothing, Reply, Request};
 use crate::limits::Limits;
+use crate::operations::code::{LANGUAGE, RuntimesOption, runtimes};
 use crate::process::Setup;
-use crate::process::snippet::{Language, Named, Runtimes, Snippet};
-use crate::tools::run_code::LANGUAGE;
+use crate::process::snippet::{Language, Runtimes, Snippet};
 
 pub struct CodeRunner {
     language: Language,
-    timeout: Duration,
+    limits: Limits,
     runtimes: Runtimes,
 }
 
-arguments! {
-    struct Options {
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum CodeMethod {
+    Run,
+}
+
+options! {
+    pub struct CodeOptions {
+        #[schemars(skip)]
         language: Option<Language> = LANGUAGE,
+        /// Default 10,000.
         timeout_ms: Option<usize> = Arg::count(1, u32::MAX as u64),
-        runtimes: Option<HashMap<Language, Named>> = Arg::of(Type::Object),
+        runtimes: Option<RuntimesOption> = Arg::of(Type::Object),
     }
 }
 
@@ -36,47 +45,42 @@ arguments! {
 }
 
 impl CodeRunner {
-    pub fn new(options: Value, host: Host) -> Result<Self> {
-        let Options {
-            language,
-            timeout_ms,
-            runtimes,
-        } = args::exactly(options, "Code")?;
-        let timeout =
-            Duration::from_millis(timeout_ms.unwrap_or(Limits::default().code_timeout_ms) as u64);
+    pub fn new(options: Value, host: HostInfo) -> Result<Self> {
+        let options: CodeOptions = args::exactly(options, "Code")?;
+        let mut limits = Limits::default();
+        if let Some(timeout_ms) = options.timeout_ms {
+            limits.code_timeout_ms = timeout_ms;
+        }
         Ok(Self {
-            language: language.unwrap_or_default(),
-            timeout,
-            runtimes: Runtimes::new(runtimes.unwrap_or_default(), host.node),
+            language: options.language.unwrap_or_default(),
+            limits,
+            runtimes: runtimes(options.runtimes, host.node),
         })
     }
 }
 
 impl Face for CodeRunner {
-    fn lane(&self, _method: &str) -> Lane {
-        Lane::Waiting
+    type Method = CodeMethod;
+    type Query = Nothing;
+
+    fn needs(&self, _method: &CodeMethod) -> Needs {
+        Needs::ENVIRONMENT
     }
 
-    fn needs_environment(&self, _method: &str) -> bool {
-        true
-    }
-
-    fn call(&self, request: &Request) -> Result<Reply> {
-        request.cancel().check()?;
+    async fn call(self: Arc<Self>, _method: CodeMethod, request: Arc<Request>) -> Result<Reply> {
+        let cancel = &request.cancel;
+        cancel.check()?;
         let RunArgs { code, input } = request.arguments()?;
         let snippet = Snippet {
             language: self.language,
             code: &code,
             input: &input.unwrap_or_default(),
-            timeout: self.timeout,
+            timeout: Duration::from_millis(self.limits.code_timeout_ms as u64),
         };
         let setup = Setup::of_host(&request.context.env);
-        Reply::of(snippet.run(
-            &self.runtimes,
-            &setup,
-            &Limits::default(),
-            request.cancel(),
-            &|_, _| {},
-        )?)
+        let result = snippet
+            .run(&self.runtimes, setup, &self.limits, cancel, None)
+            .await?;
+        Reply::of(result)
     }
 }

@@ -1,16 +1,19 @@
 //! `Documents`: the document reader, for the files under one root and for URLs.
 
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::args::{self, Arg, Type, arguments};
-use crate::documents::{Pdftotext, Reach};
+use crate::args::{self, Arg, Switch, options};
+use crate::documents::{Location, Pdftotext, Reach};
 use crate::error::{Cause, Code, Result};
-use crate::face::{Face, Lane, Request, no_such_method};
+use crate::face::{Face, Needs, Nothing, Reply, Request};
 use crate::files::{Policy, Root};
-use crate::job::Reply;
 use crate::limits::Limits;
+use crate::operations::extract::{Extraction, Reader};
 use crate::process::Setup;
-use crate::tools::extract_document::Reader;
 
 pub struct Documents {
     root: Root,
@@ -19,18 +22,30 @@ pub struct Documents {
     network: bool,
 }
 
-arguments! {
-    struct Options {
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum DocumentsMethod {
+    Extract,
+}
+
+options! {
+    pub struct DocumentsOptions {
+        /// Paths are relative to this folder, and cannot leave it. Default `'.'`.
         root: Option<String> = Arg::PAYLOAD,
+        /// Where `text` is cut. Default 200,000.
         max_chars: Option<usize> = Arg::POSITIVE,
-        pdftotext: Option<Value> = Arg::of(Type::Json),
+        /// `false` always uses the built-in PDF reader, and a string names the program. Default: use it if it is on
+        /// the PATH.
+        #[schemars(with = "Option<Switch<String>>")]
+        pdftotext: Option<Value> = Arg::JSON,
+        /// Fetch URLs, private addresses included. Default `true`.
         network: Option<bool> = Arg::FLAG,
     }
 }
 
 impl Documents {
     pub fn new(options: Value) -> Result<Self> {
-        let options: Options = args::exactly(options, "Documents")?;
+        let options: DocumentsOptions = args::exactly(options, "Documents")?;
         let pdftotext = match options.pdftotext.unwrap_or_default() {
             Value::Null | Value::Bool(true) => Pdftotext::IfInstalled,
             Value::Bool(false) => Pdftotext::Off,
@@ -40,66 +55,58 @@ impl Documents {
                     .error("pdftotext must be true, false or the path of the program."));
             }
         };
-        let (policy, limits) = (
-            Policy {
-                relative_only: true,
-                ..Policy::default()
-            },
-            Limits::default(),
-        );
+        let policy = Policy {
+            relative_only: true,
+            ..Policy::default()
+        };
+        let mut limits = Limits::default();
+        if let Some(max_chars) = options.max_chars {
+            limits.document_chars = max_chars;
+        }
         Ok(Self {
             root: Root::new(options.root.as_deref().unwrap_or("."), policy, &[])?,
-            limits: Limits {
-                document_chars: options.max_chars.unwrap_or(limits.document_chars),
-                ..limits
-            },
+            limits,
             pdftotext,
             network: options.network != Some(false),
         })
     }
 
-    fn extract(&self, request: &Request) -> Result<Reply> {
-        let off = || {
-            Code::NotAllowed
-                .error("This Documents fetches no URLs. Create it without { network: false }.")
-        };
-        let reach = |_: &str| {
-            if self.network {
-                Ok(Reach::Any)
-            } else {
-                Err(off())
-            }
-        };
-        let setup = &Setup::of_host(&request.context.env);
+    async fn extract(&self, request: &Request) -> Result<Reply> {
+        let extraction = Extraction::new(request.arguments()?)?;
+        if !self.network && matches!(extraction.location, Location::Url(_)) {
+            return Err(Code::NotAllowed
+                .error("This Documents fetches no URLs. Create it without { network: false }."));
+        }
         let reader = Reader {
             root: &self.root,
+            reach: Reach::Any,
             limits: &self.limits,
             pdftotext: &self.pdftotext,
-            setup,
-            slot: "",
+            setup: &Setup::of_host(&request.context.env),
         };
-        let (text, result) = reader.extract(request.arguments()?, request, reach)?;
-        Ok(Reply::of(result)?.with_body(text, &["text"]))
+        let document = reader.extract(extraction, request).await?;
+        Reply::holding(document.result, document.memory)
     }
 }
 
 impl Face for Documents {
-    fn lane(&self, _method: &str) -> Lane {
-        Lane::Compute
+    type Method = DocumentsMethod;
+    type Query = Nothing;
+
+    fn needs(&self, _method: &DocumentsMethod) -> Needs {
+        Needs::ENVIRONMENT
     }
 
-    fn needs_environment(&self, _method: &str) -> bool {
-        true
-    }
-
-    fn call(&self, request: &Request) -> Result<Reply> {
-        request.cancel().check()?;
-        match request.method {
-            "extract" => self.extract(request).map_err(|error| match error.cause {
-                Cause::Missing(_) => error.and("Check the path, which is relative to the root."),
-                _ => error,
-            }),
-            other => Err(no_such_method(other)),
-        }
+    async fn call(
+        self: Arc<Self>,
+        _method: DocumentsMethod,
+        request: Arc<Request>,
+    ) -> Result<Reply> {
+        request.cancel.check()?;
+        let result = self.extract(&request).await;
+        result.map_err(|error| match error.cause {
+            Cause::Missing(_) => error.and("Check the path, which is relative to the root."),
+            _ => error,
+        })
     }
 }

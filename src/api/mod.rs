@@ -1,10 +1,10 @@
-//! The face for programs: typed results, and errors that reject.
+//! The faces for programs: typed results, and errors that reject.
 
-mod code;
-mod documents;
-mod kv;
-mod system;
-mod workspace;
+pub mod code;
+pub mod documents;
+pub mod kv;
+pub mod system;
+pub mod workspace;
 
 pub use code::CodeRunner;
 pub use documents::Documents;

@@ -1,30 +1,41 @@
 //! The package's plain functions.
 
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::{Code, Result};
-use crate::face::{Face, Host, Lane, Request, no_such_method};
-use crate::job::Reply;
+use crate::face::{Face, HostInfo, Nothing, Reply, Request};
 use crate::process::{Shell, safe, sandbox_supported};
 
-pub struct System(pub Host);
+pub struct System(pub HostInfo);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum SystemQuery {
+    SafeCommand,
+    DetectShell,
+    SandboxSupported,
+}
 
 impl Face for System {
-    fn lane(&self, _method: &str) -> Lane {
-        Lane::Files
+    type Method = Nothing;
+    type Query = SystemQuery;
+
+    async fn call(self: Arc<Self>, method: Nothing, _request: Arc<Request>) -> Result<Reply> {
+        match method {}
     }
 
-    fn call(&self, request: &Request) -> Result<Reply> {
-        Err(no_such_method(request.method))
-    }
-
-    fn query(&self, method: &str, input: Value) -> Result<Reply> {
-        match (method, input) {
-            ("safeCommand", Value::String(command)) => Reply::of(safe::rewrite(&command)),
-            ("safeCommand", _) => Err(Code::InvalidArgument.error("safeCommand takes a string.")),
-            ("detectShell", _) => Reply::of(Shell::detect(&self.0.env)),
-            ("sandboxSupported", _) => Reply::of(sandbox_supported()),
-            _ => Err(no_such_method(method)),
+    fn query(&self, query: SystemQuery, input: Value) -> Result<Reply> {
+        match query {
+            SystemQuery::SafeCommand => match input.as_str() {
+                Some(command) => Reply::of(safe::rewrite(command)),
+                None => Err(Code::InvalidArgument.error("safeCommand takes a string.")),
+            },
+            SystemQuery::DetectShell => Reply::of(Shell::detect(&self.0.env)),
+            SystemQuery::SandboxSupported => Reply::of(sandbox_supported()),
         }
     }
 }

@@ -1,22 +1,24 @@
 //! `Workspace`: the file and search operations under one root, with no read guard.
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use std::sync::Arc;
 
-use crate::args::{self, Arg, Type, arguments};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::args::{self, Arg, Type, arguments, options};
 use crate::edit::Edit;
 use crate::error::{Cause, Code, Error, Result};
-use crate::face::{Face, Lane, Request, no_such_method};
+use crate::face::{Face, Nothing, Reply, Request};
 use crate::files::plan::Planner;
 use crate::files::read::{self, Body, Position};
 use crate::files::walk::Skip;
 use crate::files::{Intent, Plan, Policy, Root, Trackers, commit};
-use crate::job::Reply;
 use crate::limits::{Limits, MIB};
+use crate::operations::files::{ALL, ModeArgs, MoveArgs, NEW, OLD, ReadResult};
+use crate::operations::search::{GlobResult, IndexOption, ListResult, SearchResult, open_index};
 use crate::search::{self, GlobQuery, GrepQuery, Lease, Scope, Syntax};
 use crate::text::Charset;
-use crate::tools::edit_file::{ALL, NEW, OLD};
-use crate::tools::{lease, move_path, set_permissions};
 
 pub struct Workspace {
     root: Root,
@@ -25,12 +27,32 @@ pub struct Workspace {
     limits: Limits,
 }
 
-arguments! {
-    struct Options {
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum WorkspaceMethod {
+    Read,
+    List,
+    Glob,
+    Search,
+    Write,
+    Edit,
+    Delete,
+    Mkdir,
+    Move,
+    SetPermissions,
+    Warm,
+    Close,
+}
+
+options! {
+    pub struct WorkspaceOptions {
+        #[schemars(skip)]
         root: Option<String> = Arg::PAYLOAD,
+        /// Allow the methods that change files. Default `false`.
         write: Option<bool> = Arg::FLAG,
+        /// Gitignore-style patterns for what no method may touch.
         deny: Option<Vec<String>> = Arg::of(Type::Strings),
-        index: Option<Value> = Arg::JSON,
+        index: Option<IndexOption> = Arg::JSON,
     }
 }
 
@@ -102,7 +124,7 @@ arguments! {
 
 impl Workspace {
     pub fn new(options: Value) -> Result<Self> {
-        let options: Options = args::exactly(options, "Workspace")?;
+        let options: WorkspaceOptions = args::exactly(options, "Workspace")?;
         let policy = Policy {
             relative_only: true,
             ..Policy::default()
@@ -113,7 +135,7 @@ impl Workspace {
             &options.deny.unwrap_or_default(),
         )?;
         Ok(Self {
-            index: lease(&root, options.index)?,
+            index: open_index(&root, options.index)?,
             root,
             write: options.write == Some(true),
             limits: Limits {
@@ -124,125 +146,125 @@ impl Workspace {
         })
     }
 
-    fn run(&self, request: &Request) -> Result<Reply> {
-        let scope = Scope {
-            root: &self.root,
-            index: Some(&self.index),
-            skip: Skip {
-                folders: &["node_modules", ".git"],
-                ignored: false,
-            },
-            cancel: request.cancel(),
-        };
-        match request.method {
-            "read" => self.read(request),
-            "list" => {
-                let ListArgs { path, depth } = request.arguments()?;
-                let folder = self
-                    .root
-                    .resolve(path.as_deref().unwrap_or("."), Intent::Read)?;
-                let found = search::list(
-                    scope,
-                    &folder,
-                    depth.unwrap_or(1),
-                    self.limits.list_entries,
-                    false,
-                )?;
-                Reply::of(found.report(("path", folder.shown()), "entries"))
+    async fn run(&self, method: WorkspaceMethod, request: &Request) -> Result<Reply> {
+        match method {
+            WorkspaceMethod::Read => self.read(request),
+            WorkspaceMethod::List => self.list(request),
+            WorkspaceMethod::Glob => self.glob(request).await,
+            WorkspaceMethod::Search => self.search(request).await,
+            WorkspaceMethod::Write => {
+                let planner = self.planner(request)?;
+                let args: WriteArgs = request.arguments()?;
+                let planner = planner.with_encoding(args.encoding);
+                let planned = planner.write(&args.path, &args.content).await?;
+                self.commit(planned, request).await
             }
-            "glob" => {
-                let GlobArgs { pattern } = &request.arguments()?;
-                let query = GlobQuery {
-                    pattern,
-                    path: ".",
-                    newest_first: false,
-                    limit: self.limits.glob_matches,
+            WorkspaceMethod::Edit => {
+                let planner = self.planner(request)?;
+                let args: EditArgs = request.arguments()?;
+                let edit = Edit {
+                    old: args.old,
+                    new: args.new,
+                    all: args.all == Some(true),
                 };
-                Reply::of(search::glob(scope, &query)?.report(("pattern", pattern), "matches"))
+                let planner = planner.with_encoding(args.encoding);
+                let planned = planner.edit(&args.path, &[edit]).await?;
+                self.commit(planned, request).await
             }
-            "search" => self.search(scope, &request.arguments()?),
-            "write" => self.change(request, |planner, args: WriteArgs| {
-                planner
-                    .with_encoding(args.encoding)
-                    .write(&args.path, &args.content)
-            }),
-            "edit" => self.change(
-                request,
-                |planner,
-                 EditArgs {
-                     path,
-                     old,
-                     new,
-                     all,
-                     encoding,
-                 }| {
-                    planner.with_encoding(encoding).edit(
-                        &path,
-                        &[Edit {
-                            old,
-                            new,
-                            all: all == Some(true),
-                        }],
-                    )
-                },
-            ),
-            "delete" => self.change(request, |planner, DeleteArgs { path, recursive }| {
-                planner.delete(&path, recursive == Some(true))
-            }),
-            "mkdir" => self.change(request, |planner, MkdirArgs { path }| {
-                planner.make_folder(&path)
-            }),
-            "move" => self.change(request, |planner, move_path::Args { from, to }| {
-                planner.rename(&from, &to)
-            }),
-            "setPermissions" => self
-                .change(request, |planner, set_permissions::Args { path, mode }| {
-                    planner.set_mode(&path, &mode)
-                }),
-            "warm" => Reply::of(self.index.warm(request.cancel())?),
-            "close" => {
-                self.index.release();
-                Reply::of(())
+            WorkspaceMethod::Delete => {
+                let planner = self.planner(request)?;
+                let DeleteArgs { path, recursive } = request.arguments()?;
+                let planned = planner.delete(&path, recursive == Some(true)).await?;
+                self.commit(planned, request).await
             }
-            other => Err(no_such_method(other)),
+            WorkspaceMethod::Mkdir => {
+                let planner = self.planner(request)?;
+                let MkdirArgs { path } = request.arguments()?;
+                let planned = planner.make_folder(&path).await?;
+                self.commit(planned, request).await
+            }
+            WorkspaceMethod::Move => {
+                let planner = self.planner(request)?;
+                let MoveArgs { from, to } = request.arguments()?;
+                let planned = planner.rename(&from, &to).await?;
+                self.commit(planned, request).await
+            }
+            WorkspaceMethod::SetPermissions => {
+                let planner = self.planner(request)?;
+                let ModeArgs { path, mode } = request.arguments()?;
+                let planned = planner.set_mode(&path, &mode).await?;
+                self.commit(planned, request).await
+            }
+            WorkspaceMethod::Warm => Reply::of(self.index.warm(&request.cancel).await?),
+            WorkspaceMethod::Close => Reply::of(self.index.release().await),
         }
     }
 
     fn read(&self, request: &Request) -> Result<Reply> {
         let args: ReadArgs = request.arguments()?;
         let place = self.root.resolve(&args.path, Intent::Read)?;
+        let max_bytes = args.max_bytes.unwrap_or(usize::MAX);
         let wanted = read::Request {
             from: Position {
                 line: args.offset.unwrap_or(1),
                 column: args.column.unwrap_or(1),
             },
             max_lines: args.limit.unwrap_or(usize::MAX),
-            max_bytes: args
-                .max_bytes
-                .unwrap_or(usize::MAX)
-                .min(self.limits.read_bytes),
+            max_bytes: max_bytes.min(self.limits.read_bytes),
             image_bytes: 0,
             wants_hash: false,
             encoding: args.encoding,
         };
-        let page = match read::page(&place, &wanted, request.cancel())?.0 {
+        let path = place.shown().to_owned();
+        let (body, _hash) = read::page(&place, &wanted, &request.cancel)?;
+        let page = match body {
             Body::Text(page) => page,
             Body::Binary(error) => return Err(error),
             Body::Image { .. } => {
-                return Err(
-                    Code::BinaryFile.error(format!("{} is an image, not text.", place.shown()))
-                );
+                return Err(Code::BinaryFile.error(format!("{path} is an image, not text.")));
             }
         };
-        let mut result = json!({ "path": place.shown(), "content": "", "lines": page.lines });
-        page.mark_encoding(&mut result);
-        if page.overflowed {
-            page.mark_rest(&mut result);
+        let mut result = ReadResult {
+            path,
+            content: page.content,
+            lines: page.lines,
+            encoding: page.encoding,
+            ..ReadResult::default()
+        };
+        if page.overflowed
+            && let Some(next) = page.next
+        {
+            result.mark_rest(next);
         }
-        Ok(Reply::of(result)?.with_body(page.content, &["content"]))
+        Reply::of(result)
     }
 
-    fn search(&self, scope: Scope, args: &SearchArgs) -> Result<Reply> {
+    fn list(&self, request: &Request) -> Result<Reply> {
+        let ListArgs { path, depth } = request.arguments()?;
+        let folder = self
+            .root
+            .resolve(path.as_deref().unwrap_or("."), Intent::Read)?;
+        let depth = depth.unwrap_or(1);
+        let limit = self.limits.list_entries;
+        let found = search::list(self.scope(request), &folder, depth, limit, false)?;
+        Reply::of(ListResult::new(folder.shown(), found))
+    }
+
+    async fn glob(&self, request: &Request) -> Result<Reply> {
+        let GlobArgs { pattern } = request.arguments()?;
+        let query = GlobQuery {
+            pattern: &pattern,
+            path: ".",
+            newest_first: false,
+            limit: self.limits.glob_matches,
+        };
+        let _permit = request.start_heavy_read().await?;
+        let found = search::glob(self.scope(request), &query)?;
+        Reply::of(GlobResult::new(&pattern, found))
+    }
+
+    async fn search(&self, request: &Request) -> Result<Reply> {
+        let args: SearchArgs = request.arguments()?;
         let literal = args.regex != Some(true);
         let query = GrepQuery {
             pattern: &args.pattern,
@@ -260,47 +282,60 @@ impl Workspace {
             limit: self.limits.grep_matches,
             encoding: args.encoding,
         };
-        Reply::of(search::grep(scope, &query)?.report(("pattern", &args.pattern), "matches"))
+        let _permit = request.start_heavy_read().await?;
+        let found = search::grep(self.scope(request), &query)?;
+        Reply::of(SearchResult::new(&args.pattern, found))
     }
 
-    fn change<A: args::Arguments, T: Serialize>(
-        &self,
-        request: &Request,
-        plan: impl FnOnce(Planner, A) -> Result<(Plan, T)>,
-    ) -> Result<Reply> {
+    fn scope<'a>(&'a self, request: &'a Request) -> Scope<'a> {
+        Scope {
+            root: &self.root,
+            index: Some(&self.index),
+            skip: Skip {
+                folders: &["node_modules", ".git"],
+                ignored: false,
+            },
+            cancel: &request.cancel,
+        }
+    }
+
+    /// Every change needs one, so this is where a read-only workspace refuses.
+    fn planner<'a>(&'a self, request: &'a Request) -> Result<Planner<'a>> {
         if !self.write {
             return Err(Code::NotAllowed.error(
                 "This Workspace is read-only. Create it with { write: true } to change files.",
             ));
         }
-        let cancel = request.cancel();
-        let (plan, result) = plan(
-            Planner {
-                root: &self.root,
-                guard: None,
-                encoding: None,
-                limits: &self.limits,
-                cancel,
-            },
-            request.arguments()?,
-        )?;
-        commit(&self.root, plan, Trackers::default(), cancel)?;
+        Ok(Planner {
+            root: &self.root,
+            guard: None,
+            encoding: None,
+            limits: &self.limits,
+            cancel: &request.cancel,
+        })
+    }
+
+    async fn commit<T: Serialize + Send + 'static>(
+        &self,
+        (plan, result): (Plan, T),
+        request: &Request,
+    ) -> Result<Reply> {
+        commit(&self.root, plan, Trackers::default(), &request.cancel).await?;
         Reply::of(result)
     }
 }
 
 impl Face for Workspace {
-    fn lane(&self, method: &str) -> Lane {
-        match method {
-            "glob" | "search" => Lane::Compute,
-            "warm" => Lane::Waiting,
-            _ => Lane::Files,
-        }
-    }
+    type Method = WorkspaceMethod;
+    type Query = Nothing;
 
-    fn call(&self, request: &Request) -> Result<Reply> {
-        request.cancel().check()?;
-        self.run(request).map_err(advise)
+    async fn call(
+        self: Arc<Self>,
+        method: WorkspaceMethod,
+        request: Arc<Request>,
+    ) -> Result<Reply> {
+        request.cancel.check()?;
+        self.run(method, &request).await.map_err(advise)
     }
 }
 

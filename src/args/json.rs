@@ -29,7 +29,8 @@ pub fn unwrap_text(value: Value) -> Result<Value> {
 
 fn well_formed(text: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::with_capacity(text.len()), text);
+    let mut mended = String::with_capacity(text.len());
+    let mut rest = text;
     while let Some(at) = rest.find('\\') {
         mended.push_str(&rest[..at]);
         rest = &rest[at..];

@@ -1,11 +1,16 @@
 //! A declaration as JSON Schema.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Arg, Type, UNBOUNDED};
+use super::declare::{Arg, Type, UNBOUNDED};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+/// Where a dialect cannot say "any JSON", a string is offered under the name with this after it.
+pub(super) const JSON_SUFFIX: &str = "_json";
+pub(super) const AS_JSON_TEXT: &str = "Written as JSON text.";
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dialect {
     /// Left open, so that a validator in front of us lets other spellings through.
@@ -18,26 +23,43 @@ pub enum Dialect {
 }
 
 pub fn schema(declared: &[Arg], dialect: Dialect) -> Value {
-    let is_strict = dialect == Dialect::OpenaiStrict;
-    let (mut properties, mut required) = (Map::new(), Vec::new());
+    let mut properties = Vec::new();
     for arg in declared.iter().filter(|arg| !arg.about.is_empty()) {
-        let mut property = property(arg.kind, dialect);
-        let (mut name, mut about) = (arg.name.to_owned(), arg.about.to_owned());
+        let mut name = arg.name.to_owned();
+        let mut schema = property(arg.kind, dialect);
+        schema["description"] = arg.about.into();
         if matches!(arg.kind, Type::Json) && dialect != Dialect::JsonSchema {
-            (name, about) = (name + "_json", about + " Written as JSON text.");
-            property["type"] = "string".into();
+            name += JSON_SUFFIX;
+            let description = format!("{} {AS_JSON_TEXT}", arg.about);
+            schema = json!({ "type": "string", "description": description });
         }
-        if is_strict && !arg.required {
-            property["type"] = json!([property["type"], "null"]);
-            property
-                .get_mut("enum")
-                .and_then(Value::as_array_mut)
-                .into_iter()
-                .for_each(|values| values.push(Value::Null));
+        properties.push(Property {
+            name,
+            schema,
+            is_required: arg.required,
+        });
+    }
+    object(properties, dialect)
+}
+
+pub(super) struct Property {
+    pub name: String,
+    pub schema: Value,
+    pub is_required: bool,
+}
+
+pub(super) fn object(list: Vec<Property>, dialect: Dialect) -> Value {
+    let is_strict = dialect == Dialect::OpenaiStrict;
+    let mut properties = Map::new();
+    let mut required = Vec::new();
+    for mut property in list {
+        if is_strict && !property.is_required {
+            allow_null(&mut property.schema);
         }
-        property["description"] = about.into();
-        required.extend((arg.required || is_strict).then(|| name.clone()));
-        properties.insert(name, property);
+        if is_strict || property.is_required {
+            required.push(property.name.clone());
+        }
+        properties.insert(property.name, property.schema);
     }
     let mut object = json!({ "type": "object", "properties": properties });
     if is_strict || !required.is_empty() {
@@ -47,6 +69,17 @@ pub fn schema(declared: &[Arg], dialect: Dialect) -> Value {
         object["additionalProperties"] = false.into();
     }
     object
+}
+
+/// `schema` has one type, or is a choice of schemas.
+pub(super) fn allow_null(schema: &mut Value) {
+    if let Some(Value::Array(choices)) = schema.get_mut("anyOf") {
+        return choices.push(json!({ "type": "null" }));
+    }
+    schema["type"] = json!([schema["type"], "null"]);
+    if let Some(Value::Array(values)) = schema.get_mut("enum") {
+        values.push(Value::Null);
+    }
 }
 
 fn property(kind: Type, dialect: Dialect) -> Value {

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::{Budget, Source, bad, damaged, locked, office};
 use crate::error::{Code, Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(rename = "DocumentKind")]
 pub enum Kind {
     Text,
     Markdown,

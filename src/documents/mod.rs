@@ -21,9 +21,12 @@ use budget::{Budget, Use};
 pub use kind::Kind;
 pub use pages::Selection;
 pub use pdf::Pdftotext;
+use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::value::RawValue;
 pub use source::{Location, Source};
-pub use structure::Structure;
+pub use structure::READ_AS_TEXT;
+use structure::Structure;
 pub use table::Layout;
 pub use web::Reach;
 
@@ -57,36 +60,51 @@ struct Content {
     text: String,
     title: Option<String>,
     pages: Option<usize>,
-    structure: Option<Structure>,
+    rows: Option<Structure>,
+    data: Option<Structure>,
     encoding: Option<EncodingNotice>,
     warnings: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Facts {
+pub struct ExtractResult {
+    /// The path relative to the root, or the URL.
     pub source: String,
     #[serde(rename = "type")]
     pub kind: Kind,
+    /// Of an HTML page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    /// How many pages, slides or sheets the whole document has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pages: Option<usize>,
+    /// `text` was cut. `rows` and `data` never are.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
+    /// The `offset` that gives the rest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
+    /// The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<EncodingNotice>,
-    /// What was left out or had to be guessed.
+    /// What could not be read, or had to be guessed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    pub text: String,
+    /// The records of a CSV or TSV file, keyed by its header.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Vec<std::collections::BTreeMap<String, String>>>")]
+    pub rows: Option<Box<RawValue>>,
+    /// The value of a JSON file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Box<RawValue>>,
 }
 
 pub struct Document {
-    pub facts: Facts,
-    pub text: String,
-    pub structure: Option<Structure>,
+    pub result: ExtractResult,
+    /// What the rows or the data will take in V8.
+    pub heap_bytes: usize,
     /// Covers the result until it is dropped.
     pub memory: Reservation,
 }
@@ -100,29 +118,26 @@ pub fn extract(mut source: Source, request: &Request) -> Result<Document> {
     let (kind, content) = read(&source, request, &budget).map_err(named)?;
     let memory = budget.finish().map_err(named)?;
     request.cancel.check()?;
-    let Content {
-        text,
-        title,
-        pages,
-        structure,
-        encoding,
-        warnings,
-    } = content;
-    let (text, next_offset) = window(&text, request.offset, request.max_chars);
-    let facts = Facts {
+
+    let structure = content.rows.as_ref().or(content.data.as_ref());
+    let heap_bytes = structure.map_or(0, |structure| structure.heap_bytes);
+    let (text, next_offset) = window(&content.text, request.offset, request.max_chars);
+    let result = ExtractResult {
         source: source.name,
         kind,
-        title,
-        pages,
+        title: content.title,
+        pages: content.pages,
         truncated: next_offset.is_some(),
         next_offset,
-        encoding,
-        warnings,
+        encoding: content.encoding,
+        warnings: content.warnings,
+        text: text.into(),
+        rows: content.rows.map(|rows| rows.json),
+        data: content.data.map(|data| data.json),
     };
     Ok(Document {
-        facts,
-        text: text.into(),
-        structure,
+        result,
+        heap_bytes,
         memory,
     })
 }
@@ -176,7 +191,7 @@ fn read_text(source: &Source, kind: Kind, request: &Request, budget: &Budget) ->
         Kind::Csv | Kind::Tsv => {
             let (rows, warnings) = table::read(&text, kind, request.layout, budget)?;
             Content {
-                structure: Some(rows),
+                rows: Some(rows),
                 warnings,
                 ..plain()
             }
@@ -184,7 +199,7 @@ fn read_text(source: &Source, kind: Kind, request: &Request, budget: &Budget) ->
         Kind::Json => {
             let (data, warnings) = json::read(&text, budget)?;
             Content {
-                structure: Some(data),
+                data: Some(data),
                 warnings,
                 ..plain()
             }
@@ -197,28 +212,27 @@ fn read_text(source: &Source, kind: Kind, request: &Request, budget: &Budget) ->
 }
 
 /// The part of `text` asked for, and the offset of the rest. It holds at least one character, so paging always ends.
-fn window(text: &str, offset: usize, most: usize) -> (&str, Option<usize>) {
-    let rest = &text[bytes_of(text, offset)..];
-    let part = &rest[..bytes_of(rest, most).max(rest.ceil_char_boundary(1))];
-    let end = text.len() - rest.len() + part.len();
-    (
-        part,
-        (end < text.len()).then(|| text[..end].encode_utf16().count()),
-    )
+fn window(text: &str, offset: usize, max_chars: usize) -> (&str, Option<usize>) {
+    let start = bytes_of(text, offset);
+    let rest = &text[start..];
+    let end = start + bytes_of(rest, max_chars).max(rest.ceil_char_boundary(1));
+    let next_offset = (end < text.len()).then(|| text[..end].encode_utf16().count());
+    (&text[start..end], next_offset)
 }
 
 /// The length of the whole characters that fit in `units`.
 fn bytes_of(text: &str, units: usize) -> usize {
-    let mut used = 0;
-    let overflows = |c: char| {
-        used += c.len_utf16();
-        used > units
-    };
     if text.len() <= units {
-        text.len()
-    } else {
-        text.find(overflows).unwrap_or(text.len())
+        return text.len();
     }
+    let mut used = 0;
+    for (offset, character) in text.char_indices() {
+        used += character.len_utf16();
+        if used > units {
+            return offset;
+        }
+    }
+    text.len()
 }
 
 /// A reader's messages start in lower case, since the document's name goes in front.

@@ -52,7 +52,7 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn file(root: &Root, path: &str, limits: &Limits, cancel: &Cancel) -> Result<Self> {
+    pub async fn file(root: &Root, path: &str, limits: &Limits, cancel: &Cancel) -> Result<Self> {
         let place = root.resolve(path, Intent::Read)?;
         let size = place.stat()?.map_or(0, |stat| stat.size as usize);
         // A larger file is refused without being read.
@@ -61,7 +61,7 @@ impl Source {
         } else {
             0
         };
-        let memory = Reservation::for_estimate(held * COPIES_OF_SOURCE, cancel)?;
+        let memory = Reservation::for_estimate(held * COPIES_OF_SOURCE, cancel).await?;
         let bytes = read::whole(&place, limits.document_bytes)?;
         // A link's own name may have the extension that its target lacks.
         let paths = vec![place.shown().into(), path.trim().into()];
@@ -74,25 +74,26 @@ impl Source {
         })
     }
 
-    pub fn url(
+    pub async fn url(
         url: &str,
         reach: Reach,
         limits: &Limits,
         env: &Environment,
         cancel: &Cancel,
     ) -> Result<Self> {
-        web::fetch(url, reach, limits, env, cancel)
+        let download = web::fetch(url, reach, limits, env, cancel).await?;
+        Ok(Self {
+            name: url.into(),
+            paths: download.paths,
+            content_type: download.content_type,
+            bytes: download.bytes,
+            memory: Reservation::default(),
+        })
     }
 
     pub(super) fn media_type(&self) -> Option<String> {
-        Some(
-            self.content_type
-                .as_ref()?
-                .split(';')
-                .next()?
-                .trim()
-                .to_ascii_lowercase(),
-        )
+        let media_type = self.content_type.as_ref()?.split(';').next()?;
+        Some(media_type.trim().to_ascii_lowercase())
     }
 
     pub(super) fn is_xml(&self, text: &str) -> bool {

@@ -1,61 +1,66 @@
-//! The rows of a table or the value of a JSON file, on their way to JavaScript. They are never cut, so what they will
-//! cost there is counted as they grow, and too much is refused.
+//! The rows of a table or the value of a JSON file, as JSON text. They are never cut, so what they will cost in V8 is
+//! counted as they grow, and too much is refused.
 
-use super::{Budget, Use};
+use serde_json::value::RawValue;
+
+use super::{Budget, Use, damaged};
 use crate::error::{Code, Result};
 use crate::memory::HeapCost;
 
-/// JSON text: a start, and the pieces that fill it, in order.
-pub struct Structure {
-    pub field: &'static str,
-    pub start: String,
-    pub pieces: Vec<Piece>,
-    json_bytes: usize,
-    heap: HeapCost,
-}
+pub const READ_AS_TEXT: &str = "To read it as it is, set type to text.";
 
-/// More items for an array, or more entries for an object.
-pub struct Piece {
-    /// The way down to that array or object. Each step is JSON: a quoted key or an index.
-    pub path: Vec<String>,
-    pub json: String,
+pub struct Structure {
+    pub json: Box<RawValue>,
+    /// What it will take in V8.
+    pub heap_bytes: usize,
 }
 
 impl Structure {
-    pub(super) fn new(field: &'static str, start: String, budget: &Budget) -> Result<Self> {
-        let mut structure = Self {
-            field,
-            start: String::new(),
-            pieces: Vec::new(),
-            json_bytes: 0,
-            heap: HeapCost::default(),
-        };
-        structure.count(&start, budget)?;
-        structure.start = start;
-        Ok(structure)
+    pub fn new(json: &RawValue, budget: &Budget) -> Result<Self> {
+        let mut heap = HeapCost::default();
+        heap.add(json.get());
+        charge(budget, json.get().len(), &heap)?;
+        Ok(Self {
+            json: json.to_owned(),
+            heap_bytes: heap.bytes(),
+        })
     }
+}
 
-    pub(super) fn push(&mut self, path: Vec<String>, json: String, budget: &Budget) -> Result<()> {
-        self.json_bytes += path.iter().map(String::len).sum::<usize>();
-        self.count(&json, budget)?;
-        self.pieces.push(Piece { path, json });
+/// A JSON array that is being put together.
+#[derive(Default)]
+pub struct Rows {
+    /// Without its closing bracket.
+    json: String,
+    heap: HeapCost,
+}
+
+impl Rows {
+    /// Adds the items of `array`, which is JSON text and has at least one.
+    pub fn append(&mut self, array: &str, budget: &Budget) -> Result<()> {
+        self.heap.add(array);
+        charge(budget, self.json.len() + array.len(), &self.heap)?;
+        self.json.push(if self.json.is_empty() { '[' } else { ',' });
+        self.json.push_str(&array[1..array.len() - 1]);
         Ok(())
     }
 
-    /// What it will take in V8.
-    pub fn heap_bytes(&self) -> usize {
-        self.heap.bytes()
+    pub fn finish(mut self) -> Result<Structure> {
+        if self.json.is_empty() {
+            self.json.push('[');
+        }
+        self.json.push(']');
+        Ok(Structure {
+            json: RawValue::from_string(self.json).map_err(damaged)?,
+            heap_bytes: self.heap.bytes(),
+        })
     }
+}
 
-    fn count(&mut self, json: &str, budget: &Budget) -> Result<()> {
-        self.json_bytes += json.len();
-        self.heap.add(json);
-        budget.allow_output(self.json_bytes)?;
-        budget
-            .use_memory(Use::Output, self.json_bytes + self.heap.bytes())
-            .map_err(|error| match error.code {
-                Code::TooLarge => error.and("To read it as it is, set type to text."),
-                _ => error,
-            })
+fn charge(budget: &Budget, json_bytes: usize, heap: &HeapCost) -> Result<()> {
+    budget.allow_output(json_bytes)?;
+    match budget.use_memory(Use::Output, json_bytes + heap.bytes()) {
+        Err(error) if error.code == Code::TooLarge => Err(error.and(READ_AS_TEXT)),
+        result => result,
     }
 }

@@ -16,8 +16,9 @@ use super::open_file::Access;
 use super::{OpenFile, reserved, sys};
 use crate::error::IfFound;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(rename = "EntryType")]
 pub enum Kind {
     File,
     #[serde(rename = "dir")]
@@ -26,6 +27,7 @@ pub enum Kind {
     Link,
     /// A FIFO, socket or device, which a listing shows as a file.
     #[serde(rename = "file")]
+    #[schemars(skip)]
     Special,
 }
 

@@ -19,7 +19,7 @@ use crate::error::{Cause, Code, Error, Result};
 const MAX_HISTORY_BYTES: usize = 256 * 1024;
 const MAX_HISTORY_EDITS: usize = 32;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum GuardMode {
     /// Every edit needs a fresh read.

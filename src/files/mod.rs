@@ -17,10 +17,10 @@ mod root;
 mod stamp;
 mod suggest;
 mod sys;
+mod transaction;
 pub mod walk;
 
-pub use checkpoint::Checkpoints;
-pub use commit::{Trackers, commit};
+pub use checkpoint::{Changed, Checkpoints};
 pub use folder::{Folder, Identity, Kind, Listing, Stat};
 pub use guard::{GuardMode, ReadGuard};
 pub use open_file::OpenFile;
@@ -31,6 +31,7 @@ pub use root::{
 };
 pub use stamp::{Stamp, TICK as STAMP_TICK};
 pub use suggest::suggest;
+pub use transaction::{Trackers, commit};
 
 /// Stands for a file's content wherever two versions are compared.
 pub type Hash = u128;

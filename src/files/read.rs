@@ -47,25 +47,6 @@ pub struct Page {
     pub encoding: Option<EncodingNotice>,
 }
 
-impl Page {
-    /// Tells, in a result, that there is more and where it starts.
-    pub fn mark_rest(&self, result: &mut serde_json::Value) {
-        let Some(next) = self.next else { return };
-        result["truncated"] = true.into();
-        result["nextOffset"] = next.line.into();
-        if next.column > 1 {
-            result["nextColumn"] = next.column.into();
-        }
-    }
-
-    /// Names, in a result, an encoding that the caller could not have expected.
-    pub fn mark_encoding(&self, result: &mut serde_json::Value) {
-        if let Some(notice) = self.encoding {
-            result["encoding"] = notice.name().into();
-        }
-    }
-}
-
 pub enum Body {
     Text(Page),
     Image {

@@ -4,10 +4,12 @@ use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
+use serde_json::value::RawValue;
 
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Error, IfFound, Result};
 use crate::files::{Identity, Kind, Place, ReservedDatabase};
+use crate::runtime;
 
 const VERSION: i64 = 0;
 const COLUMNS: &str = "expires_at,key,ns,updated_at,value";
@@ -35,7 +37,7 @@ pub struct Database {
 }
 
 impl Database {
-    pub fn open(place: &Place, cancel: &Cancel) -> Result<Self> {
+    pub async fn open(place: &Place, cancel: &Cancel) -> Result<Self> {
         let path = place.shown().to_owned();
         if place.kind().is_some_and(|kind| kind != Kind::File) {
             return Err(Code::NotAFile.error(format!(
@@ -43,11 +45,9 @@ impl Database {
             )));
         }
         let reservation = ReservedDatabase::new(place);
-        place
-            .real()
-            .parent()
-            .map_or(Ok(()), std::fs::create_dir_all)
-            .at(&path)?;
+        if let Some(folder) = place.real().parent() {
+            std::fs::create_dir_all(folder).at(&path)?;
+        }
         // In this order, since another process may be making the store just now.
         let leftover = Log::of(place)?;
         if place.stat()?.is_none() {
@@ -71,44 +71,18 @@ impl Database {
         };
 
         let is_small = stat.is_none_or(|stat| stat.size <= CHECKED_BYTES);
-        let (version, columns, verdict): (i64, Option<String>, String) = database.run(cancel, |connection| {
-            connection.busy_timeout(Duration::from_millis(50))?;
-            // Closing would otherwise fold the write-ahead log into a file that we are refusing.
-            connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-            let verdict = if is_small { "(SELECT * FROM pragma_quick_check(1))" } else { "'ok'" };
-            let columns = "(SELECT coalesce(group_concat(name, ',' ORDER BY name), (SELECT '' FROM sqlite_schema)) FROM pragma_table_info('kv'))";
-            connection.query_row(
-                &format!("SELECT user_version, {columns}, {verdict} FROM pragma_user_version"),
-                [],
-                |row| row.try_into(),
-            )
-        })?;
-        let path = &database.path;
-        if version != VERSION {
-            return Err(Code::Unsupported.error(format!(
-                "{path} has format version {version}, which is newer than this toolcrib reads. Upgrade toolcrib."
-            )));
-        }
-        if columns.is_some_and(|columns| columns != COLUMNS) {
-            return Err(Code::Unsupported.error(format!(
-                "{path} is a database of another kind. Use another file."
-            )));
-        }
-        if verdict != "ok" {
-            return Err(damaged(path));
-        }
-        database.run(cancel, |connection| {
-            connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
-            connection.execute_batch(SCHEMA)?;
-            connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)
-        })?;
+        let header = database
+            .run(cancel, |connection| read_header(connection, is_small))
+            .await?;
+        header.check(&database.path)?;
+        database.run(cancel, prepare_for_use).await?;
         database.log = Log::of(place)?;
         Ok(database)
     }
 
-    /// Runs `work`, again and again while another process has the file locked. SQLite's own waiting cannot be
-    /// cancelled, and does not cover the switch to WAL.
-    pub fn run<T>(
+    /// Runs `work`, again and again while another process has the file locked. SQLite's own waiting holds the thread,
+    /// cannot be cancelled, and does not cover the switch to WAL.
+    pub async fn run<T>(
         &mut self,
         cancel: &Cancel,
         mut work: impl FnMut(&mut Connection) -> rusqlite::Result<T>,
@@ -116,16 +90,16 @@ impl Database {
         let start = Instant::now();
         loop {
             match work(&mut self.connection) {
-                Err(error) if is_busy(&error) && start.elapsed() < TIMEOUT => {
-                    cancel.sleep(Duration::from_micros(fastrand::u64(100..2000)))?
-                }
+                Err(error) if is_busy(&error) && start.elapsed() < TIMEOUT => {}
                 result => return result.map_err(|error| word(&error, &self.path)),
             }
+            runtime::pause_before_retry(cancel).await?;
         }
     }
 
-    pub fn damaged(&self) -> Error {
-        damaged(&self.path)
+    /// A value that is not JSON means that the file is damaged.
+    pub fn stored_json(&self, value: String) -> Result<Box<RawValue>> {
+        RawValue::from_string(value).map_err(|_| damaged(&self.path))
     }
 
     /// Whether its file has been deleted, renamed or replaced, as by `git clean`. SQLite would go on writing to it.
@@ -144,6 +118,63 @@ impl Drop for Database {
                 .execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
         }
     }
+}
+
+/// What tells a store from any other file.
+struct Header {
+    version: i64,
+    /// Of the `kv` table, in order. `None` for an empty database, and empty for one that has only other tables.
+    columns: Option<String>,
+    integrity: String,
+}
+
+fn read_header(connection: &Connection, checks_integrity: bool) -> rusqlite::Result<Header> {
+    connection.busy_timeout(Duration::ZERO)?;
+    // Closing would otherwise fold the write-ahead log into a file that we are refusing.
+    connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    let integrity = if checks_integrity {
+        "(SELECT * FROM pragma_quick_check(1))"
+    } else {
+        "'ok'"
+    };
+    let columns =
+        "(SELECT coalesce(group_concat(name, ',' ORDER BY name), (SELECT '' FROM sqlite_schema))
+                    FROM pragma_table_info('kv'))";
+    let sql = format!("SELECT user_version, {columns}, {integrity} FROM pragma_user_version");
+    connection.query_row(&sql, [], |row| {
+        Ok(Header {
+            version: row.get(0)?,
+            columns: row.get(1)?,
+            integrity: row.get(2)?,
+        })
+    })
+}
+
+impl Header {
+    fn check(self, path: &str) -> Result<()> {
+        let version = self.version;
+        if version != VERSION {
+            return Err(Code::Unsupported.error(format!(
+                "{path} has format version {version}, which is newer than this toolcrib reads. Upgrade toolcrib."
+            )));
+        }
+        if self.columns.is_some_and(|columns| columns != COLUMNS) {
+            return Err(Code::Unsupported.error(format!(
+                "{path} is a database of another kind. Use another file."
+            )));
+        }
+        if self.integrity != "ok" {
+            return Err(damaged(path));
+        }
+        Ok(())
+    }
+}
+
+fn prepare_for_use(connection: &mut Connection) -> rusqlite::Result<()> {
+    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
+    connection.execute_batch(SCHEMA)?;
+    connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+    Ok(())
 }
 
 /// The write-ahead log and its index. SQLite finds them by name, so when their database has gone they would be played

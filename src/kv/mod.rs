@@ -1,13 +1,16 @@
 //! The key-value store: one namespace of one SQLite file, opened on first use. `docs/store.md` gives the format.
 
 mod database;
+mod table;
 mod time;
 
 use database::Database;
-use parking_lot::Mutex;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, TransactionBehavior};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
+use table::{MAX_LIST_BYTES, Row};
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::cancel::Cancel;
 use crate::error::{Code, Result};
@@ -18,8 +21,9 @@ use crate::text::{human_size, quote};
 pub const DEFAULT_PATH: &str = ".halo/kv.sqlite";
 pub const DEFAULT_NAMESPACE: &str = "default";
 
-const KEY_BYTES: usize = 4096;
-const LIST_BYTES: usize = 64 * MIB;
+const MAX_KEY_BYTES: usize = 4096;
+/// JavaScript holds whole numbers exactly only below this.
+const MAX_EXACT_NUMBER: f64 = (1u64 << 53) as f64;
 const SWEEP_ROWS: usize = 500;
 const SWEEP_EVERY_MS: i64 = 60_000;
 
@@ -29,29 +33,53 @@ pub struct Store {
     locate: Locate,
     namespace: String,
     limits: Limits,
-    /// The connection, and when expired keys are next removed.
-    open: Mutex<Option<(Database, i64)>>,
+    open: Mutex<Option<OpenDatabase>>,
 }
 
-#[derive(Serialize)]
-pub struct Stored<'a> {
-    key: &'a str,
+struct OpenDatabase {
+    database: Database,
+    /// When expired keys are next removed.
+    sweep_at: i64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Read,
+    Write,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SetResult {
+    pub key: String,
+    #[schemars(extend("const" = true))]
     set: bool,
+    /// ISO 8601.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<String>,
 }
 
-#[derive(Serialize)]
-pub struct Removed<'a> {
-    key: &'a str,
+#[derive(Serialize, JsonSchema)]
+pub struct DeleteKeyResult {
+    pub key: String,
     pub deleted: bool,
 }
 
-#[derive(Serialize)]
-pub struct Item {
+#[derive(Serialize, JsonSchema)]
+pub struct KeyValue {
     pub key: String,
     pub value: Box<RawValue>,
 }
+
+pub struct KeyPage {
+    pub items: Vec<KeyValue>,
+    pub has_more: bool,
+}
+
+/// A number, kept as JavaScript writes it.
+#[derive(Serialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline, description = "")]
+pub struct Sum(#[schemars(with = "f64")] pub Box<RawValue>);
 
 impl Store {
     pub fn new(locate: Locate, namespace: String, limits: &Limits) -> Self {
@@ -63,230 +91,179 @@ impl Store {
         }
     }
 
-    pub fn close(&self) {
-        self.open.lock().take();
+    pub async fn close(&self) {
+        *self.open.lock().await = None;
     }
 
-    pub fn get(&self, key: &str, cancel: &Cancel) -> Result<Option<Box<RawValue>>> {
+    pub async fn get(&self, key: &str, cancel: &Cancel) -> Result<Option<Box<RawValue>>> {
         check_key(key)?;
-        self.with(false, cancel, |database| {
-            let row = database.run(cancel, |connection| self.select(connection, key))?;
-            row.map(|(value, _)| RawValue::from_string(value).map_err(|_| database.damaged()))
-                .transpose()
-        })
+        let mut database = self.database(Purpose::Read, cancel).await?;
+        let select = |connection: &mut Connection| table::select(connection, &self.namespace, key);
+        match database.run(cancel, select).await? {
+            Some(row) => Ok(Some(database.stored_json(row.value)?)),
+            None => Ok(None),
+        }
     }
 
-    pub fn set<'k>(
+    pub async fn set(
         &self,
-        key: &'k str,
+        key: String,
         value: &RawValue,
         ttl: Option<&str>,
         cancel: &Cancel,
-    ) -> Result<Stored<'k>> {
-        check_key(key)?;
+    ) -> Result<SetResult> {
+        check_key(&key)?;
         if value.get().len() > self.limits.kv_value_bytes {
             let limit = human_size(self.limits.kv_value_bytes as u64);
             return Err(Code::TooLarge.error(format!(
                 "The value is over the limit of {limit}. Store less under one key."
             )));
         }
-        let expiry = ttl
-            .map(time::lifetime)
-            .transpose()?
-            .map(|lifetime| time::now() + lifetime);
-        self.with(true, cancel, |database| {
-            database.run(cancel, |connection| {
-                self.upsert(connection, key, value.get(), expiry)
-            })
-        })?;
-        Ok(Stored {
+        let lifetime = ttl.map(time::lifetime).transpose()?;
+        let expires_at = lifetime.map(|lifetime| time::now() + lifetime);
+        let upsert = |connection: &mut Connection| {
+            table::upsert(connection, &self.namespace, &key, value.get(), expires_at)
+        };
+        let mut database = self.database(Purpose::Write, cancel).await?;
+        database.run(cancel, upsert).await?;
+        Ok(SetResult {
             key,
             set: true,
-            expires_at: expiry.map(time::iso_8601),
+            expires_at: expires_at.map(time::iso_8601),
         })
     }
 
-    pub fn delete<'k>(&self, key: &'k str, cancel: &Cancel) -> Result<Removed<'k>> {
-        check_key(key)?;
-        let sql =
-            "DELETE FROM kv WHERE ns = ? AND key = ? AND (expires_at IS NULL OR expires_at > ?)";
-        let delete = |connection: &mut Connection| {
-            connection
-                .prepare_cached(sql)?
-                .execute(params![self.namespace, key, time::now()])
-        };
-        self.with(true, cancel, |database| database.run(cancel, delete))
-            .map(|rows| Removed {
-                key,
-                deleted: rows > 0,
-            })
+    pub async fn delete(&self, key: String, cancel: &Cancel) -> Result<DeleteKeyResult> {
+        check_key(&key)?;
+        let delete = |connection: &mut Connection| table::delete(connection, &self.namespace, &key);
+        let mut database = self.database(Purpose::Write, cancel).await?;
+        let deleted = database.run(cancel, delete).await?;
+        Ok(DeleteKeyResult { key, deleted })
     }
 
-    /// Also tells whether there are more.
-    pub fn list(
+    pub async fn list(
         &self,
         prefix: &str,
         limit: Option<usize>,
         cancel: &Cancel,
-    ) -> Result<(Vec<Item>, bool)> {
-        let most = limit
+    ) -> Result<KeyPage> {
+        let limit = limit
             .unwrap_or(self.limits.kv_list_default_keys)
             .min(self.limits.kv_list_keys);
-        // A range, unlike LIKE, is exact and uses the index. No UTF-8 text holds the byte FF.
-        let sql = "SELECT key, value FROM kv WHERE ns = ? AND key >= ? AND key < CAST(? AS TEXT) AND (expires_at IS NULL OR expires_at > ?) ORDER BY key";
-        let end = [prefix.as_bytes(), b"\xFF"].concat();
-        let select = |connection: &mut Connection| {
-            let (mut statement, mut rows, mut bytes) =
-                (connection.prepare_cached(sql)?, Vec::new(), 0);
-            for row in statement
-                .query_map(params![self.namespace, prefix, end, time::now()], |row| {
-                    row.try_into()
-                })?
-                .take(most + 1)
-            {
-                let (key, value): (String, String) = row?;
-                bytes += value.len();
-                rows.push((key, value));
-                if bytes > LIST_BYTES && rows.len() <= most {
-                    return Ok(None);
-                }
-            }
-            Ok(Some(rows))
+        let select =
+            |connection: &mut Connection| table::list(connection, &self.namespace, prefix, limit);
+        let mut database = self.database(Purpose::Read, cancel).await?;
+        let Some(rows) = database.run(cancel, select).await? else {
+            let megabytes = MAX_LIST_BYTES / MIB;
+            return Err(Code::TooLarge.error(format!(
+                "The values add up to over {megabytes} MB. Lower limit."
+            )));
         };
-        self.with(false, cancel, |database| {
-            let too_large = || {
-                Code::TooLarge.error(format!(
-                    "The values add up to over {} MB. Lower limit.",
-                    LIST_BYTES / MIB
-                ))
-            };
-            let rows = database.run(cancel, select)?.ok_or_else(too_large)?;
-            let more = rows.len() > most;
-            let item = |(key, value)| {
-                Ok(Item {
-                    key,
-                    value: RawValue::from_string(value).map_err(|_| database.damaged())?,
-                })
-            };
-            Ok((
-                rows.into_iter()
-                    .take(most)
-                    .map(item)
-                    .collect::<Result<_>>()?,
-                more,
-            ))
-        })
+        let has_more = rows.len() > limit;
+        let mut items = Vec::new();
+        for (key, value) in rows.into_iter().take(limit) {
+            let value = database.stored_json(value)?;
+            items.push(KeyValue { key, value });
+        }
+        Ok(KeyPage { items, has_more })
     }
 
     /// `ttl` applies only to a key that this creates.
-    pub fn incr(
+    pub async fn incr(
         &self,
         key: &str,
         by: f64,
         ttl: Option<&str>,
         cancel: &Cancel,
-    ) -> Result<Box<RawValue>> {
+    ) -> Result<Sum> {
         check_key(key)?;
         let lifetime = ttl.map(time::lifetime).transpose()?;
+        // The outer result is SQLite's, and the inner one is the sum's.
         let add = |connection: &mut Connection| {
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let (old, expiry) = self
-                .select(&transaction, key)?
-                .unwrap_or_else(|| ("0".into(), lifetime.map(|lifetime| time::now() + lifetime)));
-            let sum = sum(key, &old, by);
-            if let Ok(sum) = &sum {
-                self.upsert(&transaction, key, sum.get(), expiry)?;
+            let old = table::select(&transaction, &self.namespace, key)?.unwrap_or_else(|| Row {
+                value: "0".into(),
+                expires_at: lifetime.map(|lifetime| time::now() + lifetime),
+            });
+            let sum = sum(key, &old.value, by);
+            if let Ok(Sum(sum)) = &sum {
+                table::upsert(
+                    &transaction,
+                    &self.namespace,
+                    key,
+                    sum.get(),
+                    old.expires_at,
+                )?;
             }
-            transaction.commit().map(|()| sum)
+            transaction.commit()?;
+            Ok(sum)
         };
-        self.with(true, cancel, |database| database.run(cancel, add))?
+        let mut database = self.database(Purpose::Write, cancel).await?;
+        database.run(cancel, add).await?
     }
 
-    fn select(
+    /// Opens the file if need be. A call that writes also removes some expired keys, when that is due.
+    async fn database(
         &self,
-        connection: &Connection,
-        key: &str,
-    ) -> rusqlite::Result<Option<(String, Option<i64>)>> {
-        let sql = "SELECT value, expires_at FROM kv WHERE ns = ? AND key = ? AND (expires_at IS NULL OR expires_at > ?)";
-        connection
-            .prepare_cached(sql)?
-            .query_row(params![self.namespace, key, time::now()], |row| {
-                row.try_into()
-            })
-            .optional()
-    }
-
-    fn upsert(
-        &self,
-        connection: &Connection,
-        key: &str,
-        value: &str,
-        expiry: Option<i64>,
-    ) -> rusqlite::Result<usize> {
-        let sql = "INSERT INTO kv (ns, key, value, expires_at, updated_at) VALUES (?1, ?2, ?3, ?4, ?5)
-                   ON CONFLICT (ns, key) DO UPDATE SET value = ?3, expires_at = ?4, updated_at = ?5";
-        connection.prepare_cached(sql)?.execute(params![
-            self.namespace,
-            key,
-            value,
-            expiry,
-            time::now()
-        ])
-    }
-
-    /// A call that writes also removes some expired keys, when that is due.
-    fn with<T>(
-        &self,
-        writes: bool,
+        purpose: Purpose,
         cancel: &Cancel,
-        work: impl FnOnce(&mut Database) -> Result<T>,
-    ) -> Result<T> {
+    ) -> Result<MappedMutexGuard<'_, Database>> {
         cancel.check()?;
-        let mut open = self.open.lock();
-        if let Some((database, _)) = &*open
-            && database.has_moved()?
+        let mut slot = cancel.race(self.open.lock()).await?;
+        if let Some(open) = &*slot
+            && open.database.has_moved()?
         {
-            *open = None;
+            *slot = None;
         }
-        let (database, sweep_at) = match &mut *open {
+        let open = match slot.take() {
             Some(open) => open,
-            closed => closed.insert((Database::open(&(self.locate)()?, cancel)?, 0)),
+            None => OpenDatabase {
+                database: Database::open(&(self.locate)()?, cancel).await?,
+                sweep_at: 0,
+            },
         };
-        let now = time::now();
-        if writes && now >= *sweep_at {
-            let sql = "DELETE FROM kv WHERE rowid IN (SELECT rowid FROM kv WHERE expires_at <= ? LIMIT ?)";
-            let swept = database.run(cancel, |connection| {
-                connection.execute(sql, params![now, SWEEP_ROWS as i64])
-            })?;
-            *sweep_at = if swept < SWEEP_ROWS {
-                now + SWEEP_EVERY_MS
-            } else {
-                now
-            };
+        let mut open = MutexGuard::map(slot, |slot| slot.insert(open));
+        if purpose == Purpose::Write {
+            open.sweep_if_due(cancel).await?;
         }
-        work(database)
+        Ok(MappedMutexGuard::map(open, |open| &mut open.database))
     }
 }
 
-fn check_key(key: &str) -> Result<()> {
-    if key.len() > KEY_BYTES {
-        Err(Code::TooLarge.error(format!("A key may have at most {KEY_BYTES} bytes.")))
-    } else {
+impl OpenDatabase {
+    async fn sweep_if_due(&mut self, cancel: &Cancel) -> Result<()> {
+        let now = time::now();
+        if now < self.sweep_at {
+            return Ok(());
+        }
+        let sweep = |connection: &mut Connection| table::delete_expired(connection, SWEEP_ROWS);
+        let removed = self.database.run(cancel, sweep).await?;
+        if removed < SWEEP_ROWS {
+            self.sweep_at = now + SWEEP_EVERY_MS;
+        }
         Ok(())
     }
 }
 
-fn sum(key: &str, old: &str, by: f64) -> Result<Box<RawValue>> {
+fn check_key(key: &str) -> Result<()> {
+    if key.len() > MAX_KEY_BYTES {
+        return Err(Code::TooLarge.error(format!("A key may have at most {MAX_KEY_BYTES} bytes.")));
+    }
+    Ok(())
+}
+
+fn sum(key: &str, old: &str, by: f64) -> Result<Sum> {
     let refuse = |why: &str| {
         Code::InvalidArgument.error(format!(
             "The value of {} {why}. Set it first, or use another key.",
             quote(key)
         ))
     };
-    let sum = serde_json::from_str::<f64>(old).map_err(|_| refuse("is not a number"))? + by;
-    let exact = Some(sum.to_string()).filter(|_| sum.abs() < (1u64 << 53) as f64);
-    exact
-        .and_then(|sum| RawValue::from_string(sum).ok())
-        .ok_or_else(|| refuse("would be too large to count exactly"))
+    let old: f64 = serde_json::from_str(old).map_err(|_| refuse("is not a number"))?;
+    let sum = old + by;
+    match RawValue::from_string(sum.to_string()) {
+        Ok(json) if sum.abs() < MAX_EXACT_NUMBER => Ok(Sum(json)),
+        _ => Err(refuse("would be too large to count exactly")),
+    }
 }

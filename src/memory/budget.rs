@@ -7,13 +7,15 @@
 //!
 //! Reserve before taking any lock. Otherwise the holder of the large part could be waiting for that lock.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
 
-use crate::cancel::{Cancel, TICK};
+use crate::cancel::Cancel;
 use crate::error::{Code, Result};
 use crate::limits::MIB;
+use crate::runtime;
 use crate::text::human_size;
 
 /// The large part, and so the most that one call can have.
@@ -28,7 +30,7 @@ static PROCESS_BUDGET: Budget = Budget::new();
 
 struct Budget {
     usage: Mutex<Usage>,
-    released: Condvar,
+    released: Notify,
 }
 
 struct Usage {
@@ -43,7 +45,7 @@ impl Budget {
                 shared_bytes: 0,
                 is_large_part_taken: false,
             }),
-            released: Condvar::new(),
+            released: Notify::const_new(),
         }
     }
 }
@@ -67,14 +69,24 @@ impl Default for Reservation {
 
 impl Reservation {
     /// For work that has a size limit of its own, so that it only ever waits. `bytes` is an estimate.
-    pub fn for_estimate(bytes: usize, cancel: &Cancel) -> Result<Self> {
+    pub async fn for_estimate(bytes: usize, cancel: &Cancel) -> Result<Self> {
         let mut reservation = Self::default();
-        reservation.grow_to(bytes.min(MAX_CALL_BYTES), cancel)?;
+        reservation
+            .reserve(bytes.min(MAX_CALL_BYTES), cancel)
+            .await?;
         Ok(reservation)
     }
 
-    /// Waits until the call may use `bytes` in all.
+    /// [`Self::reserve`], for a parser or a scanner that finds out midway that it needs more. It holds the thread.
     pub fn grow_to(&mut self, bytes: usize, cancel: &Cancel) -> Result<()> {
+        if bytes < STEP_BYTES {
+            return Ok(());
+        }
+        runtime::block_on(self.reserve(bytes, cancel))
+    }
+
+    /// Waits until the call may use `bytes` in all.
+    pub async fn reserve(&mut self, bytes: usize, cancel: &Cancel) -> Result<()> {
         if bytes > MAX_CALL_BYTES {
             let limit = human_size(MAX_CALL_BYTES as u64);
             return Err(Code::TooLarge.error(format!(
@@ -85,33 +97,32 @@ impl Reservation {
             return Ok(());
         }
         let wanted = bytes.next_multiple_of(STEP_BYTES);
-        let deadline = Instant::now() + TIMEOUT;
-        let mut usage = self.budget.usage.lock();
-        while !self.try_take(&mut usage, wanted) {
-            cancel.check()?;
-            if Instant::now() >= deadline {
-                return Err(Code::TooLarge.error(
-                    "Other calls are using the memory that this one needs. Try again later.",
-                ));
-            }
-            self.budget.released.wait_for(&mut usage, TICK);
+        let budget = self.budget;
+        let taken = runtime::wait_until(&budget.released, || self.try_take(wanted));
+        match cancel.race(runtime::timeout(TIMEOUT, taken)).await?? {
+            Some(()) => Ok(()),
+            None => Err(Code::TooLarge
+                .error("Other calls are using the memory that this one needs. Try again later.")),
         }
-        Ok(())
     }
 
-    fn try_take(&mut self, usage: &mut Usage, wanted: usize) -> bool {
+    fn try_take(&mut self, wanted: usize) -> bool {
+        let mut usage = self.budget.usage.lock();
         let of_others = usage.shared_bytes - self.shared_bytes;
         if of_others + wanted <= SHARED_BYTES {
             self.shared_bytes = wanted;
-        } else if !usage.is_large_part_taken {
-            usage.is_large_part_taken = true;
-            self.has_large_part = true;
-            self.shared_bytes = 0;
-            self.budget.released.notify_all();
-        } else {
+            usage.shared_bytes = of_others + wanted;
+            return true;
+        }
+        if usage.is_large_part_taken {
             return false;
         }
-        usage.shared_bytes = of_others + self.shared_bytes;
+        self.has_large_part = true;
+        self.shared_bytes = 0;
+        usage.is_large_part_taken = true;
+        usage.shared_bytes = of_others;
+        drop(usage);
+        self.budget.released.notify_waiters();
         true
     }
 }
@@ -126,7 +137,8 @@ impl Drop for Reservation {
         if self.has_large_part {
             usage.is_large_part_taken = false;
         }
-        self.budget.released.notify_all();
+        drop(usage);
+        self.budget.released.notify_waiters();
     }
 }
 

@@ -112,7 +112,7 @@ impl Object {
 }
 
 /// The offset after the closing quote of the string whose text starts at `at`.
-fn end_of_string(json: &[u8], mut at: usize) -> usize {
+pub fn end_of_string(json: &[u8], mut at: usize) -> usize {
     while let Some(found) = json
         .get(at..)
         .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))

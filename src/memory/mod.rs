@@ -5,7 +5,7 @@ mod budget;
 mod heap_cost;
 
 pub use budget::Reservation;
-pub use heap_cost::HeapCost;
+pub use heap_cost::{HeapCost, end_of_string};
 
 /// Only Rust's allocations go here. The host's `malloc` is neither replaced nor tuned.
 #[global_allocator]

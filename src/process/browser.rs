@@ -17,7 +17,7 @@ pub fn is_web_url(url: &str) -> bool {
     (starts("http://") || starts("https://")) && !url.contains('\0')
 }
 
-pub fn open_in_browser(url: &str, env: &Environment, cancel: &Cancel) -> Result<()> {
+pub async fn open_in_browser(url: &str, env: &Environment, cancel: &Cancel) -> Result<()> {
     let (opener, args): (_, &[&str]) = match std::env::consts::OS {
         "macos" => ("open", &[url]),
         // `start` is part of cmd.exe, which would read the URL as a command line.
@@ -30,7 +30,7 @@ pub fn open_in_browser(url: &str, env: &Environment, cancel: &Cancel) -> Result<
     let anywhere = program.ancestors().last().unwrap_or(&program);
     // The browser is the user's own, and cannot work inside a sandbox.
     let mut running = Setup::of_host(env).start(&Launch::new(&program, args, anywhere))?;
-    let exit = running.glance(TIMEOUT, cancel);
+    let exit = running.wait_briefly(TIMEOUT, cancel).await;
     running.abandon();
     cancel.check()?;
     if exit.is_none_or(|exit| exit.code == Some(0)) {

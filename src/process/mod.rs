@@ -3,6 +3,7 @@
 
 pub mod background;
 mod browser;
+mod leftovers;
 mod output;
 mod runner;
 mod running;
@@ -16,19 +17,23 @@ mod sys;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 
 pub use browser::{is_web_url, open_in_browser};
 pub use output::MARKER;
 pub use runner::{Runner, Settings, Setup, temporary_folder};
-pub use running::{Collect, Ending, Finished, Running};
+pub use running::{Collect, Ending, Finished, Listener, Running};
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use shell::Shell;
 pub use sys::sandbox_supported;
 
+use crate::runtime::Group;
+
 /// A child's whole environment.
 pub type Environment = BTreeMap<String, String>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Stream {
     Stdout,
@@ -75,17 +80,26 @@ impl<'a> Launch<'a> {
     }
 }
 
+/// The tasks that look after children which no call is waiting for. They do little, so a few threads serve them all.
+fn background_group() -> &'static Arc<Group> {
+    static GROUP: LazyLock<Arc<Group>> = LazyLock::new(|| Group::new(2));
+    &GROUP
+}
+
 /// Windows ignores the case of a variable's name.
+fn is_same_variable(one: &str, other: &str) -> bool {
+    one == other || (cfg!(windows) && one.eq_ignore_ascii_case(other))
+}
+
+/// An empty variable counts as not set.
 pub fn variable<'a>(env: &'a Environment, name: &str) -> Option<&'a str> {
-    let folded = || {
-        env.iter()
-            .find(|(key, _)| cfg!(windows) && key.eq_ignore_ascii_case(name))
-            .map(|(_, value)| value)
-    };
-    env.get(name)
-        .or_else(folded)
-        .map(String::as_str)
-        .filter(|value| !value.is_empty())
+    let (_, value) = env
+        .get_key_value(name)
+        .or_else(|| env.iter().find(|(key, _)| is_same_variable(key, name)))?;
+    if value.is_empty() {
+        return None;
+    }
+    Some(value)
 }
 
 /// Only what a program needs to start.

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
-use super::running::Leftovers;
+use super::leftovers::Leftovers;
 use super::{
     Collect, Ending, Environment, Finished, Launch, Running, Sandbox, Shell, essentials,
-    find_program, safe,
+    find_program, is_same_variable, safe,
 };
 use crate::cancel::Cancel;
 use crate::error::{At, Error, Result, UnlessRefused};
@@ -47,7 +46,7 @@ pub struct Settings {
 
 pub struct Runner {
     pub settings: Settings,
-    pub(super) leftovers: Arc<Leftovers>,
+    leftovers: Leftovers,
     /// The sandbox's temporary folder.
     private: Mutex<Option<TempDir>>,
 }
@@ -77,7 +76,7 @@ impl Runner {
     pub fn new(settings: Settings) -> Self {
         Self {
             settings,
-            leftovers: Arc::default(),
+            leftovers: Leftovers::default(),
             private: Mutex::default(),
         }
     }
@@ -89,66 +88,52 @@ impl Runner {
         } else {
             essentials(host)
         };
-        let mut set = |name: &str, value: Option<&str>| {
-            env.retain(|known, _| {
-                known != name && !(cfg!(windows) && known.eq_ignore_ascii_case(name))
-            });
-            env.extend(value.map(|value| (name.to_owned(), value.to_owned())));
-        };
-        UNATTENDED
-            .iter()
-            .for_each(|&(name, value)| set(name, Some(value)));
-        self.settings
-            .env
-            .iter()
-            .for_each(|(name, value)| set(name, value.as_deref()));
+        for (name, value) in UNATTENDED {
+            set_variable(&mut env, name, Some(value));
+        }
+        for (name, value) in &self.settings.env {
+            set_variable(&mut env, name, value.as_deref());
+        }
         let mut sandbox = self.settings.sandbox.clone();
         if let Some(sandbox) = &mut sandbox {
             let private = self.private_folder()?;
-            ["TMPDIR", "TMP", "TEMP"]
-                .into_iter()
-                .for_each(|name| set(name, private.to_str()));
-            sandbox.writable.extend(
-                writable_root
-                    .map(Path::to_owned)
-                    .into_iter()
-                    .chain([private]),
-            );
+            for name in ["TMPDIR", "TMP", "TEMP"] {
+                set_variable(&mut env, name, private.to_str());
+            }
+            if let Some(root) = writable_root {
+                sandbox.writable.push(root.to_owned());
+            }
+            sandbox.writable.push(private);
         }
         Ok(Setup { env, sandbox })
     }
 
+    /// It is made again if a command has deleted it.
     fn private_folder(&self) -> Result<PathBuf> {
         let mut private = self.private.lock();
-        if let Some(folder) = &*private
-            && folder
-                .path()
-                .metadata()
-                .at("A temporary folder")
-                .unless_refused()?
-                .is_some_and(|found| found.is_dir())
-        {
-            return Ok(folder.path().to_owned());
+        if let Some(folder) = &*private {
+            let found = folder.path().metadata().at("A temporary folder");
+            if found.unless_refused()?.is_some_and(|found| found.is_dir()) {
+                return Ok(folder.path().to_owned());
+            }
         }
-        Ok(private.insert(temporary_folder()?).path().to_owned())
+        let folder = private.insert(temporary_folder()?);
+        Ok(folder.path().to_owned())
     }
 
     /// The command with the heavy folders excluded, if it is a search that can safely be told so. `cwd` is relative
     /// to the root.
     pub fn rewrite(&self, command: &str, cwd: &str, setup: &Setup) -> Option<String> {
-        let applies = self.settings.safe_commands
-            && self.settings.shell.is_posix()
-            && !safe::names_heavy_folder(cwd);
+        let settings = &self.settings;
+        if !settings.safe_commands || !settings.shell.is_posix() || safe::names_heavy_folder(cwd) {
+            return None;
+        }
+        let rewritten = safe::rewrite(command)?;
         // BusyBox's grep has no --exclude-dir.
-        let is_busybox = || {
-            find_program("grep", &setup.env)
-                .and_then(|grep| grep.canonicalize().ok())
-                .is_some_and(|grep| grep.ends_with("busybox"))
-        };
-        applies
-            .then(|| safe::rewrite(command))
-            .flatten()
-            .filter(|rewritten| !rewritten.contains("--exclude-dir") || !is_busybox())
+        if rewritten.contains("--exclude-dir") && has_busybox_grep(&setup.env) {
+            return None;
+        }
+        Some(rewritten)
     }
 
     pub fn start(
@@ -166,17 +151,14 @@ impl Runner {
     }
 
     /// Waits for a command, and takes charge of what it leaves running.
-    pub fn finish(
+    pub async fn finish(
         &self,
         mut running: Running,
-        options: &Collect,
+        options: &Collect<'_>,
         cancel: &Cancel,
     ) -> Result<Finished> {
-        let mut finished = running.collect(options, cancel);
-        if let Err(error) = self.leftovers.adopt(running) {
-            finished.stderr +=
-                &format!("\n[What this left in the background was stopped. {error}]\n");
-        }
+        let finished = running.collect(options, cancel).await;
+        self.leftovers.adopt(running);
         if finished.ending == Ending::Cancelled {
             return Err(Error::aborted());
         }
@@ -184,17 +166,26 @@ impl Runner {
     }
 
     /// Ends what commands left running, and waits for that.
-    pub fn close(&self) {
-        self.leftovers.stop();
-        self.leftovers.wait();
-        self.private.lock().take();
+    pub async fn close(&self) {
+        self.leftovers.stop().await;
+        *self.private.lock() = None;
     }
 }
 
-impl Drop for Runner {
-    fn drop(&mut self) {
-        self.leftovers.stop();
+/// `None` removes the variable.
+fn set_variable(env: &mut Environment, name: &str, value: Option<&str>) {
+    env.retain(|known, _| !is_same_variable(known, name));
+    if let Some(value) = value {
+        env.insert(name.to_owned(), value.to_owned());
     }
+}
+
+fn has_busybox_grep(env: &Environment) -> bool {
+    let Some(grep) = find_program("grep", env) else {
+        return false;
+    };
+    grep.canonicalize()
+        .is_ok_and(|real| real.ends_with("busybox"))
 }
 
 /// One that only this user can enter.

@@ -1,25 +1,40 @@
-//! Watches a child to its end: passes its output on as text, enforces the deadline, and deals with whatever it leaves.
+//! Watches a child to its end: passes its output on as text, enforces the deadline, and stops its group.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
-use serde::Serialize;
+use futures_util::future::BoxFuture;
 
-use super::output::{Capture, Chunk, Pipeline, Sink};
-use super::sys::Child;
-use super::{Exit, Launch, Setup, Stream};
-use crate::cancel::{Cancel, TICK};
+use super::output::{Capture, Chunk, Pipeline};
+use super::sys::{Child, Input};
+use super::{Exit, Launch, Setup, Stream, background_group};
+use crate::cancel::Cancel;
 use crate::error::{At, Code, Error, Result, UnlessRefused};
+use crate::runtime::{Backoff, Reactor};
 
 /// Between asking a group to end and killing it.
 const GRACE: Duration = Duration::from_secs(1);
+/// How often a group that is being stopped is checked.
+const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(5);
+/// The system gives no sign when a group becomes empty, so a group that outlives its leader is checked now and then.
+const GROUP_CHECKS: Backoff = Backoff::new(Duration::from_millis(10), Duration::from_secs(1));
+/// In a container with no init, the dead stay in their group for good. Only a costly scan of all processes shows that.
+const SURVIVOR_SCANS: Backoff = Backoff::new(Duration::from_secs(5), Duration::from_secs(300));
+/// After this many reads in a row, a flood of output lets timeouts and other tasks have a turn.
+const READS_PER_TURN: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     Exited,
     TimedOut,
     Cancelled,
+}
+
+/// Someone who is shown a child's output as it is printed.
+pub trait Listener: Send + Sync {
+    fn output(&self, stream: Stream, text: &str);
+
+    /// Returns when the listener can take more. The child's pipes are not read meanwhile.
+    fn ready(&self) -> BoxFuture<'_, ()>;
 }
 
 /// How to gather a child's output.
@@ -29,7 +44,7 @@ pub struct Collect<'a> {
     pub max_bytes: [usize; 2],
     /// How long to go on reading after the child has ended, while what it left in the background holds its pipes.
     pub late_output: Duration,
-    pub on_output: &'a dyn Fn(Stream, &str),
+    pub listener: Option<&'a dyn Listener>,
 }
 
 impl Collect<'_> {
@@ -38,32 +53,66 @@ impl Collect<'_> {
             timeout,
             max_bytes,
             late_output: Duration::ZERO,
-            on_output: &|_, _| {},
+            listener: None,
         }
     }
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Finished {
     pub stdout: String,
     pub stderr: String,
-    pub exit_code: Option<i64>,
-    pub signal: Option<&'static str>,
-    pub timed_out: bool,
-    pub truncated: bool,
-    #[serde(skip)]
+    pub exit: Exit,
     pub ending: Ending,
-    #[serde(skip)]
     pub stdout_was_cut: bool,
+    pub stderr_was_cut: bool,
     /// Part of stdout was taken for a progress line, which data with a stray CR in it can look like.
-    #[serde(skip)]
     pub overwrote: bool,
 }
 
 impl Finished {
     pub fn succeeded(&self) -> bool {
-        self.ending == Ending::Exited && self.exit_code == Some(0)
+        self.ending == Ending::Exited && self.exit.code == Some(0)
+    }
+}
+
+/// Where a child's text goes.
+pub(super) trait Sink: Send {
+    fn add(&mut self, chunk: Chunk);
+
+    fn listener(&self) -> Option<&dyn Listener> {
+        None
+    }
+}
+
+pub(super) struct Discard;
+
+impl Sink for Discard {
+    fn add(&mut self, _chunk: Chunk) {}
+}
+
+struct Collector<'a> {
+    captures: [Capture; 2],
+    is_mid_line: [bool; 2],
+    listener: Option<&'a dyn Listener>,
+}
+
+impl Sink for Collector<'_> {
+    fn add(&mut self, chunk: Chunk) {
+        let index = chunk.stream as usize;
+        self.captures[index].add(chunk);
+        let Some(listener) = self.listener else {
+            return;
+        };
+        // What was streamed cannot be taken back, so a new drawing goes on a new line.
+        if chunk.redraws && self.is_mid_line[index] {
+            listener.output(chunk.stream, "\n");
+        }
+        listener.output(chunk.stream, chunk.text);
+        self.is_mid_line[index] = !chunk.text.ends_with('\n');
+    }
+
+    fn listener(&self) -> Option<&dyn Listener> {
+        self.listener
     }
 }
 
@@ -71,6 +120,7 @@ impl Finished {
 pub struct Running {
     child: Child,
     pipeline: Pipeline,
+    reactor: Reactor,
 }
 
 impl Running {
@@ -80,61 +130,44 @@ impl Running {
                 .error("A command cannot hold a NUL character. Write it as an escape sequence."));
         }
         let folder = format!("The folder {}", launch.cwd.display());
-        if !launch
-            .cwd
-            .metadata()
-            .at(&folder)
-            .unless_refused()?
-            .is_some_and(|metadata| metadata.is_dir())
-        {
+        let found = launch.cwd.metadata().at(&folder).unless_refused()?;
+        if !found.is_some_and(|metadata| metadata.is_dir()) {
             return Err(Error::missing(&folder));
         }
-        match Child::spawn(launch, setup) {
-            Ok(child) => Ok(Self { child, pipeline: Pipeline::new(launch.cleans_output) }),
-            Err(error) if error.kind() == std::io::ErrorKind::ArgumentListTooLong => {
-                Err(Code::TooLarge
-                    .error("The command is too long for the system. Write it to a script file and run that."))
-            }
-            Err(error) => {
-                Err(Error::io(&error, &launch.program.to_string_lossy()).within("Could not start the program"))
-            }
-        }
+        let failed = |error| start_error(&error, launch);
+        let reactor = Reactor::get().map_err(failed)?;
+        let child = Child::spawn(launch, setup, &reactor).map_err(failed)?;
+        Ok(Self {
+            child,
+            pipeline: Pipeline::new(launch.cleans_output),
+            reactor,
+        })
     }
 
     /// Waits for the child's end, and gives what it printed.
-    pub fn collect(&mut self, options: &Collect, cancel: &Cancel) -> Finished {
-        let mut captures = options.max_bytes.map(Capture::new);
-        let mut is_mid_line = [false; 2];
-        let mut keep = |chunk: Chunk| {
-            let index = chunk.stream as usize;
-            captures[index].add(chunk);
-            // What was streamed cannot be taken back, so a new drawing goes on a new line.
-            if chunk.redraws && is_mid_line[index] {
-                (options.on_output)(chunk.stream, "\n");
-            }
-            (options.on_output)(chunk.stream, chunk.text);
-            is_mid_line[index] = !chunk.text.ends_with('\n');
+    pub async fn collect(&mut self, options: &Collect<'_>, cancel: &Cancel) -> Finished {
+        let mut collector = Collector {
+            captures: options.max_bytes.map(Capture::new),
+            is_mid_line: [false; 2],
+            listener: options.listener,
         };
-        let (ending, exit) = self.watch(Some(options.timeout), cancel, &mut keep);
-        let deadline = Instant::now() + options.late_output;
-        while ending == Ending::Exited
-            && !self.child.is_finished()
-            && Instant::now() < deadline
-            && !cancel.is_cancelled()
-        {
-            self.pump(TICK, &mut keep);
+        let ending = self
+            .watch(Some(options.timeout), cancel, &mut collector)
+            .await;
+        if ending == Ending::Exited && !options.late_output.is_zero() {
+            let timeout = Some(options.late_output);
+            self.read_or_give_up(Child::is_finished, timeout, cancel, &mut collector)
+                .await;
         }
-        self.pipeline.flush(&mut keep);
+        self.flush(&mut collector);
 
-        let [mut stdout, mut stderr] = captures;
+        let [mut stdout, mut stderr] = collector.captures;
         Finished {
-            truncated: stdout.is_truncated() || stderr.is_truncated(),
             stdout_was_cut: stdout.is_truncated(),
+            stderr_was_cut: stderr.is_truncated(),
             stdout: stdout.take(),
             stderr: stderr.take(),
-            exit_code: exit.code,
-            signal: exit.signal,
-            timed_out: ending == Ending::TimedOut,
+            exit: self.exit(),
             ending,
             overwrote: self.pipeline.overwrote(Stream::Stdout),
         }
@@ -142,96 +175,47 @@ impl Running {
 
     /// Returns when the child itself has ended, whether or not others still hold its pipes. On a timeout or a
     /// cancellation its whole group has ended too.
-    pub(super) fn watch(
+    pub(super) async fn watch(
         &mut self,
         timeout: Option<Duration>,
         cancel: &Cancel,
-        sink: &mut Sink,
-    ) -> (Ending, Exit) {
-        let deadline = timeout.map(|timeout| Instant::now() + timeout);
-        let ending = loop {
-            let time_left = deadline.map_or(TICK, |deadline| {
-                deadline.saturating_duration_since(Instant::now())
-            });
-            self.pump(time_left.min(TICK), sink);
-            if self.child.exit().is_some() {
-                break Ending::Exited;
-            }
-            if cancel.is_cancelled() {
-                break Ending::Cancelled;
-            }
-            if time_left.is_zero() {
-                break Ending::TimedOut;
-            }
-        };
+        sink: &mut impl Sink,
+    ) -> Ending {
+        let ending = self
+            .read_or_give_up(has_exited, timeout, cancel, sink)
+            .await;
         if ending != Ending::Exited {
-            self.stop(sink);
+            self.stop(sink).await;
         }
         if self.child.is_finished() {
-            self.pipeline.flush(sink);
+            self.flush(sink);
         }
-        (ending, self.child.exit().unwrap_or_default())
-    }
-
-    fn pump(&mut self, timeout: Duration, sink: &mut Sink) {
-        self.child.pump(timeout, &mut |stream, bytes| {
-            self.pipeline.feed(stream, bytes, sink)
-        });
-    }
-
-    pub fn take_input(&mut self) -> Option<std::fs::File> {
-        self.child.stdin.take()
-    }
-
-    /// Whether the child, or anything that it started, is still there.
-    pub fn has_group(&self) -> bool {
-        self.child.has_group()
-    }
-
-    /// Stays with what the ended child left in the background, until that ends too or `cancel` ends it.
-    pub(super) fn linger(mut self, cancel: &Cancel, sink: &mut Sink) {
-        let mut looked = Instant::now();
-        while self.child.has_group() {
-            if cancel.is_cancelled() {
-                self.stop(sink);
-                break;
-            }
-            self.pump(4 * TICK, sink);
-            // In a container with no init, the dead stay in their group for good.
-            if looked.elapsed() > 5 * GRACE {
-                if !self.child.has_survivors() {
-                    break;
-                }
-                looked = Instant::now();
-            }
-        }
-        // The last of them may have printed just before it ended.
-        self.child
-            .drain(&mut |stream, bytes| self.pipeline.feed(stream, bytes, sink));
-        self.pipeline.flush(sink);
-        self.abandon();
+        ending
     }
 
     /// Waits a while for the child to end, and leaves it running if it does not.
-    pub fn glance(&mut self, timeout: Duration, cancel: &Cancel) -> Option<Exit> {
-        let end = Instant::now() + timeout;
-        while self.child.exit().is_none() && Instant::now() < end && !cancel.is_cancelled() {
-            self.pump(TICK, &mut |_| {});
-        }
+    pub async fn wait_briefly(&mut self, timeout: Duration, cancel: &Cancel) -> Option<Exit> {
+        self.read_or_give_up(has_exited, Some(timeout), cancel, &mut Discard)
+            .await;
         self.child.exit()
     }
 
-    fn stop(&mut self, sink: &mut Sink) {
-        for force in [false, true] {
-            self.child.signal(force);
-            let end = Instant::now() + GRACE;
-            while Instant::now() < end {
-                self.pump(Duration::from_millis(5), sink);
-                if self.child.exit().is_some() && !self.child.has_survivors() {
-                    return self.pump(Duration::ZERO, sink);
-                }
-            }
+    /// Stays with what the ended child left in the background, until that ends too or `cancel` ends it.
+    pub(super) async fn linger(mut self, cancel: &Cancel, sink: &mut impl Sink) {
+        if cancel
+            .race(self.read_while_group_lives(sink))
+            .await
+            .is_err()
+        {
+            self.stop(sink).await;
         }
+        // The last of them may have printed just before it ended.
+        self.child.drain(&mut |stream, bytes| {
+            self.pipeline
+                .feed(stream, bytes, &mut |chunk| sink.add(chunk));
+        });
+        self.flush(sink);
+        self.abandon();
     }
 
     /// Lets what the child left in the background live on, even past the host. Its pipes are drained meanwhile, or it
@@ -239,70 +223,132 @@ impl Running {
     pub fn abandon(mut self) {
         self.child.disown();
         if !self.child.is_finished() {
-            // With no thread to be had, the pipes close, as they would with the host.
-            let _ = in_background(move || {
-                while !self.child.is_finished() {
-                    self.child.pump(Duration::from_secs(1), &mut |_, _| {});
-                }
-            });
+            background_group()
+                .spawn(async move { self.read_until(Child::is_finished, &mut Discard).await });
         }
     }
-}
 
-/// What finished commands left in the background. It lives until [`Leftovers::stop`], or until the host ends.
-#[derive(Default)]
-pub struct Leftovers {
-    cancel: Cancel,
-    count: Mutex<usize>,
-    gone: Condvar,
-}
+    /// Empty if the child has not ended, or if the host took its status.
+    pub(super) fn exit(&self) -> Exit {
+        self.child.exit().unwrap_or_default()
+    }
 
-impl Leftovers {
-    /// After an error they have been killed, since nothing could have watched them.
-    pub fn adopt(self: &Arc<Self>, running: Running) -> Result<()> {
-        if !running.has_group() {
-            running.abandon();
-            return Ok(());
+    pub(super) fn take_input(&mut self) -> Option<Input> {
+        self.child.stdin.take()
+    }
+
+    /// Whether the child, or anything that it started, is still there.
+    pub(super) fn has_group(&self) -> bool {
+        self.child.has_group()
+    }
+
+    async fn stop(&mut self, sink: &mut impl Sink) {
+        for force in [false, true] {
+            self.child.signal(force);
+            let deadline = Instant::now() + GRACE;
+            while Instant::now() < deadline {
+                self.read_for(STOP_CHECK_INTERVAL, sink).await;
+                if has_exited(&self.child) && !self.child.has_survivors() {
+                    self.read_available(sink);
+                    return;
+                }
+            }
         }
-        let counted = Counted::new(self);
-        in_background(move || {
-            running.linger(&counted.0.cancel, &mut |_| {});
-            drop(counted);
+    }
+
+    async fn read_while_group_lives(&mut self, sink: &mut impl Sink) {
+        let mut checks = GROUP_CHECKS;
+        let mut scans = SURVIVOR_SCANS;
+        let mut next_scan = Instant::now() + scans.next_pause();
+        while self.child.has_group() {
+            if Instant::now() >= next_scan {
+                if !self.child.has_survivors() {
+                    return;
+                }
+                next_scan = Instant::now() + scans.next_pause();
+            }
+            let was_finished = self.child.is_finished();
+            self.read_for(checks.next_pause(), sink).await;
+            // The pipes usually close because the last member is ending.
+            if self.child.is_finished() && !was_finished {
+                checks = GROUP_CHECKS;
+                scans = SURVIVOR_SCANS;
+                next_scan = Instant::now() + scans.next_pause();
+            }
+        }
+    }
+
+    /// Returns early if the child becomes finished meanwhile.
+    async fn read_for(&mut self, duration: Duration, sink: &mut impl Sink) {
+        let timer = self.reactor.sleep(duration);
+        if self.child.is_finished() {
+            return timer.await;
+        }
+        tokio::select! {
+            biased;
+            () = self.read_until(Child::is_finished, sink) => {}
+            () = timer => {}
+        }
+    }
+
+    /// `Exited` means that `is_done` came true.
+    async fn read_or_give_up(
+        &mut self,
+        is_done: fn(&Child) -> bool,
+        timeout: Option<Duration>,
+        cancel: &Cancel,
+        sink: &mut impl Sink,
+    ) -> Ending {
+        let timer = self.reactor.sleep(timeout.unwrap_or_default());
+        tokio::select! {
+            biased;
+            () = self.read_until(is_done, sink) => Ending::Exited,
+            () = cancel.cancelled() => Ending::Cancelled,
+            () = timer, if timeout.is_some() => Ending::TimedOut,
+        }
+    }
+
+    /// Dropping this at an await loses no output.
+    async fn read_until(&mut self, is_done: fn(&Child) -> bool, sink: &mut impl Sink) {
+        loop {
+            for _ in 0..READS_PER_TURN {
+                let has_read = self.read_available(sink);
+                if is_done(&self.child) {
+                    return;
+                }
+                if let Some(listener) = sink.listener() {
+                    listener.ready().await;
+                }
+                if !has_read {
+                    self.child.changed().await;
+                }
+            }
+            tokio::task::yield_now().await;
+        }
+    }
+
+    /// True if there was any output, and so may be more.
+    fn read_available(&mut self, sink: &mut impl Sink) -> bool {
+        self.child.read_available(&mut |stream, bytes| {
+            self.pipeline
+                .feed(stream, bytes, &mut |chunk| sink.add(chunk));
         })
     }
 
-    /// Tells them all to end, now and from now on.
-    pub fn stop(&self) {
-        self.cancel.cancel();
-    }
-
-    pub fn wait(&self) {
-        self.gone
-            .wait_while(&mut self.count.lock(), |count| *count > 0);
+    fn flush(&mut self, sink: &mut impl Sink) {
+        self.pipeline.flush(&mut |chunk| sink.add(chunk));
     }
 }
 
-struct Counted(Arc<Leftovers>);
-
-impl Counted {
-    fn new(leftovers: &Arc<Leftovers>) -> Self {
-        *leftovers.count.lock() += 1;
-        Self(leftovers.clone())
-    }
+fn has_exited(child: &Child) -> bool {
+    child.exit().is_some()
 }
 
-impl Drop for Counted {
-    fn drop(&mut self) {
-        *self.0.count.lock() -= 1;
-        self.0.gone.notify_all();
+fn start_error(error: &std::io::Error, launch: &Launch) -> Error {
+    if error.kind() == std::io::ErrorKind::ArgumentListTooLong {
+        return Code::TooLarge.error(
+            "The command is too long for the system. Write it to a script file and run that.",
+        );
     }
-}
-
-/// If no thread can be had, `work` is dropped, and with it the child that it holds.
-pub(super) fn in_background(work: impl FnOnce() + Send + 'static) -> Result<()> {
-    std::thread::Builder::new()
-        .name("toolcrib-child".into())
-        .spawn(work)
-        .map(drop)
-        .at("Starting a thread")
+    Error::io(error, &launch.program.to_string_lossy()).within("Could not start the program")
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Environment, Launch, find_program, variable};
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, schemars::JsonSchema)]
 pub struct Shell {
     pub path: PathBuf,
     /// `bash`, `zsh`, `pwsh`, `cmd` and so on.

@@ -7,7 +7,8 @@ use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::{Depth, Status, Walk};
 use crate::files::{Kind, Place};
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "ListEntry")]
 pub struct Listed {
     pub path: String,
     pub name: String,

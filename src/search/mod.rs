@@ -14,8 +14,6 @@ pub use grep::{Found, GrepQuery, Pattern, Syntax, grep};
 pub use index::Lease;
 pub use list::{Listed, list};
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
-
 use crate::cancel::Cancel;
 use crate::files::walk::{Entry, Skip, Status};
 use crate::files::{Kind, Root};
@@ -53,46 +51,7 @@ impl<T> Default for Results<T> {
     }
 }
 
-/// Results as every face reports them: what was asked, the items, and only the marks that apply.
-pub struct Report<'a, T> {
-    results: &'a Results<T>,
-    subject: (&'static str, &'a str),
-    items_name: &'static str,
-    pub next_offset: Option<usize>,
-}
-
-impl<T: Serialize> Serialize for Report<'_, T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry(self.subject.0, self.subject.1)?;
-        map.serialize_entry(self.items_name, &self.results.items)?;
-        if self.results.truncated {
-            map.serialize_entry("truncated", &true)?;
-        }
-        if let Some(offset) = self.next_offset {
-            map.serialize_entry("nextOffset", &offset)?;
-        }
-        if !self.results.problems.is_empty() {
-            map.serialize_entry("problems", &self.results.problems)?;
-        }
-        map.end()
-    }
-}
-
 impl<T> Results<T> {
-    pub fn report<'a>(
-        &'a self,
-        subject: (&'static str, &'a str),
-        items_name: &'static str,
-    ) -> Report<'a, T> {
-        Report {
-            results: self,
-            subject,
-            items_name,
-            next_offset: None,
-        }
-    }
-
     fn problem(&mut self, message: String) {
         const MAX_PROBLEMS: usize = 20;
         match self.problems.len() {

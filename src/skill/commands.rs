@@ -1,5 +1,6 @@
 //! The drop-in's `run_command` and `open_url`. A command runs as given, and its output comes back as printed.
 
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::json;
@@ -33,68 +34,68 @@ arguments! {
     }
 }
 
-pub fn run(request: &Request) -> Result<String> {
+pub async fn run(request: &Request) -> Result<String> {
     let RunArgs { command, cwd } = read_arguments(request)?;
-    let (cwd, env) = (
-        files::absolute(request, cwd.as_deref().unwrap_or("."))?,
-        &request.context.env,
-    );
-    let found = cwd.metadata().at(&cwd.to_string_lossy()).unless_refused()?;
-    if !found.as_ref().is_some_and(|found| found.is_dir()) {
-        let problem = if found.is_some() {
-            "ENOTDIR: not a directory"
-        } else {
-            "ENOENT: no such file or directory"
-        };
-        return Err(Code::NotFound.error(format!("{problem}, cwd '{}'", cwd.display())));
-    }
-    request.cancel().check()?;
+    let cwd = files::absolute(request, cwd.as_deref().unwrap_or("."))?;
+    require_folder(&cwd)?;
+    request.cancel.check()?;
+
+    let env = &request.context.env;
     let mut running = Setup::of_host(env).start(&Shell::system(env).launch(&command, &cwd))?;
     let collect = Collect {
         late_output: LATE_OUTPUT,
         ..Collect::new(TIMEOUT, [OUTPUT_BYTES; 2])
     };
-    let Finished {
-        stdout,
-        stderr,
-        exit_code,
-        signal,
-        ending,
-        ..
-    } = running.collect(&collect, request.cancel());
+    let finished = running.collect(&collect, &request.cancel).await;
     running.abandon();
 
-    let problem = match ending {
-        Ending::Exited if exit_code == Some(0) => {
-            return Ok(if stdout.is_empty() {
-                "(no output)".into()
-            } else {
-                stdout
-            });
-        }
+    if !finished.succeeded() {
+        return Ok(failure(&command, finished));
+    }
+    if finished.stdout.is_empty() {
+        return Ok("(no output)".into());
+    }
+    Ok(finished.stdout)
+}
+
+fn require_folder(cwd: &Path) -> Result<()> {
+    let problem = match cwd.metadata().at(&cwd.to_string_lossy()).unless_refused()? {
+        Some(found) if found.is_dir() => return Ok(()),
+        Some(_) => "ENOTDIR: not a directory",
+        None => "ENOENT: no such file or directory",
+    };
+    Err(Code::NotFound.error(format!("{problem}, cwd '{}'", cwd.display())))
+}
+
+fn failure(command: &str, finished: Finished) -> String {
+    let problem = match finished.ending {
         Ending::Exited => "Command failed".into(),
         Ending::TimedOut => format!("ETIMEDOUT: command stopped after {} s", TIMEOUT.as_secs()),
         Ending::Cancelled => "Command aborted".into(),
     };
-    let gap = if stderr.is_empty() { "" } else { "\n" };
-    let mut answer = json!({ "error": format!("{problem}: {command}{gap}{stderr}"), "stdout": stdout, "exitCode": exit_code });
-    if let Some(signal) = signal {
+    let mut error = format!("{problem}: {command}");
+    if !finished.stderr.is_empty() {
+        error += "\n";
+        error += &finished.stderr;
+    }
+    let mut answer =
+        json!({ "error": error, "stdout": finished.stdout, "exitCode": finished.exit.code });
+    if let Some(signal) = finished.exit.signal {
         answer["signal"] = signal.into();
     }
-    Ok(answer.to_string())
+    answer.to_string()
 }
 
-pub fn open(request: &Request) -> Result<String> {
-    let Some(OpenArgs { url }) = read_arguments::<OpenArgs>(request)
-        .ok()
-        .filter(|args| is_web_url(&args.url))
-    else {
-        return Err(
-            Code::InvalidArgument.error("Invalid URL — must start with http:// or https://")
-        );
+pub async fn open(request: &Request) -> Result<String> {
+    let url = match read_arguments(request) {
+        Ok(OpenArgs { url }) if is_web_url(&url) => url,
+        _ => {
+            let problem = "Invalid URL — must start with http:// or https://";
+            return Err(Code::InvalidArgument.error(problem));
+        }
     };
-    request.cancel().check()?;
-    let answer = match open_in_browser(&url, &request.context.env, request.cancel()) {
+    request.cancel.check()?;
+    let answer = match open_in_browser(&url, &request.context.env, &request.cancel).await {
         Ok(()) => json!({ "ok": true, "opened": url }),
         Err(_) => {
             json!({ "ok": false, "error": format!("Could not open browser. Please visit: {url}") })

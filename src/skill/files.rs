@@ -44,89 +44,87 @@ arguments! {
 
 pub fn read(request: &Request, confine: bool) -> Result<String> {
     let args: ReadArgs = read_arguments(request)?;
-    at(request, confine, &args.path, "open", |root, path| {
-        let place = root.resolve(path, Intent::Read)?;
-        let bytes = read::whole(&place, READ_BYTES).map_err(|error| match place.stat() {
-            Ok(Some(stat)) if error.code == Code::TooLarge => error.code.error(format!(
-                "File too large ({}KB). Max: 256KB",
-                (stat.size.max(READ_BYTES as u64) + 512) / 1024
-            )),
-            _ => error,
-        })?;
-        Ok(String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
-    })
+    let path = absolute_text(request, &args.path)?;
+    read_text(request, confine, &path).map_err(|error| in_words_of_node(error, "open", &path))
 }
 
-pub fn write(request: &Request, confine: bool) -> Result<String> {
-    let WriteArgs {
-        path: given,
-        content,
-    } = read_arguments(request)?;
-    check_path(&given)?;
-    if names_folder(&given) {
+fn read_text(request: &Request, confine: bool, path: &str) -> Result<String> {
+    let place = root(request, confine)?.resolve(path, Intent::Read)?;
+    let error = match read::whole(&place, READ_BYTES) {
+        Ok(bytes) => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(error) => error,
+    };
+    if error.code == Code::TooLarge
+        && let Ok(Some(stat)) = place.stat()
+    {
+        let kilobytes = (stat.size.max(READ_BYTES as u64) + 512) / 1024;
+        return Err(Code::TooLarge.error(format!("File too large ({kilobytes}KB). Max: 256KB")));
+    }
+    Err(error)
+}
+
+pub async fn write(request: &Request, confine: bool) -> Result<String> {
+    let args: WriteArgs = read_arguments(request)?;
+    let path = absolute_text(request, &args.path)?;
+    if names_folder(&args.path) {
         return Err(Code::NotAFile.error(format!(
-            "EISDIR: '{given}' names a folder, not a file. Add a file name to the path."
+            "EISDIR: '{}' names a folder, not a file. Add a file name to the path.",
+            args.path
         )));
     }
-    at(request, confine, &given, "open", |root, path| {
-        let planner = Planner {
-            root,
-            guard: None,
-            encoding: None,
-            limits: &Limits::default(),
-            cancel: request.cancel(),
-        };
-        commit(
-            root,
-            planner.overwrite(path, content.into_bytes())?,
-            Trackers::default(),
-            request.cancel(),
-        )?;
-        let relative =
-            pathdiff::diff_paths(path, &request.context.workspace).unwrap_or_else(|| path.into());
-        Ok(json!({ "ok": true, "path": relative.to_string_lossy() }).to_string())
-    })
+    let written = overwrite(request, confine, &path, args.content).await;
+    written.map_err(|error| in_words_of_node(error, "open", &path))?;
+    let relative = pathdiff::diff_paths(&path, &request.context.workspace);
+    let relative = relative.unwrap_or_else(|| path.into());
+    Ok(json!({ "ok": true, "path": relative.to_string_lossy() }).to_string())
+}
+
+async fn overwrite(request: &Request, confine: bool, path: &str, content: String) -> Result<()> {
+    let root = root(request, confine)?;
+    let planner = Planner {
+        root: &root,
+        guard: None,
+        encoding: None,
+        limits: &Limits::default(),
+        cancel: &request.cancel,
+    };
+    let plan = planner.overwrite(path, content.into_bytes()).await?;
+    commit(&root, plan, Trackers::default(), &request.cancel).await
 }
 
 pub fn list(request: &Request, confine: bool) -> Result<String> {
     let args: ListArgs = read_arguments(request)?;
-    at(
-        request,
-        confine,
-        args.path.as_deref().unwrap_or("."),
-        "scandir",
-        |root, path| {
-            let scope = Scope {
-                root,
-                index: None,
-                skip: Skip::NOTHING,
-                cancel: request.cancel(),
-            };
-            let found = search::list(
-                scope,
-                &root.resolve(path, Intent::Read)?,
-                1,
-                usize::MAX,
-                false,
-            )?;
-            let mut lines = Vec::new();
-            for Listed {
-                path, name, kind, ..
-            } in found.items
-            {
-                let target = if kind == Kind::Link {
-                    root.resolve(&path, Intent::Read).unless_refused()?
-                } else {
-                    None
-                };
-                let is_folder = kind == Kind::Folder
-                    || target.is_some_and(|place| place.kind() == Some(Kind::Folder));
-                lines.push(if is_folder { name + "/" } else { name });
-            }
-            Ok(lines.join("\n"))
-        },
-    )
+    let path = absolute_text(request, args.path.as_deref().unwrap_or("."))?;
+    list_names(request, confine, &path).map_err(|error| in_words_of_node(error, "scandir", &path))
+}
+
+fn list_names(request: &Request, confine: bool, path: &str) -> Result<String> {
+    let root = root(request, confine)?;
+    let scope = Scope {
+        root: &root,
+        index: None,
+        skip: Skip::NOTHING,
+        cancel: &request.cancel,
+    };
+    let folder = root.resolve(path, Intent::Read)?;
+    let mut lines = Vec::new();
+    for entry in search::list(scope, &folder, 1, usize::MAX, false)?.items {
+        let slash = if leads_to_folder(&root, &entry)? {
+            "/"
+        } else {
+            ""
+        };
+        lines.push(entry.name + slash);
+    }
+    Ok(lines.join("\n"))
+}
+
+fn leads_to_folder(root: &Root, entry: &Listed) -> Result<bool> {
+    if entry.kind != Kind::Link {
+        return Ok(entry.kind == Kind::Folder);
+    }
+    let target = root.resolve(&entry.path, Intent::Read).unless_refused()?;
+    Ok(target.is_some_and(|place| place.kind() == Some(Kind::Folder)))
 }
 
 /// As Node's `path.resolve` gives it: `..` is removed before links are followed.
@@ -136,34 +134,30 @@ pub fn absolute(request: &Request, given: &str) -> Result<PathBuf> {
     Ok(normalize(&workspace.join(expand_home(given, workspace)?)))
 }
 
-/// Runs `work` on the absolute form of `given`. `action` is the system call that Node would name in an error.
-fn at(
-    request: &Request,
-    confine: bool,
-    given: &str,
-    action: &str,
-    work: impl FnOnce(&Root, &str) -> Result<String>,
-) -> Result<String> {
-    let path = absolute(request, given)?.to_string_lossy().into_owned();
+fn absolute_text(request: &Request, given: &str) -> Result<String> {
+    Ok(absolute(request, given)?.to_string_lossy().into_owned())
+}
+
+fn root(request: &Request, confine: bool) -> Result<Root> {
+    if !confine {
+        return Ok(Root::ambient());
+    }
     let policy = Policy {
         verbatim: true,
         ..Policy::default()
     };
-    let root = if confine {
-        Root::new(&request.context.workspace, policy, &[])
-    } else {
-        Ok(Root::ambient())
+    Root::new(&request.context.workspace, policy, &[])
+}
+
+/// `action` is the system call that Node would name.
+fn in_words_of_node(error: Error, action: &str, path: &str) -> Error {
+    let problem = match (error.code, &error.cause) {
+        (Code::NotFound, _) => "ENOENT: no such file or directory",
+        (Code::NotADirectory, _) => "ENOTDIR: not a directory",
+        (_, Cause::Folder) => "EISDIR: illegal operation on a directory",
+        (_, &Cause::System(name)) => return error.within(name),
+        _ => return error,
     };
-    root.and_then(|root| work(&root, &path)).map_err(|error| {
-        let message = match (error.code, &error.cause) {
-            (Code::NotFound, _) => format!("ENOENT: no such file or directory, {action} '{path}'"),
-            (Code::NotADirectory, _) => format!("ENOTDIR: not a directory, {action} '{path}'"),
-            (_, Cause::Folder) => {
-                format!("EISDIR: illegal operation on a directory, {action} '{path}'")
-            }
-            (_, Cause::System(name)) => format!("{name}: {error}"),
-            _ => return error,
-        };
-        Error { message, ..error }
-    })
+    let message = format!("{problem}, {action} '{path}'");
+    Error { message, ..error }
 }

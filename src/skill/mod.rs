@@ -3,23 +3,45 @@
 mod commands;
 mod files;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::args::{self, Arg, Arguments, Dialect, arguments};
-use crate::error::Result;
-use crate::face::{Face, Lane, Request, no_such_method};
-use crate::job::Reply;
+use crate::args::{self, Arg, Arguments, Dialect, options};
+use crate::error::{Code, Result};
+use crate::face::{Face, Needs, Reply, Request};
 use crate::limits::Limits;
-use crate::tools::wait;
+use crate::operations::wait::{self, WaitArgs};
+use crate::runtime;
 
 pub struct CoreTools {
     confine: bool,
 }
 
-arguments! {
-    struct Options {
+/// Each has its tool's name.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CoreToolsMethod {
+    ReadFile,
+    WriteFile,
+    ListDirectory,
+    RunCommand,
+    OpenUrl,
+    Wait,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum CoreToolsQuery {
+    Tools,
+}
+
+options! {
+    pub struct CoreToolsOptions {
+        /// Keep the file tools inside the workspace.
         confine: Option<bool> = Arg::FLAG,
     }
 }
@@ -50,76 +72,85 @@ const TOOLS: &[(&str, &str, &[Arg])] = &[
         "Open a web page in the user's browser.",
         commands::OpenArgs::DECLARED,
     ),
-    ("wait", wait::TOOL.description, wait::Args::DECLARED),
+    ("wait", wait::DESCRIPTION, WaitArgs::DECLARED),
 ];
 
 impl CoreTools {
     pub fn new(options: Value) -> Result<Self> {
+        let options: CoreToolsOptions = args::exactly(options, "createCoreToolsSkill")?;
         Ok(Self {
-            confine: args::exactly::<Options>(options, "createCoreToolsSkill")?.confine
-                == Some(true),
+            confine: options.confine == Some(true),
         })
-    }
-
-    fn run(&self, request: &Request) -> Result<String> {
-        match request.method {
-            "read_file" => files::read(request, self.confine),
-            "write_file" => files::write(request, self.confine),
-            "list_directory" => files::list(request, self.confine),
-            "run_command" => commands::run(request),
-            "open_url" => commands::open(request),
-            "wait" => pause(request),
-            other => Ok(json!({ "error": format!("Unknown tool: {other}") }).to_string()),
-        }
     }
 }
 
 impl Face for CoreTools {
-    fn lane(&self, method: &str) -> Lane {
-        if method == "wait" || self.needs_environment(method) {
-            Lane::Waiting
-        } else {
-            Lane::Files
+    type Method = CoreToolsMethod;
+    type Query = CoreToolsQuery;
+
+    fn needs(&self, method: &CoreToolsMethod) -> Needs {
+        match method {
+            CoreToolsMethod::RunCommand | CoreToolsMethod::OpenUrl => Needs::ENVIRONMENT,
+            CoreToolsMethod::Wait => Needs {
+                own_abort: true,
+                ..Needs::default()
+            },
+            _ => Needs::default(),
         }
     }
 
-    fn needs_environment(&self, method: &str) -> bool {
-        matches!(method, "run_command" | "open_url")
+    async fn call(
+        self: Arc<Self>,
+        method: CoreToolsMethod,
+        request: Arc<Request>,
+    ) -> Result<Reply> {
+        let answer = match method {
+            CoreToolsMethod::ReadFile => files::read(&request, self.confine),
+            CoreToolsMethod::WriteFile => files::write(&request, self.confine).await,
+            CoreToolsMethod::ListDirectory => files::list(&request, self.confine),
+            CoreToolsMethod::RunCommand => commands::run(&request).await,
+            CoreToolsMethod::OpenUrl => commands::open(&request).await,
+            CoreToolsMethod::Wait => pause(&request).await,
+        };
+        Reply::of(answer?)
     }
 
-    fn call(&self, request: &Request) -> Result<Reply> {
-        Reply::text(self.run(request)?)
-    }
-
-    fn query(&self, method: &str, _input: Value) -> Result<Reply> {
-        let definition = |&(name, description, declared): &(&str, &str, &[Arg])| json!({ "name": name, "description": description, "input_schema": args::schema(declared, Dialect::JsonSchema) });
-        if method == "tools" {
-            Reply::of(TOOLS.iter().map(definition).collect::<Vec<_>>())
-        } else {
-            Err(no_such_method(method))
+    fn query(&self, _query: CoreToolsQuery, _input: Value) -> Result<Reply> {
+        let mut tools = Vec::new();
+        for (name, description, declared) in TOOLS {
+            let schema = args::schema(declared, Dialect::JsonSchema);
+            tools.push(json!({ "name": name, "description": description, "input_schema": schema }));
         }
+        Reply::of(tools)
     }
 }
 
 /// Unknown arguments are ignored.
 fn read_arguments<T: Arguments>(request: &Request) -> Result<T> {
-    args::typed(args::read(T::DECLARED, request.value()?, request.method)?.values)
+    let reading = args::read(T::DECLARED, request.value()?, &request.name)?;
+    args::typed(reading.values)
 }
 
-fn pause(request: &Request) -> Result<String> {
-    let args: wait::Args = read_arguments(request)?;
-    let (seconds, start) = (args.seconds(Limits::default().wait_seconds), Instant::now());
-    let mut answer =
-        json!({ "ok": true, "waited": wait::number(seconds), "reason": args.reason() });
-    if request
-        .cancel()
-        .sleep(Duration::from_secs_f64(seconds))
-        .is_err()
-    {
-        (answer["waited"], answer["interrupted"]) = (
-            wait::number(start.elapsed().as_secs_f64().round()),
-            true.into(),
-        );
+async fn pause(request: &Request) -> Result<String> {
+    let args: WaitArgs = read_arguments(request)?;
+    let seconds = args.seconds(Limits::default().wait_seconds);
+    let mut answer = json!({ "ok": true, "waited": number(seconds), "reason": args.reason() });
+    let start = Instant::now();
+    match runtime::sleep(Duration::from_secs_f64(seconds), &request.cancel).await {
+        Err(error) if error.code == Code::Aborted => {
+            answer["waited"] = number(start.elapsed().as_secs_f64().round());
+            answer["interrupted"] = true.into();
+        }
+        result => result?,
     }
     Ok(answer.to_string())
+}
+
+/// Written as JavaScript would: `2`, not `2.0`.
+fn number(seconds: f64) -> Value {
+    if seconds.fract() == 0.0 {
+        (seconds as u64).into()
+    } else {
+        seconds.into()
+    }
 }

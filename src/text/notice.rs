@@ -5,7 +5,8 @@ use serde::{Serialize, Serializer};
 const MAX_LISTED_FILES: usize = 3;
 
 /// In a result's data this is the encoding's name. In its text it is one short note.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, schemars::JsonSchema)]
+#[schemars(with = "String", inline, description = "")]
 pub struct EncodingNotice {
     pub(super) name: &'static str,
     pub(super) reason: Reason,
@@ -19,10 +20,6 @@ pub(super) enum Reason {
 }
 
 impl EncodingNotice {
-    pub fn name(self) -> &'static str {
-        self.name
-    }
-
     /// The note for a result about one file.
     pub fn note(self) -> String {
         self.reason.note(self.name)

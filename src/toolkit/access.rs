@@ -1,108 +1,142 @@
 //! Which tools a toolkit may run right now.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::Mutex;
 
 use crate::error::{Code, Result};
-use crate::tools::{Category, EditStyle, Effect, Equipment, Need, Tool};
+use crate::face::{Effect, TaskType};
+use crate::tools::{COMMANDS, EditStyle, Need, Tool};
 
-#[derive(Clone)]
 pub struct Access {
-    rights: Arc<Rights>,
-    /// A sub-task never has more than its parent has at the moment.
-    parent: Option<Arc<Rights>>,
-    only_reads: bool,
-    pub spawns: bool,
-    pub has_skills: bool,
-    pub is_lazy: bool,
+    pub features: Features,
+    rights: Arc<Mutex<Rights>>,
+    sub_task: Option<SubTask>,
 }
 
-struct Rights {
-    write: AtomicBool,
-    exec: AtomicBool,
+/// What was settled when the toolkit was made.
+#[derive(Clone, Copy)]
+pub struct Features {
+    pub edit_style: EditStyle,
+    pub store: bool,
+    pub skills: bool,
+    pub tasks: bool,
+    pub lazy_tools: bool,
+}
+
+/// `None` means that the host has not said. That is a no for built-in tools, and a yes for the host's own.
+#[derive(Clone, Copy, Default)]
+pub struct Rights {
+    pub write: Option<bool>,
+    pub exec: Option<bool>,
+    pub network: Option<bool>,
+}
+
+struct SubTask {
+    task_type: TaskType,
+    /// A sub-task never has more than its parent has at the moment.
+    parent: Arc<Mutex<Rights>>,
 }
 
 impl Access {
-    pub fn new(write: bool, exec: bool) -> Self {
-        let rights = Arc::new(Rights {
-            write: write.into(),
-            exec: exec.into(),
-        });
+    pub fn new(features: Features, rights: Rights) -> Self {
         Self {
-            rights,
-            parent: None,
-            only_reads: false,
-            spawns: false,
-            has_skills: false,
-            is_lazy: false,
+            features,
+            rights: Arc::new(Mutex::new(rights)),
+            sub_task: None,
         }
     }
 
-    pub fn for_sub_task(&self, only_reads: bool) -> Self {
+    pub fn for_sub_task(&self, task_type: TaskType) -> Self {
+        let parent = self.rights.clone();
         Self {
-            rights: Self::new(true, true).rights,
-            parent: Some(self.rights.clone()),
-            only_reads,
-            spawns: false,
-            ..*self
+            features: self.features,
+            rights: Arc::default(),
+            sub_task: Some(SubTask { task_type, parent }),
         }
     }
 
     pub fn is_sub_task(&self) -> bool {
-        self.parent.is_some()
+        self.sub_task.is_some()
     }
 
+    /// `None` leaves a right as it is.
     pub fn set(&self, write: Option<bool>, exec: Option<bool>) {
-        for (right, wanted) in [(&self.rights.write, write), (&self.rights.exec, exec)] {
-            wanted
-                .into_iter()
-                .for_each(|wanted| right.store(wanted, Relaxed));
-        }
+        let mut rights = self.rights.lock();
+        rights.write = write.or(rights.write);
+        rights.exec = exec.or(rights.exec);
     }
 
     pub fn may_write(&self) -> bool {
-        self.has(|rights| &rights.write)
+        self.current().write == Some(true)
     }
 
-    fn has(&self, right: fn(&Rights) -> &AtomicBool) -> bool {
-        std::iter::once(&self.rights)
-            .chain(&self.parent)
-            .all(|rights| right(rights).load(Relaxed))
-    }
-
-    pub fn check(&self, tool: &Tool, kit: &Equipment) -> Result<()> {
-        let refuse = |why: &str| {
-            Err(Code::NotAllowed.error(format!("{} is switched off: {why}", tool.name)))
+    fn current(&self) -> Rights {
+        let own = *self.rights.lock();
+        let Some(sub_task) = &self.sub_task else {
+            return own;
         };
-        let (option, instead) = match tool.needs {
-            _ if self.only_reads
-                && (tool.effect == Effect::Write || tool.category == Category::Commands) =>
-            {
-                return refuse("an explore task only reads. Report what you would do instead.");
-            }
-            Need::Tasks if self.is_sub_task() => {
-                return refuse("a task cannot start another. Do the job yourself.");
-            }
-            Need::Write | Need::Editing(_) if !self.may_write() => {
-                ("write: true", "Say what you would change instead.")
-            }
-            Need::Editing(EditStyle::Patch) if kit.edit_style != EditStyle::Patch => {
-                ("editStyle: 'patch'", "Use edit_file.")
-            }
-            Need::Editing(EditStyle::Replace) if kit.edit_style != EditStyle::Replace => {
-                ("editStyle: 'replace'", "Use apply_patch.")
-            }
-            Need::Exec if !self.has(|rights| &rights.exec) => {
-                ("exec: true", "Say what you would run instead.")
-            }
-            Need::Store if kit.store.is_none() => ("kv: true", "Go on without it."),
-            Need::Skills if !self.has_skills => ("skills", "Go on without it."),
-            Need::Tasks if !self.spawns => ("spawnTask", "Do the job yourself."),
-            Need::LazyTools if !self.is_lazy => {
+        let mut rights = *sub_task.parent.lock();
+        if own.write == Some(false) {
+            rights.write = own.write;
+        }
+        if own.exec == Some(false) {
+            rights.exec = own.exec;
+        }
+        rights
+    }
+
+    pub fn check(&self, tool: &Tool) -> Result<()> {
+        let why = if let Some(why) = self.refusal_in_sub_task(tool) {
+            why.into()
+        } else if let Some((option, instead)) = self.missing_option(tool) {
+            format!("the host has not set {option}. {instead}")
+        } else {
+            return Ok(());
+        };
+        Err(Code::NotAllowed.error(format!("{} is switched off: {why}", tool.name)))
+    }
+
+    fn refusal_in_sub_task(&self, tool: &Tool) -> Option<&'static str> {
+        let sub_task = self.sub_task.as_ref()?;
+        let changes =
+            matches!(tool.effect, Effect::Write | Effect::Exec) || tool.category == COMMANDS;
+        if changes && sub_task.task_type == TaskType::Explore {
+            return Some("an explore task only reads. Report what you would do instead.");
+        }
+        if tool.needs == Need::Tasks {
+            return Some("a task cannot start another. Do the job yourself.");
+        }
+        None
+    }
+
+    /// The option that would switch the tool on, and what the model should do without it.
+    fn missing_option(&self, tool: &Tool) -> Option<(&'static str, &'static str)> {
+        const WRITE: (&str, &str) = ("write: true", "Say what you would change instead.");
+        const EXEC: (&str, &str) = ("exec: true", "Say what you would run instead.");
+        const GO_ON: &str = "Go on without it.";
+        let rights = self.current();
+        let features = self.features;
+        Some(match tool.needs {
+            Need::Write | Need::Editing(_) if rights.write != Some(true) => WRITE,
+            Need::Editing(style) if style != features.edit_style => match style {
+                EditStyle::Patch => ("editStyle: 'patch'", "Use edit_file."),
+                EditStyle::Replace => ("editStyle: 'replace'", "Use apply_patch."),
+            },
+            Need::Exec if rights.exec != Some(true) => EXEC,
+            Need::Store if !features.store => ("kv: true", GO_ON),
+            Need::Skills if !features.skills => ("skills", GO_ON),
+            Need::Tasks if !features.tasks => ("spawnTask", "Do the job yourself."),
+            Need::LazyTools if !features.lazy_tools => {
                 ("lazyTools: true", "Every tool is loaded already.")
             }
-            _ => return Ok(()),
-        };
-        refuse(&format!("the host has not set {option}. {instead}"))
+            Need::Custom => match tool.effect {
+                Effect::Write if rights.write == Some(false) => WRITE,
+                Effect::Exec if rights.exec == Some(false) => EXEC,
+                Effect::Network if rights.network == Some(false) => ("network: true", GO_ON),
+                _ => return None,
+            },
+            _ => return None,
+        })
     }
 }

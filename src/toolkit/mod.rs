@@ -1,44 +1,75 @@
-//! The face for models: their calls go to `dispatch`, and the host's own are answered here.
+//! The face for models. Their calls go down the `pipeline`, and the host's own are answered here.
 
 mod access;
-mod dispatch;
 mod menu;
 mod options;
+mod pipeline;
+mod registry;
+mod review;
 mod runaway;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use access::Access;
-use options::Options;
+pub use menu::{ToolDefinition, ToolsOptions};
+pub use options::Options;
 use parking_lot::Mutex;
+use registry::Registry;
 use runaway::Runaway;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::args::{self, Arg, Dialect, Type, arguments};
-use crate::error::Result;
-use crate::face::{Face, Host, Lane, Request, no_such_method};
+use crate::args::{self, Arg, arguments};
+use crate::error::{Error, Result};
+use crate::face::{Face, HostInfo, Needs, Reply, Request, TaskType};
 use crate::files::{Intent, read};
-use crate::job::Reply;
-use crate::tools::{Effect, Equipment, stop_process};
-
-/// The start of a method that is a model's call. The tool's name follows.
-const TOOL_PREFIX: &str = "tool:";
+use crate::tools::{Context, Need, Session, StopArgs};
 
 pub struct Toolkit {
-    kit: Equipment,
+    context: Context,
+    registry: Arc<Registry>,
     access: Access,
-    /// Whether the host has an `approve` hook.
-    approves: bool,
-    loaded: Mutex<HashSet<&'static str>>,
+    hooks: Hooks,
+    /// With `lazyTools`, the tools that have been added to the basic ones.
+    loaded: Mutex<HashSet<String>>,
     runaway: Runaway,
 }
 
-arguments! {
-    struct ToolsArgs {
-        dialect: Option<Dialect> = Arg::choice(&["json-schema", "openai-strict", "gemini"]),
-        all: Option<bool> = Arg::FLAG,
-    }
+/// Which hooks the host has set.
+#[derive(Clone, Copy)]
+struct Hooks {
+    before_call: bool,
+    approve: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ToolkitMethod {
+    /// A model's call to the tool of this name.
+    Tool(String),
+    MarkRead,
+    Warm,
+    Checkpoint,
+    Changes,
+    Original,
+    Restore,
+    DropCheckpoint,
+    StopProcess,
+    Close,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ToolkitQuery {
+    Tools,
+    Menu,
+    Processes,
+    SetAccess,
+    ForgetReads,
+    BeginRun,
+    MustStopRun,
 }
 
 arguments! {
@@ -54,190 +85,137 @@ arguments! {
     }
 }
 
-arguments! {
-    struct CheckpointArgs {
-        checkpoint: String = Arg::WORD,
-    }
-}
-
-arguments! {
-    struct ChangesArgs {
-        checkpoint: String = Arg::WORD,
-        paths: Option<Vec<String>> = Arg::of(Type::Strings),
-    }
-}
-
-arguments! {
-    struct OriginalArgs {
-        checkpoint: String = Arg::WORD,
-        path: String = Arg::PATH,
-    }
-}
-
-arguments! {
-    struct RestoreArgs {
-        checkpoint: String = Arg::WORD,
-        paths: Option<Vec<String>> = Arg::of(Type::Strings),
-        force: Option<bool> = Arg::FLAG,
-    }
-}
-
 impl Toolkit {
-    pub fn new(options: Value, host: Host) -> Result<Self> {
-        let options: Options = args::exactly(options, "Toolkit")?;
-        let mut access = Access::new(options.write == Some(true), options.exec == Some(true));
-        (access.spawns, access.is_lazy) = (host.spawns, options.lazy_tools == Some(true));
-        access.has_skills = options
-            .skills
-            .as_ref()
-            .is_some_and(|folders| !folders.is_empty());
-        Ok(Self::with(options.equipment(&host)?, access, host.approves))
+    pub fn new(given: Value, host: HostInfo) -> Result<Self> {
+        // Reading the options loses the difference between this and an option that was left out.
+        let refuses_network = given["network"] == false;
+        let mut options: Options = args::exactly(given, "Toolkit")?;
+        let access = options.access(&host, refuses_network);
+        let registry = Arc::new(options.take_registry()?);
+        let hooks = Hooks {
+            before_call: host.has_before_call,
+            approve: host.has_approve,
+        };
+        Ok(Self::of(
+            options.into_context(&host)?,
+            registry,
+            access,
+            hooks,
+        ))
     }
 
-    fn with(kit: Equipment, access: Access, approves: bool) -> Self {
+    fn of(context: Context, registry: Arc<Registry>, access: Access, hooks: Hooks) -> Self {
         Self {
-            kit,
-            access,
-            approves,
+            runaway: Runaway::new(context.limits.runaway_calls),
             loaded: Mutex::default(),
-            runaway: Runaway::default(),
+            context,
+            registry,
+            access,
+            hooks,
         }
     }
 
-    fn close(&self) {
-        let Equipment {
-            processes,
-            runner,
-            guard,
-            checkpoints,
-            store,
-            index,
-            ..
-        } = &self.kit;
-        processes.stop_all();
-        runner.close();
-        guard.forget();
-        if !self.access.is_sub_task() {
-            checkpoints.clear();
-            index.release();
-            store.iter().for_each(|store| store.close());
+    fn mark_read(&self, request: &Request) -> Result<Reply> {
+        let PathArgs { path } = request.arguments()?;
+        let place = self.context.root.resolve(&path, Intent::Read)?;
+        let hash = read::hash_of(&place, &request.cancel)?;
+        self.context.guard.saw(&place, hash, None);
+        Reply::of(())
+    }
+
+    async fn stop_process(&self, request: &Request) -> Result<Reply> {
+        let StopArgs { id } = request.arguments()?;
+        let process = self.context.processes.get(&id)?;
+        Reply::of(request.cancel.race(process.stop()).await?)
+    }
+
+    async fn close(&self) {
+        let context = &self.context;
+        context.processes.stop_all().await;
+        context.runner.close().await;
+        context.guard.forget();
+        if self.access.is_sub_task() {
+            return;
+        }
+        context.checkpoints.clear().await;
+        context.index.release().await;
+        if let Some(store) = &context.store {
+            store.close().await;
         }
     }
 }
 
 impl Face for Toolkit {
-    fn lane(&self, method: &str) -> Lane {
-        match method.strip_prefix(TOOL_PREFIX).and_then(dispatch::find) {
-            // A call that may wait for a person must not hold one of the few threads that others need.
-            Some(tool)
-                if self.approves
-                    && tool.lane != Lane::Ordered
-                    && (tool.effect != Effect::Read || tool.environment) =>
-            {
-                Lane::Waiting
-            }
-            Some(tool) => tool.lane,
-            None => Lane::Waiting,
+    type Method = ToolkitMethod;
+    type Query = ToolkitQuery;
+
+    fn needs(&self, method: &ToolkitMethod) -> Needs {
+        if let ToolkitMethod::Tool(name) = method
+            && let Some(tool) = self.registry.find(name)
+        {
+            return Needs {
+                environment: tool.uses_environment,
+                order: tool.needs == Need::Store,
+                own_abort: false,
+            };
         }
+        Needs::default()
     }
 
-    fn needs_environment(&self, method: &str) -> bool {
-        method
-            .strip_prefix(TOOL_PREFIX)
-            .and_then(dispatch::find)
-            .is_some_and(|tool| tool.environment)
-    }
-
-    fn child(&self, task_type: Value) -> Result<Arc<dyn Face>> {
-        Ok(Arc::new(Self::with(
-            self.kit.for_sub_task(),
-            self.access.for_sub_task(task_type != "general"),
-            self.approves,
-        )))
-    }
-
-    fn call(&self, request: &Request) -> Result<Reply> {
-        if let Some(name) = request.method.strip_prefix(TOOL_PREFIX) {
-            return self.runaway.watch(
-                request,
-                self.kit.limits.runaway_calls,
-                self.dispatch(name, request),
-            );
-        }
-        let (
-            Equipment {
-                root,
-                guard,
-                checkpoints,
-                ..
-            },
-            cancel,
-        ) = (&self.kit, request.cancel());
-        cancel.check()?;
-        match request.method {
-            "markRead" => {
-                let place = root.resolve(&request.arguments::<PathArgs>()?.path, Intent::Read)?;
-                guard.saw(&place, read::hash_of(&place, cancel)?, None);
-                Reply::of(())
-            }
-            "warm" => Reply::of(self.kit.index.warm(cancel)?),
-            "checkpoint" => Reply::of(checkpoints.create()?),
-            "changes" => {
-                let ChangesArgs { checkpoint, paths } = request.arguments()?;
-                let (changes, _memory) =
-                    checkpoints.changes(root, &checkpoint, paths.as_deref(), cancel)?;
-                request.job.send_list(&changes)
-            }
-            "original" => {
-                let OriginalArgs { checkpoint, path } = request.arguments()?;
-                checkpoints
-                    .original(root, &checkpoint, &path, cancel)?
-                    .map_or(Reply::of(()), Reply::text)
-            }
-            "restore" => {
-                let RestoreArgs {
-                    checkpoint,
-                    paths,
-                    force,
-                } = request.arguments()?;
-                Reply::of(checkpoints.restore(
-                    root,
-                    &checkpoint,
-                    paths.as_deref(),
-                    force == Some(true),
-                    cancel,
-                )?)
-            }
-            "dropCheckpoint" => {
-                Reply::of(checkpoints.remove(&request.arguments::<CheckpointArgs>()?.checkpoint)?)
-            }
-            "stopProcess" => Reply::of(
-                self.kit
-                    .processes
-                    .get(&request.arguments::<stop_process::Args>()?.id)
-                    .map(|process| process.stop())?,
-            ),
-            "close" => {
-                self.close();
-                Reply::of(())
-            }
-            other => Err(no_such_method(other)),
-        }
-    }
-
-    fn query(&self, method: &str, input: Value) -> Result<Reply> {
+    async fn call(self: Arc<Self>, method: ToolkitMethod, request: Arc<Request>) -> Result<Reply> {
+        let context = &self.context;
         match method {
-            "tools" => {
-                let ToolsArgs { dialect, all } = args::exactly(input, method)?;
-                return Reply::of(self.definitions(dialect.unwrap_or_default(), all == Some(true)));
-            }
-            "menu" => return Reply::of(self.unloaded()),
-            "processes" => return Reply::of(self.kit.processes.list()),
-            "setAccess" => args::exactly(input, method)
-                .map(|AccessArgs { write, exec }| self.access.set(write, exec))?,
-            "forgetReads" => self.kit.guard.forget(),
-            other => return Err(no_such_method(other)),
+            ToolkitMethod::Tool(name) => self.call_tool(&name, &request).await,
+            _ if request.cancel.is_cancelled() => Err(Error::aborted()),
+            ToolkitMethod::MarkRead => self.mark_read(&request),
+            ToolkitMethod::Warm => Reply::of(context.index.warm(&request.cancel).await?),
+            ToolkitMethod::Checkpoint => review::checkpoint(context, &request).await,
+            ToolkitMethod::Changes => review::changes(context, &request).await,
+            ToolkitMethod::Original => review::original(context, &request).await,
+            ToolkitMethod::Restore => review::restore(context, &request).await,
+            ToolkitMethod::DropCheckpoint => review::drop_checkpoint(context, &request).await,
+            ToolkitMethod::StopProcess => self.stop_process(&request).await,
+            ToolkitMethod::Close => Reply::of(self.close().await),
         }
-        Reply::of(())
+    }
+
+    fn query(&self, query: ToolkitQuery, input: Value) -> Result<Reply> {
+        match query {
+            ToolkitQuery::Tools => Reply::of(self.definitions(&args::exactly(input, "tools")?)),
+            ToolkitQuery::Menu => Reply::of(self.unloaded()),
+            ToolkitQuery::Processes => Reply::of(self.context.processes.list()),
+            ToolkitQuery::SetAccess => {
+                let AccessArgs { write, exec } = args::exactly(input, "setAccess")?;
+                Reply::of(self.access.set(write, exec))
+            }
+            ToolkitQuery::ForgetReads => Reply::of(self.context.guard.forget()),
+            ToolkitQuery::BeginRun => Reply::of(self.runaway.begin_run()),
+            ToolkitQuery::MustStopRun => Reply::of(self.runaway.must_stop_run()),
+        }
+    }
+
+    fn child(&self, task_type: Value) -> Result<Self> {
+        let task_type = TaskType::deserialize(task_type).unwrap_or(TaskType::Explore);
+        let context = self.context.for_sub_task();
+        let access = self.access.for_sub_task(task_type);
+        Ok(Self::of(context, self.registry.clone(), access, self.hooks))
+    }
+}
+
+impl Session for Toolkit {
+    fn context(&self) -> &Context {
+        &self.context
+    }
+
+    fn may_write(&self) -> bool {
+        self.access.may_write()
+    }
+
+    fn menu(&self) -> String {
+        self.unloaded()
+    }
+
+    fn load(&self, names: &[String]) -> Result<Vec<String>> {
+        self.load_named(names)
     }
 }

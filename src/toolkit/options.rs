@@ -1,59 +1,96 @@
-//! A toolkit's options, and the equipment that they make. `index.d.ts` says what each option means.
+//! A toolkit's options, and what is made from them. The doc comments here are those of `index.d.ts`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::args::{Arg, Type, arguments};
+use super::access::{Access, Features, Rights};
+use super::registry::Registry;
+use crate::args::{Arg, Switch, Type, options};
+use crate::documents::Reach;
 use crate::error::{At, Code, Result};
-use crate::face::Host;
+use crate::face::HostInfo;
 use crate::files::{Checkpoints, GuardMode, Intent, Policy, ReadGuard, Root};
 use crate::kv::{self, Store};
 use crate::limits::Limits;
+use crate::operations::code::{RuntimesOption, runtimes};
+use crate::operations::search::{IndexOption, open_index};
 use crate::process::background::Processes;
-use crate::process::snippet::{Language, Named, Runtimes};
 use crate::process::{Runner, Sandbox, Settings, Shell, sandbox_supported};
 use crate::text::quote;
-use crate::tools::{EditStyle, Equipment, Network, Skills, lease};
+use crate::tools::{Context, EditStyle, Skills};
 
-arguments! {
+options! {
+    /// The options of a `Toolkit` that are plain data.
+    #[schemars(rename = "ToolkitSettings")]
     pub struct Options {
+        /// The folder that file tools stay inside. It must exist. Default `'.'`.
         root: Option<String> = Arg::PAYLOAD,
+        /// Offer the tools that change files. Default `false`.
         write: Option<bool> = Arg::FLAG,
+        /// Offer commands, background processes, snippets and `open_url`. Without `sandbox` they can do all that you can.
         exec: Option<bool> = Arg::FLAG,
+        /// Let `extract_document` fetch URLs: public addresses only, unless `allowPrivate`. Default `false`.
+        #[schemars(with = "Option<Switch<NetworkOptions>>")]
         network: Option<NetworkOptions> = Arg::of(Type::Switch(NetworkOptions::DECLARED)),
+        /// Offer the `kv_*` tools.
+        #[schemars(with = "Option<Switch<StoreOptions>>")]
         kv: Option<StoreOptions> = Arg::of(Type::Switch(StoreOptions::DECLARED)),
+        /// Built-in tools to leave out. A custom tool may then take the name.
+        disable: Option<Vec<String>> = Arg::of(Type::Strings),
+        #[schemars(skip)]
+        custom_tools: Option<Vec<Value>> = Arg::JSON,
+        /// Gitignore-style patterns for what no file tool may touch.
         deny: Option<Vec<String>> = Arg::of(Type::Strings),
+        /// What must be read before a file is changed. `strict` (the default) wants a fresh read before every edit;
+        /// `changed` wants one only when something else changed the file.
         read_guard: Option<GuardMode> = Arg::choice(&["strict", "changed", "off"]),
+        /// Offer `edit_file` (the default) or `apply_patch`.
         edit_style: Option<EditStyle> = Arg::choice(&["replace", "patch"]),
-        index: Option<Value> = Arg::JSON,
+        index: Option<IndexOption> = Arg::JSON,
+        /// A name or a path. Default: `detectShell()`.
         shell: Option<String> = Arg::WORD,
+        /// Merged over `process.env` for commands; `undefined` removes a name.
+        #[schemars(extend("tsType" = "Record<string, string | undefined>"))]
         env: Option<BTreeMap<String, Option<String>>> = Arg::of(Type::Object),
+        /// With `false`, commands get only `PATH` from `process.env`.
         inherit_env: Option<bool> = Arg::FLAG,
+        /// Pass commands through `safeCommand`. Default `true`.
         safe_commands: Option<bool> = Arg::FLAG,
-        runtimes: Option<HashMap<Language, Named>> = Arg::of(Type::Object),
+        runtimes: Option<RuntimesOption> = Arg::of(Type::Object),
+        /// Commands and snippets write only under the root (with `write`), a private temporary folder and `writable`,
+        /// and use TCP only with `network`. Throws `UNSUPPORTED` unless `sandboxSupported()`.
+        #[schemars(with = "Option<Switch<SandboxOptions>>")]
         sandbox: Option<SandboxOptions> = Arg::of(Type::Switch(SandboxOptions::DECLARED)),
+        /// Folders of `<id>/SKILL.md`, for `load_skill`. `read_file` may read inside them.
         skills: Option<Vec<String>> = Arg::of(Type::Strings),
+        /// Start with the basic read tools and `load_tools`.
         lazy_tools: Option<bool> = Arg::FLAG,
+        #[schemars(with = "Option<Limits>")]
         limits: Option<Map<String, Value>> = Arg::of(Type::Object),
     }
 }
 
-arguments! {
+options! {
+    #[schemars(inline)]
     pub struct NetworkOptions {
         allow_private: Option<bool> = Arg::FLAG,
     }
 }
 
-arguments! {
+options! {
+    #[schemars(inline)]
     pub struct StoreOptions {
+        /// Relative to the root.
         path: Option<String> = Arg::PAYLOAD,
         namespace: Option<String> = Arg::PAYLOAD,
     }
 }
 
-arguments! {
+options! {
+    #[schemars(inline)]
     pub struct SandboxOptions {
         network: Option<bool> = Arg::FLAG,
         writable: Option<Vec<String>> = Arg::of(Type::Strings),
@@ -61,85 +98,109 @@ arguments! {
 }
 
 impl Options {
-    pub fn equipment(self, host: &Host) -> Result<Equipment> {
-        let limits = self
-            .limits
-            .as_ref()
-            .map_or_else(|| Ok(Limits::default()), Limits::with)?;
+    pub(super) fn access(&self, host: &HostInfo, refuses_network: bool) -> Access {
+        let features = Features {
+            edit_style: self.edit_style.unwrap_or_default(),
+            store: self.kv.is_some(),
+            skills: self
+                .skills
+                .as_ref()
+                .is_some_and(|folders| !folders.is_empty()),
+            tasks: host.has_spawn_task,
+            lazy_tools: self.lazy_tools == Some(true),
+        };
+        let rights = Rights {
+            write: self.write,
+            exec: self.exec,
+            network: refuses_network.then_some(false),
+        };
+        Access::new(features, rights)
+    }
+
+    pub(super) fn take_registry(&mut self) -> Result<Registry> {
+        let disabled = self.disable.take().unwrap_or_default();
+        Registry::new(&disabled, self.custom_tools.take().unwrap_or_default())
+    }
+
+    pub(super) fn into_context(self, host: &HostInfo) -> Result<Context> {
+        let limits = match &self.limits {
+            Some(overrides) => Limits::with(overrides)?,
+            None => Limits::default(),
+        };
         let deny = self.deny.as_deref().unwrap_or_default();
-        let root = Arc::new(Root::new(
-            self.root.as_deref().unwrap_or("."),
-            Policy {
-                protect_git: true,
-                ..Policy::default()
-            },
-            deny,
-        )?);
-        Ok(Equipment {
-            runner: Runner::new(self.settings(&root, host)?),
-            index: Arc::new(lease(&root, self.index)?),
+        let policy = Policy {
+            protect_git: true,
+            ..Policy::default()
+        };
+        let root = Root::new(self.root.as_deref().unwrap_or("."), policy, deny)?;
+        let settings = self.settings(&root, host)?;
+        let skills = Skills::find(self.skills.as_deref().unwrap_or_default(), deny)?;
+        Ok(Context {
+            runner: Runner::new(settings),
+            index: Arc::new(open_index(&root, self.index)?),
             processes: Processes::default(),
             checkpoints: Arc::new(Checkpoints::new(&limits)),
             store: self
                 .kv
                 .map(|options| Arc::new(options.store(&root, &limits))),
-            skills: Arc::new(Skills::find(
-                self.skills.as_deref().unwrap_or_default(),
-                deny,
-            )?),
-            runtimes: Arc::new(Runtimes::new(
-                self.runtimes.unwrap_or_default(),
-                host.node.clone(),
-            )),
+            skills: Arc::new(skills),
+            runtimes: Arc::new(runtimes(self.runtimes, host.node.clone())),
             guard: ReadGuard::new(self.read_guard.unwrap_or_default()),
             edit_style: self.edit_style.unwrap_or_default(),
-            network: self.network.map_or(Network::Off, |network| {
-                if network.allow_private == Some(true) {
-                    Network::AllowPrivate
-                } else {
-                    Network::Public
-                }
-            }),
-            root,
+            network: self.network.map(NetworkOptions::reach),
+            root: Arc::new(root),
             limits,
         })
     }
 
-    fn settings(&self, root: &Root, host: &Host) -> Result<Settings> {
+    fn settings(&self, root: &Root, host: &HostInfo) -> Result<Settings> {
         let env = self.env.clone().unwrap_or_default();
-        let is_invalid = |name: &str, value: &Option<String>| {
-            name.is_empty()
-                || name.contains(['=', '\0'])
-                || value.iter().any(|value| value.contains('\0'))
-        };
-        if let Some((name, _)) = env.iter().find(|(name, value)| is_invalid(name, value)) {
-            return Err(Code::InvalidArgument.error(format!(
-                "env cannot hold the variable {}. Remove it.",
-                quote(name)
-            )));
+        for (name, value) in &env {
+            check_variable(name, value.as_deref().unwrap_or_default())?;
         }
-        let named = |name: &String| {
-            Shell::find(name, &host.env).ok_or_else(|| {
-                Code::NotFound.error(format!(
-                    "The shell {} was not found. Give its full path.",
-                    quote(name)
-                ))
-            })
+        let shell = match &self.shell {
+            Some(name) => find_shell(name, host)?,
+            None => Shell::detect(&host.env),
+        };
+        let sandbox = match &self.sandbox {
+            Some(options) => Some(options.sandbox(root)?),
+            None => None,
         };
         Ok(Settings {
-            shell: self
-                .shell
-                .as_ref()
-                .map_or_else(|| Ok(Shell::detect(&host.env)), named)?,
+            shell,
             env,
             inherit_env: self.inherit_env != Some(false),
             safe_commands: self.safe_commands != Some(false),
-            sandbox: self
-                .sandbox
-                .as_ref()
-                .map(|options| options.sandbox(root))
-                .transpose()?,
+            sandbox,
         })
+    }
+}
+
+fn check_variable(name: &str, value: &str) -> Result<()> {
+    if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+        let name = quote(name);
+        return Err(
+            Code::InvalidArgument.error(format!("env cannot hold the variable {name}. Remove it."))
+        );
+    }
+    Ok(())
+}
+
+fn find_shell(name: &str, host: &HostInfo) -> Result<Shell> {
+    Shell::find(name, &host.env).ok_or_else(|| {
+        let name = quote(name);
+        Code::NotFound.error(format!(
+            "The shell {name} was not found. Give its full path."
+        ))
+    })
+}
+
+impl NetworkOptions {
+    fn reach(self) -> Reach {
+        match self.allow_private {
+            Some(true) => Reach::Any,
+            _ => Reach::Public,
+        }
     }
 }
 
@@ -147,39 +208,35 @@ impl StoreOptions {
     fn store(self, root: &Root, limits: &Limits) -> Store {
         let folder = root.path().to_string_lossy().into_owned();
         let locate = move || match &self.path {
-            Some(path) => Root::ambient().resolve(
-                &std::path::Path::new(&folder).join(path).to_string_lossy(),
-                Intent::Change,
-            ),
+            Some(path) => {
+                let path = Path::new(&folder).join(path);
+                Root::ambient().resolve(&path.to_string_lossy(), Intent::Change)
+            }
             // A link in the project must not send the default store outside it. The deny rules are for the model.
             None => Root::new(&folder, Policy::default(), &[])?
                 .resolve(kv::DEFAULT_PATH, Intent::Change),
         };
-        Store::new(
-            Box::new(locate),
-            self.namespace
-                .unwrap_or_else(|| kv::DEFAULT_NAMESPACE.into()),
-            limits,
-        )
+        let namespace = self
+            .namespace
+            .unwrap_or_else(|| kv::DEFAULT_NAMESPACE.into());
+        Store::new(Box::new(locate), namespace, limits)
     }
 }
 
 impl SandboxOptions {
     fn sandbox(&self, root: &Root) -> Result<Sandbox> {
         if !sandbox_supported() {
-            return Err(Code::Unsupported
-                .error("The sandbox needs Linux 6.7 or later with Landlock. Check sandboxSupported() first."));
+            return Err(Code::Unsupported.error(
+                "The sandbox needs Linux 6.7 or later with Landlock. Check sandboxSupported() first.",
+            ));
         }
-        let resolve = |path: &String| {
-            dunce::canonicalize(root.path().join(path)).at(&format!("sandbox.writable: {path}"))
-        };
+        let mut writable = Vec::new();
+        for path in self.writable.iter().flatten() {
+            let real = dunce::canonicalize(root.path().join(path));
+            writable.push(real.at(&format!("sandbox.writable: {path}"))?);
+        }
         Ok(Sandbox {
-            writable: self
-                .writable
-                .iter()
-                .flatten()
-                .map(resolve)
-                .collect::<Result<_>>()?,
+            writable,
             network: self.network == Some(true),
         })
     }

@@ -1,16 +1,17 @@
 //! Ends an error with what a model should do next, in the names of its tools.
 
-use super::{EditStyle, Equipment, Tool};
+use super::{Context, EditStyle, Tool};
 use crate::cancel::Cancel;
 use crate::error::{Cause, Code, Error};
 use crate::files::suggest;
 
-pub fn advise(error: Error, tool: &Tool, kit: &Equipment, cancel: &Cancel) -> Error {
-    let (editor, batch) = match kit.edit_style {
+pub fn advise(error: Error, tool: &Tool, context: &Context, cancel: &Cancel) -> Error {
+    let (editor, batch) = match context.edit_style {
         EditStyle::Replace => ("edit_file", "send them together in edits"),
         EditStyle::Patch => ("apply_patch", "put them in one patch"),
     };
     let advice = match (error.code, &error.cause) {
+        _ if error.origin.is_some() => return error,
         (Code::NotRead, _) => "Call read_file on it first, then make the change.".into(),
         (Code::StaleRead, Cause::OwnEdit) => {
             format!("Call read_file on it again first. To make several changes at once, {batch}.")
@@ -22,7 +23,7 @@ pub fn advise(error: Error, tool: &Tool, kit: &Equipment, cancel: &Cancel) -> Er
         (Code::PartialRead, _) => {
             format!("Read the rest with read_file, or change only a part with {editor}.")
         }
-        (_, Cause::Missing(path)) => match suggest(&kit.root, path, cancel) {
+        (_, Cause::Missing(path)) => match suggest(&context.root, path, cancel) {
             Some(found) => format!("Did you mean {found}?"),
             None if tool.name == "edit_file" => {
                 "To create it, use write_file; to find it, use glob.".into()

@@ -1,203 +1,76 @@
-//! What a tool's handler is given, and what it gives back.
+//! What a tool's handler is given.
 
-use serde::Serialize;
-use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use std::sync::Arc;
 
-use super::{Effect, Equipment, Tool};
-use crate::args::{self, Arguments};
+use super::context::Context;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::face::Request;
 use crate::files::plan::Planner;
 use crate::files::walk::Skip;
-use crate::files::{Plan, Trackers, commit};
-use crate::job::{Reply, to_json};
+use crate::limits::Limits;
 use crate::process::Setup;
 use crate::search::Scope;
 
 /// What a tool needs from its toolkit.
-pub trait Session {
-    fn kit(&self) -> &Equipment;
+pub trait Session: Send + Sync {
+    fn context(&self) -> &Context;
     fn may_write(&self) -> bool;
-    /// Whether [`Self::permit`] waits for the host's approval.
-    fn asks(&self) -> bool;
-    /// The last word before a call has its effect.
-    fn permit(&self, proposal: Proposal) -> Result<()>;
+    /// The tools that are not loaded yet, by category.
     fn menu(&self) -> String;
     /// Takes names of tools or of categories, and gives the tools' names.
-    fn load(&self, names: &[String]) -> Result<Vec<&'static str>>;
+    fn load(&self, names: &[String]) -> Result<Vec<String>>;
 }
 
-pub struct Proposal<'a> {
-    pub call: &'a Call<'a>,
-    pub effect: Effect,
-    pub diff: &'a str,
-    pub paths: &'a [String],
+#[derive(Clone)]
+pub struct Call {
+    pub session: Arc<dyn Session>,
+    pub request: Arc<Request>,
 }
 
-pub struct Call<'a> {
-    pub tool: &'static Tool,
-    pub session: &'a dyn Session,
-    pub kit: &'a Equipment,
-    pub request: &'a Request<'a>,
-    /// The normalised arguments. They outlast [`Call::arguments`] only if the host will be asked about them.
-    pub values: Map<String, Value>,
-}
-
-impl<'a> Call<'a> {
-    pub fn arguments<T: Arguments>(&mut self) -> Result<T> {
-        args::typed(if self.session.asks() {
-            self.values.clone()
-        } else {
-            std::mem::take(&mut self.values)
-        })
+impl Call {
+    pub fn context(&self) -> &Context {
+        self.session.context()
     }
 
-    pub fn cancel(&self) -> &'a Cancel {
-        self.request.cancel()
+    pub fn limits(&self) -> &Limits {
+        &self.context().limits
     }
 
-    pub fn planner(&self) -> Planner<'a> {
+    pub fn cancel(&self) -> &Cancel {
+        &self.request.cancel
+    }
+
+    pub fn planner(&self) -> Planner<'_> {
+        let context = self.context();
         Planner {
-            root: &self.kit.root,
-            guard: Some(&self.kit.guard),
-            limits: &self.kit.limits,
+            root: &context.root,
+            guard: Some(&context.guard),
+            limits: &context.limits,
             cancel: self.cancel(),
             encoding: None,
         }
     }
 
-    /// Gives the diff of what it changed.
-    pub fn commit(&mut self, mut plan: Plan) -> Result<String> {
-        let (diff, paths) = (plan.diff(&self.kit.limits), plan.paths());
-        if self.session.asks() {
-            // The host must judge the file that will change, not one of the many ways to spell it.
-            for (arg, path) in self
-                .tool
-                .arguments
-                .iter()
-                .filter(|arg| arg.is_path())
-                .zip(&paths)
-            {
-                self.values.insert(arg.name.into(), path.as_str().into());
-            }
-            plan.unlock(&self.kit.root, self.cancel())?;
-        }
-        self.session.permit(Proposal {
-            call: self,
-            effect: Effect::Write,
-            diff: &diff,
-            paths: &paths,
-        })?;
-        let trackers = Trackers {
-            guard: Some(&self.kit.guard),
-            checkpoints: Some(&self.kit.checkpoints),
-        };
-        commit(&self.kit.root, plan, trackers, self.cancel()).map(|()| diff)
-    }
-
-    pub fn approve_exec(&self) -> Result<()> {
-        self.session.permit(Proposal {
-            call: self,
-            effect: Effect::Exec,
-            diff: "",
-            paths: &[],
-        })
-    }
-
-    pub fn approve_fetch(&mut self, url: &str) -> Result<()> {
-        // A URL may have come as `path`.
-        self.values.shift_remove("path");
-        self.values.insert("url".into(), url.into());
-        self.session.permit(Proposal {
-            call: self,
-            effect: Effect::Network,
-            diff: "",
-            paths: &[],
-        })
-    }
-
+    /// The environment and the sandbox for this call's children, with the toolkit's access as it is now.
     pub fn setup(&self) -> Result<Setup> {
-        self.kit.runner.setup(
-            &self.request.context.env,
-            self.session.may_write().then(|| self.kit.root.path()),
-        )
+        let context = self.context();
+        let writable_root = self.session.may_write().then(|| context.root.path());
+        context
+            .runner
+            .setup(&self.request.context.env, writable_root)
     }
 
-    pub fn scope(&self, include_ignored: Option<bool>) -> Scope<'a> {
-        let skip = Skip::CLUTTER;
+    pub fn scope(&self, include_ignored: Option<bool>) -> Scope<'_> {
+        let skip = match include_ignored {
+            Some(true) => Skip::CLUTTER.lifted(),
+            _ => Skip::CLUTTER,
+        };
         Scope {
-            root: &self.kit.root,
-            index: Some(&self.kit.index),
-            skip: if include_ignored == Some(true) {
-                skip.lifted()
-            } else {
-                skip
-            },
+            root: &self.context().root,
+            index: Some(&self.context().index),
+            skip,
             cancel: self.cancel(),
         }
-    }
-}
-
-#[derive(Serialize)]
-pub struct Outcome {
-    text: String,
-    data: Box<RawValue>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    images: Option<Value>,
-    #[serde(skip)]
-    body: Option<(String, &'static [&'static str])>,
-}
-
-impl Outcome {
-    pub fn new(text: impl Into<String>, data: impl Serialize) -> Result<Self> {
-        Ok(Self {
-            text: text.into(),
-            data: to_json(data)?,
-            images: None,
-            body: None,
-        })
-    }
-
-    /// See [`Reply::with_body`].
-    pub fn with_body(self, body: String, slots: &'static [&'static str]) -> Self {
-        Self {
-            body: Some((body, slots)),
-            ..self
-        }
-    }
-
-    pub fn with_image(self, media_type: &str, base64: String) -> Self {
-        let images = Some(serde_json::json!([{ "mediaType": media_type, "data": "" }]));
-        Self { images, ..self }.with_body(base64, &["images.0.data"])
-    }
-
-    /// Adds a remark of ours below the text, in brackets.
-    pub fn noting(mut self, note: Option<impl AsRef<str>>) -> Self {
-        if let Some(note) = note {
-            let lead = self
-                .body
-                .as_ref()
-                .filter(|(_, slots)| slots.contains(&"text"))
-                .map_or("", |(body, _)| body);
-            let ends_line = self
-                .text
-                .chars()
-                .last()
-                .or(lead.chars().last())
-                .is_none_or(|last| last == '\n');
-            self.text
-                .extend([if ends_line { "[" } else { "\n[" }, note.as_ref(), "]"]);
-        }
-        self
-    }
-
-    pub fn into_reply(self) -> Result<Reply> {
-        let reply = Reply::of(&self)?;
-        Ok(match self.body {
-            Some((body, slots)) => reply.with_body(body, slots),
-            None => reply,
-        })
     }
 }

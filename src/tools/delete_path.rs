@@ -1,13 +1,18 @@
-use super::{Call, FOLDER, Outcome, Tool};
-use crate::args::{Arg, Arguments, arguments};
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::{Arg, arguments};
 use crate::error::Result;
+use crate::files::Plan;
+use crate::files::plan::DeleteResult;
+use crate::operations::files::FOLDER;
 
-pub const TOOL: Tool = Tool::writer(
-    "delete_path",
-    "Delete a file, a link or a folder.",
-    Args::DECLARED,
-    run,
-);
+pub fn tool() -> Tool {
+    let description = "Delete a file, a link or a folder.";
+    Tool::writer(
+        "delete_path",
+        description,
+        Handler::plan_then_word(plan, word),
+    )
+}
 
 arguments! {
     struct Args {
@@ -18,11 +23,11 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (plan, deleted) = call
-        .planner()
-        .delete(&args.path, args.recursive == Some(true))?;
-    call.commit(plan)?;
+async fn plan(call: Call, args: Args) -> Result<(Plan, DeleteResult)> {
+    let recursive = args.recursive == Some(true);
+    call.planner().delete(&args.path, recursive).await
+}
+
+fn word(deleted: DeleteResult, _diff: String) -> Outcome<DeleteResult> {
     Outcome::new(format!("Deleted {}.", deleted.path), deleted)
 }

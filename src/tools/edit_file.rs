@@ -1,24 +1,25 @@
 use super::wording::{WithDiff, above_diff};
-use super::{Call, EditStyle, FILE, Need, Outcome, Tool};
-use crate::args::{Arg, Arguments, Type, arguments};
+use super::{Call, EditStyle, Handler, Need, Outcome, Tool};
+use crate::args::{Arg, Type, arguments};
 use crate::edit::Edit;
 use crate::error::{Code, Result};
+use crate::files::Plan;
+use crate::files::plan::EditResult;
+use crate::operations::files::{ALL, FILE, NEW, OLD};
 use crate::text::{Charset, EncodingNotice, counted};
 
-pub const TOOL: Tool = Tool {
-    needs: Need::Editing(EditStyle::Replace),
-    ..Tool::writer(
-        "edit_file",
-        "Replace exact text in a file and get the diff. Read the file before each call. For several changes to one file, \
-         use edits: they apply in order, all or none.",
-        Args::DECLARED,
-        run,
-    )
-};
-
-pub const OLD: Arg = Arg::ANY_TEXT.or(&["old_string", "old", "old_str", "old_text", "search"]);
-pub const NEW: Arg = Arg::ANY_TEXT.or(&["new_string", "new", "new_str", "new_text", "replace"]);
-pub const ALL: Arg = Arg::FLAG.or(&["replace_all", "all"]);
+pub fn tool() -> Tool {
+    let description = "Replace exact text in a file and get the diff. Read the file before each call. \
+        For several changes to one file, use edits: they apply in order, all or none.";
+    Tool {
+        needs: Need::Editing(EditStyle::Replace),
+        ..Tool::writer(
+            "edit_file",
+            description,
+            Handler::plan_then_word(plan, word),
+        )
+    }
+}
 
 arguments! {
     struct Args {
@@ -31,14 +32,14 @@ arguments! {
         /// Replace every occurrence.
         replace_all: Option<bool> = ALL,
         /// Several replacements, instead of old_string and new_string.
-        edits: Option<Vec<One>> = Arg::of(Type::List(One::DECLARED)),
+        edits: Option<Vec<Replacement>> = Arg::of(Type::List(Replacement::DECLARED)),
         /// Such as shift_jis. Usually detected.
         encoding: Option<Charset> = Arg::WORD,
     }
 }
 
 arguments! {
-    struct One {
+    struct Replacement {
         /// The text to replace.
         old_string: String = OLD,
         /// Its replacement.
@@ -48,51 +49,47 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args {
-        path,
-        old_string,
-        new_string,
-        replace_all,
-        edits,
-        encoding,
-    } = call.arguments()?;
+async fn plan(call: Call, mut args: Args) -> Result<(Plan, EditResult)> {
+    let edits = take_edits(&mut args)?;
+    let planner = call.planner().with_encoding(args.encoding);
+    planner.edit(&args.path, &edits).await
+}
+
+fn take_edits(args: &mut Args) -> Result<Vec<Edit>> {
+    let Some(replacements) = args.edits.take() else {
+        return Ok(vec![take_single_edit(args)?]);
+    };
     // Models that fill in every field send empty strings beside their list.
-    let is_unused = |text: &Option<String>| text.as_deref().is_none_or(str::is_empty);
-    let edits = match (edits, old_string, new_string) {
-        (Some(edits), old, new) if is_unused(&old) && is_unused(&new) => edits,
-        (Some(_), ..) => {
-            return Err(Code::InvalidArgument
-                .error("Send either edits, or old_string and new_string, not both."));
-        }
-        (None, Some(old_string), Some(new_string)) => vec![One {
-            old_string,
-            new_string,
-            replace_all,
-        }],
-        (None, Some(_), None) => {
-            return Err(Code::MissingArgument
-                .error("edit_file needs new_string. To delete the text, send \"\"."));
-        }
-        (None, None, _) => {
-            return Err(Code::MissingArgument.error("edit_file needs old_string and new_string, or edits. To replace a whole file, use write_file."));
-        }
+    let is_used = |text: &Option<String>| text.as_ref().is_some_and(|text| !text.is_empty());
+    if is_used(&args.old_string) || is_used(&args.new_string) {
+        return Err(Code::InvalidArgument
+            .error("Send either edits, or old_string and new_string, not both."));
+    }
+    let edit = |replacement: Replacement| Edit {
+        old: replacement.old_string,
+        new: replacement.new_string,
+        all: replacement.replace_all.or(args.replace_all) == Some(true),
     };
-    let edit = |one: One| Edit {
-        old: one.old_string,
-        new: one.new_string,
-        all: one.replace_all.or(replace_all) == Some(true),
+    Ok(replacements.into_iter().map(edit).collect())
+}
+
+fn take_single_edit(args: &mut Args) -> Result<Edit> {
+    let Some(old) = args.old_string.take() else {
+        return Err(Code::MissingArgument.error(
+            "edit_file needs old_string and new_string, or edits. To replace a whole file, use write_file.",
+        ));
     };
-    let (plan, change) = call
-        .planner()
-        .with_encoding(encoding)
-        .edit(&path, &edits.into_iter().map(edit).collect::<Vec<_>>())?;
-    let diff = call.commit(plan)?;
-    let summary = format!(
-        "Edited {} ({}).",
-        change.path,
-        counted(change.replacements, "replacement")
-    );
+    let Some(new) = args.new_string.take() else {
+        return Err(Code::MissingArgument
+            .error("edit_file needs new_string. To delete the text, send \"\"."));
+    };
+    let all = args.replace_all == Some(true);
+    Ok(Edit { old, new, all })
+}
+
+fn word(change: EditResult, diff: String) -> Outcome<WithDiff<EditResult>> {
+    let count = counted(change.replacements, "replacement");
+    let text = above_diff(&format!("Edited {} ({count}).", change.path), &diff);
     let note = change.encoding.map(EncodingNotice::note);
-    Ok(Outcome::new(above_diff(&summary, &diff), WithDiff { change, diff })?.noting(note))
+    Outcome::new(text, WithDiff { change, diff }).with_notes(note)
 }

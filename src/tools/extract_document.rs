@@ -1,206 +1,113 @@
-use serde::Serialize;
+use serde_json::Value;
 
-use super::{Call, Category, FILE, Network, Outcome, Session, Tool};
-use crate::args::{Arg, Arguments, Type, UNBOUNDED, arguments};
-use crate::documents::{
-    self, Document, Facts, Kind, Layout, Location, Pdftotext, Reach, Selection, Source,
-};
-use crate::error::{Code, Error, Result};
-use crate::face::{Lane, Request};
-use crate::files::Root;
-use crate::limits::Limits;
-use crate::process::Setup;
-use crate::text::Charset;
+use super::handler::Values;
+use super::{Call, Handler, Outcome, Session, Tool};
+use crate::documents::{ExtractResult, Location, Pdftotext, Reach};
+use crate::error::{Code, Result};
+use crate::face::Effect;
+use crate::operations::extract::{ExtractArgs, Extraction, Reader};
+use crate::text::clip_around;
 
-pub const TOOL: Tool = Tool {
-    category: Category::Documents,
-    lane: Lane::Compute,
-    environment: true,
-    details: Some(details),
-    ..Tool::reader(
-        "extract_document",
-        "Read the text of a PDF, Word, Excel, PowerPoint, HTML, CSV or JSON document. A long one comes in parts, each saying how to get the next.",
-        Args::DECLARED,
-        run,
-    )
-};
+const MAX_TITLE_CHARS: usize = 300;
 
-arguments! {
-    pub struct Args {
-        /// The file, relative to the project root.
-        path: Option<String> = FILE,
-        /// An http or https URL to fetch, instead of path.
-        url: Option<String> = Arg::WORD,
-        /// Read it as this type. Usually detected.
-        r#type: Option<Kind> = Arg::of(Type::Choice(Kind::NAMES, &[("txt", "text"), ("md", "markdown"), ("htm", "html")])),
-        /// The PDF pages, slides or sheets to read, such as "3-5" or "1,4-".
-        pages: Option<String> = Arg::of(Type::TextOrNumber).or(&["page"]),
-        /// Characters of the text to skip.
-        offset: Option<usize> = Arg::count(0, UNBOUNDED),
-        /// Most characters to return.
-        max_chars: Option<usize> = Arg::POSITIVE,
-        /// Such as shift_jis. Usually detected.
-        encoding: Option<Charset> = Arg::WORD,
-        // These shape `rows`, which a model does not see, so it is not told of them.
-        delimiter: Option<String> = Arg::PAYLOAD,
-        header_line: Option<usize> = Arg::POSITIVE,
+pub fn tool() -> Tool {
+    let description = "Read the text of a PDF, Word, Excel, PowerPoint, HTML, CSV or JSON document. \
+        A long one comes in parts, each saying how to get the next.";
+    Tool {
+        category: "Documents".into(),
+        details: Some(details),
+        effect_of_call: Some(effect),
+        paths_of_call: Some(paths),
+        uses_environment: true,
+        ..Tool::reader(
+            "extract_document",
+            description,
+            Handler::prepare_then_run(prepare, run),
+        )
     }
 }
 
 fn details(session: &dyn Session) -> String {
-    if session.kit().network == Network::Off {
-        " URLs are switched off."
-    } else {
-        " It also fetches URLs."
+    match session.context().network {
+        Some(_) => " It also fetches URLs.".into(),
+        None => " URLs are switched off.".into(),
     }
-    .into()
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let mut args: Args = call.arguments()?;
-    let (kit, request) = (call.kit, call.request);
-    let limits = &kit.limits;
-    args.max_chars = args.max_chars.map(|most| most.min(limits.document_chars));
-    let (offset, same_pages) = (
-        args.offset.unwrap_or(0),
-        if args.pages.is_some() {
-            "the same pages and "
-        } else {
-            ""
-        },
-    );
+fn location(values: &Values) -> Result<Location> {
+    let text = |name| values.get(name).and_then(Value::as_str).map(String::from);
+    Location::of(text("path"), text("url"))
+}
+
+fn effect(values: &Values) -> Effect {
+    match location(values) {
+        Ok(Location::Url(_)) => Effect::Network,
+        _ => Effect::Read,
+    }
+}
+
+fn paths(values: &Values) -> Vec<String> {
+    match location(values) {
+        Ok(Location::Path(path)) => vec![path],
+        _ => Vec::new(),
+    }
+}
+
+fn prepare(call: &Call, mut args: ExtractArgs, shown: &mut Values) -> Result<Extraction> {
+    let limit = call.limits().document_chars;
+    args.max_chars = args.max_chars.map(|asked| asked.min(limit));
+    let extraction = Extraction::new(args)?;
+    if let Location::Url(url) = &extraction.location {
+        if call.context().network.is_none() {
+            return Err(Code::NotAllowed.error(
+                "Fetching URLs is switched off by the host (the network option). Give a file as path.",
+            ));
+        }
+        // A URL may have come as `path`.
+        shown.shift_remove("path");
+        shown.insert("url".into(), url.as_str().into());
+    }
+    Ok(extraction)
+}
+
+async fn run(call: Call, extraction: Extraction) -> Result<Outcome<ExtractResult>> {
+    let context = call.context();
+    let has_offset = extraction.offset > 0;
+    let has_pages = extraction.pages.is_some();
     // `pdftotext` has no reason to write in the root.
-    let setup = kit.runner.setup(&request.context.env, None)?;
-    let reach = |url: &str| {
-        let reach = match kit.network {
-            Network::Off => return Err(Code::NotAllowed.error("Fetching URLs is switched off by the host (the network option). Give a file as path.")),
-            Network::Public => Reach::Public,
-            Network::AllowPrivate => Reach::Any,
-        };
-        call.approve_fetch(url).map(|()| reach)
-    };
+    let setup = context.runner.setup(&call.request.context.env, None)?;
     let reader = Reader {
-        root: &kit.root,
-        limits,
+        root: &context.root,
+        reach: context.network.unwrap_or(Reach::Public),
+        limits: &context.limits,
         pdftotext: &Pdftotext::IfInstalled,
         setup: &setup,
-        slot: "data.",
     };
-    let (text, result) = reader.extract(args, request, reach)?;
-    let facts = &result.facts;
-    let place = match facts.next_offset {
-        Some(next) => {
-            let pages = facts
-                .pages
-                .map(|count| format!(", or choose pages out of {count}"))
-                .unwrap_or_default();
-            Some(format!(
-                "Cut at character {next}. For more, call extract_document with {same_pages}offset {next}{pages}."
-            ))
-        }
-        None if text.is_empty() && offset > 0 => {
-            Some("That offset is past the end of the text.".into())
-        }
-        None if text.trim().is_empty() => Some("There is no text.".into()),
-        None => None,
-    };
-    let title = facts
-        .title
-        .as_ref()
-        .map(|title| format!("Title: {}", crate::text::clip_around(title, 0, 300)));
-    let outcome = Outcome::new("", &result)?.with_body(text, &["text", "data.text"]);
-    Ok(title
-        .iter()
-        .chain(&facts.warnings)
-        .chain(&place)
-        .fold(outcome, |outcome, note| outcome.noting(Some(note))))
+    let document = reader.extract(extraction, &call.request).await?;
+    let notes = notes(&document.result, has_offset, has_pages);
+    let outcome = Outcome::new(document.result.text.clone(), document.result);
+    Ok(outcome.with_notes(notes).holding(document.memory))
 }
 
-/// The steps from arguments to a result, which the `Documents` class shares.
-pub struct Reader<'a> {
-    pub root: &'a Root,
-    pub limits: &'a Limits,
-    pub pdftotext: &'a Pdftotext,
-    pub setup: &'a Setup,
-    /// Where the result will be in the reply, with a dot after it.
-    pub slot: &'a str,
-}
-
-/// Its text crosses as the reply's body, and its rows or data in pieces ahead of it.
-#[derive(Serialize)]
-pub struct Extracted {
-    #[serde(flatten)]
-    facts: Facts,
-    text: &'static str,
-}
-
-impl Reader<'_> {
-    /// `reach` is asked only for a URL.
-    pub fn extract(
-        &self,
-        args: Args,
-        request: &Request,
-        reach: impl FnOnce(&str) -> Result<Reach>,
-    ) -> Result<(String, Extracted)> {
-        let Self {
-            root,
-            limits,
-            pdftotext,
-            setup,
-            slot,
-        } = *self;
-        let (env, cancel) = (&request.context.env, request.cancel());
-        let pages = args.pages.as_deref().map(Selection::parse).transpose()?;
-        let layout = Layout::new(args.delimiter.as_deref(), args.header_line)?;
-        let source = match Location::of(args.path, args.url)? {
-            Location::Path(path) => Source::file(root, &path, limits, cancel)?,
-            Location::Url(url) => Source::url(&url, reach(&url)?, limits, env, cancel)?,
-        };
-        let (offset, max_chars) = (
-            args.offset.unwrap_or(0),
-            args.max_chars.unwrap_or(limits.document_chars),
-        );
-        let wanted = documents::Request {
-            kind: args.r#type,
-            pages,
-            layout,
-            encoding: args.encoding,
-            offset,
-            max_chars,
-            pdftotext,
-            limits,
-            setup,
-            cancel,
-        };
-        let Document {
-            facts,
-            text,
-            structure,
-            memory: _memory,
-        } = documents::extract(source, &wanted)?;
-        if let Some(structure) = structure {
-            let refused = |error: Error| {
-                error
-                    .within(&facts.source)
-                    .and("To read it as it is, set type to text.")
-            };
-            request
-                .job
-                .claim_heap(structure.heap_bytes())
-                .map_err(|error| {
-                    if error.code == Code::TooLarge {
-                        refused(error)
-                    } else {
-                        error
-                    }
-                })?;
-            let slot = format!("{slot}{}", structure.field);
-            request.job.send_piece(&slot, &[], structure.start)?;
-            structure
-                .pieces
-                .into_iter()
-                .try_for_each(|piece| request.job.send_piece(&slot, &piece.path, piece.json))?;
-        }
-        Ok((text, Extracted { facts, text: "" }))
+fn notes(result: &ExtractResult, has_offset: bool, has_pages: bool) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Some(title) = &result.title {
+        notes.push(format!("Title: {}", clip_around(title, 0, MAX_TITLE_CHARS)));
     }
+    notes.extend_from_slice(&result.warnings);
+    if let Some(next) = result.next_offset {
+        let same_pages = if has_pages { "the same pages and " } else { "" };
+        let choice = match result.pages {
+            Some(count) => format!(", or choose pages out of {count}"),
+            None => String::new(),
+        };
+        notes.push(format!(
+            "Cut at character {next}. For more, call extract_document with {same_pages}offset {next}{choice}."
+        ));
+    } else if result.text.is_empty() && has_offset {
+        notes.push("That offset is past the end of the text.".into());
+    } else if result.text.trim().is_empty() {
+        notes.push("There is no text.".into());
+    }
+    notes
 }

@@ -1,19 +1,20 @@
-use super::{Call, Category, FOLDER, Outcome, Tool, wording};
-use crate::args::{Arg, Arguments, Type, arguments};
+use super::{Call, Handler, Outcome, Tool, wording};
+use crate::args::{Arg, Type, arguments};
 use crate::error::Result;
-use crate::face::Lane;
-use crate::search::{GlobQuery, glob};
+use crate::operations::files::FOLDER;
+use crate::operations::search::GlobResult;
+use crate::search::{GlobQuery, Results, glob};
 
-pub const TOOL: Tool = Tool {
-    category: Category::Search,
-    lane: Lane::Compute,
-    ..Tool::reader(
-        "glob",
-        "Find files by name. Returns paths. Skips ignored files and folders such as node_modules unless you name them.",
-        Args::DECLARED,
-        run,
-    )
-};
+pub fn tool() -> Tool {
+    let description = "Find files by name. Returns paths. \
+        Skips ignored files and folders such as node_modules unless you name them.";
+    Tool::search("glob", description, Handler::run(run))
+}
+
+const SORT: Arg = Arg::of(Type::Choice(
+    &["path", "modified"],
+    &[("name", "path"), ("mtime", "modified")],
+));
 
 arguments! {
     struct Args {
@@ -22,7 +23,7 @@ arguments! {
         /// The folder to look in. Default: the project root.
         path: Option<String> = FOLDER,
         /// modified puts the newest first.
-        sort: Option<String> = Arg::of(Type::Choice(&["path", "modified"], &[("name", "path"), ("mtime", "modified")])),
+        sort: Option<String> = SORT,
         /// Also look in what is skipped.
         include_ignored: Option<bool> = Arg::FLAG,
         /// Most paths to return.
@@ -30,45 +31,46 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (pattern, cap) = (args.pattern.as_str(), call.kit.limits.glob_matches);
-    let (most, newest_first) = (
-        args.limit.unwrap_or(cap).min(cap),
-        args.sort.as_deref() == Some("modified"),
-    );
+async fn run(call: Call, args: Args) -> Result<Outcome<GlobResult>> {
+    let max_matches = call.limits().glob_matches;
     let query = GlobQuery {
-        pattern,
+        pattern: &args.pattern,
         path: args.path.as_deref().unwrap_or("."),
-        newest_first,
-        limit: most,
+        newest_first: args.sort.as_deref() == Some("modified"),
+        limit: args.limit.unwrap_or(max_matches).min(max_matches),
     };
+    let _permit = call.request.start_heavy_read().await?;
     let found = glob(call.scope(args.include_ignored), &query)?;
+    Ok(word(&query, found, max_matches))
+}
 
-    let (text, note) = if found.items.is_empty() {
-        let deeper = || {
-            (!pattern.contains('/') && !pattern.starts_with("**"))
-                .then(|| format!(" To look in subfolders too, use **/{pattern}"))
+fn word(query: &GlobQuery, found: Results<String>, max_matches: usize) -> Outcome<GlobResult> {
+    let mut text = found.items.join("\n");
+    let mut note = None;
+    if found.items.is_empty() {
+        text = format!("No files match.{}", hint(query.pattern));
+        note = wording::skipped(&found.skipped);
+    } else if found.truncated {
+        let limit = query.limit;
+        let raise = if limit < max_matches {
+            "raise limit, or "
+        } else {
+            ""
         };
-        let hint = wording::glob_hint(pattern)
-            .map(String::from)
-            .or_else(deeper);
-        (
-            format!("No files match.{}", hint.unwrap_or_default()),
-            wording::skipped(&found.skipped),
-        )
-    } else {
-        let raise = if most < cap { "raise limit, or " } else { "" };
-        (
-            found.items.join("\n"),
-            found.truncated.then(|| {
-                format!("Cut at {most} files. For the rest, {raise}narrow the pattern or path.")
-            }),
-        )
-    };
-    Ok(
-        Outcome::new(text, found.report(("pattern", pattern), "matches"))?
-            .noting(note)
-            .noting(wording::problems(&found.problems)),
-    )
+        note = Some(format!(
+            "Cut at {limit} files. For the rest, {raise}narrow the pattern or path."
+        ));
+    }
+    let problems = wording::problems(&found.problems);
+    Outcome::new(text, GlobResult::new(query.pattern, found))
+        .with_notes(note)
+        .with_notes(problems)
+}
+
+fn hint(pattern: &str) -> String {
+    match wording::glob_hint(pattern) {
+        Some(hint) => hint.into(),
+        None if pattern.contains('/') || pattern.starts_with("**") => String::new(),
+        None => format!(" To look in subfolders too, use **/{pattern}"),
+    }
 }

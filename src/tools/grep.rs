@@ -1,26 +1,36 @@
 use std::fmt::Write;
 
-use super::{Call, Category, FOLDER, Outcome, Tool, wording};
-use crate::args::{Arg, Arguments, Type, UNBOUNDED, arguments};
+use super::{Call, Handler, Outcome, Tool, wording};
+use crate::args::{Arg, Type, UNBOUNDED, arguments};
 use crate::error::{Code, Result};
-use crate::face::Lane;
-use crate::search::{Found, GrepQuery, Syntax, grep};
+use crate::limits::Limits;
+use crate::operations::files::FOLDER;
+use crate::operations::search::GrepResult;
+use crate::search::{Found, GrepQuery, Results, Syntax, grep};
 use crate::text::Charset;
 
-pub const TOOL: Tool = Tool {
-    category: Category::Search,
-    lane: Lane::Compute,
-    ..Tool::reader(
-        "grep",
-        "Search the text of files. Returns path:line:text. Skips binary files, and ignored files and folders such as \
-         node_modules unless you name them.",
-        Args::DECLARED,
-        run,
-    )
-};
+pub fn tool() -> Tool {
+    let description = "Search the text of files. Returns path:line:text. \
+        Skips binary files, and ignored files and folders such as node_modules unless you name them.";
+    Tool::search("grep", description, Handler::run(run))
+}
 
 /// The matches before the offset are found and held too.
-const LARGEST_OFFSET: u64 = 100_000;
+const MAX_OFFSET: u64 = 100_000;
+
+const OUTPUT: Arg = Arg::of(Type::Choice(
+    &["content", "files", "count"],
+    &[("files_with_matches", "files")],
+));
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Output {
+    #[default]
+    Content,
+    Files,
+    Count,
+}
 
 arguments! {
     struct Args {
@@ -39,11 +49,11 @@ arguments! {
         /// Lines to show before and after each match.
         context: Option<usize> = Arg::count(0, UNBOUNDED).or(&["-C"]),
         /// files lists the files that match; count adds how often.
-        output: Option<String> = Arg::of(Type::Choice(&["content", "files", "count"], &[("files_with_matches", "files")])).or(&["output_mode"]),
+        output: Option<Output> = OUTPUT.or(&["output_mode"]),
         /// Also search what is ignored.
         include_ignored: Option<bool> = Arg::FLAG,
         /// Results to skip, for the next page.
-        offset: Option<usize> = Arg::count(0, LARGEST_OFFSET),
+        offset: Option<usize> = Arg::count(0, MAX_OFFSET),
         /// Most results to return.
         limit: Option<usize> = Arg::POSITIVE.or(&["head_limit"]),
         /// Such as shift_jis. Usually detected.
@@ -51,150 +61,161 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (limits, output) = (
-        &call.kit.limits,
-        args.output.as_deref().unwrap_or("content"),
-    );
-    let [literal, ignore_case, multiline] =
-        [args.literal, args.ignore_case, args.multiline].map(|flag| flag == Some(true));
+async fn run(call: Call, args: Args) -> Result<Outcome<GrepResult>> {
+    let query = query(&args, call.limits())?;
+    let _permit = call.request.start_heavy_read().await?;
+    let mut found = grep(call.scope(args.include_ignored), &query)?;
+    cut_to_context_limit(&mut found, call.limits().read_bytes);
+    Ok(word(&args, &query, found))
+}
+
+fn query<'a>(args: &'a Args, limits: &Limits) -> Result<GrepQuery<'a>> {
     let query = GrepQuery {
         pattern: &args.pattern,
         syntax: Syntax {
-            literal,
-            ignore_case,
-            multiline,
+            literal: args.literal == Some(true),
+            ignore_case: args.ignore_case == Some(true),
+            multiline: args.multiline == Some(true),
         },
         path: args.path.as_deref().unwrap_or("."),
         glob: args.glob.as_deref(),
-        by_file: output != "content",
+        by_file: args.output.unwrap_or_default() != Output::Content,
         context: args.context.unwrap_or(0).min(limits.grep_context_lines),
         line_chars: limits.grep_line_chars,
         offset: args.offset.unwrap_or(0),
         limit: args.limit.unwrap_or(usize::MAX).min(limits.grep_matches),
         encoding: args.encoding,
     };
-    if query.offset * query.context > LARGEST_OFFSET as usize {
-        return Err(Code::TooLarge.error("That offset is too far to page with so much context. Narrow the search, or lower context."));
+    if query.offset * query.context > MAX_OFFSET as usize {
+        return Err(Code::TooLarge.error(
+            "That offset is too far to page with so much context. Narrow the search, or lower context.",
+        ));
     }
-    let mut found = grep(call.scope(args.include_ignored), &query)?;
-    let mut context_bytes = 0;
-    let fits = |found: &&Found| {
-        let fitted = context_bytes <= limits.read_bytes;
-        context_bytes += found
-            .hit
-            .iter()
-            .flat_map(|hit| [&hit.before, &hit.after])
-            .flatten()
-            .flatten()
-            .map(String::len)
-            .sum::<usize>();
-        fitted
-    };
-    let kept = found.items.iter().take_while(fits).count();
-    found.truncated |= kept < found.items.len();
-    found.items.truncate(kept);
-
-    let text = match output {
-        _ if found.had_no_files => {
-            let hint = query
-                .glob
-                .and_then(wording::glob_hint)
-                .unwrap_or(" It is matched against whole names, as *.ts is.");
-            format!("No matches: no file fits glob, so nothing was searched.{hint}")
-        }
-        _ if found.items.is_empty() => nothing(&query),
-        "content" => lines(&found.items),
-        "files" => found
-            .items
-            .iter()
-            .map(|file| file.path.as_str())
-            .collect::<Vec<_>>()
-            .join("\n"),
-        _ => found
-            .items
-            .iter()
-            .map(|file| format!("{}:{}", file.path, file.count.unwrap_or(0)))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    };
-    let next = found.truncated.then_some(query.offset + kept);
-    let mut report = found.report(
-        ("pattern", query.pattern),
-        if query.by_file { "files" } else { "matches" },
-    );
-    report.next_offset = next;
-    Ok(Outcome::new(text, report)?
-        .noting(next.map(|next| {
-            format!("There are more. Narrow the search, or call grep again with offset {next}.")
-        }))
-        .noting(
-            args.context
-                .filter(|&asked| asked > query.context)
-                .map(|_| {
-                    format!(
-                        "Context is cut to {} lines; use read_file for more.",
-                        query.context
-                    )
-                }),
-        )
-        .noting(found.encoding_note())
-        .noting(wording::skipped(&found.skipped).filter(|_| found.items.is_empty()))
-        .noting(wording::problems(&found.problems)))
+    Ok(query)
 }
 
-fn nothing(query: &GrepQuery) -> String {
-    let looks_like_code = ["()", "[]", "[0]", "$", "?.", "++"]
-        .iter()
-        .any(|sign| query.pattern.trim_end_matches('$').contains(sign));
-    match query.offset {
-        0 if query.pattern.contains("\\|") && !query.syntax.literal => {
-            "No matches. For alternatives, write a|b; \\| matches a bar.".into()
+/// Ends the page after the match whose context passes `max_bytes`.
+fn cut_to_context_limit(found: &mut Results<Found>, max_bytes: usize) {
+    let mut bytes = 0;
+    for (index, item) in found.items.iter().enumerate() {
+        if bytes > max_bytes {
+            found.items.truncate(index);
+            found.truncated = true;
+            return;
         }
-        0 if looks_like_code && !query.syntax.literal && !query.pattern.contains('\\') => {
-            "No matches. The pattern was read as a regex; for this exact text, set literal: true."
-                .into()
+        if let Some(hit) = &item.hit {
+            let context = hit.before.iter().chain(&hit.after).flatten();
+            bytes += context.map(String::len).sum::<usize>();
         }
-        0 => "No matches.".into(),
-        offset => format!("No matches after the first {offset}."),
     }
+}
+
+fn word(args: &Args, query: &GrepQuery, found: Results<Found>) -> Outcome<GrepResult> {
+    let text = match args.output.unwrap_or_default() {
+        _ if found.had_no_files => no_files(query),
+        _ if found.items.is_empty() => no_matches(query),
+        Output::Content => matched_lines(&found.items),
+        Output::Files => wording::lines(&found.items, |file| file.path.clone()),
+        Output::Count => wording::lines(&found.items, |file| {
+            format!("{}:{}", file.path, file.count.unwrap_or(0))
+        }),
+    };
+
+    let next_offset = found.truncated.then_some(query.offset + found.items.len());
+    let more = next_offset.map(|next| {
+        format!("There are more. Narrow the search, or call grep again with offset {next}.")
+    });
+    let lines = query.context;
+    let less_context = (args.context.unwrap_or(0) > lines)
+        .then(|| format!("Context is cut to {lines} lines; use read_file for more."));
+    let mut skipped = None;
+    if found.items.is_empty() {
+        skipped = wording::skipped(&found.skipped);
+    }
+    let problems = wording::problems(&found.problems);
+    let notes = [more, less_context, found.encoding_note(), skipped, problems];
+
+    let mut result = GrepResult::new(query.pattern, found, query.by_file);
+    result.next_offset = next_offset;
+    Outcome::new(text, result).with_notes(notes.into_iter().flatten())
+}
+
+fn no_files(query: &GrepQuery) -> String {
+    let hint = query.glob.and_then(wording::glob_hint);
+    let hint = hint.unwrap_or(" It is matched against whole names, as *.ts is.");
+    format!("No matches: no file fits glob, so nothing was searched.{hint}")
+}
+
+fn no_matches(query: &GrepQuery) -> String {
+    if query.offset > 0 {
+        return format!("No matches after the first {}.", query.offset);
+    }
+    let pattern = query.pattern;
+    let signs_of_code = ["()", "[]", "[0]", "$", "?.", "++"];
+    let has_sign = |sign: &&str| pattern.trim_end_matches('$').contains(sign);
+    let hint = if query.syntax.literal {
+        ""
+    } else if pattern.contains("\\|") {
+        " For alternatives, write a|b; \\| matches a bar."
+    } else if signs_of_code.iter().any(has_sign) && !pattern.contains('\\') {
+        " The pattern was read as a regex; for this exact text, set literal: true."
+    } else {
+        ""
+    };
+    format!("No matches.{hint}")
 }
 
 /// As ripgrep prints them: `:` around a match's line number, `-` around a context line's, and `--` at a gap.
-fn lines(found: &[Found]) -> String {
-    let (mut text, mut shown) = (String::new(), ("", 0));
-    for (index, Found { path, hit, .. }) in found.iter().enumerate() {
+fn matched_lines(items: &[Found]) -> String {
+    let mut printer = Printer::default();
+    for (index, Found { path, hit, .. }) in items.iter().enumerate() {
         let Some(hit) = hit else { continue };
-        let (before, after) = (
-            hit.before.as_deref().unwrap_or_default(),
-            hit.after.as_deref().unwrap_or_default(),
-        );
-        let first = hit.line - before.len();
-        if hit.before.is_some() && index > 0 && (shown.0 != path || first > shown.1 + 1) {
-            text.push_str("--\n");
-        }
-        let next_match = found
-            .get(index + 1)
-            .filter(|next| next.path == *path)
-            .and_then(|next| Some(next.hit.as_ref()?.line));
-        let after = (hit.last_line + 1..next_match.unwrap_or(usize::MAX)).zip(after);
-        let matched = (hit.line..)
-            .zip(hit.text.split('\n'))
-            .map(|(number, line)| (number, ':', line));
-        let [before, after]: [Vec<_>; 2] = [(first..).zip(before).collect(), after.collect()];
-        let context = |lines: Vec<(usize, _)>| {
-            lines
-                .into_iter()
-                .map(|(number, line)| (number, '-', String::as_str(line)))
-        };
-        for (number, mark, line) in context(before).chain(matched).chain(context(after)) {
-            if shown.0 != path || number > shown.1 {
-                let _ = writeln!(text, "{path}{mark}{number}{mark}{line}");
-                shown = (path, number);
+        if let Some(before) = &hit.before {
+            let first = hit.line - before.len();
+            printer.mark_gap_before(path, first);
+            for (number, line) in (first..).zip(before) {
+                printer.print(path, number, '-', line);
             }
         }
+        for (number, line) in (hit.line..).zip(hit.text.split('\n')) {
+            printer.print(path, number, ':', line);
+        }
+        // Context stops at the next match, which is printed as a match.
+        let next_hit = match items.get(index + 1) {
+            Some(next) if next.path == *path => next.hit.as_ref(),
+            _ => None,
+        };
+        let end = next_hit.map_or(usize::MAX, |next| next.line);
+        for (number, line) in (hit.last_line + 1..end).zip(hit.after.iter().flatten()) {
+            printer.print(path, number, '-', line);
+        }
     }
-    text.pop();
-    text
+    printer.text.pop();
+    printer.text
+}
+
+#[derive(Default)]
+struct Printer<'a> {
+    text: String,
+    last_path: &'a str,
+    last_line: usize,
+}
+
+impl<'a> Printer<'a> {
+    fn mark_gap_before(&mut self, path: &str, number: usize) {
+        let follows_on = path == self.last_path && number <= self.last_line + 1;
+        if !self.text.is_empty() && !follows_on {
+            self.text.push_str("--\n");
+        }
+    }
+
+    /// A line that has been printed already is left out.
+    fn print(&mut self, path: &'a str, number: usize, mark: char, line: &str) {
+        if path == self.last_path && number <= self.last_line {
+            return;
+        }
+        let _ = writeln!(self.text, "{path}{mark}{number}{mark}{line}");
+        self.last_path = path;
+        self.last_line = number;
+    }
 }

@@ -1,38 +1,25 @@
-use super::{Call, Effect, Outcome, Tool};
-use crate::args::{Arg, Arguments, arguments};
+use super::{Call, Handler, Outcome, Tool};
 use crate::error::Result;
+use crate::face::Effect;
+use crate::kv::DeleteKeyResult;
+use crate::operations::store::DeleteArgs;
 use crate::text::quote;
 
-pub const TOOL: Tool = Tool {
-    effect: Effect::Write,
-    ..Tool::memory(
-        "kv_delete",
-        "Remove a key from the store.",
-        Args::DECLARED,
-        run,
-    )
-};
-
-arguments! {
-    pub struct Args {
-        /// The key.
-        key: String = Arg::PAYLOAD,
-    }
+pub fn tool() -> Tool {
+    let description = "Remove a key from the store.";
+    Tool::store("kv_delete", description, Effect::Write, Handler::run(run))
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { key } = call.arguments()?;
-    let removed = call.kit.store()?.delete(&key, call.cancel())?;
-    Outcome::new(
-        format!(
-            "{} {}.",
-            quote(&key),
-            if removed.deleted {
-                "was deleted"
-            } else {
-                "was not set"
-            }
-        ),
-        removed,
-    )
+async fn run(call: Call, args: DeleteArgs) -> Result<Outcome<DeleteKeyResult>> {
+    let store = call.context().store()?;
+    let result = store.delete(args.key, call.cancel()).await?;
+    let what = if result.deleted {
+        "was deleted"
+    } else {
+        "was not set"
+    };
+    Ok(Outcome::new(
+        format!("{} {what}.", quote(&result.key)),
+        result,
+    ))
 }

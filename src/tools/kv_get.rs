@@ -1,16 +1,16 @@
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{Call, Outcome, Tool, wording};
-use crate::args::{Arg, Arguments, arguments};
+use super::{Call, Handler, Outcome, Tool, wording};
+use crate::args::{Arg, arguments};
 use crate::error::Result;
+use crate::face::{Effect, to_json};
 use crate::text::quote;
 
-pub const TOOL: Tool = Tool::memory(
-    "kv_get",
-    "Get a value from the store that lasts between conversations.",
-    Args::DECLARED,
-    run,
-);
+pub fn tool() -> Tool {
+    let description = "Get a value from the store that lasts between conversations.";
+    Tool::store("kv_get", description, Effect::Read, Handler::run(run))
+}
 
 arguments! {
     struct Args {
@@ -21,17 +21,16 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { key, default } = call.arguments()?;
-    let max_bytes = call.kit.limits.read_bytes;
-    match call.kit.store()?.get(&key, call.cancel())? {
-        Some(value) => Outcome::new(wording::clipped(value.get(), max_bytes), value),
+async fn run(call: Call, args: Args) -> Result<Outcome<Box<RawValue>>> {
+    let store = call.context().store()?;
+    let mut note = None;
+    let value = match store.get(&args.key, call.cancel()).await? {
+        Some(value) => value,
         None => {
-            let default = default.unwrap_or_default();
-            Ok(
-                Outcome::new(wording::clipped(&default.to_string(), max_bytes), default)?
-                    .noting(Some(format!("{} is not set.", quote(&key)))),
-            )
+            note = Some(format!("{} is not set.", quote(&args.key)));
+            to_json(args.default)?
         }
-    }
+    };
+    let text = wording::clipped(value.get(), call.limits().read_bytes);
+    Ok(Outcome::new(text, value).with_notes(note))
 }

@@ -1,34 +1,19 @@
-use super::kv_set::TTL;
-use super::{Call, Effect, Outcome, Tool};
-use crate::args::{Arg, Arguments, Type, arguments};
+use super::{Call, Handler, Outcome, Tool};
 use crate::error::Result;
+use crate::face::Effect;
+use crate::kv::Sum;
+use crate::operations::store::IncrArgs;
 
-pub const TOOL: Tool = Tool {
-    effect: Effect::Write,
-    ..Tool::memory(
-        "kv_incr",
-        "Add to a stored number, starting from 0, and get the sum.",
-        Args::DECLARED,
-        run,
-    )
-};
-
-arguments! {
-    pub struct Args {
-        /// The key.
-        key: String = Arg::PAYLOAD,
-        /// Default 1.
-        by: Option<f64> = Arg::of(Type::Number),
-        /// How long to keep a new key, such as 30s, 5m, 1h or 2d.
-        ttl: Option<String> = TTL,
-    }
+pub fn tool() -> Tool {
+    let description = "Add to a stored number, starting from 0, and get the sum.";
+    Tool::store("kv_incr", description, Effect::Write, Handler::run(run))
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { key, by, ttl } = call.arguments()?;
-    let sum = call
-        .kit
-        .store()?
-        .incr(&key, by.unwrap_or(1.0), ttl.as_deref(), call.cancel())?;
-    Outcome::new(sum.get(), &sum)
+async fn run(call: Call, args: IncrArgs) -> Result<Outcome<Sum>> {
+    let store = call.context().store()?;
+    let by = args.by.unwrap_or(1.0);
+    let sum = store
+        .incr(&args.key, by, args.ttl.as_deref(), call.cancel())
+        .await?;
+    Ok(Outcome::new(sum.0.to_string(), sum))
 }

@@ -1,49 +1,40 @@
-use super::{Call, Outcome, Tool};
-use crate::args::{Arg, Arguments, arguments};
+use serde_json::Value;
+
+use super::{Call, Handler, Outcome, Tool, wording};
 use crate::error::Result;
-use crate::kv::Item;
+use crate::face::Effect;
+use crate::kv::{KeyPage, KeyValue};
+use crate::operations::store::ListArgs;
 use crate::text::clip_around;
 
-pub const TOOL: Tool = Tool::memory(
-    "kv_list",
-    "List stored keys in order, with the start of each value.",
-    Args::DECLARED,
-    run,
-);
+pub fn tool() -> Tool {
+    let description = "List stored keys in order, with the start of each value.";
+    Tool::store("kv_list", description, Effect::Read, Handler::run(run))
+}
 
 const SHOWN_CHARS: usize = 200;
 
-arguments! {
-    pub struct Args {
-        /// Only keys that start with this.
-        prefix: Option<String> = Arg::ANY_TEXT,
-        /// Most keys to return. Default 100.
-        limit: Option<usize> = Arg::POSITIVE,
-    }
+async fn run(call: Call, args: ListArgs) -> Result<Outcome<Vec<KeyValue>>> {
+    let store = call.context().store()?;
+    let prefix = args.prefix.unwrap_or_default();
+    Ok(word(store.list(&prefix, args.limit, call.cancel()).await?))
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { prefix, limit } = call.arguments()?;
-    let (items, more) =
-        call.kit
-            .store()?
-            .list(&prefix.unwrap_or_default(), limit, call.cancel())?;
-    let line = |item: &Item| {
-        format!(
-            "{}: {}",
-            serde_json::Value::from(item.key.as_str()),
-            clip_around(item.value.get(), 0, SHOWN_CHARS)
-        )
-    };
-    let text = if items.is_empty() {
-        "No keys.".into()
-    } else {
-        items.iter().map(line).collect::<Vec<_>>().join("\n")
-    };
-    let is_cut = items
-        .iter()
-        .any(|item| item.value.get().chars().nth(SHOWN_CHARS).is_some());
-    Ok(Outcome::new(text, items)?
-        .noting(is_cut.then_some("Values that end in … are cut; use kv_get."))
-        .noting(more.then_some("There are more keys. Raise limit, or give a longer prefix.")))
+fn word(page: KeyPage) -> Outcome<Vec<KeyValue>> {
+    if page.items.is_empty() {
+        return Outcome::new("No keys.", page.items);
+    }
+    let text = wording::lines(&page.items, |item| {
+        let key = Value::from(item.key.as_str());
+        format!("{key}: {}", clip_around(item.value.get(), 0, SHOWN_CHARS))
+    });
+    let mut notes = Vec::new();
+    let is_cut = |item: &KeyValue| item.value.get().chars().nth(SHOWN_CHARS).is_some();
+    if page.items.iter().any(is_cut) {
+        notes.push("Values that end in … are cut; use kv_get.");
+    }
+    if page.has_more {
+        notes.push("There are more keys. Raise limit, or give a longer prefix.");
+    }
+    Outcome::new(text, page.items).with_notes(notes)
 }

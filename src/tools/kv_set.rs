@@ -1,22 +1,17 @@
 use serde_json::Value;
 
-use super::{Call, Effect, Outcome, Tool};
-use crate::args::{Arg, Arguments, Type, arguments};
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::{Arg, arguments};
 use crate::error::Result;
-use crate::job::to_json;
+use crate::face::{Effect, to_json};
+use crate::kv::SetResult;
+use crate::operations::store::TTL;
 use crate::text::quote;
 
-pub const TOOL: Tool = Tool {
-    effect: Effect::Write,
-    ..Tool::memory(
-        "kv_set",
-        "Store a value under a key, to last between conversations.",
-        Args::DECLARED,
-        run,
-    )
-};
-
-pub const TTL: Arg = Arg::of(Type::TextOrNumber);
+pub fn tool() -> Tool {
+    let description = "Store a value under a key, to last between conversations.";
+    Tool::store("kv_set", description, Effect::Write, Handler::run(run))
+}
 
 arguments! {
     struct Args {
@@ -29,16 +24,16 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { key, value, ttl } = call.arguments()?;
-    let stored = call
-        .kit
-        .store()?
-        .set(&key, &to_json(value)?, ttl.as_deref(), call.cancel())?;
-    let until = stored
-        .expires_at
-        .as_ref()
-        .map(|moment| format!(" until {moment}"))
-        .unwrap_or_default();
-    Outcome::new(format!("Stored {}{until}.", quote(&key)), stored)
+async fn run(call: Call, args: Args) -> Result<Outcome<SetResult>> {
+    let store = call.context().store()?;
+    let value = to_json(args.value)?;
+    let stored = store
+        .set(args.key, &value, args.ttl.as_deref(), call.cancel())
+        .await?;
+    let key = quote(&stored.key);
+    let text = match &stored.expires_at {
+        Some(moment) => format!("Stored {key} until {moment}."),
+        None => format!("Stored {key}."),
+    };
+    Ok(Outcome::new(text, stored))
 }

@@ -1,19 +1,20 @@
-use super::{Call, FOLDER, Outcome, Tool, wording};
-use crate::args::{Arg, Arguments, arguments};
+use super::{Call, Handler, Outcome, Tool, wording};
+use crate::args::{Arg, arguments};
 use crate::error::Result;
 use crate::files::{Intent, Kind};
-use crate::search::{Listed, list};
+use crate::operations::files::FOLDER;
+use crate::operations::search::ListResult;
+use crate::search::{Listed, Results, list};
 use crate::text::human_size;
 
-pub const TOOL: Tool = Tool {
-    aliases: &["list_files"],
-    ..Tool::reader(
-        "list_directory",
-        "List a folder's files, with sizes, and its subfolders. Leaves out what .gitignore ignores.",
-        Args::DECLARED,
-        run,
-    )
-};
+pub fn tool() -> Tool {
+    let description = "List a folder's files, with sizes, and its subfolders. \
+        Leaves out what .gitignore ignores.";
+    Tool {
+        aliases: &["list_files"],
+        ..Tool::reader("list_directory", description, Handler::run(run))
+    }
+}
 
 arguments! {
     struct Args {
@@ -26,34 +27,49 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let folder = call
-        .kit
-        .root
-        .resolve(args.path.as_deref().unwrap_or("."), Intent::Read)?;
-    let (depth, most) = (args.depth.unwrap_or(1), call.kit.limits.list_entries);
-    let found = list(call.scope(args.include_ignored), &folder, depth, most, true)?;
+async fn run(call: Call, args: Args) -> Result<Outcome<ListResult>> {
+    let path = args.path.as_deref().unwrap_or(".");
+    let folder = call.context().root.resolve(path, Intent::Read)?;
+    let depth = args.depth.unwrap_or(1);
+    let limit = call.limits().list_entries;
+    let found = list(
+        call.scope(args.include_ignored),
+        &folder,
+        depth,
+        limit,
+        true,
+    )?;
+    Ok(word(folder.shown(), found, depth))
+}
 
-    let line = |entry: &Listed| match (entry.kind, entry.size) {
-        (Kind::Folder, _) if entry.closed && depth > 1 => format!("{}/ (not entered)", entry.path),
-        (Kind::Folder, _) => format!("{}/", entry.path),
-        (Kind::Link, _) => format!("{} (link)", entry.path),
-        (_, Some(size)) => format!("{} ({})", entry.path, human_size(size)),
-        (_, None) => entry.path.clone(),
-    };
-    let skipped = wording::skipped(&found.skipped).filter(|_| found.items.is_empty());
-    let text = match &found.items[..] {
-        [] if skipped.is_some() => format!("{} holds only ignored files.", folder.shown()),
-        [] => format!("{} is empty.", folder.shown()),
-        entries => entries.iter().map(line).collect::<Vec<_>>().join("\n"),
-    };
-    let cut = found.truncated.then(|| {
-        format!("Cut at {most} entries. For the rest, list a subfolder, lower depth, or use glob.")
-    });
-    let outcome = Outcome::new(text, found.report(("path", folder.shown()), "entries"))?;
-    Ok(outcome
-        .noting(cut)
-        .noting(skipped)
-        .noting(wording::problems(&found.problems)))
+fn word(folder: &str, found: Results<Listed>, depth: usize) -> Outcome<ListResult> {
+    let mut text = wording::lines(&found.items, |entry| line(entry, depth));
+    let mut note = None;
+    if found.items.is_empty() {
+        note = wording::skipped(&found.skipped);
+        text = match note {
+            Some(_) => format!("{folder} holds only ignored files."),
+            None => format!("{folder} is empty."),
+        };
+    } else if found.truncated {
+        let count = found.items.len();
+        note = Some(format!(
+            "Cut at {count} entries. For the rest, list a subfolder, lower depth, or use glob."
+        ));
+    }
+    let problems = wording::problems(&found.problems);
+    Outcome::new(text, ListResult::new(folder, found))
+        .with_notes(note)
+        .with_notes(problems)
+}
+
+fn line(entry: &Listed, depth: usize) -> String {
+    let path = &entry.path;
+    match (entry.kind, entry.size) {
+        (Kind::Folder, _) if entry.closed && depth > 1 => format!("{path}/ (not entered)"),
+        (Kind::Folder, _) => format!("{path}/"),
+        (Kind::Link, _) => format!("{path} (link)"),
+        (_, Some(size)) => format!("{path} ({})", human_size(size)),
+        (_, None) => path.clone(),
+    }
 }

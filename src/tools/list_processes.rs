@@ -1,36 +1,36 @@
-use super::{Call, Effect, Outcome, Tool, wording};
+use super::{Call, Handler, Outcome, Tool, wording};
+use crate::args::arguments;
 use crate::error::Result;
-use crate::process::background::Summary;
+use crate::face::Effect;
+use crate::process::background::ProcessInfo;
 use crate::text::quote;
 
-pub const TOOL: Tool = Tool {
-    effect: Effect::Read,
-    environment: false,
-    ..Tool::command(
-        "list_processes",
-        "List the processes from start_process, with their ids and states.",
-        &[],
-        run,
-    )
-};
+pub fn tool() -> Tool {
+    let description = "List the processes from start_process, with their ids and states.";
+    Tool {
+        effect: Effect::Read,
+        uses_environment: false,
+        ..Tool::command("list_processes", description, Handler::run(run))
+    }
+}
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let processes = call.kit.processes.list();
-    let line = |process: &Summary| {
-        let state = if process.running {
-            "running".into()
-        } else {
-            wording::exit(process.exit_code, None).to_lowercase()
-        };
-        format!("{} ({state}): {}", process.id, quote(&process.command))
+arguments! {
+    struct Args {}
+}
+
+async fn run(call: Call, _args: Args) -> Result<Outcome<Vec<ProcessInfo>>> {
+    let processes = call.context().processes.list();
+    if processes.is_empty() {
+        return Ok(Outcome::new("No process has been started.", processes));
+    }
+    Ok(Outcome::new(wording::lines(&processes, line), processes))
+}
+
+fn line(process: &ProcessInfo) -> String {
+    let state = if process.running {
+        "running".into()
+    } else {
+        wording::exit(process.exit_code, None).to_lowercase()
     };
-    let lines: Vec<String> = processes.iter().map(line).collect();
-    Outcome::new(
-        if lines.is_empty() {
-            "No process has been started.".into()
-        } else {
-            lines.join("\n")
-        },
-        processes,
-    )
+    format!("{} ({state}): {}", process.id, quote(&process.command))
 }

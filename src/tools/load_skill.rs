@@ -1,19 +1,19 @@
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::{Call, Need, Outcome, Session, Tool};
-use crate::args::{Arg, Arguments, arguments};
+use super::{Call, Handler, Need, Outcome, Session, Tool};
+use crate::args::{Arg, arguments};
 use crate::error::Result;
 
-pub const TOOL: Tool = Tool {
-    needs: Need::Skills,
-    details: Some(details),
-    ..Tool::meta(
-        "load_skill",
-        "Get the instructions of a skill. Load one before a task that it covers. Skills:",
-        Args::DECLARED,
-        run,
-    )
-};
+pub fn tool() -> Tool {
+    let description =
+        "Get the instructions of a skill. Load one before a task that it covers. Skills:";
+    Tool {
+        needs: Need::Skills,
+        details: Some(details),
+        ..Tool::meta("load_skill", description, Handler::run(run))
+    }
+}
 
 arguments! {
     struct Args {
@@ -22,27 +22,31 @@ arguments! {
     }
 }
 
-fn details(session: &dyn Session) -> String {
-    let lines = session
-        .kit()
-        .skills
-        .all()
-        .iter()
-        .map(|skill| format!("\n- {}: {}", skill.id, skill.description));
-    Some(lines.collect::<String>())
-        .filter(|lines| !lines.is_empty())
-        .unwrap_or_else(|| " none.".into())
+#[derive(Serialize, JsonSchema)]
+struct SkillResult {
+    id: String,
+    folder: String,
+    content: String,
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { skill_id } = call.arguments()?;
-    let skill = call.kit.skills.get(&skill_id)?;
-    let folder = skill.root.path().display().to_string();
-    let outcome = Outcome::new(
-        "",
-        json!({ "id": skill.id, "folder": folder, "content": "" }),
-    )?;
-    Ok(outcome
-        .with_body(skill.text()?, &["text", "data.content"])
-        .noting(Some(format!("Files that it mentions are in {folder}"))))
+fn details(session: &dyn Session) -> String {
+    let skills = session.context().skills.all();
+    if skills.is_empty() {
+        return " none.".into();
+    }
+    let lines = skills
+        .iter()
+        .map(|skill| format!("\n- {}: {}", skill.id, skill.description));
+    lines.collect()
+}
+
+async fn run(call: Call, args: Args) -> Result<Outcome<SkillResult>> {
+    let skill = call.context().skills.get(&args.skill_id)?;
+    let result = SkillResult {
+        id: skill.id.clone(),
+        folder: skill.root.path().display().to_string(),
+        content: skill.text()?,
+    };
+    let note = format!("Files that it mentions are in {}", result.folder);
+    Ok(Outcome::new(result.content.clone(), result).with_notes([note]))
 }

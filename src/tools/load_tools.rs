@@ -1,19 +1,18 @@
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::{Call, Need, Outcome, Session, Tool};
-use crate::args::{Arg, Arguments, Type, arguments};
+use super::{Call, Handler, Need, Outcome, Session, Tool};
+use crate::args::{Arg, Type, arguments};
 use crate::error::Result;
 
-pub const TOOL: Tool = Tool {
-    needs: Need::LazyTools,
-    details: Some(details),
-    ..Tool::meta(
-        "load_tools",
-        "Add tools to those that you can call.",
-        Args::DECLARED,
-        run,
-    )
-};
+pub fn tool() -> Tool {
+    let description = "Add tools to those that you can call.";
+    Tool {
+        needs: Need::LazyTools,
+        details: Some(details),
+        ..Tool::meta("load_tools", description, Handler::run(run))
+    }
+}
 
 arguments! {
     struct Args {
@@ -22,17 +21,20 @@ arguments! {
     }
 }
 
-fn details(session: &dyn Session) -> String {
-    Some(session.menu())
-        .filter(|menu| !menu.is_empty())
-        .map_or_else(|| " All are loaded.".into(), |menu| format!("\n{menu}"))
+#[derive(Serialize, JsonSchema)]
+struct LoadToolsResult {
+    loaded: Vec<String>,
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { names } = call.arguments()?;
-    let loaded = call.session.load(&names)?;
-    Outcome::new(
-        format!("You can now call {}.", loaded.join(", ")),
-        json!({ "loaded": loaded }),
-    )
+fn details(session: &dyn Session) -> String {
+    match session.menu().as_str() {
+        "" => " All are loaded.".into(),
+        menu => format!("\n{menu}"),
+    }
+}
+
+async fn run(call: Call, args: Args) -> Result<Outcome<LoadToolsResult>> {
+    let loaded = call.session.load(&args.names)?;
+    let text = format!("You can now call {}.", loaded.join(", "));
+    Ok(Outcome::new(text, LoadToolsResult { loaded }))
 }

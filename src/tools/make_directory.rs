@@ -1,13 +1,18 @@
-use super::{Call, FOLDER, Outcome, Tool};
-use crate::args::{Arguments, arguments};
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::arguments;
 use crate::error::Result;
+use crate::files::Plan;
+use crate::files::plan::MkdirResult;
+use crate::operations::files::FOLDER;
 
-pub const TOOL: Tool = Tool::writer(
-    "make_directory",
-    "Create a folder, with any missing parents.",
-    Args::DECLARED,
-    run,
-);
+pub fn tool() -> Tool {
+    let description = "Create a folder, with any missing parents.";
+    Tool::writer(
+        "make_directory",
+        description,
+        Handler::plan_then_word(plan, word),
+    )
+}
 
 arguments! {
     struct Args {
@@ -16,16 +21,15 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (plan, made) = call.planner().make_folder(&args.path)?;
-    call.commit(plan)?;
-    Outcome::new(
-        if made.created {
-            format!("Created {}/.", made.path)
-        } else {
-            format!("{}/ already exists.", made.path)
-        },
-        made,
-    )
+async fn plan(call: Call, args: Args) -> Result<(Plan, MkdirResult)> {
+    call.planner().make_folder(&args.path).await
+}
+
+fn word(made: MkdirResult, _diff: String) -> Outcome<MkdirResult> {
+    let text = if made.created {
+        format!("Created {}/.", made.path)
+    } else {
+        format!("{}/ already exists.", made.path)
+    };
+    Outcome::new(text, made)
 }

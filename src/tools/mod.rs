@@ -1,208 +1,94 @@
 //! The tools that a model sees: one file each, with its name, description, arguments, handler and wording.
+//!
+//! A tool never asks for approval and never commits a change. It declares its effect, and the toolkit's pipeline does
+//! both, between the steps of its [`Handler`].
 
 mod advice;
-pub mod apply_patch;
 mod call;
-pub mod delete_path;
-pub mod edit_file;
-mod equipment;
-pub mod extract_document;
-pub mod glob;
-pub mod grep;
-pub mod kv_delete;
-pub mod kv_get;
-pub mod kv_incr;
-pub mod kv_list;
-pub mod kv_set;
-pub mod list_directory;
-pub mod list_processes;
-pub mod load_skill;
-pub mod load_tools;
-pub mod make_directory;
-pub mod move_path;
-pub mod open_url;
-pub mod read_file;
-pub mod read_process;
-pub mod run_code;
-pub mod run_command;
-pub mod set_permissions;
+mod commands;
+mod context;
+mod custom;
+mod handler;
+mod outcome;
 mod skills;
-pub mod spawn_task;
-pub mod start_process;
-pub mod stop_process;
-pub mod wait;
+mod tool;
 mod wording;
-pub mod write_file;
-pub mod write_process;
+
+mod apply_patch;
+mod delete_path;
+mod edit_file;
+mod extract_document;
+mod glob;
+mod grep;
+mod kv_delete;
+mod kv_get;
+mod kv_incr;
+mod kv_list;
+mod kv_set;
+mod list_directory;
+mod list_processes;
+mod load_skill;
+mod load_tools;
+mod make_directory;
+mod move_path;
+mod open_url;
+mod read_file;
+mod read_process;
+mod run_code;
+mod run_command;
+mod set_permissions;
+mod spawn_task;
+mod start_process;
+mod stop_process;
+mod wait;
+mod write_file;
+mod write_process;
+
+use std::sync::{Arc, LazyLock};
 
 pub use advice::advise;
-pub use call::{Call, Outcome, Proposal, Session};
-pub use equipment::{Equipment, Network, lease};
-use serde::Serialize;
+pub use call::{Call, Session};
+pub use context::{Context, EditStyle};
+pub use custom::CustomDefinition;
+use handler::Handler;
+pub use handler::{Action, Proposal};
+pub use outcome::{AnyOutcome, Outcome};
 pub use skills::Skills;
+pub use stop_process::Args as StopArgs;
+pub use tool::{COMMANDS, Need, Tool};
 
-use crate::args::Arg;
-use crate::error::Result;
-use crate::face::Lane;
-
-macro_rules! catalogue {
-    ($($tool:ident)*) => {
-        /// In the order in which a model sees them.
-        pub const TOOLS: &[Tool] = &[$($tool::TOOL),*];
-    };
-}
-
-catalogue! {
-    read_file list_directory write_file edit_file apply_patch make_directory delete_path move_path set_permissions
-    glob grep
-    run_command run_code open_url start_process read_process write_process stop_process list_processes
-    extract_document
-    kv_get kv_set kv_delete kv_list kv_incr
-    wait load_skill spawn_task load_tools
-}
-
-pub struct Tool {
-    pub name: &'static str,
-    pub aliases: &'static [&'static str],
-    pub category: Category,
-    pub effect: Effect,
-    pub needs: Need,
-    pub lane: Lane,
-    /// Whether the handler needs the host's `process.env`.
-    pub environment: bool,
-    pub description: &'static str,
-    /// What the description goes on to say about this toolkit.
-    pub details: Option<fn(&dyn Session) -> String>,
-    pub arguments: &'static [Arg],
-    pub run: fn(&mut Call) -> Result<Outcome>,
-}
-
-impl Tool {
-    /// A tool that reads files. Others start from this and say how they differ.
-    const fn reader(
-        name: &'static str,
-        description: &'static str,
-        arguments: &'static [Arg],
-        run: fn(&mut Call) -> Result<Outcome>,
-    ) -> Self {
-        let (category, effect, needs, lane) =
-            (Category::Files, Effect::Read, Need::Nothing, Lane::Files);
-        Self {
-            name,
-            aliases: &[],
-            category,
-            effect,
-            needs,
-            lane,
-            environment: false,
-            description,
-            details: None,
-            arguments,
-            run,
-        }
-    }
-
-    const fn writer(
-        name: &'static str,
-        description: &'static str,
-        arguments: &'static [Arg],
-        run: fn(&mut Call) -> Result<Outcome>,
-    ) -> Self {
-        Self {
-            effect: Effect::Write,
-            needs: Need::Write,
-            ..Self::reader(name, description, arguments, run)
-        }
-    }
-
-    const fn command(
-        name: &'static str,
-        description: &'static str,
-        arguments: &'static [Arg],
-        run: fn(&mut Call) -> Result<Outcome>,
-    ) -> Self {
-        let (category, effect, needs, lane) =
-            (Category::Commands, Effect::Exec, Need::Exec, Lane::Waiting);
-        Self {
-            category,
-            effect,
-            needs,
-            lane,
-            environment: true,
-            ..Self::reader(name, description, arguments, run)
-        }
-    }
-
-    const fn memory(
-        name: &'static str,
-        description: &'static str,
-        arguments: &'static [Arg],
-        run: fn(&mut Call) -> Result<Outcome>,
-    ) -> Self {
-        Self {
-            category: Category::Memory,
-            needs: Need::Store,
-            lane: Lane::Ordered,
-            ..Self::reader(name, description, arguments, run)
-        }
-    }
-
-    const fn meta(
-        name: &'static str,
-        description: &'static str,
-        arguments: &'static [Arg],
-        run: fn(&mut Call) -> Result<Outcome>,
-    ) -> Self {
-        Self {
-            category: Category::Meta,
-            effect: Effect::Meta,
-            ..Self::reader(name, description, arguments, run)
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum Category {
-    Files,
-    Search,
-    Commands,
-    Documents,
-    Memory,
-    Meta,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Effect {
-    Read,
-    Write,
-    Exec,
-    Network,
-    Meta,
-}
-
-/// The option that switches a tool on.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Need {
-    Nothing,
-    Write,
-    /// `write`, and this way of editing.
-    Editing(EditStyle),
-    Exec,
-    Store,
-    Skills,
-    Tasks,
-    LazyTools,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum EditStyle {
-    #[default]
-    Replace,
-    Patch,
-}
-
-const FILE: Arg = Arg::PATH.or(&["file_path", "file", "filename"]);
-const FOLDER: Arg = Arg::PATH.or(&["dir_path", "directory", "dir", "file_path"]);
-const PROCESS: Arg = Arg::of(crate::args::Type::TextOrNumber).or(&["process_id"]);
+/// In the order in which a model sees them.
+pub static BUILT_IN: LazyLock<Vec<Arc<Tool>>> = LazyLock::new(|| {
+    let tools = [
+        read_file::tool(),
+        list_directory::tool(),
+        write_file::tool(),
+        edit_file::tool(),
+        apply_patch::tool(),
+        make_directory::tool(),
+        delete_path::tool(),
+        move_path::tool(),
+        set_permissions::tool(),
+        glob::tool(),
+        grep::tool(),
+        run_command::tool(),
+        run_code::tool(),
+        open_url::tool(),
+        start_process::tool(),
+        read_process::tool(),
+        write_process::tool(),
+        stop_process::tool(),
+        list_processes::tool(),
+        extract_document::tool(),
+        kv_get::tool(),
+        kv_set::tool(),
+        kv_delete::tool(),
+        kv_list::tool(),
+        kv_incr::tool(),
+        wait::tool(),
+        load_skill::tool(),
+        spawn_task::tool(),
+        load_tools::tool(),
+    ];
+    tools.map(Arc::new).into()
+});

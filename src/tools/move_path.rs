@@ -1,26 +1,22 @@
-use super::{Call, Outcome, Tool};
-use crate::args::{Arg, Arguments, arguments};
+use super::{Call, Handler, Outcome, Tool};
 use crate::error::Result;
+use crate::files::Plan;
+use crate::files::plan::MoveResult;
+use crate::operations::files::MoveArgs;
 
-pub const TOOL: Tool = Tool::writer(
-    "move_path",
-    "Move or rename a file or folder. Never overwrites.",
-    Args::DECLARED,
-    run,
-);
-
-arguments! {
-    pub struct Args {
-        /// The current path.
-        from: String = Arg::PATH.or(&["source", "src", "old_path"]),
-        /// The whole new path, name included.
-        to: String = Arg::PATH.or(&["destination", "dest", "new_path"]),
-    }
+pub fn tool() -> Tool {
+    let description = "Move or rename a file or folder. Never overwrites.";
+    Tool::writer(
+        "move_path",
+        description,
+        Handler::plan_then_word(plan, word),
+    )
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (plan, moved) = call.planner().rename(&args.from, &args.to)?;
-    call.commit(plan)?;
+async fn plan(call: Call, args: MoveArgs) -> Result<(Plan, MoveResult)> {
+    call.planner().rename(&args.from, &args.to).await
+}
+
+fn word(moved: MoveResult, _diff: String) -> Outcome<MoveResult> {
     Outcome::new(format!("Moved {} to {}.", moved.from, moved.to), moved)
 }

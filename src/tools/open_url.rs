@@ -1,16 +1,20 @@
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::{Call, Outcome, Tool};
-use crate::args::{Arg, Arguments, arguments};
+use super::handler::Values;
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::{Arg, arguments};
 use crate::error::{Code, Result};
 use crate::process::{is_web_url, open_in_browser};
 
-pub const TOOL: Tool = Tool::command(
-    "open_url",
-    "Open a web page in the user's browser. You do not see the page.",
-    Args::DECLARED,
-    run,
-);
+pub fn tool() -> Tool {
+    let description = "Open a web page in the user's browser. You do not see the page.";
+    Tool::command(
+        "open_url",
+        description,
+        Handler::prepare_then_run(prepare, run),
+    )
+}
 
 arguments! {
     struct Args {
@@ -19,13 +23,23 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { url } = call.arguments()?;
-    if !is_web_url(&url) {
+#[derive(Serialize, JsonSchema)]
+struct OpenResult {
+    opened: String,
+}
+
+fn prepare(_call: &Call, args: Args, _shown: &mut Values) -> Result<String> {
+    if !is_web_url(&args.url) {
         return Err(Code::InvalidArgument.error("url must start with http:// or https://."));
     }
-    call.approve_exec()?;
-    open_in_browser(&url, &call.setup()?.env, call.cancel())
-        .map_err(|error| error.and("Give the user the URL instead."))?;
-    Outcome::new(format!("Opened {url}"), json!({ "opened": url }))
+    Ok(args.url)
+}
+
+async fn run(call: Call, url: String) -> Result<Outcome<OpenResult>> {
+    let opened = open_in_browser(&url, &call.setup()?.env, call.cancel()).await;
+    opened.map_err(|error| error.and("Give the user the URL instead."))?;
+    Ok(Outcome::new(
+        format!("Opened {url}"),
+        OpenResult { opened: url },
+    ))
 }

@@ -1,21 +1,18 @@
 use std::fmt::Write;
 
-use base64::Engine;
-use serde_json::json;
-
-use super::{Call, FILE, Outcome, Tool};
-use crate::args::{Arg, Arguments, UNBOUNDED, arguments};
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::{Arg, UNBOUNDED, arguments};
 use crate::error::{Code, Result};
+use crate::files::Intent;
 use crate::files::read::{self, Body, Page, Position, Request};
-use crate::files::{Intent, Place};
+use crate::operations::files::{FILE, ReadResult};
 use crate::text::{Charset, EncodingNotice, counted, fold_spelling, human_size};
 
-pub const TOOL: Tool = Tool::reader(
-    "read_file",
-    "Read a text file, or view a PNG, JPEG, GIF or WebP image. A long file comes in pages, each saying how to get the next.",
-    Args::DECLARED,
-    run,
-);
+pub fn tool() -> Tool {
+    let description = "Read a text file, or view a PNG, JPEG, GIF or WebP image. \
+        A long file comes in pages, each saying how to get the next.";
+    Tool::reader("read_file", description, Handler::run(run))
+}
 
 arguments! {
     struct Args {
@@ -35,56 +32,38 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
+async fn run(call: Call, args: Args) -> Result<Outcome<ReadResult>> {
+    let context = call.context();
     let from = Position {
         line: args.offset.unwrap_or(1).max(1),
         column: args.column.unwrap_or(1),
     };
-    let limits = &call.kit.limits;
     let request = Request {
         from,
         max_lines: max_lines(&args, from.line)?,
-        max_bytes: limits.read_bytes,
-        image_bytes: limits.image_bytes,
+        max_bytes: context.limits.read_bytes,
+        image_bytes: context.limits.image_bytes,
         wants_hash: call.session.may_write(),
         encoding: args.encoding,
     };
-    let place = call
-        .kit
-        .root
-        .resolve(&args.path, Intent::Read)
-        .or_else(|error| call.kit.skills.resolve(&args.path, error))?;
+    let place = match context.root.resolve(&args.path, Intent::Read) {
+        Ok(place) => place,
+        Err(refusal) => context.skills.resolve(&args.path, refusal)?,
+    };
     let (body, hash) = read::page(&place, &request, call.cancel())?;
-    call.kit.guard.saw(
-        &place,
-        hash,
-        if let Body::Text(page) = &body {
-            Some(page)
-        } else {
-            None
-        },
-    );
+    let page = match &body {
+        Body::Text(page) => Some(page),
+        _ => None,
+    };
+    context.guard.saw(&place, hash, page);
 
     let path = place.shown();
     let outcome = match body {
-        Body::Text(page) => text(&place, page, from, args.line_numbers == Some(true))?,
+        Body::Text(page) => word_text(path, page, from, args.line_numbers == Some(true)),
+        Body::Image { media_type, bytes } => word_image(path, media_type, bytes),
         Body::Binary(error) => return Err(error),
-        Body::Image { media_type, bytes } => {
-            let text = format!(
-                "{path} is an image ({media_type}, {}).",
-                human_size(bytes.len() as u64)
-            );
-            let data = json!({ "path": path, "content": "", "lines": 0 });
-            Outcome::new(text, data)?.with_image(
-                media_type,
-                base64::engine::general_purpose::STANDARD.encode(bytes),
-            )
-        }
     };
-    let respelt =
-        !args.path.contains(path) && fold_spelling(&args.path).contains(&fold_spelling(path));
-    Ok(outcome.noting(respelt.then(|| format!("The file's exact name is {path}"))))
+    Ok(outcome.with_notes(respelling_note(&args.path, path)))
 }
 
 fn max_lines(args: &Args, first: usize) -> Result<usize> {
@@ -102,12 +81,39 @@ fn max_lines(args: &Args, first: usize) -> Result<usize> {
     }
 }
 
-fn text(place: &Place, page: Page, from: Position, numbered: bool) -> Result<Outcome> {
-    let (path, lines) = (place.shown(), page.lines);
-    let mut data = json!({ "path": path, "content": "", "lines": lines });
-    page.mark_rest(&mut data);
-    page.mark_encoding(&mut data);
-    let note = match page.next {
+fn word_text(path: &str, page: Page, from: Position, is_numbered: bool) -> Outcome<ReadResult> {
+    let note = paging_note(path, &page, from);
+    let text = if is_numbered {
+        numbered(&page.content, from.line)
+    } else {
+        page.content.clone()
+    };
+    let mut result = ReadResult {
+        path: path.into(),
+        content: page.content,
+        lines: page.lines,
+        encoding: page.encoding,
+        ..ReadResult::default()
+    };
+    if let Some(next) = page.next {
+        result.mark_rest(next);
+    }
+    Outcome::new(text, result)
+        .with_notes(note)
+        .with_notes(page.encoding.map(EncodingNotice::note))
+}
+
+fn numbered(content: &str, first: usize) -> String {
+    let mut text = String::new();
+    for (number, line) in (first..).zip(content.split_inclusive('\n')) {
+        let _ = write!(text, "{number}\t{line}");
+    }
+    text
+}
+
+fn paging_note(path: &str, page: &Page, from: Position) -> Option<String> {
+    let lines = page.lines;
+    match page.next {
         Some(Position { line, column: 1 }) => Some(format!(
             "Lines {}-{} of {lines}. For more, call read_file with offset {line}.",
             from.line,
@@ -122,22 +128,21 @@ fn text(place: &Place, page: Page, from: Position, numbered: bool) -> Result<Out
             counted(lines, "line")
         )),
         None => None,
-    };
-    let mut text = String::new();
-    if numbered {
-        for (number, line) in (from.line..).zip(page.content.split_inclusive('\n')) {
-            let _ = write!(text, "{number}\t{line}");
-        }
     }
-    Ok(Outcome::new(text, data)?
-        .with_body(
-            page.content,
-            if numbered {
-                &["data.content"]
-            } else {
-                &["data.content", "text"]
-            },
-        )
-        .noting(note)
-        .noting(page.encoding.map(EncodingNotice::note)))
+}
+
+fn word_image(path: &str, media_type: &'static str, bytes: Vec<u8>) -> Outcome<ReadResult> {
+    let size = human_size(bytes.len() as u64);
+    let text = format!("{path} is an image ({media_type}, {size}).");
+    let result = ReadResult {
+        path: path.into(),
+        ..ReadResult::default()
+    };
+    Outcome::new(text, result).with_image(media_type, bytes)
+}
+
+/// For a name that only looks like the file's, as with a decomposed accent.
+fn respelling_note(given: &str, path: &str) -> Option<String> {
+    let is_respelt = !given.contains(path) && fold_spelling(given).contains(&fold_spelling(path));
+    is_respelt.then(|| format!("The file's exact name is {path}"))
 }

@@ -1,20 +1,20 @@
-use super::run_command::timeout;
-use super::{Call, Effect, Outcome, PROCESS, Tool, wording};
-use crate::args::{Arg, Arguments, UNBOUNDED, arguments};
+use super::commands::{PROCESS, timeout, word_output};
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::{Arg, UNBOUNDED, arguments};
 use crate::error::Result;
-use crate::process::background::{Progress, Until};
+use crate::face::Effect;
+use crate::process::background::{ProcessOutput, Until};
 use crate::search::{Pattern, Syntax};
 
-pub const TOOL: Tool = Tool {
-    effect: Effect::Read,
-    environment: false,
-    ..Tool::command(
-        "read_process",
-        "Get what a process has printed since the last read, and whether it still runs.",
-        Args::DECLARED,
-        run,
-    )
-};
+pub fn tool() -> Tool {
+    let description =
+        "Get what a process has printed since the last read, and whether it still runs.";
+    Tool {
+        effect: Effect::Read,
+        uses_environment: false,
+        ..Tool::command("read_process", description, Handler::run(run))
+    }
+}
 
 arguments! {
     struct Args {
@@ -27,62 +27,33 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (process, limits) = (call.kit.processes.get(&args.id)?, &call.kit.limits);
-    let until = args
-        .until
-        .filter(|until| !until.is_empty())
-        .map(|until| compile(&until))
-        .transpose()?;
-    let patience = timeout(
-        args.timeout_ms,
-        if until.is_some() {
-            limits.process_wait_ms
-        } else {
-            0
-        },
-        limits,
-    );
-    outcome(&args.id, &process.read(until, patience, call.cancel())?)
+async fn run(call: Call, args: Args) -> Result<Outcome<ProcessOutput>> {
+    let process = call.context().processes.get(&args.id)?;
+    let until = match args.until.as_deref() {
+        None | Some("") => None,
+        Some(pattern) => Some(compile(pattern)?),
+    };
+    let limits = call.limits();
+    let default_ms = if until.is_some() {
+        limits.process_wait_ms
+    } else {
+        0
+    };
+    let timeout = timeout(args.timeout_ms, default_ms, limits);
+    let read = process.read(until, timeout, call.cancel()).await?;
+    Ok(word_output(&args.id, read))
 }
 
 fn compile(until: &str) -> Result<Until> {
-    let pattern = Pattern::new(
-        until,
-        Syntax {
-            multiline: true,
-            ..Syntax::default()
-        },
-    )?;
+    let syntax = Syntax {
+        multiline: true,
+        ..Syntax::default()
+    };
+    let pattern = Pattern::new(until, syntax)?;
     Ok(Box::new(move |text, go_on| {
         let found = pattern
             .admit(text)
             .and_then(|()| pattern.find_within(text, 0, go_on));
         Ok(found.map_err(|error| error.within("until"))?.is_some())
     }))
-}
-
-pub fn outcome(id: &str, progress: &Progress) -> Result<Outcome> {
-    let status = match progress.matched {
-        _ if !progress.running => format!(
-            "{id} has ended. {}",
-            wording::exit(progress.exit_code, progress.signal)
-        ),
-        Some(false) => format!(
-            "{id} is still running, and until has not matched yet. Read again to wait longer."
-        ),
-        _ => format!("{id} is still running."),
-    };
-    let text = if progress.output.is_empty() {
-        "(no new output)"
-    } else {
-        &progress.output
-    };
-    let cut = progress.truncated.then_some(
-        "The middle of the output was dropped. Read more often, or redirect it to a file.",
-    );
-    Ok(Outcome::new(text, progress)?
-        .noting(cut)
-        .noting(Some(status)))
 }

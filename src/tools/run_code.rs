@@ -2,29 +2,17 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Call, Outcome, Tool, wording};
-use crate::args::{Arg, Arguments, Type, arguments};
+use super::{Call, Handler, Outcome, Tool, wording};
+use crate::args::{Arg, arguments};
 use crate::error::Result;
-use crate::process::snippet::{Language, Snippet};
+use crate::operations::code::LANGUAGE;
+use crate::process::snippet::{CodeResult, Language, Snippet};
 
-pub const TOOL: Tool = Tool::command(
-    "run_code",
-    "Run a snippet as the body of a function, in an empty temporary folder, and get what it prints and returns. It sees \
-     `input`. JS and TS are async and load modules with await import().",
-    Args::DECLARED,
-    run,
-);
-
-pub const LANGUAGE: Arg = Arg::of(Type::Choice(
-    &["js", "ts", "python"],
-    &[
-        ("javascript", "js"),
-        ("node", "js"),
-        ("typescript", "ts"),
-        ("py", "python"),
-        ("python3", "python"),
-    ],
-));
+pub fn tool() -> Tool {
+    let description = "Run a snippet as the body of a function, in an empty temporary folder, and get what it \
+        prints and returns. It sees `input`. JS and TS are async and load modules with await import().";
+    Tool::command("run_code", description, Handler::run(run))
+}
 
 arguments! {
     struct Args {
@@ -37,48 +25,37 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args {
-        language,
-        code,
-        input,
-    } = call.arguments()?;
-    call.approve_exec()?;
-    let (limits, request) = (&call.kit.limits, call.request);
-    let timeout = Duration::from_millis(limits.code_timeout_ms as u64);
+async fn run(call: Call, args: Args) -> Result<Outcome<CodeResult>> {
+    let limits = call.limits();
     let snippet = Snippet {
-        language: language.unwrap_or_default(),
-        code: &code,
-        input: &input.unwrap_or_default(),
-        timeout,
+        language: args.language.unwrap_or_default(),
+        code: &args.code,
+        input: &args.input.unwrap_or_default(),
+        timeout: Duration::from_millis(limits.code_timeout_ms as u64),
     };
-    let ran = snippet.run(
-        &call.kit.runtimes,
-        &call.setup()?,
-        limits,
-        call.cancel(),
-        &|stream, text| request.output(stream, text),
-    )?;
+    let runtimes = &call.context().runtimes;
+    let listener = call.request.listener();
+    let ran = snippet
+        .run(runtimes, call.setup()?, limits, call.cancel(), listener)
+        .await?;
+    Ok(word(ran, snippet.timeout, limits.code_output_chars))
+}
 
+fn word(ran: CodeResult, timeout: Duration, max_chars: usize) -> Outcome<CodeResult> {
     let mut text = wording::streams(&ran.stdout, &ran.stderr);
-    match &ran.result {
-        Some(result) => {
-            text.extend((!text.is_empty() && !text.ends_with('\n')).then_some('\n'));
-            text.extend([
-                "Result: ",
-                &wording::clipped(result.get(), limits.code_output_chars),
-            ]);
+    if let Some(result) = &ran.result {
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
         }
-        None if text.is_empty() => text.push_str("(no output, and no value returned)"),
-        None => {}
+        text += "Result: ";
+        text += &wording::clipped(result.get(), max_chars);
+    } else if text.is_empty() {
+        text += "(no output, and no value returned)";
     }
     let status = match ran.exit_code {
-        _ if ran.timed_out => Some(format!(
-            "Timed out after {} s and was stopped.",
-            timeout.as_secs_f64()
-        )),
+        _ if ran.timed_out => Some(wording::timed_out(timeout)),
         Some(0) => None,
         code => Some(wording::exit(code, None)),
     };
-    Ok(Outcome::new(text, ran)?.noting(status))
+    Outcome::new(text, ran).with_notes(status)
 }

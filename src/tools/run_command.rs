@@ -1,25 +1,27 @@
 use std::time::Duration;
 
-use super::{Call, Outcome, Session, Tool, wording};
-use crate::args::{Arg, Arguments, arguments};
-use crate::error::{Code, Result};
-use crate::files::Intent;
-use crate::limits::Limits;
-use crate::process::{Collect, Finished, Running, Stream};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-pub const TOOL: Tool = Tool {
-    details: Some(details),
-    ..Tool::command(
-        "run_command",
-        "Run a shell command to its end and get its output. It gets no input and no terminal, and nothing carries over \
-         between calls. For a server or a watcher, use start_process.",
-        Args::DECLARED,
-        run,
-    )
-};
+use super::commands::{self, COMMAND, CWD, Command};
+use super::handler::Values;
+use super::{Call, Handler, Outcome, Session, Tool, wording};
+use crate::args::{Arg, arguments};
+use crate::error::Result;
+use crate::process::{Collect, Ending, Finished};
 
-pub const COMMAND: Arg = Arg::PAYLOAD.or(&["cmd"]);
-pub const CWD: Arg = Arg::PATH.or(&["workdir"]);
+pub fn tool() -> Tool {
+    let description = "Run a shell command to its end and get its output. It gets no input and no terminal, \
+        and nothing carries over between calls. For a server or a watcher, use start_process.";
+    Tool {
+        details: Some(details),
+        ..Tool::command(
+            "run_command",
+            description,
+            Handler::prepare_then_run(prepare, run),
+        )
+    }
+}
 
 arguments! {
     struct Args {
@@ -32,112 +34,93 @@ arguments! {
     }
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CommandResult {
+    stdout: String,
+    stderr: String,
+    exit_code: Option<i64>,
+    /// Such as `'SIGTERM'`.
+    signal: Option<&'static str>,
+    timed_out: bool,
+    truncated: bool,
+}
+
 fn details(session: &dyn Session) -> String {
-    let kit = session.kit();
-    let sandbox = kit.runner.settings.sandbox.as_ref().map(|sandbox| {
-        let place = if session.may_write() {
-            "the project and $TMPDIR"
+    let context = session.context();
+    let settings = &context.runner.settings;
+    let shell = &settings.shell.name;
+    let seconds = context.limits.command_timeout_ms as f64 / 1000.0;
+    let mut text = format!(" The shell is {shell}; the default timeout is {seconds} s.");
+    if let Some(sandbox) = &settings.sandbox {
+        let project = if session.may_write() {
+            "the project and "
         } else {
-            "$TMPDIR"
+            ""
         };
-        format!(
-            " It can write only in {place}{}.",
-            if sandbox.network {
-                ""
-            } else {
-                ", and has no network"
-            }
-        )
-    });
-    let seconds = kit.limits.command_timeout_ms as f64 / 1000.0;
-    format!(
-        " The shell is {}; the default timeout is {seconds} s.{}",
-        kit.runner.settings.shell.name,
-        sandbox.unwrap_or_default()
-    )
-}
-
-pub fn timeout(asked: Option<usize>, default: usize, limits: &Limits) -> Duration {
-    Duration::from_millis(asked.map_or(default, |asked| {
-        asked.min(limits.max_timeout_ms.max(default))
-    }) as u64)
-}
-
-/// Rewrites a command and has it approved. Gives the way to start it, and a note if it was rewritten.
-pub fn prepare<'a>(
-    call: &mut Call<'a>,
-    command: &str,
-    cwd: Option<&str>,
-) -> Result<(
-    impl FnOnce(bool) -> Result<Running> + use<'a>,
-    Option<&'static str>,
-)> {
-    let (kit, cwd) = (
-        call.kit,
-        call.kit.root.resolve(cwd.unwrap_or("."), Intent::Read)?,
-    );
-    cwd.require_folder()?;
-    let rewritten = kit.runner.rewrite(command, cwd.shown(), &call.setup()?);
-    let note = rewritten.as_ref().map(|_| "The search was rewritten to exclude node_modules, .git, dist and other heavy folders. Name one to search it.");
-    let command = rewritten.unwrap_or_else(|| command.to_owned());
-    call.values
-        .insert("command".into(), command.as_str().into());
-    call.values
-        .entry("cwd")
-        .and_modify(|given| *given = cwd.shown().into());
-    call.approve_exec()?;
-    // The approval may have taken long enough for the folder, or the toolkit's access, to change.
-    if call.session.asks() && kit.root.resolve(cwd.shown(), Intent::Read)?.real() != cwd.real() {
-        let folder = cwd.shown();
-        return Err(Code::NotADirectory.error(format!(
-            "{folder} became a link while the call waited, so nothing was run."
-        )));
+        let network = if sandbox.network {
+            ""
+        } else {
+            ", and has no network"
+        };
+        text += &format!(" It can write only in {project}$TMPDIR{network}.");
     }
-    let setup = call.setup()?;
-    Ok((
-        move |takes_input| kit.runner.start(&command, cwd.real(), &setup, takes_input),
-        note,
-    ))
+    text
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (start, rewritten) = prepare(call, &args.command, args.cwd.as_deref())?;
-    let (limits, request) = (&call.kit.limits, call.request);
-    let timeout = timeout(args.timeout_ms, limits.command_timeout_ms, limits);
-    let on_output = &|stream: Stream, text: &str| request.output(stream, text);
+fn prepare(call: &Call, args: Args, shown: &mut Values) -> Result<(Command, Duration)> {
+    let command = Command::prepare(call, &args.command, args.cwd.as_deref(), shown)?;
+    let limits = call.limits();
+    let timeout = commands::timeout(args.timeout_ms, limits.command_timeout_ms, limits);
+    Ok((command, timeout))
+}
+
+async fn run(
+    call: Call,
+    (command, timeout): (Command, Duration),
+) -> Result<Outcome<CommandResult>> {
+    let limits = call.limits();
     let collect = Collect {
-        on_output,
+        listener: call.request.listener(),
         ..Collect::new(timeout, [limits.stdout_bytes, limits.stderr_bytes])
     };
+    let running = command.start(&call, false)?;
     let finished = call
-        .kit
+        .context()
         .runner
-        .finish(start(false)?, &collect, call.cancel())?;
+        .finish(running, &collect, call.cancel())
+        .await?;
+    Ok(word(finished, timeout).with_notes(command.note()))
+}
 
-    let Finished {
-        stdout,
-        stderr,
-        exit_code,
-        signal,
-        timed_out,
-        truncated,
-        overwrote,
-        ..
-    } = &finished;
-    let status = match exit_code {
-        _ if *timed_out => Some(format!(
-            "Timed out after {} s and was stopped. Raise timeout_ms, or use start_process.",
-            timeout.as_secs_f64()
-        )),
-        Some(0) => None,
-        _ => Some(wording::exit(*exit_code, *signal)),
+fn word(finished: Finished, timeout: Duration) -> Outcome<CommandResult> {
+    let result = CommandResult {
+        stdout: finished.stdout,
+        stderr: finished.stderr,
+        exit_code: finished.exit.code,
+        signal: finished.exit.signal,
+        timed_out: finished.ending == Ending::TimedOut,
+        truncated: finished.stdout_was_cut || finished.stderr_was_cut,
     };
-    let text = Some(wording::streams(stdout, stderr))
-        .filter(|text| !text.is_empty())
-        .unwrap_or_else(|| "(no output)".into());
-    let cut = truncated.then_some(
-        "The middle of the output was cut. To see it, redirect it to a file and read that.",
-    );
-    Ok(Outcome::new(text, &finished)?.noting(status).noting(cut).noting(overwrote.then_some("Text before a carriage return was dropped as a redraw. To see it, pipe through cat -v.")).noting(rewritten))
+    let mut text = wording::streams(&result.stdout, &result.stderr);
+    if text.is_empty() {
+        text += "(no output)";
+    }
+
+    let mut notes = Vec::new();
+    if result.timed_out {
+        notes.push(wording::timed_out(timeout) + " Raise timeout_ms, or use start_process.");
+    } else if result.exit_code != Some(0) {
+        notes.push(wording::exit(result.exit_code, result.signal));
+    }
+    if result.truncated {
+        notes.push(
+            "The middle of the output was cut. To see it, redirect it to a file and read that."
+                .into(),
+        );
+    }
+    if finished.overwrote {
+        notes.push("Text before a carriage return was dropped as a redraw. To see it, pipe through cat -v.".into());
+    }
+    Outcome::new(text, result).with_notes(notes)
 }

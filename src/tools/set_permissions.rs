@@ -1,29 +1,23 @@
-use super::{Call, FOLDER, Outcome, Tool};
-use crate::args::{Arg, Arguments, Type, arguments};
+use super::{Call, Handler, Outcome, Tool};
 use crate::error::Result;
+use crate::files::Plan;
+use crate::files::plan::ModeResult;
+use crate::operations::files::ModeArgs;
 
-pub const TOOL: Tool = Tool::writer(
-    "set_permissions",
-    "Change the permissions of a file or folder, as chmod does.",
-    Args::DECLARED,
-    run,
-);
-
-arguments! {
-    pub struct Args {
-        /// The file or folder.
-        path: String = FOLDER,
-        /// Such as "755" or "+x".
-        mode: String = Arg::of(Type::Mode),
-    }
+pub fn tool() -> Tool {
+    let description = "Change the permissions of a file or folder, as chmod does.";
+    Tool::writer(
+        "set_permissions",
+        description,
+        Handler::plan_then_word(plan, word),
+    )
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (plan, set) = call.planner().set_mode(&args.path, &args.mode)?;
-    call.commit(plan)?;
-    Outcome::new(
-        format!("Set the mode of {} to {}.", set.path, set.mode),
-        set,
-    )
+async fn plan(call: Call, args: ModeArgs) -> Result<(Plan, ModeResult)> {
+    call.planner().set_mode(&args.path, &args.mode).await
+}
+
+fn word(set: ModeResult, _diff: String) -> Outcome<ModeResult> {
+    let text = format!("Set the mode of {} to {}.", set.path, set.mode);
+    Outcome::new(text, set)
 }

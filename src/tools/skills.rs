@@ -10,6 +10,8 @@ use crate::files::{Intent, Place, Policy, Root, read};
 use crate::limits::MIB;
 use crate::text::{Encoding, clip_around, did_you_mean, quote};
 
+const MAX_DESCRIPTION_CHARS: usize = 1024;
+
 #[derive(Default)]
 pub struct Skills {
     skills: Vec<Skill>,
@@ -24,6 +26,16 @@ pub struct Skill {
 }
 
 impl Skill {
+    fn open(id: String, folder: &Path, deny: &[String]) -> Result<Self> {
+        let mut skill = Self {
+            id,
+            description: String::new(),
+            root: Root::new(&folder.to_string_lossy(), Policy::default(), deny)?,
+        };
+        skill.description = description(&skill.text()?);
+        Ok(skill)
+    }
+
     pub fn text(&self) -> Result<String> {
         let bytes = read::whole(&self.root.resolve("SKILL.md", Intent::Read)?, MIB)?;
         Ok(Encoding::of(&bytes).decode(&bytes).into_owned())
@@ -33,41 +45,29 @@ impl Skill {
 impl Skills {
     /// A folder that does not exist has no skills. Of two skills with one id, the first counts.
     pub fn find(folders: &[String], deny: &[String]) -> Result<Self> {
-        let (mut found, never) = (Self::default(), Cancel::default());
+        let mut found = Self::default();
         for folder in folders {
-            if Path::new(folder)
-                .metadata()
-                .at(folder)
-                .unless_refused()?
-                .is_none()
-            {
-                continue;
+            let metadata = Path::new(folder).metadata().at(folder);
+            if metadata.unless_refused()?.is_some() {
+                found.add_folder(Root::new(folder, Policy::default(), deny)?, deny)?;
             }
-            let folder = Root::new(folder, Policy::default(), deny)?;
-            for entry in Walk::new(&folder, &folder.top(), Skip::NOTHING, Depth(1), &never)? {
-                let path = folder.path().join(&entry.path);
-                let Some(root) =
-                    Root::new(&path.to_string_lossy(), Policy::default(), deny).unless_refused()?
-                else {
-                    continue;
-                };
-                let skill = Skill {
-                    id: entry.path,
-                    description: String::new(),
-                    root,
-                };
-                if let Some(text) = skill.text().unless_refused()?
-                    && found.get(&skill.id).is_err()
-                {
-                    found.skills.push(Skill {
-                        description: description(&text),
-                        ..skill
-                    });
-                }
-            }
-            found.folders.push(folder);
         }
         Ok(found)
+    }
+
+    fn add_folder(&mut self, folder: Root, deny: &[String]) -> Result<()> {
+        let never = Cancel::default();
+        for entry in Walk::new(&folder, &folder.top(), Skip::NOTHING, Depth(1), &never)? {
+            if self.get(&entry.path).is_ok() {
+                continue;
+            }
+            let path = folder.path().join(&entry.path);
+            if let Some(skill) = Skill::open(entry.path, &path, deny).unless_refused()? {
+                self.skills.push(skill);
+            }
+        }
+        self.folders.push(folder);
+        Ok(())
     }
 
     pub fn all(&self) -> &[Skill] {
@@ -75,22 +75,17 @@ impl Skills {
     }
 
     pub fn get(&self, id: &str) -> Result<&Skill> {
-        self.skills
-            .iter()
-            .find(|skill| skill.id == id)
-            .ok_or_else(|| {
-                let ids = || self.skills.iter().map(|skill| skill.id.as_str());
-                let known = if self.skills.is_empty() {
-                    "There are none.".into()
-                } else {
-                    format!("The ids are {}.", ids().collect::<Vec<_>>().join(", "))
-                };
-                Code::NotFound.error(format!(
-                    "There is no skill {}.{} {known}",
-                    quote(id),
-                    did_you_mean(id, ids())
-                ))
-            })
+        if let Some(skill) = self.skills.iter().find(|skill| skill.id == id) {
+            return Ok(skill);
+        }
+        let ids: Vec<&str> = self.skills.iter().map(|skill| skill.id.as_str()).collect();
+        let hint = did_you_mean(id, ids.iter().copied());
+        let known = if ids.is_empty() {
+            "There are none.".into()
+        } else {
+            format!("The ids are {}.", ids.join(", "))
+        };
+        Err(Code::NotFound.error(format!("There is no skill {}.{hint} {known}", quote(id))))
     }
 
     /// Gives a path that the toolkit's root refused a second chance, inside the skills' folders.
@@ -98,60 +93,45 @@ impl Skills {
         if refusal.code != Code::OutsideRoot || !Path::new(path.trim()).is_absolute() {
             return Err(refusal);
         }
-        let roots = self
-            .skills
-            .iter()
-            .map(|skill| &skill.root)
-            .chain(&self.folders);
-        let mut tries =
-            roots.map(|root| root.resolve(path, Intent::Read).map(Place::shown_in_full));
-        tries
-            .find(|result| {
-                !matches!(
-                    result,
-                    Err(Error {
-                        code: Code::OutsideRoot,
-                        ..
-                    })
-                )
-            })
-            .unwrap_or(Err(refusal))
+        let of_skills = self.skills.iter().map(|skill| &skill.root);
+        for root in of_skills.chain(&self.folders) {
+            match root.resolve(path, Intent::Read) {
+                Err(error) if error.code == Code::OutsideRoot => {}
+                result => return result.map(Place::shown_in_full),
+            }
+        }
+        Err(refusal)
     }
 }
 
 /// Front matter is often not valid YAML, with a colon in an unquoted description, so it is read by its layout.
 fn description(text: &str) -> String {
-    let mut lines = text.lines();
     let is_fence = |line: &str| line.trim_end() == "---";
-    let has_front_matter = lines.next().is_some_and(is_fence);
-    let mut lines = lines.take_while(|line| has_front_matter && !is_fence(line));
-    let Some(first) = lines
-        .find_map(|line| line.strip_prefix("description:"))
-        .map(str::trim)
-    else {
+    let mut lines = text.lines();
+    if !lines.next().is_some_and(is_fence) {
+        return String::new();
+    }
+    let mut lines = lines.take_while(|line| !is_fence(line));
+    let Some(first) = lines.find_map(|line| line.strip_prefix("description:")) else {
         return String::new();
     };
-    let first = if first.starts_with(['>', '|']) {
-        ""
-    } else {
-        first
-    };
-    let rest = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
-    let joined = std::iter::once(first)
-        .chain(rest)
-        .flat_map(str::split_whitespace)
-        .collect::<Vec<_>>()
-        .join(" ");
-    let single_quoted = joined
-        .strip_prefix('\'')
-        .and_then(|inner| inner.strip_suffix('\''))
-        .map(|inner| inner.replace("''", "'"));
-    clip_around(
-        &single_quoted
-            .or_else(|| serde_json::from_str(&joined).ok())
-            .unwrap_or(joined),
-        0,
-        1024,
-    )
-    .into_owned()
+
+    let mut words = Vec::new();
+    // `>` and `|` only announce the lines below.
+    if !first.trim_start().starts_with(['>', '|']) {
+        words.extend(first.split_whitespace());
+    }
+    for line in lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t'])) {
+        words.extend(line.split_whitespace());
+    }
+    clip_around(&unquoted(words.join(" ")), 0, MAX_DESCRIPTION_CHARS).into_owned()
+}
+
+fn unquoted(text: String) -> String {
+    if let Some(rest) = text.strip_prefix('\'')
+        && let Some(inner) = rest.strip_suffix('\'')
+    {
+        return inner.replace("''", "'");
+    }
+    serde_json::from_str(&text).unwrap_or(text)
 }

@@ -1,16 +1,21 @@
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::run_command::{COMMAND, CWD, prepare};
-use super::{Call, Outcome, Tool};
-use crate::args::{Arguments, arguments};
+use super::commands::{COMMAND, CWD, Command};
+use super::handler::Values;
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::arguments;
 use crate::error::Result;
 
-pub const TOOL: Tool = Tool::command(
-    "start_process",
-    "Start a shell command that keeps running, such as a dev server, and get its id at once. Do not add &.",
-    Args::DECLARED,
-    run,
-);
+pub fn tool() -> Tool {
+    let description = "Start a shell command that keeps running, such as a dev server, and get its id at once. \
+        Do not add &.";
+    Tool::command(
+        "start_process",
+        description,
+        Handler::prepare_then_run(prepare, run),
+    )
+}
 
 arguments! {
     struct Args {
@@ -21,15 +26,21 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (start, rewritten) = prepare(call, &args.command, args.cwd.as_deref())?;
-    let id = call
-        .kit
-        .processes
-        .start(&args.command, &call.kit.limits, || start(true))?;
+#[derive(Serialize, JsonSchema)]
+struct StartProcessResult {
+    id: String,
+}
+
+fn prepare(call: &Call, args: Args, shown: &mut Values) -> Result<(Args, Command)> {
+    let command = Command::prepare(call, &args.command, args.cwd.as_deref(), shown)?;
+    Ok((args, command))
+}
+
+async fn run(call: Call, (args, command): (Args, Command)) -> Result<Outcome<StartProcessResult>> {
+    let processes = &call.context().processes;
+    let id = processes.start(&args.command, call.limits(), || command.start(&call, true))?;
     let text = format!(
         "Started process {id}. Call read_process for its output; set until to wait for a line."
     );
-    Ok(Outcome::new(text, json!({ "id": id }))?.noting(rewritten))
+    Ok(Outcome::new(text, StartProcessResult { id }).with_notes(command.note()))
 }

@@ -1,18 +1,19 @@
 use std::time::Duration;
 
-use super::{Call, Outcome, PROCESS, Tool, read_process};
-use crate::args::{Arguments, arguments};
+use super::commands::{PROCESS, word_output};
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::arguments;
 use crate::error::Result;
+use crate::process::background::ProcessOutput;
 
-pub const TOOL: Tool = Tool {
-    environment: false,
-    ..Tool::command(
-        "stop_process",
-        "Stop a process and all that it started, and get its last output.",
-        Args::DECLARED,
-        run,
-    )
-};
+pub fn tool() -> Tool {
+    let description = "Stop a process and all that it started, and get its last output.";
+    Tool {
+        is_unasked: true,
+        uses_environment: false,
+        ..Tool::command("stop_process", description, Handler::run(run))
+    }
+}
 
 arguments! {
     pub struct Args {
@@ -21,9 +22,9 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { id } = call.arguments()?;
-    let process = call.kit.processes.get(&id)?;
-    process.stop();
-    read_process::outcome(&id, &process.read(None, Duration::ZERO, call.cancel())?)
+async fn run(call: Call, args: Args) -> Result<Outcome<ProcessOutput>> {
+    let process = call.context().processes.get(&args.id)?;
+    call.cancel().race(process.stop()).await?;
+    let read = process.read(None, Duration::ZERO, call.cancel()).await?;
+    Ok(word_output(&args.id, read))
 }

@@ -1,5 +1,8 @@
 //! Phrases that several tools share.
 
+use std::time::Duration;
+
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::search::Skipped;
@@ -8,7 +11,8 @@ use crate::text::{counted, human_size, line_start};
 /// The model wrote the change, so it needs only enough of the diff to see where it landed.
 const SHOWN_DIFF_BYTES: usize = 6 * 1024;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "{T}WithDiff")]
 pub struct WithDiff<T> {
     #[serde(flatten)]
     pub change: T,
@@ -33,38 +37,49 @@ pub fn skipped(skipped: &Skipped) -> Option<String> {
         .map(|folder| format!("{folder}/"))
         .collect();
     let more = skipped.folder_count - skipped.folders.len();
-    parts.extend((more > 0).then(|| counted(more, "more folder")));
-    parts.extend((skipped.file_count > 0).then(|| counted(skipped.file_count, "ignored file")));
-    (!parts.is_empty()).then(|| {
-        format!(
-            "Skipped: {}. Set include_ignored to include them.",
-            parts.join(", ")
-        )
-    })
+    if more > 0 {
+        parts.push(counted(more, "more folder"));
+    }
+    if skipped.file_count > 0 {
+        parts.push(counted(skipped.file_count, "ignored file"));
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    let parts = parts.join(", ");
+    Some(format!(
+        "Skipped: {parts}. Set include_ignored to include them."
+    ))
 }
 
 /// What is probably wrong with a glob that matched nothing.
 pub fn glob_hint(glob: &str) -> Option<&'static str> {
-    match (glob.contains('{'), glob.contains('}')) {
-        (false, _) if glob.contains([',', '|', ';']) || glob.contains(" *") => {
-            Some(" For several globs, use braces: *.{ts,js}")
-        }
-        (true, false) => Some(" A brace is not closed."),
-        (true, true) if !glob.contains(',') && !glob.contains("..") => {
-            Some(" Braces need two choices with a comma between them, as in *.{ts,js}")
-        }
-        _ if glob
-            .split('/')
-            .skip(1)
-            .any(|part| part.len() > 2 && part.starts_with("**")) =>
-        {
-            Some(" ** crosses folders only between slashes, as in src/**/*.ts")
-        }
-        _ if glob.contains('\\') => {
-            Some(" Separate folders with /; a backslash escapes the next character.")
-        }
-        _ => None,
+    let opens = glob.contains('{');
+    let closes = glob.contains('}');
+    let is_glued_star = |part: &str| part.len() > 2 && part.starts_with("**");
+    if !opens && (glob.contains([',', '|', ';']) || glob.contains(" *")) {
+        Some(" For several globs, use braces: *.{ts,js}")
+    } else if opens && !closes {
+        Some(" A brace is not closed.")
+    } else if opens && !glob.contains(',') && !glob.contains("..") {
+        Some(" Braces need two choices with a comma between them, as in *.{ts,js}")
+    } else if glob.split('/').skip(1).any(is_glued_star) {
+        Some(" ** crosses folders only between slashes, as in src/**/*.ts")
+    } else if glob.contains('\\') {
+        Some(" Separate folders with /; a backslash escapes the next character.")
+    } else {
+        None
     }
+}
+
+pub fn lines<T>(items: &[T], line: impl Fn(&T) -> String) -> String {
+    let lines: Vec<String> = items.iter().map(line).collect();
+    lines.join("\n")
+}
+
+pub fn timed_out(timeout: Duration) -> String {
+    let seconds = timeout.as_secs_f64();
+    format!("Timed out after {seconds} s and was stopped.")
 }
 
 pub fn problems(problems: &[String]) -> Option<String> {

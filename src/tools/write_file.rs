@@ -1,15 +1,21 @@
 use super::wording::WithDiff;
-use super::{Call, FILE, Outcome, Tool};
-use crate::args::{Arg, Arguments, arguments};
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::{Arg, arguments};
 use crate::error::Result;
+use crate::files::Plan;
+use crate::files::plan::WriteResult;
+use crate::operations::files::FILE;
 use crate::text::{Charset, EncodingNotice, counted};
 
-pub const TOOL: Tool = Tool::writer(
-    "write_file",
-    "Create a file, with any missing folders, or replace all of its content. Read an existing file first.",
-    Args::DECLARED,
-    run,
-);
+pub fn tool() -> Tool {
+    let description = "Create a file, with any missing folders, or replace all of its content. \
+        Read an existing file first.";
+    Tool::writer(
+        "write_file",
+        description,
+        Handler::plan_then_word(plan, word),
+    )
+}
 
 arguments! {
     struct Args {
@@ -22,26 +28,19 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let args: Args = call.arguments()?;
-    let (plan, change) = call
-        .planner()
-        .with_encoding(args.encoding)
-        .write(&args.path, &args.content)?;
-    let diff = call.commit(plan)?;
+async fn plan(call: Call, args: Args) -> Result<(Plan, WriteResult)> {
+    let planner = call.planner().with_encoding(args.encoding);
+    planner.write(&args.path, &args.content).await
+}
+
+fn word(change: WriteResult, diff: String) -> Outcome<WithDiff<WriteResult>> {
     let verb = if change.created {
         "Created"
     } else {
         "Overwrote"
     };
+    let size = counted(change.bytes, "byte");
+    let text = format!("{verb} {} ({size}).", change.path);
     let note = change.encoding.map(EncodingNotice::note);
-    Ok(Outcome::new(
-        format!(
-            "{verb} {} ({}).",
-            change.path,
-            counted(change.bytes, "byte")
-        ),
-        WithDiff { change, diff },
-    )?
-    .noting(note))
+    Outcome::new(text, WithDiff { change, diff }).with_notes(note)
 }

@@ -1,19 +1,27 @@
-use serde_json::json;
+use std::sync::Arc;
 
-use super::{Call, Outcome, PROCESS, Tool};
-use crate::args::{Arg, Arguments, arguments};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::commands::PROCESS;
+use super::handler::Values;
+use super::{Call, Handler, Outcome, Tool};
+use crate::args::{Arg, arguments};
 use crate::error::Result;
+use crate::process::background::Process;
 use crate::text::counted;
 
-pub const TOOL: Tool = Tool {
-    environment: false,
-    ..Tool::command(
-        "write_process",
-        "Send text to a process's standard input.",
-        Args::DECLARED,
-        run,
-    )
-};
+pub fn tool() -> Tool {
+    let description = "Send text to a process's standard input.";
+    Tool {
+        uses_environment: false,
+        ..Tool::command(
+            "write_process",
+            description,
+            Handler::prepare_then_run(prepare, run),
+        )
+    }
+}
 
 arguments! {
     struct Args {
@@ -26,20 +34,30 @@ arguments! {
     }
 }
 
-fn run(call: &mut Call) -> Result<Outcome> {
-    let Args { id, input, close } = call.arguments()?;
-    let (process, close, bytes) = (
-        call.kit.processes.get(&id)?,
-        close == Some(true),
-        input.len(),
-    );
-    call.approve_exec()?;
-    let unfinished = (!close && !input.ends_with('\n'))
-        .then_some("There was no line break at the end; most programs wait for one.");
+#[derive(Serialize, JsonSchema)]
+struct WriteProcessResult {
+    id: String,
+    bytes: usize,
+}
+
+fn prepare(call: &Call, args: Args, _shown: &mut Values) -> Result<(Args, Arc<Process>)> {
+    let process = call.context().processes.get(&args.id)?;
+    Ok((args, process))
+}
+
+async fn run(
+    _call: Call,
+    (args, process): (Args, Arc<Process>),
+) -> Result<Outcome<WriteProcessResult>> {
+    let Args { id, input, close } = args;
+    let close = close == Some(true);
+    let bytes = input.len();
+    let mut note = None;
+    if !close && !input.ends_with('\n') {
+        note = Some("There was no line break at the end; most programs wait for one.");
+    }
     process.write(input, close)?;
-    let text = format!(
-        "Sent {} to {id}. Call read_process for the answer.",
-        counted(bytes, "byte")
-    );
-    Ok(Outcome::new(text, json!({ "id": id, "bytes": bytes }))?.noting(unfinished))
+    let size = counted(bytes, "byte");
+    let text = format!("Sent {size} to {id}. Call read_process for the answer.");
+    Ok(Outcome::new(text, WriteProcessResult { id, bytes }).with_notes(note))
 }

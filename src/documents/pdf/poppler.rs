@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use crate::documents::budget::{Budget, inflated};
 use crate::error::{At, Code, Result};
 use crate::process::{Collect, Launch, Setup, find_program, temporary_folder};
+use crate::runtime;
 use crate::text::quote;
 
 const COPY: &str = "document.pdf";
@@ -74,10 +75,9 @@ impl<'a> Poppler<'a> {
         };
         let count = pages.count();
         let timeout = (TIMEOUT + TIMEOUT_PER_PAGE * count as u32).min(budget.time_left() / 3);
-        let finished = running.collect(
-            &Collect::new(timeout, [budget.max_output_bytes(), 0]),
-            budget.cancel,
-        );
+        let collect = Collect::new(timeout, [budget.max_output_bytes(), 0]);
+        // The open file and its caches cannot leave this thread. The call has a heavy permit, which the program uses.
+        let finished = runtime::block_on(running.collect(&collect, budget.cancel));
         budget.check()?;
         if finished.stdout_was_cut {
             return Err(inflated(budget.max_output_bytes()));

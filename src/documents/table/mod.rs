@@ -7,11 +7,13 @@ mod header;
 use csv::StringRecord;
 use header::Columns;
 
-use super::{Budget, Kind, Structure, damaged};
+use super::structure::{Rows, Structure};
+use super::{Budget, Kind, damaged};
 use crate::error::{Code, Result};
-use crate::limits::PIECE_BYTES;
 use crate::text::counted;
 
+/// The cost of the rows is counted each time that this much JSON has been added.
+const BATCH_BYTES: usize = 64 * 1024;
 /// These bound what the records cost the host, which is far more than they take in the file.
 const MAX_RECORDS: usize = 5_000_000;
 const MAX_CELLS: usize = 30_000_000;
@@ -52,14 +54,14 @@ pub fn read(
 ) -> Result<(Structure, Vec<String>)> {
     let (text, delimiter, rival) = dialect::settle(text, kind, layout, budget)?;
     let sample = sample(&text, delimiter);
-    let mut rows = Structure::new("rows", "[]".into(), budget)?;
+    let mut rows = Rows::default();
     let (skipped, doubt) = if layout.header_line.is_some() {
         (0, None)
     } else {
         header::find(&text, &sample)
     };
     let Some(header) = sample.get(skipped) else {
-        return Ok((rows, Vec::new()));
+        return Ok((rows.finish()?, Vec::new()));
     };
     let mut warnings = Vec::from_iter(rival.into_iter().chain(doubt));
     warnings.extend(header::second_row(&text, &sample[skipped..]));
@@ -102,14 +104,12 @@ pub fn read(
                 .map_err(damaged)?;
         }
         json.push(b'}');
-        if json.len() >= PIECE_BYTES {
-            rows.push(Vec::new(), take_array(&mut json)?, budget)?;
+        if json.len() >= BATCH_BYTES {
+            rows.append(&take_array(&mut json)?, budget)?;
         }
     }
-    if rows.pieces.is_empty() && !json.is_empty() {
-        rows = Structure::new("rows", take_array(&mut json)?, budget)?;
-    } else if !json.is_empty() {
-        rows.push(Vec::new(), take_array(&mut json)?, budget)?;
+    if !json.is_empty() {
+        rows.append(&take_array(&mut json)?, budget)?;
     }
     warnings.extend(first_uneven.map(|(line, cells)| {
         format!(
@@ -118,7 +118,7 @@ pub fn read(
             counted(uneven, "uneven row"),
         )
     }));
-    Ok((rows, warnings))
+    Ok((rows.finish()?, warnings))
 }
 
 /// Closes the array of records that `json` holds, and empties it for the next.

@@ -2,212 +2,173 @@
 //! [`route`], so the [`address`] rule holds at every step.
 
 mod address;
-mod link;
+mod http;
+mod proxy;
 mod route;
 
 use std::io::Read;
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use parking_lot::Mutex;
-use ureq::http::{Response, Uri};
-use ureq::{Agent, Body};
+use hyper::StatusCode;
+use url::Url;
 
-use super::Source;
-use crate::cancel::{Cancel, TICK};
-use crate::error::{Code, Error, Result, contain};
+use self::http::{Response, failed};
+use crate::cancel::Cancel;
+use crate::error::{At, Code, Error, Origin, Result};
 use crate::limits::Limits;
 use crate::process::Environment;
-use crate::text::{clip_around, counted, human_size};
+use crate::runtime::{self, Reactor};
+use crate::text::{clip_around, counted, human_size, quote};
+pub use route::Reach;
 
-/// Which addresses a URL may lead to.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    Public,
-    Any,
+pub struct Download {
+    pub bytes: Vec<u8>,
+    pub content_type: Option<String>,
+    /// The name that the server suggests, the path of the last URL and that of the first.
+    pub paths: Vec<String>,
 }
 
-/// Resolving and connecting cannot be interrupted, so a download has a thread of its own that the caller can leave.
-pub fn fetch(
-    url: &str,
+/// An abort or a timeout drops the request, which closes its connection.
+pub async fn fetch(
+    given: &str,
     reach: Reach,
     limits: &Limits,
     env: &Environment,
     cancel: &Cancel,
-) -> Result<Source> {
+) -> Result<Download> {
     cancel.check()?;
-    let (uri, agent) = (link::parse(url)?, Arc::new(Mutex::new(None)));
-    let deadline = Instant::now() + Duration::from_millis(limits.fetch_timeout_ms as u64);
-    let download = Download {
-        url: url.into(),
-        reach,
-        limits: limits.clone(),
-        env: env.clone(),
-        deadline,
-        agent: Arc::downgrade(&agent),
+    let url = web_url(Url::parse(given), given)?;
+    let reactor = Reactor::get().at("Starting the download")?;
+    let download = reactor.within(follow_redirects(url, reach, limits, env));
+    let timeout_ms = limits.fetch_timeout_ms;
+    let timed = runtime::timeout(Duration::from_millis(timeout_ms as u64), download);
+    let result = match cancel.race(timed).await?? {
+        Some(result) => result,
+        None => Err(Code::Io.error(format!(
+            "the download timed out after {timeout_ms} ms. Try again later."
+        ))),
     };
-    let (sender, receiver) = channel();
-    let work = move || drop(sender.send(contain(|| download.run(uri))));
-    std::thread::Builder::new()
-        .name("toolcrib-fetch".into())
-        .spawn(work)
-        .map_err(|error| failed(error.into()))?;
-    let result = loop {
-        match receiver.recv_timeout(TICK) {
-            _ if cancel.is_cancelled() => break Err(Error::aborted()),
-            Ok(Ok(source)) => break Ok(source),
-            _ if Instant::now() >= deadline => {
-                let time = limits.fetch_timeout_ms;
-                break Err(Code::Io.error(format!(
-                    "the download timed out after {time} ms. Try again later."
-                )));
-            }
-            Ok(Err(error)) => break Err(error),
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => {
-                break Err(failed(ureq::Error::ConnectionFailed));
-            }
-        }
-    };
-    if let Some(agent) = agent.lock().take() {
-        agent.shutdown();
-    }
-    result.map_err(|error| {
-        if error.code == Code::Aborted {
-            error
-        } else {
-            error.within(clip_around(url, 0, 200))
-        }
-    })
+    result.map_err(|error| error.within(clip_around(given, 0, 200)))
 }
 
-struct Download {
-    url: String,
+fn web_url(parsed: std::result::Result<Url, url::ParseError>, given: &str) -> Result<Url> {
+    match parsed {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+        _ => Err(Code::InvalidArgument.error(format!(
+            "{} is not a valid http or https URL.",
+            quote(given)
+        ))),
+    }
+}
+
+async fn follow_redirects(
+    mut url: Url,
     reach: Reach,
-    limits: Limits,
-    env: Environment,
-    deadline: Instant,
-    /// Where the caller finds the connection to close. Gone once the caller has left.
-    agent: Weak<Mutex<Option<Agent>>>,
-}
-
-impl Download {
-    fn run(&self, mut uri: Uri) -> Result<Source> {
-        let first_path = uri.path().to_owned();
-        for _ in 0..=self.limits.fetch_redirects {
-            let time_left = self.deadline.saturating_duration_since(Instant::now());
-            let agent = route::agent(&uri, self.reach, &self.env, time_left + TICK)?;
-            *self.agent.upgrade().ok_or_else(Error::aborted)?.lock() = Some(agent.clone());
-            let mut response = agent.get(&uri).call().map_err(failed)?;
-            let status = response.status();
-            if let Some(location) =
-                header(&response, "location").filter(|_| status.is_redirection())
-            {
-                let refused =
-                    |error: Error| Code::NotAllowed.error(format!("it redirects, but {error}"));
-                uri = link::follow(&uri, &location).map_err(refused)?;
-                continue;
-            }
-            let (code, advice) = match status.as_u16() {
-                200..300 => {
-                    let saved_as = header(&response, "content-disposition")
-                        .and_then(|value| file_name(&value));
-                    let paths = saved_as
-                        .into_iter()
-                        .chain([uri.path().into(), first_path])
-                        .collect();
-                    let (content_type, bytes) =
-                        (header(&response, "content-type"), self.body(&mut response)?);
-                    return Ok(Source {
-                        name: self.url.clone(),
-                        paths,
-                        content_type,
-                        bytes,
-                        memory: Default::default(),
-                    });
-                }
-                404 | 410 => (Code::NotFound, "Check the URL."),
-                401 | 403 => (
-                    Code::Io,
-                    "It may need a login. Get the document another way.",
-                ),
-                429 | 500.. => (Code::Io, "Try again later."),
-                _ => (Code::Io, "Check the URL."),
-            };
-            return Err(code.error(format!("the server answered HTTP {status}. {advice}")));
-        }
-        Err(Code::Io.error(format!(
-            "gave up after {}. Check the URL.",
-            counted(self.limits.fetch_redirects, "redirect")
-        )))
-    }
-
-    fn body(&self, response: &mut Response<Body>) -> Result<Vec<u8>> {
-        let packing = header(response, "content-encoding")
-            .unwrap_or_default()
-            .to_ascii_lowercase();
-        let most = self.limits.document_bytes as u64;
-        let too_large = || {
-            Code::TooLarge.error(format!(
-                "the download is over the limit of {}.",
-                human_size(most)
-            ))
-        };
-        if response
-            .body()
-            .content_length()
-            .is_some_and(|length| length > most)
+    limits: &Limits,
+    env: &Environment,
+) -> Result<Download> {
+    let first_path = url.path().to_owned();
+    for _ in 0..=limits.fetch_redirects {
+        let connection = route::connect(&url, reach, env).await?;
+        let response = http::get(connection, &url).await?;
+        let status = response.status();
+        if status.is_redirection()
+            && let Some(location) = response.header("location")
         {
-            return Err(too_large());
+            url = web_url(url.join(&location), &location)
+                .map_err(|error| Code::NotAllowed.error(format!("it redirects, but {error}")))?;
+            continue;
         }
-        let mut bytes = Vec::new();
-        let received = response.body_mut().as_reader();
-        // Only gzip is asked for, and `ureq` unpacks that. Some servers send deflate regardless.
-        let unpacked: Box<dyn Read> = match packing.as_str() {
-            "deflate" => Box::new(flate2::read::ZlibDecoder::new(received)),
-            "x-gzip" => Box::new(flate2::read::MultiGzDecoder::new(received)),
-            "br" | "zstd" | "compress" => {
-                return Err(Code::Unsupported.error(format!(
-                    "the server compressed it with {packing}, which was not asked for."
-                )));
-            }
-            _ => Box::new(received),
-        };
-        unpacked
-            .take(most + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|error| failed(error.into()))?;
-        if bytes.len() as u64 > most {
-            Err(too_large())
-        } else {
-            Ok(bytes)
+        if !status.is_success() {
+            return Err(status_error(status));
         }
+        let mut paths = Vec::from_iter(suggested_name(&response));
+        paths.push(url.path().to_owned());
+        paths.push(first_path);
+        return Ok(Download {
+            paths,
+            content_type: response.header("content-type"),
+            bytes: read_body(response, limits.document_bytes).await?,
+        });
     }
+    let redirects = counted(limits.fetch_redirects, "redirect");
+    Err(Code::Io.error(format!("gave up after {redirects}. Check the URL.")))
 }
 
-fn header(response: &Response<Body>, name: &str) -> Option<String> {
-    Some(
-        String::from_utf8_lossy(response.headers().get(name)?.as_bytes())
-            .trim()
-            .into(),
-    )
+fn status_error(status: StatusCode) -> Error {
+    let (code, advice) = match status.as_u16() {
+        404 | 410 => (Code::NotFound, "Check the URL."),
+        401 | 403 => (
+            Code::Io,
+            "It may need a login. Get the document another way.",
+        ),
+        429 | 500.. => (Code::Io, "Try again later."),
+        _ => (Code::Io, "Check the URL."),
+    };
+    code.error(format!("the server answered HTTP {status}. {advice}"))
+        .caused_by(Origin::Http {
+            status: status.as_u16(),
+        })
 }
 
-fn file_name(disposition: &str) -> Option<String> {
-    let (_, name) = disposition
+fn suggested_name(response: &Response) -> Option<String> {
+    let disposition = response.header("content-disposition")?;
+    let parameter = disposition
         .split(';')
-        .find(|part| part.trim_start().starts_with("filename"))?
-        .split_once('=')?;
+        .find(|part| part.trim_start().starts_with("filename"))?;
+    let (_, name) = parameter.split_once('=')?;
     Some(name.trim().trim_matches('"').into())
 }
 
-fn failed(error: ureq::Error) -> Error {
-    let reason = match error {
-        ureq::Error::Io(error) => error.to_string(),
-        other => other.to_string(),
+/// `max_bytes` holds both for what is received and for what that unpacks to.
+async fn read_body(response: Response, max_bytes: usize) -> Result<Vec<u8>> {
+    let too_large = || {
+        let limit = human_size(max_bytes as u64);
+        Code::TooLarge.error(format!("the download is over the limit of {limit}."))
     };
-    Code::Io.error(format!(
-        "the download failed ({reason}). Check the URL, or try again later."
-    ))
+    let compression = response.header("content-encoding").unwrap_or_default();
+    let compression = compression.to_ascii_lowercase();
+    let received = response.bytes(max_bytes).await?.ok_or_else(too_large)?;
+
+    // Only gzip is asked for. Some servers send deflate regardless.
+    let decoder: Box<dyn Read> = match compression.as_str() {
+        "gzip" | "x-gzip" => Box::new(flate2::read::MultiGzDecoder::new(&received[..])),
+        "deflate" => Box::new(flate2::read::ZlibDecoder::new(&received[..])),
+        "br" | "zstd" | "compress" => {
+            return Err(Code::Unsupported.error(format!(
+                "the server compressed it with {compression}, which was not asked for."
+            )));
+        }
+        _ => return Ok(received),
+    };
+    let mut bytes = Vec::new();
+    let mut limited = decoder.take(max_bytes as u64 + 1);
+    limited.read_to_end(&mut bytes).map_err(failed)?;
+    if bytes.len() > max_bytes {
+        return Err(too_large());
+    }
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_redirect_is_read_relative_to_its_request() {
+        let base = Url::parse("https://a.test:8/x/y/z?q=1#top").unwrap();
+        let to = |location| {
+            web_url(base.join(location), location)
+                .map(String::from)
+                .ok()
+        };
+        assert_eq!(
+            to("../é f.pdf?a=../b").unwrap(),
+            "https://a.test:8/x/%C3%A9%20f.pdf?a=../b"
+        );
+        assert_eq!(to("?page=2").unwrap(), "https://a.test:8/x/y/z?page=2");
+        assert_eq!(to("//b.test/c").unwrap(), "https://b.test/c");
+        assert_eq!(to("file:///notes.txt"), None);
+        assert_eq!(to("http://b.test:99999/"), None);
+    }
 }

@@ -1,189 +1,103 @@
 //! How one request reaches its server: which address, and through which proxy. The name is resolved once, and the
 //! connection goes to the address that was checked, so a name that answers differently the second time gains nothing.
 
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ureq::config::Config;
-use ureq::http::Uri;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{
-    ConnectProxyConnector, ConnectionDetails, Connector, NextTimeout, RustlsConnector, TcpConnector,
-};
-use ureq::{Agent, Proxy};
+use rustls::ClientConfig;
+use rustls::pki_types::ServerName;
+use rustls_platform_verifier::BuilderVerifierExt;
+use tokio::net::TcpStream;
+use tokio_rustls::TlsConnector;
+use url::Url;
 
-use super::Reach;
 use super::address::is_public;
+use super::http::{self, Connection, failed};
+use super::proxy::{self, bare_host};
 use crate::error::{Code, Result};
-use crate::process::{Environment, variable};
+use crate::process::Environment;
 
-pub fn agent(uri: &Uri, reach: Reach, env: &Environment, timeout: Duration) -> Result<Agent> {
-    let checked = if reach == Reach::Public {
-        public_addresses(uri)?
-    } else {
-        Vec::new()
+/// How long one of a name's addresses is tried while others remain.
+const ADDRESS_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Which addresses a URL may lead to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Public,
+    Any,
+}
+
+pub async fn connect(url: &Url, reach: Reach, env: &Environment) -> Result<Connection> {
+    let connection = match proxy::for_url(url, env)? {
+        Some(proxy) => connect_through(&proxy, url, reach).await?,
+        None => connect_to_any(&resolve(url, reach).await?).await?,
     };
-    let proxy = proxy(uri, env)?;
-    let tunnel = Tunnel {
-        to: checked.first().copied().filter(|_| proxy.is_some()),
+    secure_if_https(connection, url).await
+}
+
+async fn connect_through(proxy: &Url, url: &Url, reach: Reach) -> Result<Connection> {
+    let target = match reach {
+        // The proxy is asked for the checked address, where it would otherwise resolve the name for itself.
+        Reach::Public => resolve(url, reach).await?[0].to_string(),
+        Reach::Any => format!("{}:{}", url.host_str().unwrap_or_default(), port(url)),
     };
-    let resolver = Fixed(if proxy.is_some() { Vec::new() } else { checked });
+    let connection = connect_to_any(&resolve(proxy, Reach::Any).await?).await?;
+    let connection = secure_if_https(connection, proxy).await?;
+    http::tunnel(connection, proxy, &target).await
+}
+
+/// Gives at least one address.
+async fn resolve(url: &Url, reach: Reach) -> Result<Vec<SocketAddr>> {
+    let host = bare_host(url);
+    let found = tokio::net::lookup_host((host, port(url))).await;
+    let addresses: Vec<SocketAddr> = found.map_err(failed)?.collect();
+    if addresses.is_empty() {
+        return Err(failed(io::Error::other("host not found")));
+    }
+    if reach == Reach::Public && !addresses.iter().all(|address| is_public(address.ip())) {
+        return Err(Code::NotAllowed.error(format!(
+            "{host} is not a public address. The host allows local ones with network: {{ allowPrivate: true }}."
+        )));
+    }
+    Ok(addresses)
+}
+
+fn port(url: &Url) -> u16 {
+    url.port_or_known_default().unwrap_or_default()
+}
+
+async fn connect_to_any(addresses: &[SocketAddr]) -> Result<Connection> {
+    let (others, last) = addresses.split_at(addresses.len().saturating_sub(1));
+    for address in others {
+        let attempt = tokio::time::timeout(ADDRESS_TIMEOUT, TcpStream::connect(address));
+        if let Ok(Ok(socket)) = attempt.await {
+            return Ok(Box::new(socket));
+        }
+    }
+    let socket = TcpStream::connect(last).await.map_err(failed)?;
+    Ok(Box::new(socket))
+}
+
+async fn secure_if_https(connection: Connection, url: &Url) -> Result<Connection> {
+    if url.scheme() != "https" {
+        return Ok(connection);
+    }
+    let name = ServerName::try_from(bare_host(url).to_owned()).map_err(failed)?;
+    let connector = TlsConnector::from(Arc::new(tls_config().map_err(failed)?));
+    let secured = connector.connect(name, connection).await.map_err(failed)?;
+    Ok(Box::new(secured))
+}
+
+fn tls_config() -> std::result::Result<ClientConfig, rustls::Error> {
     #[allow(
         deprecated,
         reason = "the other provider adds post-quantum key exchange, but is a far larger C library"
     )]
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let config = Config::builder()
-        .proxy(proxy)
-        .tls_config(tls.build())
-        .timeout_global(Some(timeout))
-        .max_redirects(0)
-        .http_status_as_error(false)
-        .user_agent(concat!("toolcrib/", env!("CARGO_PKG_VERSION")));
-    let connector = tunnel
-        .chain(TcpConnector::default())
-        .chain(RustlsConnector::default());
-    Ok(Agent::with_parts(config.build(), connector, resolver))
-}
-
-fn host(uri: &Uri) -> &str {
-    uri.host().unwrap_or_default().trim_matches(['[', ']'])
-}
-
-fn public_addresses(uri: &Uri) -> Result<Vec<SocketAddr>> {
-    let (host, port) = (
-        host(uri),
-        uri.port_u16()
-            .unwrap_or(if uri.scheme_str() == Some("https") {
-                443
-            } else {
-                80
-            }),
-    );
-    let found: Vec<_> = (host, port)
-        .to_socket_addrs()
-        .into_iter()
-        .flatten()
-        .collect();
-    match found.iter().find(|address| !is_public(address.ip())) {
-        Some(_) => Err(Code::NotAllowed.error(format!(
-            "{host} is not a public address. The host allows local ones with network: {{ allowPrivate: true }}."
-        ))),
-        None if found.is_empty() => Err(super::failed(ureq::Error::HostNotFound)),
-        None => Ok(found),
-    }
-}
-
-/// From the caller's `process.env`, which in a worker thread is not the C environment that `ureq` would read.
-fn proxy(uri: &Uri, env: &Environment) -> Result<Option<Proxy>> {
-    let setting =
-        |name: &str| variable(env, name).or_else(|| variable(env, &name.to_ascii_uppercase()));
-    let name = format!("{}_proxy", uri.scheme_str().unwrap_or_default());
-    let address = setting(&name).or_else(|| setting("all_proxy"));
-    let Some(address) =
-        address.filter(|_| !is_direct(host(uri), setting("no_proxy").unwrap_or_default()))
-    else {
-        return Ok(None);
-    };
-    // The setting is not quoted, since it may hold a password.
-    let proxy = Proxy::new(address)
-        .ok()
-        .filter(|_| !address.starts_with("socks"));
-    proxy.map(Some).ok_or_else(|| {
-        Code::Unsupported.error(format!(
-            "the proxy in {name} or all_proxy is not an HTTP proxy."
-        ))
-    })
-}
-
-fn is_direct(host: &str, no_proxy: &str) -> bool {
-    let host = host.to_ascii_lowercase();
-    let covers = |entry: &str| {
-        let domain = entry
-            .trim_start_matches(['*', '.'])
-            .trim_matches(['[', ']'])
-            .to_ascii_lowercase();
-        entry == "*"
-            || !domain.is_empty() && (host == domain || host.ends_with(&format!(".{domain}")))
-    };
-    // A proxy's loopback is not ours.
-    let is_loopback = host == "localhost"
-        || host
-            .parse()
-            .is_ok_and(|address: IpAddr| address.is_loopback());
-    is_loopback || no_proxy.split([',', ' ']).any(covers)
-}
-
-/// Answers with these addresses, or asks the system if there are none.
-#[derive(Debug)]
-struct Fixed(Vec<SocketAddr>);
-
-impl Resolver for Fixed {
-    fn resolve(
-        &self,
-        uri: &Uri,
-        config: &Config,
-        timeout: NextTimeout,
-    ) -> std::result::Result<ResolvedSocketAddrs, ureq::Error> {
-        const MAX_ADDRESSES: usize = 16;
-        if self.0.is_empty() {
-            return DefaultResolver::default().resolve(uri, config, timeout);
-        }
-        let mut addresses = self.empty();
-        self.0
-            .iter()
-            .take(MAX_ADDRESSES)
-            .for_each(|&address| addresses.push(address));
-        Ok(addresses)
-    }
-}
-
-/// Asks a proxy for this address, where it would otherwise resolve the name for itself.
-#[derive(Debug)]
-struct Tunnel {
-    to: Option<SocketAddr>,
-}
-
-impl Connector for Tunnel {
-    type Out = <ConnectProxyConnector as Connector>::Out;
-
-    fn connect(
-        &self,
-        details: &ConnectionDetails,
-        chained: Option<()>,
-    ) -> std::result::Result<Option<Self::Out>, ureq::Error> {
-        let pinned = self.to.map(|address| {
-            Uri::builder()
-                .scheme("http")
-                .authority(address.to_string())
-                .path_and_query("/")
-                .build()
-        });
-        let pinned = pinned.transpose()?;
-        let details = ConnectionDetails {
-            uri: pinned.as_ref().unwrap_or(details.uri),
-            addrs: details.resolver.empty(),
-            current_time: details.current_time.clone(),
-            run_connector: details.run_connector.clone(),
-            register_shutdown: details.register_shutdown.clone(),
-            ..*details
-        };
-        ConnectProxyConnector::default().connect(&details, chained)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_proxy_covers_a_domain_and_what_is_under_it() {
-        let direct = |host| is_direct(host, "a.test, .B.test");
-        assert!(direct("a.test") && direct("x.a.test") && direct("b.test") && direct("::1"));
-        assert!(!direct("xa.test") && !direct("c.test"));
-    }
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let builder = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .with_platform_verifier()?;
+    Ok(builder.with_no_client_auth())
 }

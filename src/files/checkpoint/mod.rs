@@ -34,8 +34,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use journal::{Journal, Outcome, Room};
-use parking_lot::RwLock;
+pub use review::Changed;
 use state::{LastState, PathState};
+use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::folder::{Identity, Owner};
 use super::plan::Change;
@@ -78,8 +79,16 @@ impl Checkpoints {
         }
     }
 
-    pub fn create(&self) -> Result<String> {
-        let mut journal = self.journal.write();
+    async fn read(&self, cancel: &Cancel) -> Result<RwLockReadGuard<'_, Journal>> {
+        cancel.race(self.journal.read()).await
+    }
+
+    async fn write(&self, cancel: &Cancel) -> Result<RwLockWriteGuard<'_, Journal>> {
+        cancel.race(self.journal.write()).await
+    }
+
+    pub async fn create(&self, cancel: &Cancel) -> Result<String> {
+        let mut journal = self.write(cancel).await?;
         if journal.checkpoints.len() >= MAX_CHECKPOINTS {
             return Err(Code::TooLarge.error(format!(
                 "There are {MAX_CHECKPOINTS} checkpoints already. Drop some first."
@@ -92,33 +101,33 @@ impl Checkpoints {
         Ok(id)
     }
 
-    pub fn remove(&self, id: &str) -> Result<()> {
-        let mut journal = self.journal.write();
+    pub async fn remove(&self, id: &str, cancel: &Cancel) -> Result<()> {
+        let mut journal = self.write(cancel).await?;
         journal.get(id)?;
         journal.checkpoints.remove(id);
         journal.free_unused_content();
         Ok(())
     }
 
-    pub fn clear(&self) {
-        let mut journal = self.journal.write();
+    pub async fn clear(&self) {
+        let mut journal = self.journal.write().await;
         *journal = Journal::new(&journal.limits);
     }
 
     /// Runs `apply` once there is a way back from `changes`, and not at all if there can be none.
-    pub(super) fn around(
+    pub(super) async fn around(
         &self,
         root: &Root,
         changes: &[Change],
         cancel: &Cancel,
         apply: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let journal = self.journal.read();
+        let journal = self.read(cancel).await?;
         if journal.checkpoints.is_empty() {
             return apply();
         }
         drop(journal);
-        let mut journal = self.journal.write();
+        let mut journal = self.write(cancel).await?;
         let places = touched::places(root, changes, journal.limits.checkpoint_paths, cancel)?;
         let saved = journal.save(places, Room::Limited, cancel)?;
         let before = journal::layout_of(&saved);

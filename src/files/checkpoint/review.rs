@@ -1,5 +1,6 @@
 //! Reports what has changed since a checkpoint, as diffs and original texts for a review pane.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Checkpoints;
@@ -7,7 +8,7 @@ use super::journal::Journal;
 use super::state::{self, PathState};
 use crate::cancel::Cancel;
 use crate::error::{Code, Result, UnlessRefused};
-use crate::files::plan::{diff_of, too_large_to_compare};
+use crate::files::plan::{ChangeKind, diff_of, too_large_to_compare};
 use crate::files::{Hash, Intent, Place, Root, read};
 use crate::memory::Reservation;
 use crate::text::{Content, Hint, decode};
@@ -17,38 +18,34 @@ const COPIES_OF_CONTENT: usize = 3;
 /// A diff is held as text, as JSON and in V8.
 const COPIES_OF_DIFF: usize = 3;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "Change")]
 pub struct Changed {
     path: String,
     kind: ChangeKind,
     diff: String,
-    /// The list's diffs had reached their limit before this one.
+    /// The list's diffs had reached their limit, so `diff` only says that. Ask for this path alone to get it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     diff_omitted: bool,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-enum ChangeKind {
-    Added,
-    Deleted,
-    Modified,
-}
-
 impl Checkpoints {
     /// Every changed file at or under `only`. Hold the reservation until the list has been handed over.
-    pub fn changes(
+    pub async fn changes(
         &self,
         root: &Root,
         id: &str,
         only: Option<&[String]>,
         cancel: &Cancel,
     ) -> Result<(Vec<Changed>, Reservation)> {
-        let estimate = self.journal.read().memory_for_changes(root, id, only)?;
-        let memory = Reservation::for_estimate(estimate, cancel)?;
+        let estimate = self
+            .read(cancel)
+            .await?
+            .memory_for_changes(root, id, only)?;
+        let memory = Reservation::for_estimate(estimate, cancel).await?;
 
-        let journal = self.journal.read();
+        let journal = self.read(cancel).await?;
         let checkpoint = journal.get(id)?;
         let mut changes = Vec::new();
         let mut diff_bytes = 0;
@@ -81,17 +78,17 @@ impl Checkpoints {
     }
 
     /// The text that a file had at the checkpoint, or `None` if there was no such file.
-    pub fn original(
+    pub async fn original(
         &self,
         root: &Root,
         id: &str,
         path: &str,
         cancel: &Cancel,
     ) -> Result<Option<String>> {
-        let size = self.journal.read().size_of_original(root, id, path)?;
-        let _memory = Reservation::for_estimate(size * COPIES_OF_CONTENT, cancel)?;
+        let size = self.read(cancel).await?.size_of_original(root, id, path)?;
+        let _memory = Reservation::for_estimate(size * COPIES_OF_CONTENT, cancel).await?;
 
-        let journal = self.journal.read();
+        let journal = self.read(cancel).await?;
         let checkpoint = journal.get(id)?;
         let place = checkpoint.locate(root, path, Intent::Read)?;
         let bytes = match checkpoint.paths.get(&place.real) {

@@ -1,4 +1,4 @@
-//! Carries out a plan, all of it or none: lock, check again, save for the checkpoints, then write.
+//! Makes a list of changes on the disk, all of them or none.
 
 mod remove;
 pub(super) mod rename;
@@ -13,49 +13,13 @@ use std::path::Path;
 use replace::Replacement;
 use rollback::Rollback;
 
-use super::checkpoint::Checkpoints;
-use super::lock::Lock;
-use super::plan::{Change, Plan, present};
-use super::{Folder, Kind, Place, ReadGuard, Root, reserved, sys};
+use super::plan::{Change, present};
+use super::{Folder, Kind, Place, Root, reserved, sys};
 use crate::cancel::Cancel;
 use crate::error::{At, Error, IfFound, Result};
 
 /// How often a clean-up is tried before its temporary file is left behind.
 const CLEANUP_ATTEMPTS: usize = 3;
-
-/// Who keeps track of changes.
-#[derive(Clone, Copy, Default)]
-pub struct Trackers<'a> {
-    pub guard: Option<&'a ReadGuard>,
-    pub checkpoints: Option<&'a Checkpoints>,
-}
-
-pub fn commit(root: &Root, plan: Plan, trackers: Trackers, cancel: &Cancel) -> Result<()> {
-    let Plan {
-        changes,
-        lock,
-        expectations,
-        memory: _memory,
-    } = plan;
-    let _lock = match lock {
-        Some(lock) => lock,
-        None => Lock::on(changes.iter().flat_map(Change::places), cancel)?,
-    };
-    cancel.check()?;
-    for expectation in &expectations {
-        expectation.check()?;
-    }
-    match trackers.checkpoints {
-        Some(checkpoints) => {
-            checkpoints.around(root, &changes, cancel, || apply(root, &changes, cancel))
-        }
-        None => apply(root, &changes, cancel),
-    }?;
-    if let Some(guard) = trackers.guard {
-        changes.iter().for_each(|change| guard.note(change));
-    }
-    Ok(())
-}
 
 /// The caller holds the lock.
 pub(super) fn apply(root: &Root, changes: &[Change], cancel: &Cancel) -> Result<()> {

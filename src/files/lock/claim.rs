@@ -12,10 +12,11 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Key;
+use super::{Key, keys_of};
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Result};
 use crate::files::Place;
+use crate::runtime;
 
 /// A change takes far less, so the holder must have been stopped.
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -27,12 +28,13 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub fn on<'a>(places: impl IntoIterator<Item = &'a Place>, cancel: &Cancel) -> Result<Self> {
-        let keys: Vec<Key> = places.into_iter().map(Key::of).collect::<Result<_>>()?;
-        Self::on_keys(&keys, cancel)
+    /// For a step of a restore, which must not be left halfway. So this holds the thread while it waits.
+    pub fn on(places: &[Place], cancel: &Cancel) -> Result<Self> {
+        let places: Vec<&Place> = places.iter().collect();
+        runtime::block_on(Self::on_keys(&keys_of(&places)?, cancel))
     }
 
-    pub(super) fn on_keys(keys: &[Key], cancel: &Cancel) -> Result<Self> {
+    pub(super) async fn on_keys(keys: &[Key], cancel: &Cancel) -> Result<Self> {
         let numbers = numbers_of(keys);
         let deadline = Instant::now() + TIMEOUT;
         loop {
@@ -45,8 +47,7 @@ impl Claim {
                     "Another process has kept the file locked for {seconds} s. Try later."
                 )));
             }
-            // A random pause, so that two processes that backed off together do not meet again.
-            cancel.sleep(Duration::from_micros(fastrand::u64(100..2000)))?;
+            runtime::pause_before_retry(cancel).await?;
         }
     }
 

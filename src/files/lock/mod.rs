@@ -8,15 +8,17 @@ mod claim;
 use std::path::PathBuf;
 
 pub use claim::Claim;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
 
 use super::folder::Identity;
 use super::{Place, Stat};
-use crate::cancel::{Cancel, TICK};
+use crate::cancel::Cancel;
 use crate::error::Result;
+use crate::runtime;
 
 static HELD: Mutex<Vec<Key>> = Mutex::new(Vec::new());
-static RELEASED: Condvar = Condvar::new();
+static RELEASED: Notify = Notify::const_new();
 
 #[derive(Clone, PartialEq)]
 struct Key {
@@ -47,42 +49,46 @@ pub struct Lock {
 
 impl Lock {
     /// Takes all the places at once, so two callers can never each hold what the other waits for.
-    pub fn on<'a>(places: impl IntoIterator<Item = &'a Place>, cancel: &Cancel) -> Result<Self> {
-        let keys = places.into_iter().map(Key::of).collect::<Result<_>>()?;
-        let mut lock = Self::in_this_process(keys, cancel)?;
-        lock.claim = Some(Claim::on_keys(&lock.keys, cancel)?);
+    pub async fn on(places: &[&Place], cancel: &Cancel) -> Result<Self> {
+        let mut lock = Self::in_this_process(keys_of(places)?, cancel).await?;
+        lock.claim = Some(Claim::on_keys(&lock.keys, cancel).await?);
         Ok(lock)
     }
 
     /// For a caller that may change anything in `folder`, and takes a [`Claim`] for each change itself.
-    pub fn on_tree(folder: &Place, cancel: &Cancel) -> Result<Self> {
-        Self::in_this_process(
-            vec![Key {
-                path: folder.real.clone(),
-                shared: None,
-            }],
-            cancel,
-        )
+    pub async fn on_tree(folder: &Place, cancel: &Cancel) -> Result<Self> {
+        let key = Key {
+            path: folder.real.clone(),
+            shared: None,
+        };
+        Self::in_this_process(vec![key], cancel).await
     }
 
-    fn in_this_process(keys: Vec<Key>, cancel: &Cancel) -> Result<Self> {
-        let mut held = HELD.lock();
-        while held
-            .iter()
-            .any(|theirs| keys.iter().any(|ours| ours.overlaps(theirs)))
-        {
-            cancel.check()?;
-            RELEASED.wait_for(&mut held, TICK);
-        }
-        held.extend(keys.iter().cloned());
+    async fn in_this_process(keys: Vec<Key>, cancel: &Cancel) -> Result<Self> {
+        let taken = runtime::wait_until(&RELEASED, || try_take(&keys));
+        cancel.race(taken).await?;
         Ok(Self { keys, claim: None })
     }
+}
+
+fn keys_of(places: &[&Place]) -> Result<Vec<Key>> {
+    places.iter().map(|place| Key::of(place)).collect()
+}
+
+fn try_take(keys: &[Key]) -> bool {
+    let mut held = HELD.lock();
+    let is_in_the_way = |theirs: &Key| keys.iter().any(|ours| ours.overlaps(theirs));
+    if held.iter().any(is_in_the_way) {
+        return false;
+    }
+    held.extend_from_slice(keys);
+    true
 }
 
 impl Drop for Lock {
     fn drop(&mut self) {
         self.claim = None;
         HELD.lock().retain(|key| !self.keys.contains(key));
-        RELEASED.notify_all();
+        RELEASED.notify_waiters();
     }
 }

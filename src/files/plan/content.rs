@@ -1,5 +1,6 @@
 //! Plans that write or edit one file.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Before, Change, Plan, Planner, Write};
@@ -10,29 +11,31 @@ use crate::files::{Intent, Place, Stat, hash, names_folder, read};
 use crate::memory::Reservation;
 use crate::text::{Content, Decoder, Encoding, EncodingNotice, Hint, quote, sniff};
 
-#[derive(Serialize)]
-pub struct Written {
+#[derive(Serialize, JsonSchema)]
+pub struct WriteResult {
     pub path: String,
     pub bytes: usize,
     pub created: bool,
+    /// The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<EncodingNotice>,
 }
 
-#[derive(Serialize)]
-pub struct Edited {
+#[derive(Serialize, JsonSchema)]
+pub struct EditResult {
     pub path: String,
     pub replacements: usize,
+    /// The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<EncodingNotice>,
 }
 
 impl Planner<'_> {
     /// Writes `content` in the encoding that the caller gave, or else the one that the file already has.
-    pub fn write(&self, path: &str, content: &str) -> Result<(Plan, Written)> {
+    pub async fn write(&self, path: &str, content: &str) -> Result<(Plan, WriteResult)> {
         let place = self.file_to_write(path)?;
-        let memory = self.reserve([&place], content.len())?;
-        let lock = Lock::on([&place], self.cancel)?;
+        let memory = self.reserve(&[&place], content.len()).await?;
+        let lock = Lock::on(&[&place], self.cancel).await?;
         let (before, encoding) = match writable(&place)? {
             None => (Before::Nothing, Encoding::UTF8),
             Some(stat) if stat.size > self.limits.edit_bytes as u64 => self.survey(&place)?,
@@ -52,7 +55,7 @@ impl Planner<'_> {
             self.source(&place, before.content().unwrap_or_default(), encoding),
             content,
         )?;
-        let written = Written {
+        let written = WriteResult {
             path: place.shown.clone(),
             bytes: bytes.len(),
             created: matches!(before, Before::Nothing),
@@ -76,10 +79,10 @@ impl Planner<'_> {
     }
 
     /// Writes exactly `bytes`, whatever is there.
-    pub fn overwrite(&self, path: &str, bytes: Vec<u8>) -> Result<Plan> {
+    pub async fn overwrite(&self, path: &str, bytes: Vec<u8>) -> Result<Plan> {
         let place = self.file_to_write(path)?;
-        let memory = self.reserve([], bytes.len())?;
-        let lock = Lock::on([&place], self.cancel)?;
+        let memory = self.reserve(&[], bytes.len()).await?;
+        let lock = Lock::on(&[&place], self.cancel).await?;
         writable(&place)?;
         Ok(single(
             Write {
@@ -95,17 +98,19 @@ impl Planner<'_> {
         ))
     }
 
-    pub fn edit(&self, path: &str, edits: &[Edit]) -> Result<(Plan, Edited)> {
+    pub async fn edit(&self, path: &str, edits: &[Edit]) -> Result<(Plan, EditResult)> {
         edit::check_edits(edits)?;
         let place = self.root.resolve(path, Intent::Change)?;
-        let memory = self.reserve([&place], edits.iter().map(|edit| edit.new.len()).sum())?;
-        let lock = Lock::on([&place], self.cancel)?;
+        let memory = self
+            .reserve(&[&place], edits.iter().map(|edit| edit.new.len()).sum())
+            .await?;
+        let lock = Lock::on(&[&place], self.cancel).await?;
         let old = self.load_to_edit(&place)?;
         let source = self.text_source(&place, &old)?;
         let (bytes, replacements) = edit::replace(source, edits)
             .map_err(|(index, miss)| self.explain_miss(&place, source, miss, &edits[index].old))?;
         let encoding = source.encoding;
-        let edited = Edited {
+        let edited = EditResult {
             path: place.shown.clone(),
             replacements,
             encoding: encoding.notice(),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::expectation::{Expectation, Scope};
@@ -14,35 +15,36 @@ use crate::memory::Reservation;
 /// A deleted file up to this size is shown in the diff.
 const SHOWN_BYTES: usize = 1024 * 1024;
 
-#[derive(Serialize)]
-pub struct Made {
+#[derive(Serialize, JsonSchema)]
+pub struct MkdirResult {
     pub path: String,
     pub created: bool,
 }
 
-#[derive(Serialize)]
-pub struct Deleted {
+#[derive(Serialize, JsonSchema)]
+pub struct DeleteResult {
     pub path: String,
     pub deleted: bool,
 }
 
-#[derive(Serialize)]
-pub struct Moved {
+#[derive(Serialize, JsonSchema)]
+pub struct MoveResult {
     pub from: String,
     pub to: String,
 }
 
-#[derive(Serialize)]
-pub struct ModeSet {
+#[derive(Serialize, JsonSchema)]
+pub struct ModeResult {
     pub path: String,
+    /// In octal.
     pub mode: String,
 }
 
 impl Planner<'_> {
-    pub fn make_folder(&self, path: &str) -> Result<(Plan, Made)> {
+    pub async fn make_folder(&self, path: &str) -> Result<(Plan, MkdirResult)> {
         let place = self.root.resolve(path, Intent::Change)?;
         self.root.permit(&place.shown, true, Intent::Change)?;
-        let lock = Lock::on([&place], self.cancel)?;
+        let lock = Lock::on(&[&place], self.cancel).await?;
         let created = match place.stat()? {
             Some(stat) if stat.kind != Kind::Folder => {
                 return Err(Code::AlreadyExists.error(format!(
@@ -52,7 +54,7 @@ impl Planner<'_> {
             }
             found => found.is_none(),
         };
-        let made = Made {
+        let made = MkdirResult {
             path: place.shown.clone(),
             created,
         };
@@ -66,14 +68,14 @@ impl Planner<'_> {
         Ok((plan, made))
     }
 
-    pub fn delete(&self, path: &str, recursive: bool) -> Result<(Plan, Deleted)> {
+    pub async fn delete(&self, path: &str, recursive: bool) -> Result<(Plan, DeleteResult)> {
         let place = self.entry(path, "deleted")?;
-        let lock = Lock::on([&place], self.cancel)?;
+        let lock = Lock::on(&[&place], self.cancel).await?;
         let place = present(&place)?;
         let before = read::whole(&place, SHOWN_BYTES)
             .unless_refused()?
             .map_or(Before::Anything, Before::Content);
-        let deleted = Deleted {
+        let deleted = DeleteResult {
             path: place.shown.clone(),
             deleted: true,
         };
@@ -90,7 +92,7 @@ impl Planner<'_> {
         ))
     }
 
-    pub fn rename(&self, from: &str, given: &str) -> Result<(Plan, Moved)> {
+    pub async fn rename(&self, from: &str, given: &str) -> Result<(Plan, MoveResult)> {
         let (from, mut to) = (
             self.entry(from, "moved")?,
             self.root.resolve(given, Intent::Unlink)?,
@@ -101,7 +103,7 @@ impl Planner<'_> {
             // Where case is ignored, `readme.md` resolves to the `README.md` that is being renamed to it.
             to = self.root.place(to.real.with_file_name(name), None);
         }
-        let lock = Lock::on([&from, &to], self.cancel)?;
+        let lock = Lock::on(&[&from, &to], self.cancel).await?;
         let from = present(&from)?;
         if to.real != from.real && to.real.starts_with(&from.real) {
             return Err(Code::InvalidArgument.error(format!(
@@ -115,16 +117,16 @@ impl Planner<'_> {
                 "Give the whole new path, with the file's name: {whole}."
             )));
         }
-        let moved = Moved {
+        let moved = MoveResult {
             from: from.shown.clone(),
             to: to.shown.clone(),
         };
         Ok((self.checked(Change::Move { from, to }, lock)?, moved))
     }
 
-    pub fn set_mode(&self, path: &str, spec: &str) -> Result<(Plan, ModeSet)> {
+    pub async fn set_mode(&self, path: &str, spec: &str) -> Result<(Plan, ModeResult)> {
         let place = self.root.resolve(path, Intent::Change)?;
-        let lock = Lock::on([&place], self.cancel)?;
+        let lock = Lock::on(&[&place], self.cancel).await?;
         let mode = mode::apply(
             spec,
             place
@@ -132,7 +134,7 @@ impl Planner<'_> {
                 .ok_or_else(|| Error::missing(&place.shown))?
                 .mode,
         )?;
-        let set = ModeSet {
+        let set = ModeResult {
             path: place.shown.clone(),
             mode: format!("{mode:03o}"),
         };

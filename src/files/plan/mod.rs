@@ -9,9 +9,13 @@ mod patch;
 
 use std::path::{Path, PathBuf};
 
+pub use content::{EditResult, WriteResult};
 pub(super) use entries::is_respelling;
+pub use entries::{DeleteResult, MkdirResult, ModeResult, MoveResult};
 use expectation::Expectation;
-pub use patch::Patched;
+pub use patch::PatchedFile;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::lock::Lock;
 use super::walk::{Depth, Skip, Walk};
@@ -43,11 +47,7 @@ impl Planner<'_> {
     }
 
     /// Waits for the memory to change these files, with `added_bytes` of new text. This comes before the lock.
-    fn reserve<'p>(
-        &self,
-        places: impl IntoIterator<Item = &'p Place>,
-        added_bytes: usize,
-    ) -> Result<Reservation> {
+    async fn reserve(&self, places: &[&Place], added_bytes: usize) -> Result<Reservation> {
         let mut bytes = added_bytes;
         for place in places {
             let size = place.stat()?.map_or(0, |stat| stat.size as usize);
@@ -56,7 +56,7 @@ impl Planner<'_> {
                 bytes += size;
             }
         }
-        Reservation::for_estimate(bytes * COPIES_OF_CONTENT, self.cancel)
+        Reservation::for_estimate(bytes * COPIES_OF_CONTENT, self.cancel).await
     }
 }
 
@@ -66,6 +66,14 @@ pub struct Plan {
     /// What the commit must find, besides what each change checks for itself.
     pub(super) expectations: Vec<Expectation>,
     pub(super) memory: Reservation,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeKind {
+    Added,
+    Modified,
+    Deleted,
 }
 
 pub(super) enum Change {

@@ -1,9 +1,10 @@
 //! The plan for a patch. Its sections are played against drafts in memory, so a later one sees an earlier one's result,
 //! and each file is then written once.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Before, Change, Plan, Planner, Write, entries};
+use super::{Before, Change, ChangeKind, Plan, Planner, Write, entries};
 use crate::edit::encode_whole;
 use crate::edit::patch::{self, Action, FilePatch, Hunk};
 use crate::error::{Code, Error, Result, UnlessRefused};
@@ -11,17 +12,19 @@ use crate::files::lock::Lock;
 use crate::files::{Intent, Kind, Place, read};
 use crate::text::{Encoding, EncodingNotice, human_size};
 
-#[derive(Serialize)]
-pub struct Patched {
+#[derive(Serialize, JsonSchema)]
+pub struct PatchedFile {
     pub path: String,
-    pub kind: &'static str,
+    pub kind: ChangeKind,
+    /// The old path of a file that was moved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    /// The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<EncodingNotice>,
 }
 
-impl Patched {
+impl PatchedFile {
     pub fn encoding_note(files: &[Self]) -> Option<String> {
         EncodingNotice::note_for_files(files.iter().map(|file| (file.path.as_str(), file.encoding)))
     }
@@ -42,19 +45,21 @@ struct Drafts<'a> {
 }
 
 impl Planner<'_> {
-    pub fn patch(&self, text: &str) -> Result<(Plan, Vec<Patched>)> {
+    pub async fn patch(&self, text: &str) -> Result<(Plan, Vec<PatchedFile>)> {
         let sections = patch::parse(text)?;
         let places = sections
             .iter()
             .map(|section| self.places(section))
             .collect::<Result<Vec<_>>>()?;
-        let all_places = || {
-            places
-                .iter()
-                .flat_map(|(place, to)| std::iter::once(place).chain(to))
-        };
-        let memory = self.reserve(all_places(), text.len())?;
-        let lock = Lock::on(all_places(), self.cancel)?;
+        let mut all_places = Vec::new();
+        for (place, to) in &places {
+            all_places.push(place);
+            if let Some(to) = to {
+                all_places.push(to);
+            }
+        }
+        let memory = self.reserve(&all_places, text.len()).await?;
+        let lock = Lock::on(&all_places, self.cancel).await?;
 
         let mut drafts = Drafts {
             planner: self,
@@ -63,15 +68,22 @@ impl Planner<'_> {
         let mut patched = Vec::new();
         for (section, (place, to)) in sections.iter().zip(&places) {
             let kind = match &section.action {
-                Action::Add { content } => drafts.add(place, content).map(|()| "added"),
-                Action::Delete => drafts.delete(place).map(|()| "deleted"),
-                Action::Update { hunks, .. } => drafts
-                    .update(place, hunks, to.as_ref())
-                    .map(|()| "modified"),
-            }?;
+                Action::Add { content } => {
+                    drafts.add(place, content)?;
+                    ChangeKind::Added
+                }
+                Action::Delete => {
+                    drafts.delete(place)?;
+                    ChangeKind::Deleted
+                }
+                Action::Update { hunks, .. } => {
+                    drafts.update(place, hunks, to.as_ref())?;
+                    ChangeKind::Modified
+                }
+            };
             drafts.check_size()?;
             let from = to.as_ref().map(|_| place.shown.clone());
-            patched.push(Patched {
+            patched.push(PatchedFile {
                 path: to.as_ref().unwrap_or(place).shown.clone(),
                 kind,
                 from,

@@ -6,19 +6,23 @@ mod runtime;
 use std::path::Path;
 use std::time::Duration;
 
-pub use runtime::{Named, Runtimes};
+use runtime::Runtime;
+pub use runtime::{RuntimeOptions, Runtimes};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::runner::temporary_folder;
-use super::{Collect, Launch, MARKER, Setup, Stream, essentials};
+use super::{Collect, Ending, Environment, Finished, Launch, Listener, MARKER, Setup, essentials};
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Result};
 use crate::files::{Intent, Policy, Root, read};
 use crate::limits::Limits;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
+const MAX_CHAR_BYTES: usize = 4;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Language {
     #[default]
@@ -34,142 +38,137 @@ pub struct Snippet<'a> {
     pub timeout: Duration,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Ran {
+pub struct CodeResult {
     pub stdout: String,
     pub stderr: String,
+    /// `null` when the process was killed.
     pub exit_code: Option<i64>,
+    /// What the snippet returned, or `null`.
     pub result: Option<Box<RawValue>>,
     pub timed_out: bool,
 }
 
 impl Snippet<'_> {
-    pub fn run(
+    pub async fn run(
         &self,
         runtimes: &Runtimes,
-        setup: &Setup,
+        mut setup: Setup,
         limits: &Limits,
         cancel: &Cancel,
-        on_output: &dyn Fn(Stream, &str),
-    ) -> Result<Ran> {
+        listener: Option<&dyn Listener>,
+    ) -> Result<CodeResult> {
         let folder = temporary_folder()?;
         let home = folder.path().join("work");
         std::fs::create_dir(&home).at("A temporary folder")?;
-        let mut setup = setup.clone();
         if let Some(sandbox) = &mut setup.sandbox {
             sandbox.writable.push(folder.path().to_owned());
         }
-        let runtime = runtimes.find(self.language, &setup, &home, cancel)?;
-        let args = [runtime.flags, self.write_files(folder.path())?].concat();
+        let runtime = runtimes.find(self.language, &setup, &home, cancel).await?;
+        setup.env = environment(&setup.env, &runtime, &home);
 
-        let mut env = essentials(&setup.env);
-        let homes: &[&str] = if cfg!(windows) {
-            &["HOME", "TMPDIR", "USERPROFILE", "TEMP", "TMP"]
-        } else {
-            &["HOME", "TMPDIR"]
+        let mut launch = Launch::new(runtime.program, &[], &home);
+        launch.args = [runtime.flags, self.write_files(folder.path())?].concat();
+        let max_bytes = MAX_CHAR_BYTES * limits.code_output_chars + MARKER.len();
+        let collect = Collect {
+            listener,
+            ..Collect::new(self.timeout, [max_bytes; 2])
         };
-        env.extend(
-            homes
-                .iter()
-                .map(|&name| (name.into(), home.to_string_lossy().into_owned()))
-                .chain(runtime.env),
-        );
-        setup.env = env;
-
-        let mut running = setup.start(&Launch {
-            args,
-            ..Launch::new(runtime.program, &[], &home)
-        })?;
-        // A character is at most four bytes.
-        let max_bytes = 4 * limits.code_output_chars + MARKER.len();
-        let finished = running.collect(
-            &Collect {
-                on_output,
-                ..Collect::new(self.timeout, [max_bytes; 2])
-            },
-            cancel,
-        );
+        let mut running = setup.start(&launch)?;
+        let finished = running.collect(&collect, cancel).await;
         drop(running);
         cancel.check()?;
+        Ok(self.report(finished, folder.path(), limits))
+    }
 
-        let place = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
-        let [stdout, stderr] =
-            [finished.stdout, finished.stderr].map(|text| cut(text, limits.code_output_chars));
-        let mut stderr = ["snippet.", "runner."].iter().fold(stderr, |text, name| {
-            text.replace(&format!("file://{place}{name}"), name)
-                .replace(&format!("{place}{name}"), name)
-        });
-        let imports = self.language != Language::Python
-            && self.code.lines().any(|line| line.starts_with("import "));
-        stderr.extend((imports && finished.exit_code == Some(1)).then_some(
-            "A snippet is a function body. Load modules with await import() or require().\n",
-        ));
-        let result = match result(folder.path(), limits) {
+    fn report(&self, finished: Finished, folder: &Path, limits: &Limits) -> CodeResult {
+        let stderr = cut(finished.stderr, limits.code_output_chars);
+        let mut stderr = without_folder(stderr, folder);
+        if finished.exit.code == Some(1) && self.has_import_statement() {
+            stderr +=
+                "A snippet is a function body. Load modules with await import() or require().\n";
+        }
+        let result = match read_result(folder, limits) {
             Ok(result) => result,
             // The snippet ended before it returned.
             Err(error) if error.code == Code::NotFound => None,
-            Err(error) => {
-                let advice = if error.code == Code::TooLarge {
-                    " Return less."
-                } else {
-                    ""
-                };
-                stderr += &format!("The returned value was dropped: {error}{advice}\n");
+            Err(mut error) => {
+                if error.code == Code::TooLarge {
+                    error = error.and("Return less.");
+                }
+                stderr += &format!("The returned value was dropped: {error}\n");
                 None
             }
         };
-        Ok(Ran {
-            stdout,
+        CodeResult {
+            stdout: cut(finished.stdout, limits.code_output_chars),
             stderr,
-            exit_code: finished.exit_code,
+            exit_code: finished.exit.code,
             result,
-            timed_out: finished.timed_out,
-        })
+            timed_out: finished.ending == Ending::TimedOut,
+        }
+    }
+
+    fn has_import_statement(&self) -> bool {
+        self.language != Language::Python
+            && self.code.lines().any(|line| line.starts_with("import "))
     }
 
     /// Gives the runtime's arguments.
     fn write_files(&self, folder: &Path) -> Result<Vec<String>> {
-        let write = |name: &str, content: &str| {
-            std::fs::write(folder.join(name), content)
-                .at(name)
-                .map(|()| folder.join(name).to_string_lossy().into_owned())
+        write_file(folder, "input.json", &self.input.to_string())?;
+        let name = match self.language {
+            Language::Js => "snippet.mjs",
+            Language::Ts => "snippet.mts",
+            Language::Python => {
+                write_file(folder, "snippet.py", self.code)?;
+                let runner = write_file(folder, "runner.py", include_str!("runner.py"))?;
+                return Ok(["-X", "utf8", "-u", "-B", &runner].map(String::from).into());
+            }
         };
-        write("input.json", &self.input.to_string())?;
-        if self.language == Language::Python {
-            write("snippet.py", self.code)?;
-            return Ok([
-                "-X",
-                "utf8",
-                "-u",
-                "-B",
-                &write("runner.py", include_str!("runner.py"))?,
-            ]
-            .map(String::from)
-            .into());
-        }
-        let name = if self.language == Language::Ts {
-            "snippet.mts"
-        } else {
-            "snippet.mjs"
-        };
-        // On one line, so that errors give the snippet's own line numbers. The inner block lets it declare `input` anew.
-        write(
-            name,
-            &format!(
-                "export default async function (input, require) {{{{{}\n}}}}\n",
-                self.code
-            ),
-        )?;
-        Ok(vec![
-            write("runner.mjs", include_str!("runner.mjs"))?,
-            name.into(),
-        ])
+        // The opening stays on the first line, so that errors give the snippet's own line numbers. The inner block
+        // lets it declare `input` anew.
+        let opening = "export default async function (input, require) {{";
+        write_file(folder, name, &[opening, self.code, "\n}}\n"].concat())?;
+        let runner = write_file(folder, "runner.mjs", include_str!("runner.mjs"))?;
+        Ok(vec![runner, name.into()])
     }
 }
 
+/// Gives the file's path.
+fn write_file(folder: &Path, name: &str, content: &str) -> Result<String> {
+    let path = folder.join(name);
+    std::fs::write(&path, content).at(name)?;
+    Ok(path.to_string_lossy().into_owned())
+}
+
+fn environment(of_commands: &Environment, runtime: &Runtime, home: &Path) -> Environment {
+    let home_variables: &[&str] = if cfg!(windows) {
+        &["HOME", "TMPDIR", "USERPROFILE", "TEMP", "TMP"]
+    } else {
+        &["HOME", "TMPDIR"]
+    };
+    let mut env = essentials(of_commands);
+    for &name in home_variables {
+        env.insert(name.into(), home.to_string_lossy().into_owned());
+    }
+    env.extend(runtime.env.clone());
+    env
+}
+
+/// Shortens the paths of our own files in a stack trace to their names.
+fn without_folder(mut text: String, folder: &Path) -> String {
+    let folder = format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR);
+    for name in ["snippet.", "runner."] {
+        text = text.replace(&format!("file://{folder}{name}"), name);
+        text = text.replace(&format!("{folder}{name}"), name);
+    }
+    text
+}
+
 /// The snippet could have put anything in the file's place, so it is read with the usual care.
-fn result(folder: &Path, limits: &Limits) -> Result<Option<Box<RawValue>>> {
+fn read_result(folder: &Path, limits: &Limits) -> Result<Option<Box<RawValue>>> {
     let root = Root::new(&folder.to_string_lossy(), Policy::default(), &[])?;
     let bytes = read::whole(
         &root.resolve("result.json", Intent::Read)?,

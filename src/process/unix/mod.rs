@@ -1,72 +1,75 @@
 //! A child on Linux and macOS. It is reaped by its pid, because Node owns SIGCHLD.
 
 mod family;
+mod pipes;
 mod sandbox;
 mod spawn;
 mod watchdog;
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+pub use pipes::Input;
+use pipes::Output;
 use rustix::io::Errno;
 use rustix::process::{
     Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpid,
 };
-
 pub use sandbox::sandbox_supported;
+use tokio::io::unix::AsyncFd;
 
-use super::{Exit, Launch, Setup, Stream};
+use super::{Exit, Launch, Setup, Stream, background_group};
+use crate::runtime::{Backoff, Reactor};
 
 pub const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+/// For a system that gives no sign of a child's end.
+const EXIT_CHECKS: Backoff = Backoff::new(Duration::from_millis(1), Duration::from_millis(50));
+const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
 
 pub struct Child {
     /// Also the id of its process group and of its session.
     pid: Pid,
     /// Becomes readable when the child ends, where the system has such a thing.
-    ended: Option<OwnedFd>,
-    pub stdin: Option<File>,
-    outputs: [Option<File>; 2],
+    pidfd: Option<AsyncFd<OwnedFd>>,
+    exit_checks: Backoff,
+    pub stdin: Option<Input>,
+    outputs: [Output; 2],
     exit: Option<Exit>,
     /// Descendants that were seen outside its group.
     strays: Vec<Pid>,
     /// Its group ends with this value, and with the host.
     owned: bool,
+    reactor: Reactor,
 }
 
 impl Child {
-    pub fn spawn(launch: &Launch, setup: &Setup) -> io::Result<Self> {
-        let (stdin, feed) = launch.takes_input.then(io::pipe).transpose()?.unzip();
-        let ((stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?);
-        let spawn = || {
-            spawn::spawn(
-                launch,
-                &setup.env,
-                [
-                    stdin.as_ref().map(AsFd::as_fd),
-                    Some(out.as_fd()),
-                    Some(err.as_fd()),
-                ],
-            )
-        };
-        let pid = watchdog::watch(&err, || {
-            setup
-                .sandbox
-                .as_ref()
-                .map_or_else(spawn, |sandbox| sandbox::inside(sandbox, spawn))
+    pub fn spawn(launch: &Launch, setup: &Setup, reactor: &Reactor) -> io::Result<Self> {
+        let input = launch.takes_input.then(|| Input::new(reactor));
+        let (stdin, child_stdin) = input.transpose()?.unzip();
+        let (stdout, child_stdout) = Output::new(reactor)?;
+        let (stderr, child_stderr) = Output::new(reactor)?;
+        let stdio = [
+            child_stdin.as_ref().map(AsFd::as_fd),
+            Some(child_stdout.as_fd()),
+            Some(child_stderr.as_fd()),
+        ];
+        let spawn = || spawn::spawn(launch, &setup.env, stdio);
+        let pid = watchdog::watch(&child_stderr, || match &setup.sandbox {
+            Some(sandbox) => sandbox::inside(sandbox, spawn),
+            None => spawn(),
         })?;
-        let outputs = [stdout, stderr].map(|pipe| Some(File::from(OwnedFd::from(pipe))));
-        let stdin = feed.map(|pipe| File::from(OwnedFd::from(pipe)));
         Ok(Self {
             pid,
-            ended: exit_signal(pid),
+            pidfd: open_pidfd(pid, reactor),
+            exit_checks: EXIT_CHECKS,
             stdin,
-            outputs,
+            outputs: [stdout, stderr],
             exit: None,
             strays: Vec::new(),
             owned: true,
+            reactor: reactor.clone(),
         })
     }
 
@@ -76,90 +79,56 @@ impl Child {
 
     /// It has ended and nobody holds its pipes.
     pub fn is_finished(&self) -> bool {
-        self.exit.is_some() && self.outputs.iter().all(Option::is_none)
+        self.exit.is_some() && self.outputs.iter().all(Output::has_ended)
     }
 
-    /// Waits up to `patience` for output or for the child's end. By the time the end shows, all that the child wrote
-    /// has been passed on.
-    pub fn pump(&mut self, patience: Duration, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
-        let is_blind =
-            self.ended.is_none() && self.exit.is_none() && self.outputs.iter().all(Option::is_none);
-        let ready = self.wait(if is_blind {
-            patience.min(Duration::from_millis(2))
-        } else {
-            patience
-        });
-        if self.exit.is_none() && self.reap(WaitOptions::NOHANG) {
+    /// Returns when there may be output, or the child may have ended. Call it only after [`Self::read_available`] has
+    /// found nothing.
+    pub async fn changed(&mut self) {
+        let pause = self.exit_checks.next_pause();
+        let [stdout, stderr] = &self.outputs;
+        tokio::select! {
+            () = stdout.changed() => self.exit_checks = EXIT_CHECKS,
+            () = stderr.changed() => self.exit_checks = EXIT_CHECKS,
+            () = self.may_have_ended(pause), if self.exit.is_none() => {}
+        }
+    }
+
+    async fn may_have_ended(&self, pause: Duration) {
+        match &self.pidfd {
+            Some(pidfd) => drop(pidfd.readable().await),
+            None => self.reactor.sleep(pause).await,
+        }
+    }
+
+    /// Never waits. True if there was any output. By the time that the child's end shows, all that it wrote has been
+    /// passed on.
+    pub fn read_available(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) -> bool {
+        if self.exit.is_none() && self.reap() {
             self.drain(on_bytes);
-        } else {
-            self.read(ready.map(u64::from), on_bytes);
+            return true;
         }
+        let mut total = 0;
+        for (output, stream) in self.outputs.iter_mut().zip(STREAMS) {
+            total += output.read(&mut |bytes| on_bytes(stream, bytes));
+        }
+        total > 0
     }
 
-    /// Passes on what is in the pipes now, and no more: something left in the background may never stop writing.
+    /// Passes on all that is in the pipes now.
     pub fn drain(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
-        // If the amount cannot be learnt, the read below still takes a full pipe's worth.
-        let waiting = |pipe: &Option<File>| {
-            pipe.as_ref()
-                .and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok())
-        };
-        let owed = [0, 1].map(|index| waiting(&self.outputs[index]).unwrap_or(0));
-        self.read(owed, on_bytes);
-        // This notices a pipe's end.
-        let ready = self.wait(Duration::ZERO);
-        self.read(ready.map(u64::from), on_bytes);
-    }
-
-    fn wait(&self, patience: Duration) -> [bool; 2] {
-        let sources = self
-            .outputs
-            .iter()
-            .flatten()
-            .map(AsFd::as_fd)
-            .chain(self.ended.as_ref().map(AsFd::as_fd));
-        let mut polled: Vec<PollFd> = sources
-            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
-            .collect();
-        // After a failure nothing is ready, and the caller comes round again.
-        let _ = poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
-        let mut ready = polled.iter().map(|fd| !fd.revents().is_empty());
-        [0, 1].map(|index| self.outputs[index].is_some() && ready.next() == Some(true))
-    }
-
-    /// Reads at least `owed` bytes from each pipe, or to its end.
-    fn read(&mut self, owed: [u64; 2], on_bytes: &mut dyn FnMut(Stream, &[u8])) {
-        let mut buffer = [0; 64 * 1024];
-        for ((slot, stream), mut owed) in self
-            .outputs
-            .iter_mut()
-            .zip([Stream::Stdout, Stream::Stderr])
-            .zip(owed)
-        {
-            while let Some(pipe) = slot.as_mut().filter(|_| owed > 0) {
-                match pipe.read(&mut buffer) {
-                    Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                    Ok(0) | Err(_) => *slot = None,
-                    Ok(length) => {
-                        on_bytes(stream, &buffer[..length]);
-                        owed = owed.saturating_sub(length as u64);
-                    }
-                }
-            }
+        for (output, stream) in self.outputs.iter_mut().zip(STREAMS) {
+            output.drain(&mut |bytes| on_bytes(stream, bytes));
         }
     }
 
-    fn reap(&mut self, options: WaitOptions) -> bool {
-        self.exit = match waitpid(Some(self.pid), options) {
-            Ok(None) | Err(Errno::INTR) => return false,
-            Ok(Some((_, status))) => Some(Exit {
-                code: status.exit_status().map(i64::from),
-                signal: status.terminating_signal().map(signal_name),
-            }),
-            // The host reaps every child itself, and has taken the status.
-            Err(_) => Some(Exit::default()),
-        };
-        self.ended = None;
-        true
+    /// True if the child has ended.
+    fn reap(&mut self) -> bool {
+        self.exit = try_wait(self.pid);
+        if self.exit.is_some() {
+            self.pidfd = None;
+        }
+        self.exit.is_some()
     }
 
     /// Asks the child and all its descendants to end, or with `force` kills them.
@@ -186,15 +155,18 @@ impl Child {
         }
     }
 
-    /// Whether anything is left in its group or its session. Cheap, but counts members that have ended and are waiting for init to reap them.
+    /// Whether anything is left in its group or its session. This is cheap, but counts members that have ended and
+    /// are waiting for init to reap them.
     pub fn has_group(&self) -> bool {
         test_kill_process_group(self.pid).is_ok() || family::has_session(self.pid)
     }
 
     /// Whether anything that [`Self::signal`] aimed at still runs.
     pub fn has_survivors(&self) -> bool {
-        (self.has_group() || !self.strays.is_empty())
-            && family::living(self.pid, &self.strays).is_none_or(|family| !family.is_empty())
+        if !self.has_group() && self.strays.is_empty() {
+            return false;
+        }
+        family::living(self.pid, &self.strays).is_none_or(|family| !family.is_empty())
     }
 
     pub fn disown(&mut self) {
@@ -210,24 +182,43 @@ impl Drop for Child {
             self.signal(true);
         }
         self.disown();
-        if self.exit.is_none() && !self.reap(WaitOptions::NOHANG) {
-            let pid = self.pid;
-            // With no thread to be had, the dead child keeps its number until the host ends.
-            let _ = super::running::in_background(move || {
-                while matches!(waitpid(Some(pid), WaitOptions::empty()), Err(Errno::INTR)) {}
-            });
+        if self.exit.is_none() && !self.reap() {
+            background_group().spawn(reap_later(self.pid, self.reactor.clone()));
         }
     }
 }
 
-fn exit_signal(pid: Pid) -> Option<OwnedFd> {
-    #[cfg(target_os = "linux")]
-    return rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()).ok();
-    #[cfg(not(target_os = "linux"))]
-    {
-        let _ = pid;
-        None
+fn try_wait(pid: Pid) -> Option<Exit> {
+    match waitpid(Some(pid), WaitOptions::NOHANG) {
+        Ok(None) | Err(Errno::INTR) => None,
+        Ok(Some((_, status))) => Some(Exit {
+            code: status.exit_status().map(i64::from),
+            signal: status.terminating_signal().map(signal_name),
+        }),
+        // The host reaps every child itself, and has taken the status.
+        Err(_) => Some(Exit::default()),
     }
+}
+
+async fn reap_later(pid: Pid, reactor: Reactor) {
+    let mut checks = EXIT_CHECKS;
+    while try_wait(pid).is_none() {
+        reactor.sleep(checks.next_pause()).await;
+    }
+}
+
+/// Without one, the child's end is found by checking now and then.
+#[cfg(target_os = "linux")]
+fn open_pidfd(pid: Pid, reactor: &Reactor) -> Option<AsyncFd<OwnedFd>> {
+    let pidfd = rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()).ok()?;
+    let _entered = reactor.enter();
+    // SAFETY: the `AsyncFd` owns the descriptor, so it stays open and the same for as long as it is registered.
+    unsafe { AsyncFd::register_with_interest(pidfd, tokio::io::Interest::READABLE) }.ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn open_pidfd(_pid: Pid, _reactor: &Reactor) -> Option<AsyncFd<OwnedFd>> {
+    None
 }
 
 fn signal_name(number: i32) -> &'static str {

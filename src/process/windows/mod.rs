@@ -4,12 +4,12 @@
 mod job;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::ptr::null_mut;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use job::Job;
 use windows_sys::Win32::System::Pipes::PeekNamedPipe;
@@ -18,23 +18,38 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use super::{Exit, Launch, Setup, Stream};
+use crate::runtime::{Backoff, Reactor};
 
 pub const DEFAULT_PATH: &str = r"C:\Windows\System32;C:\Windows";
+
+/// Anonymous pipes cannot be awaited, so they are checked now and then.
+const CHECKS: Backoff = Backoff::new(Duration::from_millis(1), Duration::from_millis(50));
 
 pub fn sandbox_supported() -> bool {
     false
 }
 
+pub struct Input(File);
+
+impl Input {
+    /// Holds its thread while the pipe is full, since an anonymous pipe has no other way to be written.
+    pub async fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.0.write_all(bytes)
+    }
+}
+
 pub struct Child {
     process: std::process::Child,
     job: Job,
-    pub stdin: Option<File>,
+    pub stdin: Option<Input>,
     outputs: [Option<File>; 2],
     exit: Option<Exit>,
+    checks: Backoff,
+    reactor: Reactor,
 }
 
 impl Child {
-    pub fn spawn(launch: &Launch, setup: &Setup) -> io::Result<Self> {
+    pub fn spawn(launch: &Launch, setup: &Setup, reactor: &Reactor) -> io::Result<Self> {
         if setup.sandbox.is_some() {
             return Err(io::ErrorKind::Unsupported.into());
         }
@@ -49,11 +64,12 @@ impl Child {
             command.raw_arg(tail);
         }
         let (stdin, feed) = launch.takes_input.then(io::pipe).transpose()?.unzip();
-        let ((stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?);
+        let (stdout, child_stdout) = io::pipe()?;
+        let (stderr, child_stderr) = io::pipe()?;
         command
             .stdin(stdin.map_or_else(Stdio::null, Stdio::from))
-            .stdout(out)
-            .stderr(err);
+            .stdout(child_stdout)
+            .stderr(child_stderr);
         // Suspended, so that it can start nothing before it is in the job.
         let mut process = command
             .creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP)
@@ -64,9 +80,11 @@ impl Child {
         Ok(Self {
             process,
             job,
-            stdin: feed.map(|pipe| File::from(OwnedHandle::from(pipe))),
+            stdin: feed.map(|pipe| Input(OwnedHandle::from(pipe).into())),
             outputs,
             exit: None,
+            checks: CHECKS,
+            reactor: reactor.clone(),
         })
     }
 
@@ -79,36 +97,37 @@ impl Child {
         self.exit.is_some() && self.outputs.iter().all(Option::is_none)
     }
 
-    /// Waits up to `patience` for output or for the child's end. By the time the end shows, all that the child wrote
-    /// has been passed on. Anonymous pipes cannot be waited on, so this polls.
-    pub fn pump(&mut self, patience: Duration, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
-        let start = Instant::now();
-        loop {
-            // After a failure it is asked again on the next round.
-            let ended = if self.exit.is_none() {
-                self.process.try_wait().ok().flatten()
-            } else {
-                None
-            };
-            let got_some = self.read_available(on_bytes);
-            self.exit = self.exit.or(ended.map(|status| Exit {
+    /// Returns when there may be output, or the child may have ended.
+    pub async fn changed(&mut self) {
+        self.reactor.sleep(self.checks.next_pause()).await;
+    }
+
+    /// Never waits. True if there was any output. By the time that the child's end shows, all that it wrote has been
+    /// passed on.
+    pub fn read_available(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) -> bool {
+        // After a failure it is asked again on the next round.
+        if self.exit.is_none()
+            && let Ok(Some(status)) = self.process.try_wait()
+        {
+            self.exit = Some(Exit {
                 code: status.code().map(i64::from),
                 signal: None,
-            }));
-            if got_some || ended.is_some() || start.elapsed() >= patience {
-                return;
-            }
-            std::thread::sleep((start.elapsed() / 2).min(Duration::from_millis(50)));
+            });
         }
+        let has_read = self.read_pipes(on_bytes);
+        if has_read {
+            self.checks = CHECKS;
+        }
+        has_read
     }
 
-    /// Passes on what is in the pipes now.
+    /// Passes on all that is in the pipes now.
     pub fn drain(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) {
-        self.read_available(on_bytes);
+        self.read_pipes(on_bytes);
     }
 
-    fn read_available(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) -> bool {
-        let mut got_some = false;
+    fn read_pipes(&mut self, on_bytes: &mut dyn FnMut(Stream, &[u8])) -> bool {
+        let mut has_read = false;
         for (slot, stream) in self
             .outputs
             .iter_mut()
@@ -132,10 +151,10 @@ impl Child {
                 *slot = None;
             } else if available > 0 {
                 on_bytes(stream, &bytes);
-                got_some = true;
+                has_read = true;
             }
         }
-        got_some
+        has_read
     }
 
     /// A process without a console cannot be asked to end, so both forms kill.

@@ -41,14 +41,10 @@ pub struct GrepQuery<'a> {
 }
 
 /// A match, or with [`GrepQuery::by_file`] a file that has some.
-#[derive(serde::Serialize)]
 pub struct Found {
     pub path: String,
-    #[serde(flatten)]
     pub hit: Option<Hit>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<EncodingNotice>,
 }
 

@@ -58,13 +58,15 @@ use parking_lot::{Condvar, Mutex};
 use quota::{Quota, Share};
 use regex_syntax::hir::Hir;
 use state::IndexState;
+use tokio::sync::Notify;
 use watcher::Watcher;
 
-use crate::cancel::{Cancel, TICK};
+use crate::cancel::Cancel;
 use crate::error::{Code, Result, contain};
 use crate::files::walk::cache::Snapshot;
 use crate::files::{Kind, Place, Root, STAMP_TICK};
 use crate::limits::MIB;
+use crate::runtime;
 
 /// An index that no search has used for this long is dropped.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15 * 60);
@@ -88,7 +90,10 @@ struct Index {
     budget: Option<usize>,
     state: Mutex<IndexState>,
     schedule: Mutex<Schedule>,
+    /// Wakes the builder.
     scheduled: Condvar,
+    /// Tells callers that the builder has finished a pass, or has ended.
+    progressed: Notify,
     stop: Cancel,
 }
 
@@ -149,6 +154,7 @@ impl Lease {
             state: Mutex::default(),
             schedule: Mutex::default(),
             scheduled: Condvar::new(),
+            progressed: Notify::new(),
             stop: Cancel::default(),
         };
         let owner = Arc::new(StopOnDrop(Arc::new(index)));
@@ -199,18 +205,26 @@ impl Lease {
     }
 
     /// Returns when the index is built and up to date.
-    pub fn warm(&self, cancel: &Cancel) -> Result<()> {
+    pub async fn warm(&self, cancel: &Cancel) -> Result<()> {
         cancel.check()?;
         let Some(index) = self.index() else {
             return Ok(());
         };
-        let mut schedule = index.schedule.lock();
-        (schedule.is_urgent, schedule.consulted) = (true, Some(Instant::now()));
-        let pass = index.ask(&mut schedule);
-        while schedule.is_running && schedule.finished < pass {
-            cancel.check()?;
-            index.scheduled.wait_for(&mut schedule, TICK);
-        }
+        let pass = {
+            let mut schedule = index.schedule.lock();
+            schedule.is_urgent = true;
+            schedule.consulted = Some(Instant::now());
+            index.ask(&mut schedule)
+        };
+        let is_over = || {
+            let schedule = index.schedule.lock();
+            !schedule.is_running || schedule.finished >= pass
+        };
+        cancel
+            .race(runtime::wait_until(&index.progressed, is_over))
+            .await?;
+
+        let schedule = index.schedule.lock();
         let is_complete = schedule.finished >= pass && !schedule.has_failed;
         if is_complete || index.stop.is_cancelled() {
             return Ok(());
@@ -220,13 +234,12 @@ impl Lease {
     }
 
     /// If this was the last lease, the memory has gone back to the system when it returns.
-    pub fn release(&self) {
-        let index = self.index();
-        self.0.lock().take();
-        if let Some(index) = index.filter(|index| index.stop.is_cancelled()) {
-            index
-                .scheduled
-                .wait_while(&mut index.schedule.lock(), |schedule| schedule.is_running);
+    pub async fn release(&self) {
+        let Some(index) = self.index() else { return };
+        *self.0.lock() = None;
+        if index.stop.is_cancelled() {
+            let has_ended = || !index.schedule.lock().is_running;
+            runtime::wait_until(&index.progressed, has_ended).await;
         }
     }
 }
@@ -297,7 +310,8 @@ impl Index {
         let mut schedule = self.schedule.lock();
         schedule.is_running = false;
         schedule.wide_searches = 0;
-        self.scheduled.notify_all();
+        drop(schedule);
+        self.progressed.notify_waiters();
     }
 
     fn serve_requests(&self) -> Result<()> {
@@ -311,7 +325,8 @@ impl Index {
             let mut schedule = self.schedule.lock();
             schedule.finished = request.number;
             schedule.has_failed = has_failed;
-            self.scheduled.notify_all();
+            drop(schedule);
+            self.progressed.notify_waiters();
         }
         Ok(())
     }
@@ -322,7 +337,10 @@ impl Index {
         if !first.unsettled && !first.failed {
             return Ok(false);
         }
-        self.stop.sleep(STAMP_TICK)?;
+        let goes_on = |_: &mut Schedule| !self.stop.is_cancelled();
+        self.scheduled
+            .wait_while_for(&mut self.schedule.lock(), goes_on, STAMP_TICK);
+        self.stop.check()?;
         Ok(self.pass(should_yield).failed)
     }
 

@@ -39,7 +39,7 @@ struct Prepared {
 
 impl Checkpoints {
     /// Gives the files that it changed. `only` may name files or folders.
-    pub fn restore(
+    pub async fn restore(
         &self,
         root: &Root,
         id: &str,
@@ -47,10 +47,10 @@ impl Checkpoints {
         force: bool,
         cancel: &Cancel,
     ) -> Result<Vec<String>> {
-        let largest_file = self.journal.read().largest_kept(id)?;
-        let _memory = Reservation::for_estimate(largest_file, cancel)?;
-        let _lock = Lock::on_tree(&root.top(), cancel)?;
-        let mut journal = self.journal.write();
+        let largest_file = self.read(cancel).await?.largest_kept(id)?;
+        let _memory = Reservation::for_estimate(largest_file, cancel).await?;
+        let _lock = Lock::on_tree(&root.top(), cancel).await?;
+        let mut journal = self.write(cancel).await?;
 
         let mut opened = Opened::default();
         match journal.prepare(root, id, only, force, &mut opened, cancel) {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::{EditStyle, Skills};
-use crate::args::{self, Arg, arguments};
+use super::skills::Skills;
+use crate::documents::Reach;
 use crate::error::{Code, Result};
 use crate::files::{Checkpoints, ReadGuard, Root};
 use crate::kv::Store;
@@ -15,16 +16,16 @@ use crate::process::background::Processes;
 use crate::process::snippet::Runtimes;
 use crate::search::Lease;
 
-/// Which URLs may be fetched.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Network {
-    Off,
-    Public,
-    AllowPrivate,
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum EditStyle {
+    #[default]
+    Replace,
+    Patch,
 }
 
 /// What is in an `Arc` is shared with sub-tasks.
-pub struct Equipment {
+pub struct Context {
     pub root: Arc<Root>,
     pub index: Arc<Lease>,
     pub checkpoints: Arc<Checkpoints>,
@@ -33,13 +34,14 @@ pub struct Equipment {
     pub runtimes: Arc<Runtimes>,
     pub limits: Limits,
     pub edit_style: EditStyle,
-    pub network: Network,
+    /// Which URLs may be fetched, if any.
+    pub network: Option<Reach>,
     pub guard: ReadGuard,
     pub runner: Runner,
     pub processes: Processes,
 }
 
-impl Equipment {
+impl Context {
     pub fn for_sub_task(&self) -> Self {
         Self {
             root: self.root.clone(),
@@ -62,23 +64,4 @@ impl Equipment {
             .as_deref()
             .ok_or_else(|| Code::NotAllowed.error("The store is switched off."))
     }
-}
-
-arguments! {
-    struct IndexOptions {
-        watch: Option<bool> = Arg::FLAG,
-        memory_bytes: Option<usize> = Arg::POSITIVE,
-    }
-}
-
-/// Reads the `index` option, which unlike other switches is on by default.
-pub fn lease(root: &Root, option: Option<Value>) -> Result<Lease> {
-    let IndexOptions {
-        watch,
-        memory_bytes,
-    } = match option.unwrap_or_default() {
-        Value::Bool(false) => return Ok(Lease::default()),
-        option => args::exactly(if option == true { Value::Null } else { option }, "index")?,
-    };
-    Ok(Lease::new(root, watch != Some(false), memory_bytes))
 }

@@ -1,0 +1,117 @@
+//! Reading a document: from the arguments, through the file or the download, to a result that the host has room for.
+
+use super::files::FILE;
+use crate::args::{Arg, Type, UNBOUNDED, arguments};
+use crate::documents::{
+    self, Document, Kind, Layout, Location, Pdftotext, READ_AS_TEXT, Reach, Selection, Source,
+};
+use crate::error::{Code, Result};
+use crate::face::Request;
+use crate::files::Root;
+use crate::limits::Limits;
+use crate::process::Setup;
+use crate::text::Charset;
+
+const KIND: Arg = Arg::of(Type::Choice(
+    Kind::NAMES,
+    &[("txt", "text"), ("md", "markdown"), ("htm", "html")],
+));
+
+arguments! {
+    pub struct ExtractArgs {
+        /// The file, relative to the project root.
+        path: Option<String> = FILE,
+        /// An http or https URL to fetch, instead of path.
+        url: Option<String> = Arg::WORD,
+        /// Read it as this type. Usually detected.
+        r#type: Option<Kind> = KIND,
+        /// The PDF pages, slides or sheets to read, such as "3-5" or "1,4-".
+        pages: Option<String> = Arg::of(Type::TextOrNumber).or(&["page"]),
+        /// Characters of the text to skip.
+        offset: Option<usize> = Arg::count(0, UNBOUNDED),
+        /// Most characters to return.
+        max_chars: Option<usize> = Arg::POSITIVE,
+        /// Such as shift_jis. Usually detected.
+        encoding: Option<Charset> = Arg::WORD,
+        // These shape `rows`, which a model does not see, so it is not told of them.
+        delimiter: Option<String> = Arg::PAYLOAD,
+        header_line: Option<usize> = Arg::POSITIVE,
+    }
+}
+
+/// The arguments, checked.
+pub struct Extraction {
+    pub location: Location,
+    pub kind: Option<Kind>,
+    pub pages: Option<Selection>,
+    pub layout: Layout,
+    pub encoding: Option<Charset>,
+    pub offset: usize,
+    pub max_chars: Option<usize>,
+}
+
+impl Extraction {
+    pub fn new(args: ExtractArgs) -> Result<Self> {
+        Ok(Self {
+            pages: args.pages.as_deref().map(Selection::parse).transpose()?,
+            layout: Layout::new(args.delimiter.as_deref(), args.header_line)?,
+            location: Location::of(args.path, args.url)?,
+            kind: args.r#type,
+            encoding: args.encoding,
+            offset: args.offset.unwrap_or(0),
+            max_chars: args.max_chars,
+        })
+    }
+}
+
+pub struct Reader<'a> {
+    pub root: &'a Root,
+    /// The caller has refused a URL already if it fetches none.
+    pub reach: Reach,
+    pub limits: &'a Limits,
+    pub pdftotext: &'a Pdftotext,
+    pub setup: &'a Setup,
+}
+
+impl Reader<'_> {
+    pub async fn extract(&self, extraction: Extraction, request: &Request) -> Result<Document> {
+        let limits = self.limits;
+        let cancel = &request.cancel;
+        // A download needs no permit. A file's memory is reserved only under one, or the calls that hold the permits
+        // could be waiting for memory that is held by a call waiting for a permit.
+        let permit;
+        let source;
+        match &extraction.location {
+            Location::Url(url) => {
+                source = Source::url(url, self.reach, limits, &request.context.env, cancel).await?;
+                permit = request.start_heavy_read().await?;
+            }
+            Location::Path(path) => {
+                permit = request.start_heavy_read().await?;
+                source = Source::file(self.root, path, limits, cancel).await?;
+            }
+        }
+        let wanted = documents::Request {
+            kind: extraction.kind,
+            pages: extraction.pages,
+            layout: extraction.layout,
+            encoding: extraction.encoding,
+            offset: extraction.offset,
+            max_chars: extraction.max_chars.unwrap_or(limits.document_chars),
+            pdftotext: self.pdftotext,
+            limits,
+            setup: self.setup,
+            cancel,
+        };
+        let document = documents::extract(source, &wanted)?;
+        drop(permit);
+
+        match request.host.claim_heap(document.heap_bytes).await {
+            Ok(()) => Ok(document),
+            Err(error) if error.code == Code::TooLarge => {
+                Err(error.within(&document.result.source).and(READ_AS_TEXT))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}

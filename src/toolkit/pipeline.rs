@@ -1,0 +1,233 @@
+//! The one way through which every tool is called, built in or custom.
+//!
+//! Read [`Toolkit::run_steps`] from the top: look up, check access, read the arguments, tell `beforeCall`, propose, ask,
+//! run, and word. Its result is then emitted: `node` sends it, and `js/call.js` makes the host's events of it.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::Toolkit;
+use crate::args::Reading;
+use crate::error::{Code, Error, Result, UnlessRefused};
+use crate::face::{Effect, Question, Reply, Request, Verdict};
+use crate::files::{Intent, Plan, Trackers, commit};
+use crate::tools::{Action, AnyOutcome, Call, Need, Proposal, Tool, advise};
+
+type Values = Map<String, Value>;
+
+/// What the steps after the lookup have in common.
+struct Invocation<'a> {
+    toolkit: &'a Arc<Toolkit>,
+    tool: &'a Tool,
+    request: &'a Arc<Request>,
+    effect: Effect,
+}
+
+impl Toolkit {
+    pub(super) async fn call_tool(
+        self: &Arc<Self>,
+        name: &str,
+        request: &Arc<Request>,
+    ) -> Result<Reply> {
+        let attempt = self.runaway.begin();
+        let result = self.run_steps(name, request).await;
+        let outcome = attempt.end(name, request, result)?;
+        Ok(outcome.into_reply())
+    }
+
+    async fn run_steps(self: &Arc<Self>, name: &str, request: &Arc<Request>) -> Result<AnyOutcome> {
+        request.cancel.check()?;
+        let tool = self.look_up(name)?;
+        self.access.check(tool)?;
+        // A model that calls a tool from the menu has said clearly enough that it wants it.
+        self.mark_loaded(tool);
+
+        let Reading { values, unknown } = read_arguments(tool, request).await?;
+        let invocation = Invocation {
+            toolkit: self,
+            tool,
+            request,
+            effect: tool.effect_of(&values),
+        };
+        invocation.tell_before_call(&values).await?;
+        let result = invocation.propose_ask_and_run(values).await;
+        invocation.word(result, unknown)
+    }
+}
+
+async fn read_arguments(tool: &Tool, request: &Request) -> Result<Reading> {
+    let reading = tool.handler.input.read(request.value()?, &tool.name)?;
+    // An unknown argument may be `dry_run`, so only a tool that changes nothing goes on without it.
+    let may_change = match tool.needs {
+        Need::Tasks => true,
+        // A request to a host's service may well change something there.
+        Need::Custom if tool.effect == Effect::Network => true,
+        _ => matches!(tool.effect, Effect::Write | Effect::Exec),
+    };
+    if may_change && let Some(unknown) = &reading.unknown {
+        return Err(Code::InvalidArgument
+            .error(unknown)
+            .and("Nothing was done."));
+    }
+    if tool.handler.input.is_checked_by_host() {
+        let question = Question::Validate {
+            name: &tool.name,
+            args: &reading.values,
+        };
+        let verdict: Verdict = request.ask(question).await?;
+        if !verdict.allowed {
+            return Err(Code::InvalidArgument.error(verdict.reason.unwrap_or_default()));
+        }
+    }
+    Ok(reading)
+}
+
+impl Invocation<'_> {
+    /// No file has been read yet, so the host can still save the ones that it holds.
+    async fn tell_before_call(&self, values: &Values) -> Result<()> {
+        if !self.toolkit.hooks.before_call {
+            return Ok(());
+        }
+        let question = Question::BeforeCall {
+            name: &self.tool.name,
+            args: values,
+            effect: self.effect,
+            paths: &self.resolved_paths(values)?,
+        };
+        let verdict: Verdict = self.request.ask(question).await?;
+        if !verdict.allowed {
+            return Err(refusal("The call was refused", verdict));
+        }
+        self.check_again()
+    }
+
+    /// A link is given both as itself and as what it leads to. A path that the root refuses is given as it was spelt.
+    fn resolved_paths(&self, values: &Values) -> Result<Vec<String>> {
+        let root = &self.toolkit.context.root;
+        let mut paths = Vec::new();
+        for given in self.tool.paths_of(values) {
+            let mut forms = Vec::new();
+            for intent in [Intent::Unlink, Intent::Read] {
+                if let Some(place) = root.resolve(&given, intent).unless_refused()? {
+                    forms.push(place.shown().to_owned());
+                }
+            }
+            if forms.is_empty() {
+                forms.push(given);
+            }
+            for form in forms {
+                if !paths.contains(&form) {
+                    paths.push(form);
+                }
+            }
+        }
+        Ok(paths)
+    }
+
+    async fn propose_ask_and_run(&self, values: Values) -> Result<AnyOutcome> {
+        let call = Call {
+            session: self.toolkit.clone(),
+            request: self.request.clone(),
+        };
+        // Arguments can be large, so they are copied only if someone will look at them.
+        let shown = if self.needs_approval() {
+            values.clone()
+        } else {
+            Values::new()
+        };
+        let Proposal { shown, action } = self.tool.handler.propose(call, values, shown).await?;
+        match action {
+            Action::Run(run) => {
+                self.ask(&shown, None, None).await?;
+                run.await
+            }
+            Action::Change(mut plan, word) => {
+                let diff = plan.diff(&self.toolkit.context.limits);
+                self.ask_about_plan(&mut plan, shown, &diff).await?;
+                self.commit(plan).await?;
+                Ok(word(diff))
+            }
+        }
+    }
+
+    fn needs_approval(&self) -> bool {
+        let has_effect = matches!(self.effect, Effect::Write | Effect::Exec | Effect::Network);
+        self.toolkit.hooks.approve && has_effect && !self.tool.is_unasked
+    }
+
+    async fn ask_about_plan(&self, plan: &mut Plan, mut shown: Values, diff: &str) -> Result<()> {
+        let paths = plan.paths();
+        if self.needs_approval() {
+            // The host must judge the file that will change, not one of the many ways to spell it.
+            for (name, path) in self.tool.path_arguments().zip(&paths) {
+                shown.insert(name.into(), path.as_str().into());
+            }
+            plan.unlock(&self.toolkit.context.root, &self.request.cancel)?;
+        }
+        let diff = (!diff.is_empty()).then_some(diff);
+        self.ask(&shown, Some(&paths), diff).await
+    }
+
+    /// The last word before a call has its effect.
+    async fn ask(
+        &self,
+        shown: &Values,
+        paths: Option<&[String]>,
+        diff: Option<&str>,
+    ) -> Result<()> {
+        if self.needs_approval() {
+            let question = Question::Approve {
+                name: &self.tool.name,
+                args: shown,
+                effect: self.effect,
+                diff,
+                paths,
+            };
+            let verdict: Verdict = self.request.ask(question).await?;
+            if !verdict.allowed {
+                return Err(refusal("The call was not approved", verdict));
+            }
+        }
+        self.check_again()
+    }
+
+    /// Access may have been withdrawn while the call waited.
+    fn check_again(&self) -> Result<()> {
+        self.toolkit.access.check(self.tool)?;
+        self.request.cancel.check()
+    }
+
+    async fn commit(&self, plan: Plan) -> Result<()> {
+        let context = &self.toolkit.context;
+        let trackers = Trackers {
+            guard: Some(&context.guard),
+            checkpoints: Some(&context.checkpoints),
+        };
+        commit(&context.root, plan, trackers, &self.request.cancel).await
+    }
+
+    /// Ends an error with what to do next, and says which arguments were ignored.
+    fn word(&self, result: Result<AnyOutcome>, unknown: Option<String>) -> Result<AnyOutcome> {
+        match result {
+            Ok(outcome) => {
+                let note = unknown.map(|unknown| format!("Ignored: {unknown}"));
+                Ok(outcome.with_notes(note))
+            }
+            Err(error) => {
+                let context = &self.toolkit.context;
+                let mut error = advise(error, self.tool, context, &self.request.cancel);
+                if let Some(unknown) = unknown {
+                    error = error.and(unknown);
+                }
+                Err(error)
+            }
+        }
+    }
+}
+
+fn refusal(what: &str, verdict: Verdict) -> Error {
+    let reason = verdict.reason.as_deref();
+    let reason = reason.unwrap_or("Do not try it another way; ask the user how to go on.");
+    Code::NotAllowed.error(format!("{what}, and nothing was done. {reason}"))
+}
