@@ -1,7 +1,10 @@
 //! Puts off closing a descriptor for as long as that could drop a lock of the host's.
 //!
-//! A descriptor stays here for as long as some other descriptor in this process is open on the same file. Waiting only
-//! until no lock is held would leave a race: the host could begin a transaction between our look and our close.
+//! A descriptor stays here for as long as some other descriptor in this process is open on the same file, or anyone holds
+//! a lock on it. Looking only for a lock would leave a race: the host could begin a transaction between our look and
+//! our close. Looking only at descriptors would too, since the host can open the file while we list them. With both, the
+//! host would have to open the file during the list, and then lock it between our last two system calls.
+//!
 //! Meanwhile the descriptor serves later opens of that file, so reading a database a thousand times holds one.
 
 use std::collections::HashSet;
@@ -90,7 +93,7 @@ fn close_later() {
 }
 
 impl Pool {
-    /// Closes each file that nothing else in this process has open. What cannot be told now is kept for the next time.
+    /// Closes each file that nothing else in this process has open or locked. What cannot be told now is kept for the next time.
     fn close_unshared(&mut self) {
         let ours: HashSet<RawFd> = self
             .files
@@ -100,7 +103,7 @@ impl Pool {
         match open_files_except(&ours) {
             Ok(others) => {
                 let is_shared = |held: &Deferred| match identity_of(held.file.as_raw_fd()) {
-                    Ok(identity) => others.contains(&identity),
+                    Ok(identity) => others.contains(&identity) || is_locked(&held.file),
                     Err(_) => true,
                 };
                 self.files.retain(is_shared);
