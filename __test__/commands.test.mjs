@@ -155,6 +155,12 @@ test('text survives a move of the cursor, and any escape sequence goes whole', u
     [String.raw`name\033[3Cvalue\n`, 'name   value\n'],
     [String.raw`[    ] disk\033[2G OK\n`, '[ OK ] disk\n'],
     [String.raw`10%%\033[2K\033[1G100%%\n`, '100%\n'],
+    [String.raw`working long text\033[2K\033[3Gok\n`, '  ok\n'],
+    [String.raw`working long text\033[1Kok\n`, 'ok\n'],
+    [String.raw`wait done\033[4G\033[1K\n`, '     done\n'],
+    [String.raw`working long text\033[1G\033[0Kok\n`, 'ok\n'],
+    [String.raw`id  name\033[1GID\n`, 'ID  name\n'],
+    [String.raw`last state\033[2K\nnext\n`, 'last state\nnext\n'],
     [String.raw`\033]8;;http://example.com\033\\link\033]8;;\033\\\n`, 'link\n'],
     [String.raw`\033]0;never ended\nnext\n`, '\nnext\n'],
   ]) {

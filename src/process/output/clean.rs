@@ -1,11 +1,12 @@
 //! Reduces terminal output to plain text: no escape sequences, and only the last drawing of a progress line.
 //!
-//! `vte` parses the sequences, and [`Screen`] plays them on the current line. It differs from a terminal in three ways,
+//! `vte` parses the sequences, and [`Screen`] plays them on the current line. It differs from a terminal in four ways,
 //! each of which keeps text that a reader needs:
 //!
 //! - A line break ends any sequence, so that an unterminated one cannot swallow all that follows.
 //! - Finished lines never change. A move to another row starts a new line.
-//! - Text after a return to the start of the line replaces all of the line, with no tail of a longer drawing left over.
+//! - Text after a carriage return replaces all of the line, with no tail of a longer drawing left over.
+//! - A line that is erased whole goes only when other text takes its place.
 
 use memchr::memchr3;
 use vte::{Params, Parser, Perform};
@@ -77,6 +78,8 @@ struct Screen {
     /// The current line. It stops growing at one more than [`MAX_COLUMNS`].
     line: Vec<char>,
     cursor: Cursor,
+    /// The line has been erased, and the next text replaces it.
+    is_erased: bool,
     /// `line` has changed in a way that `clean` does not show yet.
     is_dirty: bool,
     /// The text made from the current piece of output.
@@ -104,6 +107,7 @@ impl Screen {
         self.flush();
         self.append("\n");
         self.cursor = Cursor::AtEnd;
+        self.is_erased = false;
     }
 
     fn leave_row(&mut self) {
@@ -141,11 +145,7 @@ impl Screen {
     }
 
     fn move_to(&mut self, column: usize) {
-        self.cursor = if column == 0 {
-            Cursor::Returned
-        } else {
-            Cursor::Column(column)
-        };
+        self.cursor = Cursor::Column(column);
     }
 
     fn is_too_long(&self) -> bool {
@@ -153,12 +153,34 @@ impl Screen {
     }
 
     fn erase_to_end(&mut self) {
-        if let Cursor::Column(column @ 1..) = self.cursor
-            && column < self.line.len()
-            && !self.is_too_long()
-        {
+        let column = self.column();
+        if column == 0 {
+            self.is_erased = true;
+        } else if column < self.line.len() && !self.is_too_long() {
             self.line.truncate(column);
             self.is_dirty = true;
+            self.overwrote = true;
+        }
+    }
+
+    /// The cursor's own column is erased too.
+    fn erase_from_start(&mut self) {
+        let end = self.column() + 1;
+        if end >= self.line.len() {
+            self.is_erased = true;
+        } else if !self.is_too_long() {
+            self.line[..end].fill(' ');
+            self.is_dirty = true;
+            self.overwrote = true;
+        }
+    }
+
+    fn start_new_drawing(&mut self) {
+        self.is_erased = false;
+        if !self.line.is_empty() {
+            self.retract_line();
+            self.line.clear();
+            self.is_dirty = false;
             self.overwrote = true;
         }
     }
@@ -166,15 +188,12 @@ impl Screen {
 
 impl Perform for Screen {
     fn print(&mut self, c: char) {
+        let is_at_start_of_long_line = self.column() == 0 && self.is_too_long();
+        if self.is_erased || self.cursor == Cursor::Returned || is_at_start_of_long_line {
+            self.start_new_drawing();
+        }
         match self.cursor {
-            Cursor::AtEnd => {}
-            Cursor::Returned if self.line.is_empty() => {}
-            Cursor::Returned => {
-                self.retract_line();
-                self.line.clear();
-                self.is_dirty = false;
-                self.overwrote = true;
-            }
+            Cursor::AtEnd | Cursor::Returned => {}
             Cursor::Column(_) if self.is_too_long() => self.append(" "),
             Cursor::Column(column) if column < self.line.len() => {
                 self.overwrote |= self.line[column] != c && self.line[column] != ' ';
@@ -220,6 +239,8 @@ impl Perform for Screen {
             'C' | 'a' => self.move_to(self.column() + count),
             'D' => self.move_to(self.column().saturating_sub(count)),
             'K' if param(0) == 0 => self.erase_to_end(),
+            'K' if param(0) == 1 => self.erase_from_start(),
+            'K' => self.is_erased = true,
             'A' | 'B' | 'E' | 'F' | 'd' | 'e' => self.leave_row(),
             'H' | 'f' => {
                 self.leave_row();
