@@ -11,6 +11,7 @@ use tree_sitter::{Node, Parser};
 use crate::files::walk::HEAVY_FOLDERS;
 
 const MAX_BYTES: usize = 16 * 1024;
+const SYSTEM_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
 
 /// An argument as the program will receive it, wildcards aside.
 struct Word {
@@ -72,8 +73,9 @@ fn is_worth_parsing(line: &str) -> bool {
 /// Whether `node` is a reason to leave the whole line as it is.
 fn forbids_rewrite(node: Node, line: &str) -> bool {
     match node.kind() {
-        // After an alias or a function, `grep` might mean something else.
-        "command" => is_about_heavy_folder(node, line) || name_of(node, line) == "alias",
+        "command" if is_about_heavy_folder(node, line) => true,
+        // After any of these, `grep` might mean something else, or the shell might act on its status.
+        "command" => matches!(name_of(node, line), "alias" | "." | "source" | "eval"),
         "function_definition" => true,
         "for_statement" => node
             .children_by_field_name("value", &mut node.walk())
@@ -99,11 +101,15 @@ fn exclusions(command: Node, line: &str) -> Vec<Insertion> {
     insertions
 }
 
+/// `/usr/bin/sort` is `sort`, but `./scripts/sort` could be anything, and keeps its path.
 fn name_of<'a>(command: Node, line: &'a str) -> &'a str {
     let name = command
         .child_by_field_name("name")
         .map_or("", |name| &line[name.byte_range()]);
-    name.rsplit('/').next().unwrap_or(name)
+    match name.rsplit_once('/') {
+        Some((folder, program)) if SYSTEM_FOLDERS.contains(&folder) => program,
+        _ => name,
+    }
 }
 
 /// A search that names a heavy folder, or a move into one, shows that they are wanted.

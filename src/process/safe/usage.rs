@@ -11,7 +11,10 @@ const VIEWERS: &[&str] = &[
     "more", "nl", "rg", "sort", "stat", "tac", "tail", "tr", "uniq", "wc",
 ];
 
-/// Whether nothing in `line` acts on the output or the status of `command`, going by what is around it.
+/// Whether nothing in `line` acts on the output or the status of `command`.
+///
+/// This climbs the syntax tree from the command to the whole line. Each construct on the way must pass the output on to
+/// the model and ignore the status. A construct that is not listed here counts as a use.
 pub fn is_only_read(command: Node, line: &str) -> bool {
     let mut node = command;
     if !has_harmless_redirects(node, line) {
