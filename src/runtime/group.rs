@@ -93,15 +93,14 @@ impl Group {
         let mut queue = self.queue.lock();
         let next = queue.ready.pop_front();
         if next.is_none() {
-            // tokio may still run work for which it was refused a thread, so one thread can leave twice.
-            queue.threads = queue.threads.saturating_sub(1);
+            queue.threads -= 1;
         }
         next
     }
 
     fn go_without_thread(&self) {
         let mut queue = self.queue.lock();
-        queue.threads = queue.threads.saturating_sub(1);
+        queue.threads -= 1;
         if queue.threads > 0 {
             return;
         }

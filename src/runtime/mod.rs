@@ -1,8 +1,8 @@
 //! Where calls run. Each call is an async task, so one that waits holds no thread.
 //!
 //! A call mixes waits with file I/O and searching, which block. So a task is not polled on a scheduler's few workers,
-//! but on tokio's blocking `pool`, where it may block between two awaits. Its [`Group`] decides when it gets a thread
-//! there. Timers, pipes and sockets are watched by one more thread, the [`Reactor`].
+//! but on a `pool` of threads, where it may block between two awaits. Its [`Group`] decides when it gets a thread
+//! there. Timers, pipes and sockets are watched by tokio on one more thread, the [`Reactor`].
 //!
 //! These threads are our own, so the host's file I/O never queues behind them. They start on demand, end when idle,
 //! and never keep Node alive. tokio's `process` and `signal` features must stay off, because Node owns SIGCHLD.

@@ -1,12 +1,15 @@
 //! The threads that tasks are polled on.
+//!
+//! Work goes to the thread that was busy last, so the others stay idle and end. tokio's blocking pool wakes its threads
+//! in turn: there, one small check a second for each of a few children keeps every thread alive, with its memory.
 
-use std::sync::{LazyLock, OnceLock};
+use std::collections::VecDeque;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-use tokio::runtime::{Builder, Runtime};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::error::{At, Result, contain};
+use crate::error::{At, Result};
 
 /// How long a thread with nothing to do lives on.
 pub(super) const IDLE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -17,74 +20,101 @@ const STACK_BYTES: usize = 8 * 1024 * 1024;
 /// case more work follows at once.
 const STAY_AWAKE: Duration = Duration::from_micros(100);
 
-static RUNTIME: OnceLock<Runtime> = OnceLock::new();
-static HANDOFF: Mutex<Handoff> = Mutex::new(Handoff::Idle);
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    queue: VecDeque::new(),
+    threads: 0,
+    sleeping: Vec::new(),
+    awake: Awake::Nobody,
+});
 static HAS_SPARE_CORE: LazyLock<bool> =
     LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
 
+/// It must not panic.
 type Work = Box<dyn FnOnce() + Send>;
 
+struct Pool {
+    queue: VecDeque<Work>,
+    threads: usize,
+    /// Each sleeping thread's own alarm. The last has slept the shortest.
+    sleeping: Vec<Arc<Condvar>>,
+    awake: Awake,
+}
+
 /// The state of the one thread that may be staying awake.
-enum Handoff {
-    Idle,
+#[derive(PartialEq, Eq)]
+enum Awake {
+    Nobody,
     Waiting,
-    Given(Work),
+    Called,
 }
 
 /// Starts `work` on a thread. This fails only if there is none and the system refuses a new one.
 pub(super) fn run(work: Work) -> Result<()> {
-    let mut handoff = HANDOFF.lock();
-    if matches!(*handoff, Handoff::Waiting) {
-        *handoff = Handoff::Given(work);
-        return Ok(());
+    let mut pool = POOL.lock();
+    if pool.awake == Awake::Waiting {
+        pool.awake = Awake::Called;
+    } else if let Some(alarm) = pool.sleeping.pop() {
+        alarm.notify_one();
+    } else if pool.threads < MAX_THREADS {
+        match start_thread() {
+            Ok(()) => pool.threads += 1,
+            Err(error) if pool.threads == 0 => return Err(error),
+            // A busy thread will take the work when it is done.
+            Err(_) => {}
+        }
     }
-    drop(handoff);
-
-    let runtime = runtime()?;
-    // tokio panics when the system refuses it a thread.
-    contain(|| {
-        runtime.spawn_blocking(move || {
-            work();
-            while let Some(work) = stay_awake() {
-                work();
-            }
-        });
-        Ok(())
-    })
+    pool.queue.push_back(work);
+    Ok(())
 }
 
-/// It has no I/O driver, and so needs no descriptor.
-fn runtime() -> Result<&'static Runtime> {
-    if let Some(runtime) = RUNTIME.get() {
-        return Ok(runtime);
-    }
-    let runtime = Builder::new_current_thread()
-        .max_blocking_threads(MAX_THREADS)
-        .thread_keep_alive(IDLE_TIMEOUT)
-        .thread_name("toolcrib")
-        .thread_stack_size(STACK_BYTES)
-        .on_thread_stop(crate::memory::give_back)
-        .build()
-        .at("Starting a thread")?;
-    Ok(RUNTIME.get_or_init(|| runtime))
+fn start_thread() -> Result<()> {
+    let builder = std::thread::Builder::new()
+        .name("toolcrib".into())
+        .stack_size(STACK_BYTES);
+    builder.spawn(serve).at("Starting a thread")?;
+    Ok(())
 }
 
-/// Gives the work that was handed to this thread in time.
-fn stay_awake() -> Option<Work> {
-    let mut handoff = HANDOFF.lock();
-    if !*HAS_SPARE_CORE || !matches!(*handoff, Handoff::Idle) {
-        return None;
+fn serve() {
+    let alarm = Arc::new(Condvar::new());
+    while let Some(work) = next_work(&alarm) {
+        work();
     }
-    *handoff = Handoff::Waiting;
+    crate::memory::give_back();
+}
 
+/// `None` when the thread has been idle for long enough to end.
+fn next_work(alarm: &Arc<Condvar>) -> Option<Work> {
+    let may_stay_awake = *HAS_SPARE_CORE;
+    let mut pool = POOL.lock();
+    if pool.queue.is_empty() && may_stay_awake && pool.awake == Awake::Nobody {
+        stay_awake(&mut pool);
+    }
+    while pool.queue.is_empty() {
+        pool.sleeping.push(alarm.clone());
+        alarm.wait_for(&mut pool, IDLE_TIMEOUT);
+        // Whoever wakes a thread takes it off the list.
+        let place = pool
+            .sleeping
+            .iter()
+            .position(|other| Arc::ptr_eq(other, alarm));
+        if let Some(place) = place {
+            pool.sleeping.remove(place);
+            break;
+        }
+    }
+    let work = pool.queue.pop_front();
+    if work.is_none() {
+        pool.threads -= 1;
+    }
+    work
+}
+
+fn stay_awake(pool: &mut MutexGuard<Pool>) {
+    pool.awake = Awake::Waiting;
     let deadline = Instant::now() + STAY_AWAKE;
-    while matches!(*handoff, Handoff::Waiting) && Instant::now() < deadline {
-        drop(handoff);
-        std::thread::yield_now();
-        handoff = HANDOFF.lock();
+    while pool.awake == Awake::Waiting && Instant::now() < deadline {
+        MutexGuard::unlocked(pool, std::thread::yield_now);
     }
-    match std::mem::replace(&mut *handoff, Handoff::Idle) {
-        Handoff::Given(work) => Some(work),
-        Handoff::Idle | Handoff::Waiting => None,
-    }
+    pool.awake = Awake::Nobody;
 }
