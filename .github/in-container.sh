@@ -12,5 +12,8 @@ curl --proto '=https' --tlsv1.2 -fsS https://sh.rustup.rs |
 export PATH="$HOME/.cargo/bin:$PATH"
 
 npm test
+# The binary that is kept is the one for packages, so the Node tests run on that too.
+npm run build:dist
+node scripts/test.js --node
 npm run test:user
 npm run test:install -- tarball

@@ -1,6 +1,7 @@
 'use strict'
 
-// Builds the release addon and its loader, installing the build tools first if need be. Arguments go to `napi build`.
+// Builds the addon and its loader, installing the build tools first if need be. With --dist it uses the slow profile that
+// is meant for packages and benchmarks. Other arguments go to `napi build`.
 
 const { spawnSync } = require('node:child_process')
 const { join } = require('node:path')
@@ -13,13 +14,6 @@ if (spawnSync('cargo', ['--version']).error) {
 install(top)
 const napi = join(top, 'node_modules', '@napi-rs', 'cli', 'dist', 'cli.js')
 const outputs = ['--js', 'binding.js', '--dts', 'binding.d.ts']
-run(process.execPath, [
-  napi,
-  'build',
-  '--platform',
-  '--release',
-  ...outputs,
-  ...process.argv.slice(2),
-  '--',
-  '--locked',
-])
+const profile = process.argv.includes('--dist') ? ['--profile', 'dist'] : ['--release']
+const others = process.argv.slice(2).filter((argument) => argument !== '--dist')
+run(process.execPath, [napi, 'build', '--platform', ...profile, ...outputs, ...others, '--', '--locked'])

@@ -5,8 +5,10 @@
 
 const { existsSync, realpathSync } = require('node:fs')
 const { join, sep } = require('node:path')
-const { top } = require('./run.js')
+const { run, top } = require('./run.js')
 
 const { INIT_CWD = top, npm_command: command } = process.env
 const isOwnInstall = command !== 'pack' && (realpathSync(INIT_CWD) + sep).startsWith(realpathSync(top) + sep)
-if (!isOwnInstall && !existsSync(join(top, 'binding.js'))) require('./build.js')
+if (!isOwnInstall && !existsSync(join(top, 'binding.js'))) {
+  run(process.execPath, [join(__dirname, 'build.js'), '--dist'])
+}

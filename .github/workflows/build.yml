@@ -95,6 +95,8 @@ jobs:
           node-version: 22
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: npm test
+      - run: npm run build:dist
+      - run: node scripts/test.js --node
       - run: npm run test:install -- tarball
       - uses: actions/upload-artifact@v4
         with:
