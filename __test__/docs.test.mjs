@@ -7,9 +7,10 @@ import { link, snapshot, top, tree, unixOnly } from './helpers.mjs'
 
 const node = (args, cwd) => execFileSync(process.execPath, args, { cwd, encoding: 'utf8' })
 
-test("the README's examples run, and print what they say", unixOnly, (t) => {
-  const examples = [...fs.readFileSync(join(top, 'README.md'), 'utf8').matchAll(/^```js\n(.*?)^```/gms)]
-  assert.ok(examples.length >= 2)
+test("the README's and the API's whole examples run, and print what they say", unixOnly, (t) => {
+  const pages = ['README.md', 'docs/api.md'].map((page) => fs.readFileSync(join(top, page), 'utf8'))
+  const examples = [...pages.join('').matchAll(/^```js\n(import .*?)^```/gms)]
+  assert.ok(examples.length >= 3)
   for (const [, code] of examples) {
     const cwd = tree(t, { 'node_modules/toolcrib': link(top), 'node_modules/example.mjs': code })
     const expected = [...code.matchAll(/console\.log\(.*\/\/ (.*)$/gm)].map(([, line]) => `${line}\n`)

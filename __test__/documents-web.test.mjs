@@ -175,6 +175,29 @@ test('the proxy in process.env is used', async (t) => {
   assert.equal(await inHost(code), 'files.invalid:80')
 })
 
+test("a proxy's name and password go to the proxy, and not to the site", async (t) => {
+  const { server, base } = await serve(t, {})
+  let sent
+  server.on('connect', (request, socket) => {
+    socket.write('HTTP/1.1 200 OK\r\n\r\n')
+    socket.once('data', (inner) => {
+      sent = [request.headers['proxy-authorization'], /authorization/i.test(inner)]
+      socket.end('HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok')
+    })
+  })
+  const code = `Object.assign(process.env, { http_proxy: '${base.replace('//', '//me:p%40ss@')}', no_proxy: 'a.invalid' })
+    return (await new Documents().extract({ url: 'http://files.invalid/a' })).text`
+  assert.equal(await inHost(code), 'ok')
+  assert.deepEqual(sent, [`Basic ${btoa('me:p@ss')}`, false])
+})
+
+test("an HTTP status is the error's cause", async (t) => {
+  const { base, get } = await serve(t, { '/busy': ['', {}, 503] })
+  await assert.rejects(get('/busy'), { code: 'IO', cause: { kind: 'http', status: 503 } })
+  const { error } = await kit(t, {}, local).toolkit.call('extract_document', { url: `${base}/gone` })
+  assert.deepEqual(error.cause, { kind: 'http', status: 404 })
+})
+
 // Only on Linux can a variable stand in for the system's certificates.
 test('HTTPS needs a certificate that the system trusts', {
   skip: linuxOnly.skip || needs('openssl').skip,

@@ -351,3 +351,30 @@ test('a call that cannot be read gets a result, and the batch goes on', async (t
   const results = await kit(t).toolkit.callBatch([() => {}, unreadable, { name: 'list_directory' }])
   assert.deepEqual(codes(results), ['UNKNOWN_TOOL', 'UNKNOWN_TOOL', 'ok'])
 })
+
+test('run ends as aborted when its toolkit is closed, and asks the model no more', async (t) => {
+  const { toolkit } = kit(t)
+  let asked = 0
+  const step = async () => {
+    asked++
+    setImmediate(() => toolkit.close())
+    return { text: 'Waiting.', calls: [{ name: 'wait', args: { seconds: 99 } }] }
+  }
+  assert.deepEqual(await toolkit.run(step), { text: 'Waiting.', steps: 1, stopped: 'aborted' })
+  assert.deepEqual(await toolkit.run(step), { text: '', steps: 0, stopped: 'aborted' })
+  assert.equal(asked, 1)
+})
+
+test('closing a toolkit aborts the request that run is making to the model', async (t) => {
+  const { toolkit } = kit(t)
+  let request
+  const running = toolkit.run((_results, options) => new Promise(() => (request = options)))
+  await toolkit.close()
+  assert.deepEqual([(await running).stopped, request.signal.aborted], ['aborted', true])
+})
+
+test('a sub-task that fails is named as the cause', async (t) => {
+  const { fails } = kit(t, {}, { spawnTask: () => Promise.reject(new Error('out of credit')) })
+  const { error } = await fails('spawn_task', { prompt: 'p', description: 'd' }, 'IO', /out of credit/)
+  assert.deepEqual(error.cause, { kind: 'task' })
+})

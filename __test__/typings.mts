@@ -18,3 +18,20 @@ await workspace.edit({ path: 'a', old: 'b' })
 
 ;(await coreToolsSkill.handleToolCall('wait')) satisfies string
 new ToolError('IO', 'message') satisfies Error
+new ToolError('BAD_DOCUMENT', 'message').cause?.kind satisfies string | undefined
+
+new Toolkit({
+  disable: ['open_url'],
+  beforeCall: async ({ paths }) => (paths.includes('a') ? 'It is open.' : undefined),
+  customTools: [
+    {
+      name: 'greet',
+      description: 'Greet someone.',
+      input_schema: { type: 'object', properties: { name: { type: 'string' } } },
+      effect: 'read',
+      run: ({ name }: { name: string }, { signal }) => ({ text: `Hello, ${name}.`, data: signal.aborted }),
+    },
+    // @ts-expect-error a tool must give text
+    { name: 'count', description: 'Count.', input_schema: {}, effect: 'read', run: () => 1 },
+  ],
+})

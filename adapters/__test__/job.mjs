@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { z } from 'zod'
 import { bytes, eventually, isAlive, kit, snapshot } from '../../__test__/helpers.mjs'
 
 Object.assign(process.env, {
@@ -26,7 +27,7 @@ const edit = ['edit_file', { file_path: 'sum.js', old: 'a - b', new: 'a + b', re
  * `drive` runs the framework with a model that makes the calls of each turn and then says "Done". It gives the final
  * text, the schemas that the model was shown, and for each call the JSON of the result that the model was sent.
  */
-export function testAdapter(framework, drive, { errorMark, inOrder = true }) {
+export function testAdapter(framework, drive, { errorMark, isInProcess = true }) {
   test(`${framework}: finds a bug, reads, edits and runs the test`, async (t) => {
     const { toolkit, root, disk } = kit(t, FILES, { exec: true })
     const turns = [
@@ -34,7 +35,7 @@ export function testAdapter(framework, drive, { errorMark, inOrder = true }) {
       [['grep', { pattern: 'a - b' }]],
       [edit],
       [['read_file', { path: 'sum.js', limit: '9' }]],
-      ...(inOrder ? [[edit, check]] : [[edit], [check]]),
+      [edit, check],
       [['read_file', { path: 'logo.png' }]],
     ]
     const { text, schemas, results } = await drive({ t, toolkit, root, turns })
@@ -72,6 +73,22 @@ export function testAdapter(framework, drive, { errorMark, inOrder = true }) {
     await eventually(() => !isAlive(pid))
     await run
   })
+
+  if (isInProcess) {
+    test(`${framework}: offers and runs a custom tool`, async (t) => {
+      const double = {
+        name: 'double',
+        description: 'Double a number.',
+        input_schema: z.object({ number: z.number(), unit: z.string().default('m') }),
+        effect: 'read',
+        run: ({ number, unit }) => `${number * 2} ${unit}`,
+      }
+      const { toolkit, root } = kit(t, {}, { customTools: [double] })
+      const { schemas, results } = await drive({ t, toolkit, root, turns: [[['double', { number: '21' }]]] })
+      assert.deepEqual(Object.keys(schemas.double.properties), ['number', 'unit'])
+      assert.match(results[0], /42 m/)
+    })
+  }
 }
 
 /** The turns with an id for each call. */

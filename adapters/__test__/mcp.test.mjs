@@ -23,12 +23,14 @@ testAdapter(
       args: [join(top, 'js/cli.js'), 'mcp', '--root', root, '--write', '--exec'],
     })
     const results = []
-    for (const [name, args] of turns.flat())
-      results.push(JSON.stringify(await client.callTool({ name, arguments: args }, { signal })))
+    for (const calls of turns) {
+      const answers = calls.map(([name, args]) => client.callTool({ name, arguments: args }, { signal }))
+      for (const answer of await Promise.all(answers)) results.push(JSON.stringify(answer))
+    }
     const { tools } = await client.listTools()
     return { text: 'Done', results, schemas: Object.fromEntries(tools.map((tool) => [tool.name, tool.inputSchema])) }
   },
-  { errorMark: /"isError":true/, inOrder: false },
+  { errorMark: /"isError":true/, isInProcess: false },
 )
 
 test("a skill's server has the skill's options, annotates its tools, and stops its processes at the end", async (t) => {
@@ -56,6 +58,16 @@ test("a skill's server has the skill's options, annotates its tools, and stops i
   await client.close()
   await eventually(() => !isAlive(pid))
   assert.throws(() => createSkill({ mcp: true, approve: () => true }), { code: 'INVALID_ARGUMENT' })
+})
+
+test('calls that arrive together run in the order in which they were sent', async (t) => {
+  const args = [join(top, 'js/cli.js'), 'mcp', '--root', tree(t), '--exec']
+  const client = await connect(t, { command: process.execPath, args })
+  const [, read] = await Promise.all([
+    client.callTool({ name: 'run_command', arguments: { command: 'sleep 0.3; echo made > late.txt' } }),
+    client.callTool({ name: 'read_file', arguments: { path: 'late.txt' } }),
+  ])
+  assert.equal(read.content[0].text, 'made\n')
 })
 
 test('the example runs', (t) => {

@@ -113,7 +113,10 @@ impl Face for Kv {
                 let by = by.unwrap_or(1.0);
                 Reply::of(store.incr(&key, by, ttl.as_deref(), cancel).await?)
             }
-            KvMethod::Close => Reply::of(store.close().await),
+            KvMethod::Close => {
+                store.close().await;
+                Reply::of(())
+            }
         }
     }
 }

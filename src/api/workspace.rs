@@ -196,7 +196,10 @@ impl Workspace {
                 self.commit(planned, request).await
             }
             WorkspaceMethod::Warm => Reply::of(self.index.warm(&request.cancel).await?),
-            WorkspaceMethod::Close => Reply::of(self.index.release().await),
+            WorkspaceMethod::Close => {
+                self.index.release().await;
+                Reply::of(())
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::web::{self, Reach};
 use crate::cancel::Cancel;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::files::{Intent, Root, read};
 use crate::limits::Limits;
 use crate::memory::Reservation;
@@ -62,7 +62,7 @@ impl Source {
             0
         };
         let memory = Reservation::for_estimate(held * COPIES_OF_SOURCE, cancel).await?;
-        let bytes = read::whole(&place, limits.document_bytes)?;
+        let bytes = read::whole(&place, limits.document_bytes).map_err(with_next_step)?;
         // A link's own name may have the extension that its target lacks.
         let paths = vec![place.shown().into(), path.trim().into()];
         Ok(Self {
@@ -106,5 +106,14 @@ impl Source {
 
     pub(super) fn charset(&self) -> Option<Charset> {
         super::decode::charset_in(self.content_type.as_ref()?.as_bytes())
+    }
+}
+
+fn with_next_step(error: Error) -> Error {
+    match error.code {
+        Code::TooLarge => {
+            error.and("Split it, or if it is text, read or search it as a plain file.")
+        }
+        _ => error,
     }
 }

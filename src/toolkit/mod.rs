@@ -168,14 +168,20 @@ impl Face for Toolkit {
             ToolkitMethod::Tool(name) => self.call_tool(&name, &request).await,
             _ if request.cancel.is_cancelled() => Err(Error::aborted()),
             ToolkitMethod::MarkRead => self.mark_read(&request),
-            ToolkitMethod::Warm => Reply::of(context.index.warm(&request.cancel).await?),
+            ToolkitMethod::Warm => {
+                context.index.warm(&request.cancel).await?;
+                Reply::of(())
+            }
             ToolkitMethod::Checkpoint => review::checkpoint(context, &request).await,
             ToolkitMethod::Changes => review::changes(context, &request).await,
             ToolkitMethod::Original => review::original(context, &request).await,
             ToolkitMethod::Restore => review::restore(context, &request).await,
             ToolkitMethod::DropCheckpoint => review::drop_checkpoint(context, &request).await,
             ToolkitMethod::StopProcess => self.stop_process(&request).await,
-            ToolkitMethod::Close => Reply::of(self.close().await),
+            ToolkitMethod::Close => {
+                self.close().await;
+                Reply::of(())
+            }
         }
     }
 
@@ -186,10 +192,17 @@ impl Face for Toolkit {
             ToolkitQuery::Processes => Reply::of(self.context.processes.list()),
             ToolkitQuery::SetAccess => {
                 let AccessArgs { write, exec } = args::exactly(input, "setAccess")?;
-                Reply::of(self.access.set(write, exec))
+                self.access.set(write, exec);
+                Reply::of(())
             }
-            ToolkitQuery::ForgetReads => Reply::of(self.context.guard.forget()),
-            ToolkitQuery::BeginRun => Reply::of(self.runaway.begin_run()),
+            ToolkitQuery::ForgetReads => {
+                self.context.guard.forget();
+                Reply::of(())
+            }
+            ToolkitQuery::BeginRun => {
+                self.runaway.begin_run();
+                Reply::of(())
+            }
             ToolkitQuery::MustStopRun => Reply::of(self.runaway.must_stop_run()),
         }
     }
