@@ -61,10 +61,7 @@ fn try_apply<'a>(
         .iter()
         .try_for_each(|change| change.check(root, cancel))?;
 
-    if let Err(error) = finish_writes(&mut replacements, rollback) {
-        rollback.hold(replacements);
-        return Err(error);
-    }
+    finish_writes(replacements, rollback)?;
     for change in changes {
         match change {
             Change::Write(_) => {}
@@ -87,10 +84,7 @@ fn try_apply<'a>(
 
 /// A patch can move one file onto the name that another is moving away from. That name is written only after its old
 /// content has arrived at its new place, or a kill in between would lose that content.
-fn finish_writes<'a>(
-    pending: &mut Vec<Replacement<'a>>,
-    rollback: &mut Rollback<'a>,
-) -> Result<()> {
+fn finish_writes<'a>(mut pending: Vec<Replacement<'a>>, rollback: &mut Rollback<'a>) -> Result<()> {
     while !pending.is_empty() {
         let sources: HashSet<&Path> = pending
             .iter()
@@ -99,13 +93,12 @@ fn finish_writes<'a>(
         let free = pending
             .iter()
             .position(|next| !sources.contains(next.write.place.real()));
+        let replacement = pending.remove(free.unwrap_or(0));
         if free.is_none() {
-            // The files trade places in a circle, so each one's content gets a temporary name first.
-            pending.iter_mut().try_for_each(Replacement::make_visible)?;
+            // The files trade names in a cycle, so one must be overwritten before its content has arrived.
+            rollback.back_up(replacement.write)?;
         }
-        let index = free.unwrap_or(0);
-        rollback.finish_write(&mut pending[index])?;
-        pending.remove(index);
+        rollback.finish_write(replacement)?;
     }
     Ok(())
 }

@@ -17,6 +17,8 @@ use crate::files::{OpenFile, Place, sys};
 pub struct Replacement<'a> {
     pub write: &'a Write,
     method: Method,
+    /// After a failure: the file no longer has its old content. Only a write in place can fail that late.
+    pub has_changed_file: bool,
 }
 
 enum Method {
@@ -37,30 +39,11 @@ impl<'a> Replacement<'a> {
             Some(old) => prepare_replacing(write, folder, old).at(&place.shown)?,
             None => Method::Create(prepare_new(write, folder)?),
         };
-        Ok(Self { write, method })
-    }
-
-    /// Gives the new content a temporary name, so that it outlasts a kill.
-    pub fn make_visible(&mut self) -> Result<()> {
-        let shown = &self.write.place.shown;
-        if let Some(temporary) = self.temporary() {
-            temporary.make_visible().at(shown)?;
-        }
-        Ok(())
-    }
-
-    /// Leaves the temporary file behind, if it has a name.
-    pub fn keep_if_visible(&mut self) {
-        if let Some(temporary) = self.temporary() {
-            temporary.keep();
-        }
-    }
-
-    fn temporary(&mut self) -> Option<&mut Temporary> {
-        match &mut self.method {
-            Method::Create(temporary) | Method::Rename(temporary) => Some(temporary),
-            Method::InPlace { copy, .. } => copy.as_mut(),
-        }
+        Ok(Self {
+            write,
+            method,
+            has_changed_file: false,
+        })
     }
 
     pub fn finish(&mut self) -> Result<()> {
@@ -78,11 +61,19 @@ impl<'a> Replacement<'a> {
                     let file = place
                         .parent()
                         .and_then(|parent| parent.open_to_change(place.name()));
-                    write_in_place(self.write, &*file.at(&place.shown)?, Some(temporary))
+                    let file = file.at(&place.shown)?;
+                    write_in_place(
+                        self.write,
+                        &file,
+                        Some(temporary),
+                        &mut self.has_changed_file,
+                    )
                 }
                 result => result.at(&place.shown),
             },
-            Method::InPlace { file, copy } => write_in_place(self.write, file, copy.as_mut()),
+            Method::InPlace { file, copy } => {
+                write_in_place(self.write, file, copy.as_mut(), &mut self.has_changed_file)
+            }
         }
     }
 }
@@ -147,7 +138,7 @@ fn prepare_replacing(write: &Write, folder: Folder, old: OpenFile) -> io::Result
 
 /// `None` if this user or this file system can never do it. A failure that may pass is an error, and no reason to
 /// give up an atomic write.
-fn unless_forbidden<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+pub fn unless_forbidden<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, Unsupported};
     match result {
         Err(error)
@@ -163,7 +154,12 @@ fn unless_forbidden<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Writes only from the first byte that differs, and puts the old bytes back if that fails.
-fn write_in_place(write: &Write, file: &File, mut copy: Option<&mut Temporary>) -> Result<()> {
+fn write_in_place(
+    write: &Write,
+    file: &File,
+    mut copy: Option<&mut Temporary>,
+    has_changed_file: &mut bool,
+) -> Result<()> {
     let Write { place, bytes, .. } = write;
     sys::reserve(file, bytes.len() as u64).at(&place.shown)?;
     let old_size = file.metadata().at(&place.shown)?.len();
@@ -180,6 +176,7 @@ fn write_in_place(write: &Write, file: &File, mut copy: Option<&mut Temporary>) 
         copy.make_visible().at(&place.shown)?;
     }
 
+    *has_changed_file = true;
     // Cutting the file comes last, since the end of a longer old file was not kept.
     let written = write_from(file, same, bytes).and_then(|()| file.sync_all());
     let Err(error) = written.and_then(|()| file.set_len(bytes.len() as u64)) else {
@@ -191,6 +188,7 @@ fn write_in_place(write: &Write, file: &File, mut copy: Option<&mut Temporary>) 
     let error = Error::io(&error, &place.shown);
     let restored = write_from(file, same, &old).and_then(|()| file.set_len(old_size));
     if restored.is_ok() {
+        *has_changed_file = false;
         return Err(error);
     }
     let error = error.and("The file may now be a mix of the old content and the new.");
