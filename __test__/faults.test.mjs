@@ -11,11 +11,12 @@ import { host, inHost, inOwnMounts, kit, linuxOnly, mounting, snapshot, top, tre
 const numbered = (folder, count) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`${folder}/${index}.txt`, `file ${index}\n`]))
 
+const CONTROL = JSON.stringify(join(top, '__test__/faults/control.cjs'))
+
 /** Like `inHost`, with `withFault` in scope. */
 async function withFaults(t, code, cwd) {
   const { options, close } = injector(t)()
-  const control = JSON.stringify(join(top, '__test__/faults/control.cjs'))
-  return inHost(`const { withFault } = require(${control}); ${code}`, { ...options, cwd }).finally(close)
+  return inHost(`const { withFault } = require(${CONTROL}); ${code}`, { ...options, cwd }).finally(close)
 }
 
 for (const [how, ending] of [
@@ -92,6 +93,136 @@ test("no failed call makes the restore of a folder's mode delete its files", lin
   assert.deepEqual(await withFaults(t, code, cwd), ['IO', 'ok'])
   assert.deepEqual(snapshot(cwd), files)
   assert.equal(fs.statSync(join(cwd, 'd')).mode, mode)
+})
+
+for (const [what, prepare] of [
+  ['a file', ''],
+  ['a hard-linked file', "fs.linkSync(root + '/z', root + '/twin')"],
+]) {
+  test(`an edit to ${what} during a restore is kept until a restore is forced`, linuxOnly, async (t) => {
+    const code = `const runs = []
+      for (let first = 1; ; first++) {
+        const root = fs.mkdtempSync('run')
+        for (const name of ['early', 'z']) fs.writeFileSync(root + '/' + name, 'old\\n')
+        ${prepare}
+        const read = () => fs.readFileSync(root + '/z', 'utf8')
+        const toolkit = new Toolkit({ root, write: true, readGuard: 'off' })
+        const checkpoint = await toolkit.checkpoint()
+        for (const path of ['early', 'z']) await toolkit.call('write_file', { path, content: 'new\\n' })
+        const fault = { only: 'early', first, last: first, appendTo: root + '/z' }
+        const outcome = await withFault(fault, () => toolkit.restore(checkpoint))
+        if (outcome.count < first) break
+        const retry = await toolkit.restore(checkpoint).catch((error) => error.code)
+        const afterRetry = read()
+        await toolkit.restore(checkpoint, { force: true })
+        runs.push({ message: outcome.failure?.message, retry, afterRetry, afterForce: read() })
+      }
+      return runs`
+    const runs = await withFaults(t, code, tree(t))
+    assert.ok(runs.some(({ message }) => /stopped partway/.test(message)))
+    for (const { message, retry, afterRetry, afterForce } of runs) {
+      assert.match(afterRetry, /by the user/)
+      assert.deepEqual([retry, afterForce], ['STALE_READ', 'old\n'])
+      if (message) assert.match(message, /force/)
+    }
+  })
+}
+
+test('an edit that makes a write fail is not undone by a restore', linuxOnly, async (t) => {
+  const code = `const contents = []
+    for (let first = 1, count = 1; first <= count; first++) {
+      const root = fs.mkdtempSync('run')
+      fs.writeFileSync(root + '/file', 'old\\n')
+      const toolkit = new Toolkit({ root, write: true, readGuard: 'off' })
+      const checkpoint = await toolkit.checkpoint()
+      const fault = { first, last: first, appendTo: root + '/file' }
+      const outcome = await withFault(fault, () => toolkit.call('write_file', { path: 'file', content: 'new\\n' }))
+      count = Math.max(count, outcome.count)
+      if (outcome.value.error?.code !== 'STALE_READ') continue
+      await toolkit.restore(checkpoint)
+      contents.push(fs.readFileSync(root + '/file', 'utf8'))
+    }
+    return [...new Set(contents)]`
+  assert.deepEqual(await withFaults(t, code, tree(t)), ['old\nby the user\n'])
+})
+
+const moving = (from, to) => `*** Update File: ${from}\n*** Move to: ${to}\n@@\n+more\n*** End of File\n`
+const SWAP_AND_DELETE = `${moving('a', 't')}${moving('b', 'a')}${moving('t', 'b')}*** Delete File: z\n`
+
+/** Code that defines `attempt(fault)`, which patches the files a, b and z in a new folder. */
+const patchAttempt = (sections, prepare = '') => `async function attempt(fault) {
+    const root = fs.mkdtempSync('run')
+    for (const name of ['a', 'b', 'z']) fs.writeFileSync(root + '/' + name, '<' + name + '>\\n')
+    ${prepare}
+    const toolkit = new Toolkit({ root, write: true, readGuard: 'off', editStyle: 'patch' })
+    const patch = ${JSON.stringify(`*** Begin Patch\n${sections}*** End Patch`)}
+    const outcome = await withFault(fault, () => toolkit.call('apply_patch', { patch }))
+    await toolkit.close()
+    return outcome
+  }`
+
+function assertEveryRunKeeps(cwd, tags) {
+  for (const run of fs.readdirSync(cwd)) {
+    const files = snapshot(join(cwd, run))
+    for (const tag of tags) assert.ok(Object.values(files).join().includes(tag), `${tag}: ${JSON.stringify(files)}`)
+  }
+}
+
+test('a swap loses no file to a second fault or a kill while it is taken back', linuxOnly, async (t) => {
+  const cwd = tree(t)
+  // The delete comes after the swap, and is the only call of renameat2.
+  const findDelete = `${patchAttempt(SWAP_AND_DELETE)}
+    await attempt({ first: Number.MAX_SAFE_INTEGER })
+    let fault, outcome
+    for (let first = 1; outcome?.failedCall !== 'renameat2'; first++) {
+      fault = { error: 'ENOSPC', first, last: first }
+      outcome = await attempt(fault)
+      if (outcome.failedCall === '-') throw new Error('Nothing was set aside')
+    }`
+  const failing = `${findDelete}
+    for (let first = fault.first + 1; first <= outcome.count; first++) {
+      await attempt({ ...fault, second: { error: 'EIO', first } })
+      await attempt({ ...fault, second: { error: 'EIO', first, last: first } })
+    }
+    return [fault, outcome.count]`
+  const [fault, count] = await withFaults(t, failing, cwd)
+  assertEveryRunKeeps(cwd, ['<a>', '<b>'])
+
+  const prepareSpawn = injector(t)
+  let kills = 0
+  for (let first = fault.first + 1; first <= count; first += 3) {
+    const killing = `const { withFault } = require(${CONTROL}); ${patchAttempt(SWAP_AND_DELETE)}
+      await attempt({ first: Number.MAX_SAFE_INTEGER })
+      await attempt(${JSON.stringify({ ...fault, second: { error: 'KILL', first } })})`
+    const { options, close } = prepareSpawn()
+    const { signal } = await host(killing, { ...options, cwd }).ended.finally(close)
+    if (signal === 'SIGKILL') kills++
+  }
+  assert.ok(kills > 0)
+  assertEveryRunKeeps(cwd, ['<a>', '<b>'])
+})
+
+test('a failed write in place does not take back the move that saved its old content', linuxOnly, async (t) => {
+  const cwd = tree(t)
+  const code = `${patchAttempt(moving('b', 'c') + moving('a', 'b'), "fs.linkSync(root + '/b', root + '/twin')")}
+    const { count } = await attempt({ first: Number.MAX_SAFE_INTEGER })
+    for (let first = 1; first <= count; first++) await attempt({ error: 'EIO', first, last: first })`
+  await withFaults(t, code, cwd)
+  assertEveryRunKeeps(cwd, ['<a>', '<b>'])
+})
+
+test('a restore undoes a mode that shuts the owner out of a hard-linked file', unixOnly, async (t) => {
+  const cwd = tree(t)
+  fs.chmodSync(cwd, 0o777)
+  const code = `fs.writeFileSync('a', 'old', { mode: 0o600 })
+    fs.linkSync('a', 'b')
+    const toolkit = new Toolkit({ write: true, readGuard: 'off' })
+    const checkpoint = await toolkit.checkpoint()
+    await toolkit.call('write_file', { path: 'b', content: 'new' })
+    await toolkit.call('set_permissions', { path: 'a', mode: '200' })
+    await toolkit.restore(checkpoint)`
+  await inHost(code, { cwd, unprivileged: true })
+  assert.deepEqual(snapshot(cwd, { modes: true }), { a: '600:old', b: '600:old' })
 })
 
 test('a restore undoes modes that shut their owner out', unixOnly, async (t) => {

@@ -7,6 +7,8 @@
 // JavaScript gives orders by calling access() on a path that does not exist:
 //   /toolcrib-fault/arm <first> <last> <errno>   fail the calls with these numbers, from 1; errno 0 kills the process
 //   /toolcrib-fault/only <text>                  count only calls whose path argument holds this text; give it first
+//   /toolcrib-fault/then <first> <last> <errno>  a second fault, as for arm; give it first
+//   /toolcrib-fault/append <path>                in place of the fault, add a line to this file; give it first
 //   /toolcrib-fault/disarm                       stop, and write "<count> <name of the first failed call>" to descriptor 3
 
 #define _GNU_SOURCE
@@ -31,6 +33,7 @@
 #define ORDER_PREFIX "/toolcrib-fault/"
 #define REPORT_DESCRIPTOR 3
 #define NO_PATH (-1)
+#define APPENDED_LINE "by the user\n"
 
 struct call {
   const char *name;
@@ -75,12 +78,19 @@ static const struct call CALLS[] = {
 static int listener;
 static sem_t listener_is_ready;
 
+// The calls with these numbers get this error.
+struct range {
+  long first, last;
+  int error;
+};
+
 // All of this belongs to the supervising thread.
 static struct {
   bool is_armed;
-  long first, last, count;
-  int error;
+  long count;
+  struct range range, second_range;
   char only[256];
+  char append_to[256];
   const char *first_failed;
 } fault;
 
@@ -113,12 +123,24 @@ static bool wakes_node(const struct seccomp_data *data) {
 }
 
 static void obey(const char *order) {
-  if (sscanf(order, "arm %ld %ld %d", &fault.first, &fault.last, &fault.error) == 3) {
+  struct range range;
+  if (sscanf(order, "only %255s", fault.only) == 1) return;
+  if (sscanf(order, "append %255s", fault.append_to) == 1) return;
+  if (sscanf(order, "then %ld %ld %d", &range.first, &range.last, &range.error) == 3) {
+    fault.second_range = range;
+  } else if (sscanf(order, "arm %ld %ld %d", &range.first, &range.last, &range.error) == 3) {
+    fault.range = range;
     fault.is_armed = true;
-  } else if (sscanf(order, "only %255s", fault.only) != 1) {
+  } else {
     dprintf(REPORT_DESCRIPTOR, "%ld %s\n", fault.count, fault.first_failed ? fault.first_failed : "-");
     memset(&fault, 0, sizeof fault);
   }
+}
+
+static void append_line(const char *path) {
+  int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
+  if (file < 0 || write(file, APPENDED_LINE, strlen(APPENDED_LINE)) < 0) die(path);
+  close(file);
 }
 
 // Gives the error number for this call, or 0 to let it through.
@@ -135,10 +157,15 @@ static int decide(const struct seccomp_notif *request) {
   if (fault.only[0] && !(path && strstr(path, fault.only))) return 0;
 
   fault.count++;
-  if (fault.count < fault.first || fault.count > fault.last) return 0;
+  struct range range = fault.count <= fault.range.last ? fault.range : fault.second_range;
+  if (fault.count < range.first || fault.count > range.last) return 0;
   if (!fault.first_failed) fault.first_failed = call->name;
-  if (fault.error == 0) kill(getpid(), SIGKILL);
-  return fault.error;
+  if (fault.append_to[0]) {
+    append_line(fault.append_to);
+    return 0;
+  }
+  if (range.error == 0) kill(getpid(), SIGKILL);
+  return range.error;
 }
 
 static void *supervise(void *unused) {

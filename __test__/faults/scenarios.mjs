@@ -105,6 +105,16 @@ const CHANGES = {
     usesSpareNames: true,
     change: patch(update('a.txt', 't.txt'), update('b.txt', 'a.txt'), update('t.txt', 'b.txt')),
   },
+  'patch two files into each other’s place, and delete a third': {
+    options: patching,
+    usesSpareNames: true,
+    change: patch(
+      update('a.txt', 't.txt'),
+      update('b.txt', 'a.txt'),
+      update('t.txt', 'b.txt'),
+      '*** Delete File: src/c.txt',
+    ),
+  },
   'make a folder': { change: ['make_directory', { path: 'new/folder' }] },
   'move a file': { change: move('a.txt', 'new/a.txt') },
   'move a folder with approval': { options: { approve: () => true }, change: move('src', 'lib') },
@@ -135,9 +145,22 @@ const RESTORES = {
     calls: [move('src', 't'), move('t/c.txt', 'src')],
     usesSpareNames: true,
   },
+  'one file of a folder that a moved file replaced': {
+    calls: [remove('src'), move('a.txt', 'src')],
+    restore: { paths: ['src/c.txt'] },
+  },
+  'two swapped and edited files, by name': {
+    calls: [move('a.txt', 't'), move('b.txt', 'a.txt'), move('t', 'b.txt'), edit('a.txt'), edit('b.txt')],
+    restore: { paths: ['a.txt', 'b.txt'] },
+    usesSpareNames: true,
+  },
   'a patch that moved a file': { options: patching, calls: [patch(update('a.txt', 'new/a.txt'))] },
   modes: { calls: [chmod('src', '700'), chmod('a.txt', '755')] },
   'a hard-linked file': { prepare: hardLink('a.txt', 'twin'), inPlace: true, calls: [edit('a.txt')] },
+  'a hard-linked file that was edited and deleted': {
+    prepare: hardLink('a.txt', 'twin'),
+    calls: [edit('a.txt'), remove('a.txt')],
+  },
   'a move and an edit, past a later checkpoint': { calls: [move('src', 'lib'), edit('a.txt')], laterCheckpoint: true },
 }
 

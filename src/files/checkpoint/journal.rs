@@ -1,11 +1,12 @@
-//! Keeps all the checkpoints of a toolkit up to date. Every change is saved before it is made, and recorded after.
+//! Holds all the checkpoints of a toolkit, and saves what is at a path before a change alters it.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::blobs::BlobStore;
+use super::hard_links::HardLinks;
 use super::layout::Layout;
-use super::state::{self, LastState, PathState};
+use super::state::{self, PathState};
 use super::{Checkpoint, Entry};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
@@ -21,43 +22,36 @@ pub struct Journal {
     pub limits: Limits,
     pub checkpoints: HashMap<String, Checkpoint>,
     pub blobs: BlobStore,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Room {
-    Limited,
-    /// For a restore: the way back must never be refused for lack of a way back from it.
-    Unlimited,
+    pub hard_links: HardLinks,
 }
 
 /// A path just before a change.
+#[derive(Clone)]
 pub struct Saved {
     pub place: Place,
     pub state: PathState,
     pub owner: Option<Owner>,
+    /// The identity of a file with hard links.
     pub shared: Option<Identity>,
 }
 
-/// What a change should have left. The two differ only after a failure.
-pub struct Outcome<'a> {
-    pub likely: &'a Layout,
-    pub possible: &'a Layout,
-}
-
-/// A path that a change altered.
-struct Altered {
-    before: Saved,
-    last: LastState,
-    /// Where what is here now was before the change.
-    start: Option<PathBuf>,
+impl Saved {
+    pub fn new(place: Place, state: PathState, stat: Option<Stat>) -> Self {
+        Self {
+            place,
+            state,
+            owner: stat.map(|stat| stat.owner),
+            shared: stat.and_then(Stat::shared),
+        }
+    }
 }
 
 pub fn layout_of(saved: &[Saved]) -> Layout {
-    Layout::new(
-        saved
-            .iter()
-            .map(|saved| (saved.place.real.clone(), saved.state.clone())),
-    )
+    let mut layout = Layout::default();
+    for path in saved {
+        layout.add(&path.place.real, &path.state, path.shared);
+    }
+    layout
 }
 
 impl Journal {
@@ -66,6 +60,7 @@ impl Journal {
             limits: limits.clone(),
             checkpoints: HashMap::new(),
             blobs: BlobStore::default(),
+            hard_links: HardLinks::default(),
         }
     }
 
@@ -79,21 +74,40 @@ impl Journal {
         self.checkpoints.get(id).ok_or_else(unknown)
     }
 
-    /// Reads each place, and keeps the content of those that some checkpoint does not have yet.
-    pub fn save(&mut self, places: Vec<Place>, room: Room, cancel: &Cancel) -> Result<Vec<Saved>> {
-        let mut max_bytes = usize::MAX / 2;
-        if room == Room::Limited {
-            self.check_path_limit(&places)?;
-            max_bytes = self.limits.checkpoint_bytes;
+    /// Reads each place, and keeps the content of those that some checkpoint does not have yet. If one fails or would
+    /// pass a limit, nothing is kept.
+    pub fn save(&mut self, places: Vec<Place>, cancel: &Cancel) -> Result<Vec<Saved>> {
+        self.check_path_limit(&places)?;
+        let mut saved = Vec::new();
+        for place in places {
+            match self.save_one(place, cancel) {
+                Ok(path) => saved.push(path),
+                Err(error) => {
+                    self.free_unused_content();
+                    return Err(error);
+                }
+            }
         }
-        let saved: Result<Vec<Saved>> = places
-            .into_iter()
-            .map(|place| self.save_one(place, max_bytes, cancel))
-            .collect();
-        if saved.is_err() {
-            self.free_unused_content();
+        Ok(saved)
+    }
+
+    fn save_one(&mut self, place: Place, cancel: &Cancel) -> Result<Saved> {
+        cancel.check()?;
+        let stat = state::stat(&place)?;
+        let state = match self.entry_if_all_have(&place.real) {
+            // Each checkpoint has the content that it needs, so the path is only read.
+            Some(entry) => entry.read_now(&place, cancel)?,
+            None => self.keep(&place, stat, self.limits.checkpoint_bytes, cancel)?,
+        };
+        Ok(Saved::new(place, state, stat))
+    }
+
+    /// One checkpoint's entry for `path`, provided that every checkpoint has one.
+    fn entry_if_all_have(&self, path: &Path) -> Option<&Entry> {
+        if self.count_lacking(path) > 0 {
+            return None;
         }
-        saved
+        self.checkpoints.values().next()?.paths.get(path)
     }
 
     fn check_path_limit(&self, places: &[Place]) -> Result<()> {
@@ -135,28 +149,8 @@ impl Journal {
             .count()
     }
 
-    fn save_one(&mut self, place: Place, max_bytes: usize, cancel: &Cancel) -> Result<Saved> {
-        cancel.check()?;
-        let stat = state::stat(&place)?;
-        let known = self
-            .checkpoints
-            .values()
-            .find_map(|point| point.paths.get(&place.real));
-        let state = match known {
-            Some(entry) if self.count_lacking(&place.real) == 0 => {
-                entry.read_now(&place, cancel)?
-            }
-            _ => self.keep(&place, stat, max_bytes, cancel)?,
-        };
-        Ok(Saved {
-            place,
-            state,
-            owner: stat.map(|stat| stat.owner),
-            shared: stat.and_then(Stat::shared),
-        })
-    }
-
-    fn keep(
+    /// Reads a place, and copies a file's content to the blob store, which may grow to `max_bytes`.
+    pub fn keep(
         &mut self,
         place: &Place,
         stat: Option<Stat>,
@@ -175,24 +169,6 @@ impl Journal {
         Ok(state)
     }
 
-    /// Notes what a change left at each path. This cannot fail, since the change has been made by now.
-    pub fn record(&mut self, saved: Vec<Saved>, outcome: &Outcome) {
-        let altered: Vec<Altered> = saved
-            .into_iter()
-            .filter_map(|before| Altered::find(before, outcome))
-            .collect();
-        for checkpoint in self.checkpoints.values_mut() {
-            // All are looked up first, since one path may have taken what another is giving up.
-            let origins: Vec<_> = altered
-                .iter()
-                .map(|path| checkpoint.origin_of(path.start.as_deref()))
-                .collect();
-            for (path, origin) in altered.iter().zip(origins) {
-                checkpoint.record(path, origin);
-            }
-        }
-    }
-
     pub fn free_unused_content(&mut self) {
         let mut used = HashSet::new();
         for checkpoint in self.checkpoints.values() {
@@ -207,93 +183,12 @@ impl Journal {
     }
 }
 
-impl Altered {
-    /// `None` if the path is as it was.
-    fn find(before: Saved, outcome: &Outcome) -> Option<Self> {
-        let path = before.place.real.as_path();
-        let likely = outcome.likely.state(path);
-        let possible = outcome.possible.state(path);
-        let last = match PathState::read(&before.place, &Cancel::default()) {
-            Ok(state) => LastState::Seen(state),
-            Err(_) => LastState::Predicted {
-                likely: likely.clone(),
-                possible: possible.clone(),
-            },
-        };
-        let layout = if last.state().equals_but_for_mode(likely) {
-            outcome.likely
-        } else {
-            outcome.possible
-        };
-        let start = layout.get(path).and_then(|node| node.start.clone());
-        let is_same = match &last {
-            LastState::Seen(state) => *state == before.state,
-            LastState::Predicted { .. } => *likely == before.state && *possible == before.state,
-        };
-        if is_same {
-            None
-        } else {
-            Some(Self {
-                before,
-                last,
-                start,
-            })
-        }
-    }
-}
-
-impl Checkpoint {
-    /// Where the entry that is at `path` was when this checkpoint was made.
-    fn origin_of(&self, path: Option<&Path>) -> Option<PathBuf> {
-        let path = path?;
-        match self.paths.get(path) {
-            Some(entry) => entry.origin.clone(),
-            None => Some(path.to_owned()),
-        }
-    }
-
-    fn record(&mut self, Altered { before, last, .. }: &Altered, origin: Option<PathBuf>) {
-        let path = &before.place.real;
-        // The content of a path that is known already was not kept again, so only its first state can stand for it.
-        let mut first = self
-            .paths
-            .get(path)
-            .map_or(&before.state, |entry| &entry.first)
-            .clone();
-        if let Some(identity) = before.shared
-            && first.is_file()
-        {
-            first = self.shared.entry(identity).or_insert(first).clone();
-        }
-        let entry = self.paths.entry(path.clone()).or_insert_with(|| Entry {
-            first,
-            last: LastState::Seen(before.state.clone()),
-            origin: None,
-            disturbed: false,
-            owner: before.owner,
-            shared: None,
-        });
-        entry.disturbed |= !entry.last.explains(&before.state);
-        entry.last = last.clone();
-        entry.shared = before.shared.or(entry.shared);
-        entry.origin = match last.state() {
-            PathState::Absent => None,
-            state if origin.is_none() && *state == entry.first => Some(path.clone()),
-            _ => origin,
-        };
-
-        // Writing a file through one of its names changed what is under the others.
-        if before.shared.is_some() && last.state().is_file() {
-            for twin in self.paths.values_mut() {
-                if twin.shared == before.shared && twin.last.explains(&before.state) {
-                    twin.last = last.clone();
-                }
-            }
-        }
-    }
-}
-
 impl Entry {
+    /// Whether `now`, which is what is at this entry's path, may hold someone else's work.
+    pub fn has_outside_change(&self, now: &PathState) -> bool {
+        self.disturbed || !self.last.explains(now)
+    }
+
     /// What is at this entry's path. If its mode keeps us from reading it, it is taken to be as we left it.
     pub fn read_now(&self, place: &Place, cancel: &Cancel) -> Result<PathState> {
         match PathState::read(place, cancel) {

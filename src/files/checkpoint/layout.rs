@@ -6,6 +6,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use super::state::PathState;
+use crate::files::Identity;
 
 /// An absent path has no node.
 #[derive(Clone, Default)]
@@ -16,8 +17,10 @@ pub struct Layout {
 #[derive(Clone)]
 pub struct Node {
     pub state: PathState,
-    /// Where this entry was before the first step. An edited file is still the same entry; a new one has no start.
-    pub start: Option<PathBuf>,
+    /// Where this entry was before the first step. An edited file is still the same entry; a new one has no such path.
+    pub initial_path: Option<PathBuf>,
+    /// The identity of a file with hard links. Nodes with the same one are one file, and change together.
+    pub shared: Option<Identity>,
 }
 
 #[derive(Debug)]
@@ -26,24 +29,20 @@ pub enum Step {
     Put {
         path: PathBuf,
         state: PathState,
-        start: Option<PathBuf>,
+        initial_path: Option<PathBuf>,
     },
     /// Moves an entry with all that is in it. A file may replace a file.
-    Move {
-        from: PathBuf,
-        to: PathBuf,
-    },
+    Move { from: PathBuf, to: PathBuf },
     /// Two files trade names.
     Swap(PathBuf, PathBuf),
-    /// Removes a file, a link, or a folder if it is empty.
+    /// Removes an entry with all that is in it. A restore empties a folder first.
     Remove(PathBuf),
-    RemoveTree(PathBuf),
 }
 
 impl Step {
     pub fn paths(&self) -> Vec<&Path> {
         match self {
-            Self::Put { path, .. } | Self::Remove(path) | Self::RemoveTree(path) => vec![path],
+            Self::Put { path, .. } | Self::Remove(path) => vec![path],
             Self::Move {
                 from: one,
                 to: other,
@@ -54,15 +53,17 @@ impl Step {
 }
 
 impl Layout {
-    pub fn new(states: impl IntoIterator<Item = (PathBuf, PathState)>) -> Self {
-        let mut nodes = BTreeMap::new();
-        for (path, state) in states {
-            if state != PathState::Absent {
-                let start = Some(path.clone());
-                nodes.insert(path, Node { state, start });
-            }
+    /// Adds what is at `path` before the first step.
+    pub fn add(&mut self, path: &Path, state: &PathState, shared: Option<Identity>) {
+        if *state == PathState::Absent {
+            return;
         }
-        Self { nodes }
+        let node = Node {
+            state: state.clone(),
+            initial_path: Some(path.to_owned()),
+            shared,
+        };
+        self.nodes.insert(path.to_owned(), node);
     }
 
     pub fn get(&self, path: &Path) -> Option<&Node> {
@@ -75,6 +76,7 @@ impl Layout {
     }
 
     /// In path order, so a folder comes before its content.
+    #[cfg(test)]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&PathBuf, &Node)> {
         self.nodes.iter()
     }
@@ -88,21 +90,30 @@ impl Layout {
     }
 
     pub fn set_mode(&mut self, path: &Path, mode: u32) {
-        if let Some(node) = self.nodes.get_mut(path) {
+        let Some(node) = self.nodes.get_mut(path) else {
+            return;
+        };
+        if node.state.mode() != Some(mode) {
             node.state.set_mode(mode);
+            self.update_hard_links(path);
         }
     }
 
     pub fn apply(&mut self, step: &Step) {
         match step {
-            Step::Put { path, state, start } => {
-                self.nodes.insert(
-                    path.clone(),
-                    Node {
-                        state: state.clone(),
-                        start: start.clone(),
-                    },
-                );
+            Step::Put {
+                path,
+                state,
+                initial_path,
+            } => {
+                let node = Node {
+                    state: state.clone(),
+                    initial_path: initial_path.clone(),
+                    // A file with hard links is written in place.
+                    shared: self.get(path).and_then(|old| old.shared),
+                };
+                self.nodes.insert(path.clone(), node);
+                self.update_hard_links(path);
             }
             Step::Move { from, to } => {
                 let moved = self.take_tree(from);
@@ -114,8 +125,21 @@ impl Layout {
                 self.put_tree(from_one, one, other);
                 self.put_tree(from_other, other, one);
             }
-            Step::Remove(path) | Step::RemoveTree(path) => {
+            Step::Remove(path) => {
                 self.take_tree(path);
+            }
+        }
+    }
+
+    /// Gives the other names of the file at `path` its state.
+    fn update_hard_links(&mut self, path: &Path) {
+        let Some(identity) = self.get(path).and_then(|node| node.shared) else {
+            return;
+        };
+        let state = self.state(path).clone();
+        for node in self.nodes.values_mut() {
+            if node.shared == Some(identity) {
+                node.state = state.clone();
             }
         }
     }

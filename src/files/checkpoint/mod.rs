@@ -1,39 +1,42 @@
 //! A checkpoint lets the host review and undo what the file tools have done since it was made.
 //!
 //! Making one copies nothing. Instead every commit runs inside [`Checkpoints::around`], and each checkpoint gains an
-//! [`Entry`] for a path when a commit first alters it. The [`journal`] keeps the entries up to date, [`blobs`] holds
-//! the old content, [`review`] compares it with the disk, and [`restore`] puts it back. What a command changes passes
-//! through none of this, and counts as someone else's change.
+//! [`Entry`] for a path when a commit first alters it. The [`journal`] saves paths before a commit, [`record`] updates
+//! the entries after it, [`blobs`] holds the old content, [`review`] compares that with the disk, and [`restore`] puts
+//! it back. What a command changes passes through none of this, and counts as someone else's change.
 //!
 //! # Invariants
 //!
-//! 1. **Old content is saved before it is changed.** [`touched`] lists every path that a commit may alter, and
-//!    `Journal::save` reads each one, copying its content to the blob store unless every checkpoint has the path
-//!    already. If that fails or would pass a limit, the commit does not start. Otherwise a restore would have nothing
-//!    to put back.
+//! 1. **Old content is saved before it is changed.** [`touched`] lists every path that a commit may alter, with its
+//!    [`hard_links`], and `Journal::save` reads each one, copying its content to the blob store unless every checkpoint
+//!    has the path already. If that fails or would pass a limit, the commit does not start. Otherwise a restore would
+//!    have nothing to put back.
 //! 2. **Every change is recorded, even one that failed.** `Journal::record` runs after the commit, under the same hold
 //!    of the lock as `save`, and cannot fail: a path that cannot be read gets a predicted state. It sets an entry's
 //!    `first` state once, and its `last` state each time. A file that differs from `last` later, or did between two
 //!    commits (`disturbed`), was changed by someone else, and a restore discards that only when forced. With a wrong
 //!    `last`, a restore would refuse to undo our own change, or destroy the user's without asking.
 //! 3. **A restore never leaves the blob store with the only copy of a file that it keeps.** The store ends with the
-//!    process, so a kill at that moment would lose the file. Each entry's `origin` says where the file now at its path
-//!    was at the checkpoint, which lets `restore::order` undo a move by moving, and remove things only at the end.
+//!    process, so a kill at that moment would lose the file. Each entry's `checkpoint_path` says where the file now at
+//!    its path came from, which lets a restore undo a move by moving, and remove things only at the end.
 //! 4. **Content is kept while any entry's `first` state names it.** `Journal::free_unused_content` frees the rest, so
 //!    it must not run between a `save` and its `record`, when the new content has no entry yet.
 
 mod blobs;
+mod hard_links;
 mod journal;
 mod layout;
+mod record;
 mod restore;
 mod review;
 mod state;
 mod touched;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use journal::{Journal, Outcome, Room};
+use journal::Journal;
+use record::Outcome;
 pub use review::Changed;
 use state::{LastState, PathState};
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -55,8 +58,6 @@ pub struct Checkpoints {
 struct Checkpoint {
     /// In path order, so a folder comes before its content.
     paths: BTreeMap<PathBuf, Entry>,
-    /// The first state of each file with several names, which is the same whichever name is touched later.
-    shared: HashMap<Identity, PathState>,
 }
 
 struct Entry {
@@ -64,11 +65,12 @@ struct Entry {
     first: PathState,
     last: LastState,
     /// Where what we left here was at the checkpoint. `None` if it is new, or nothing is here.
-    origin: Option<PathBuf>,
-    /// Someone else changed it between two of our changes.
+    checkpoint_path: Option<PathBuf>,
+    /// Someone else changed this path before one of our changes to it, or changed a file that we then moved here.
     disturbed: bool,
+    /// The owner of `first`.
     owner: Option<Owner>,
-    /// The file's identity, if it has several names.
+    /// The identity of the file that we left here, if it had hard links.
     shared: Option<Identity>,
 }
 
@@ -105,6 +107,9 @@ impl Checkpoints {
         let mut journal = self.write(cancel).await?;
         journal.get(id)?;
         journal.checkpoints.remove(id);
+        if journal.checkpoints.is_empty() {
+            journal.hard_links.clear();
+        }
         journal.free_unused_content();
         Ok(())
     }
@@ -128,8 +133,9 @@ impl Checkpoints {
         }
         drop(journal);
         let mut journal = self.write(cancel).await?;
-        let places = touched::places(root, changes, journal.limits.checkpoint_paths, cancel)?;
-        let saved = journal.save(places, Room::Limited, cancel)?;
+        let limit = journal.limits.checkpoint_paths;
+        let places = touched::places(root, changes, &mut journal.hard_links, limit, cancel)?;
+        let saved = journal.save(places, cancel)?;
         let before = journal::layout_of(&saved);
         let after = touched::predict(&before, changes);
 
@@ -141,6 +147,7 @@ impl Checkpoints {
             &Outcome {
                 likely,
                 possible: &after,
+                error: result.as_ref().err(),
             },
         );
         if result.is_err() {

@@ -104,8 +104,8 @@ pub fn stat(place: &Place) -> Result<Option<Stat>> {
 #[derive(Clone)]
 pub enum LastState {
     Seen(PathState),
-    /// The path could not be read after the change, so this was worked out from the change itself. The two states
-    /// differ only if the change failed, and may have been made in part.
+    /// The path could not be read after the change, or held something that the change does not explain, so this was
+    /// worked out from the change itself. The two states differ only if the change failed, and may have been made in part.
     Predicted {
         likely: PathState,
         possible: PathState,
@@ -119,7 +119,14 @@ impl LastState {
         }
     }
 
-    /// Whether a write failed here and could not be looked at, so that it may have left a mix of old and new.
+    pub fn is_certainly(&self, state: &PathState) -> bool {
+        match self {
+            Self::Seen(seen) => seen == state,
+            Self::Predicted { likely, possible } => likely == state && possible == state,
+        }
+    }
+
+    /// Whether a write failed here, so that it may have left a mix of old and new.
     pub fn may_be_half_written(&self) -> bool {
         match self {
             Self::Seen(_) => false,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::hard_links::HardLinks;
 use super::journal::too_many_paths;
 use super::layout::{Layout, Step, rebase};
 use super::state::PathState;
@@ -14,16 +15,21 @@ use crate::files::{Place, Root, hash};
 
 /// The system decides a new entry's mode. These stand in for it until the entry is read.
 const NEW_FILE_MODE: u32 = 0o644;
-const NEW_FOLDER: PathState = PathState::Folder { mode: 0o755 };
+pub const NEW_FOLDER: PathState = PathState::Folder { mode: 0o755 };
 
 /// Every path whose state `changes` may alter, in path order.
 pub fn places(
     root: &Root,
     changes: &[Change],
+    hard_links: &mut HardLinks,
     limit: usize,
     cancel: &Cancel,
 ) -> Result<Vec<Place>> {
     let mut places = Vec::new();
+    let modified: Vec<&Place> = changes.iter().filter_map(modified_file).collect();
+    for names in hard_links.names_of(root, &modified, cancel)?.into_values() {
+        places.extend(names);
+    }
     for change in changes {
         if let Some(place) = change.creates() {
             places.extend(missing_parents(root, place)?);
@@ -55,8 +61,17 @@ pub fn places(
     Ok(places)
 }
 
+/// The place whose content or mode `change` alters, which shows under all of a file's names.
+fn modified_file(change: &Change) -> Option<&Place> {
+    match change {
+        Change::Write(write) => Some(&write.place),
+        Change::SetMode { place, .. } => Some(place),
+        _ => None,
+    }
+}
+
 /// Everything below `top`. It ends early when cancelled.
-pub fn contents<'a>(
+fn contents<'a>(
     root: &'a Root,
     top: &Place,
     cancel: &'a Cancel,
@@ -80,7 +95,7 @@ pub fn predict(before: &Layout, changes: &[Change]) -> Layout {
         let new = |place: &Place, state| Step::Put {
             path: place.real.clone(),
             state,
-            start: None,
+            initial_path: None,
         };
         match change {
             Change::Write(write) => {
@@ -89,19 +104,19 @@ pub fn predict(before: &Layout, changes: &[Change]) -> Layout {
                     .mode
                     .or(before.state(&path).mode())
                     .unwrap_or(NEW_FILE_MODE);
-                let start = before
+                let initial_path = before
                     .get(write.moved_from().unwrap_or(&path))
-                    .and_then(|node| node.start.clone());
+                    .and_then(|node| node.initial_path.clone());
                 after.apply(&Step::Put {
                     path,
                     state: PathState::File {
                         content: hash(&write.bytes),
                         mode,
                     },
-                    start,
+                    initial_path,
                 });
             }
-            Change::Delete { place, .. } => after.apply(&Step::RemoveTree(place.real.clone())),
+            Change::Delete { place, .. } => after.apply(&Step::Remove(place.real.clone())),
             Change::MakeFolder(place) => after.apply(&new(place, NEW_FOLDER)),
             Change::MakeLink { place, target } => {
                 after.apply(&new(place, PathState::Link(target.clone())))
@@ -123,7 +138,7 @@ fn add_parents(layout: &mut Layout, path: &Path) {
             layout.apply(&Step::Put {
                 path: parent.to_owned(),
                 state: NEW_FOLDER,
-                start: None,
+                initial_path: None,
             });
         }
     }

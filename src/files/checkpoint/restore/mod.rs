@@ -1,29 +1,40 @@
-//! Puts paths back as they were at a checkpoint: look at what is there, have [`order`] work out the steps, and have
-//! [`perform`] take them.
+//! Puts paths back as they were at a checkpoint. [`select`] chooses the paths and reads them, [`conflicts`] refuses what
+//! would lose someone's work, [`order`] works out the steps, and [`perform`] takes them.
 //!
 //! A restore that fails halfway has lost nothing, and can be run again. To every other checkpoint it is a change like
 //! any other.
 
+mod conflicts;
 mod modes;
 mod order;
 mod perform;
+mod select;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use modes::Opened;
-use order::Target;
+use modes::TemporaryAccess;
+use order::{Occupant, Target};
 use perform::Performer;
+use select::Selection;
 
-use super::journal::{Journal, Outcome, Room, Saved, layout_of};
-use super::layout::{Layout, Step, rebase};
+use super::journal::{Journal, Saved, layout_of};
+use super::layout::{Layout, Step};
+use super::record::Outcome;
 use super::state::{self, PathState};
-use super::{Checkpoint, Checkpoints, touched};
+use super::{Checkpoint, Checkpoints, Entry, touched};
 use crate::cancel::Cancel;
-use crate::error::{Code, Error, Result, UnlessRefused};
+use crate::error::{Result, UnlessRefused};
 use crate::files::lock::Lock;
-use crate::files::{Hash, Place, Root, Stat};
+use crate::files::plan::present;
+use crate::files::walk::{Depth, Skip, Status, Walk};
+use crate::files::{Hash, Place, Root};
 use crate::memory::Reservation;
+
+/// The way back must never be refused for lack of room for a way back from it.
+const NO_BYTE_LIMIT: usize = usize::MAX / 2;
+/// How many of someone else's files in one folder an error names.
+const MAX_FOREIGN_PATHS: usize = 5;
 
 type Targets = BTreeMap<PathBuf, Target>;
 
@@ -35,6 +46,14 @@ struct Prepared {
     saved: Vec<Saved>,
     /// The files that will change, as the caller sees them.
     restored: Vec<String>,
+    force: bool,
+}
+
+/// How far a restore got.
+struct Progress<'a> {
+    layout: Layout,
+    failed_step: Option<&'a Step>,
+    result: Result<()>,
 }
 
 impl Checkpoints {
@@ -52,10 +71,10 @@ impl Checkpoints {
         let _lock = Lock::on_tree(&root.top(), cancel).await?;
         let mut journal = self.write(cancel).await?;
 
-        let mut opened = Opened::default();
-        match journal.prepare(root, id, only, force, &mut opened, cancel) {
-            Ok(prepared) => journal.carry_out(root, id, prepared, opened),
-            Err(error) => match opened.close_again(root) {
+        let mut access = TemporaryAccess::default();
+        match journal.prepare(root, id, only, force, &mut access, cancel) {
+            Ok(prepared) => journal.carry_out(root, id, prepared, access),
+            Err(error) => match access.revoke(root) {
                 Ok(()) => Err(error),
                 Err(failure) => Err(error.and(format!("A mode could not be set back: {failure}"))),
             },
@@ -79,68 +98,85 @@ impl Journal {
         id: &str,
         only: Option<&[String]>,
         force: bool,
-        opened: &mut Opened,
+        access: &mut TemporaryAccess,
         cancel: &Cancel,
     ) -> Result<Prepared> {
         let checkpoint = self.get(id)?;
-        let mut saved = Vec::new();
-        for path in checkpoint.select(root, only)? {
-            cancel.check()?;
-            let place = root.place(path.to_owned(), None);
-            saved.push(look_at(root, place, opened, cancel)?);
-        }
-        let targets = checkpoint.targets(root, &saved, cancel)?;
+        let selection = select::select(checkpoint, root, only, access, cancel)?;
+        let targets = checkpoint.targets(root, &selection, cancel)?;
+        conflicts::check(checkpoint, &selection, &targets, force)?;
 
+        let mut saved: Vec<Saved> = selection.paths.into_values().collect();
         let mut restored = Vec::new();
-        let mut conflicts = Vec::new();
-        for Saved {
-            place, state: now, ..
-        } in &saved
-        {
-            let entry = &checkpoint.paths[&place.real];
-            if *now == entry.first || !(entry.first.is_leaf() || now.is_leaf()) {
-                continue;
+        for path in &saved {
+            if checkpoint.paths[path.place.real()].restores_a_file(&path.state) {
+                restored.push(path.place.shown.clone());
             }
-            restored.push(place.shown.clone());
-            if entry.last.may_be_half_written() && !entry.last.explains(now) {
-                conflicts.push(format!(
-                    "{} (unless the write that failed left it half done)",
-                    place.shown
-                ));
-            } else if entry.disturbed
-                || !entry.last.explains(now)
-                || targets[&place.real].has_foreign_content
-            {
-                conflicts.push(place.shown.clone());
-            }
-        }
-        if !conflicts.is_empty() && !force {
-            return Err(conflict(conflicts));
         }
 
         let layout = layout_of(&saved);
         let steps = order::plan(layout.clone(), &targets);
+        let other_names = self.other_names(root, &saved, &targets, cancel)?;
+        saved.extend(other_names);
         saved.extend(parking_places(root, layout, &steps, &targets));
-        self.keep_for_later_checkpoints(&mut saved, cancel)?;
+        if let Err(error) = self.keep_for_later_checkpoints(&saved, cancel) {
+            self.free_unused_content();
+            return Err(error);
+        }
         Ok(Prepared {
             targets,
             steps,
             saved,
             restored,
+            force,
         })
     }
 
-    /// A checkpoint made after the one being restored needs the content that is about to be discarded.
-    fn keep_for_later_checkpoints(&mut self, saved: &mut [Saved], cancel: &Cancel) -> Result<()> {
-        for Saved { place, state, .. } in saved {
-            if state.is_leaf() && self.count_lacking(&place.real) > 0 {
-                let kept = self.save(vec![place.clone()], Room::Unlimited, cancel)?;
-                if !kept
-                    .iter()
-                    .all(|kept| kept.state.equals_but_for_mode(state))
-                {
-                    return Err(conflict(vec![place.shown.clone()]));
+    /// The paths outside the restore that it will change, because they are hard links to one of its files.
+    fn other_names(
+        &mut self,
+        root: &Root,
+        saved: &[Saved],
+        targets: &Targets,
+        cancel: &Cancel,
+    ) -> Result<Vec<Saved>> {
+        let mut files = BTreeMap::new();
+        for file in saved {
+            if let Some(identity) = file.shared
+                && may_modify(targets, file)
+            {
+                files.insert(identity, file);
+            }
+        }
+        let places: Vec<&Place> = files.values().map(|file| &file.place).collect();
+        let mut others = Vec::new();
+        for (identity, names) in self.hard_links.names_of(root, &places, cancel)? {
+            let Some(&file) = files.get(&identity) else {
+                continue;
+            };
+            for place in names {
+                if !targets.contains_key(place.real()) {
+                    others.push(Saved {
+                        place,
+                        ..file.clone()
+                    });
                 }
+            }
+        }
+        Ok(others)
+    }
+
+    /// A checkpoint that lacks a path needs the content that is about to be discarded there.
+    fn keep_for_later_checkpoints(&mut self, saved: &[Saved], cancel: &Cancel) -> Result<()> {
+        for Saved { place, state, .. } in saved {
+            if !state.is_leaf() || self.count_lacking(&place.real) == 0 {
+                continue;
+            }
+            cancel.check()?;
+            let kept = self.keep(place, state::stat(place)?, NO_BYTE_LIMIT, cancel)?;
+            if !kept.equals_but_for_mode(state) {
+                let path = std::slice::from_ref(&place.shown);
+                return Err(conflicts::changed_by_someone_else(path));
             }
         }
         Ok(())
@@ -152,143 +188,180 @@ impl Journal {
         root: &Root,
         id: &str,
         prepared: Prepared,
-        mut opened: Opened,
+        mut access: TemporaryAccess,
     ) -> Result<Vec<String>> {
         let Prepared {
             targets,
             steps,
             saved,
-            restored,
+            mut restored,
+            force,
         } = prepared;
-        let mut performer = Performer::new(root, &self.blobs, layout_of(&saved));
-        let mut take_steps = || {
-            opened.open_for_changing(root, &steps, &targets)?;
-            for step in &steps {
-                performer.perform(step)?;
-            }
-            opened.set_final_modes(root, &targets, &mut performer.layout)
-        };
-        let result = take_steps();
+        let progress = self.take_steps(root, layout_of(&saved), &steps, &targets, &mut access);
 
-        let layout = performer.layout;
-        self.record(
-            saved,
-            &Outcome {
-                likely: &layout,
-                possible: &layout,
-            },
-        );
-        if let Some(checkpoint) = self.checkpoints.get_mut(id) {
-            for entry in checkpoint.paths.values_mut() {
-                if *entry.last.state() == entry.first {
-                    entry.disturbed = false;
-                }
+        let mut with_failed_step = progress.layout.clone();
+        if let Some(step) = progress.failed_step {
+            with_failed_step.apply(step);
+        }
+        let outcome = Outcome {
+            likely: &progress.layout,
+            possible: &with_failed_step,
+            error: progress.result.as_ref().err(),
+        };
+        let unexplained = self.record(saved, &outcome);
+        if force && let Some(checkpoint) = self.checkpoints.get_mut(id) {
+            checkpoint.forget_discarded_changes(&targets);
+        }
+
+        if let Err(error) = progress.result {
+            return Err(conflicts::stopped_partway(error, &unexplained));
+        }
+        restored.extend(still_parked(root, &progress.layout, &steps, &targets));
+        Ok(restored)
+    }
+
+    fn take_steps<'a>(
+        &self,
+        root: &Root,
+        layout: Layout,
+        steps: &'a [Step],
+        targets: &Targets,
+        access: &mut TemporaryAccess,
+    ) -> Progress<'a> {
+        if let Err(error) = access.grant_write(root, steps, targets) {
+            return Progress {
+                layout,
+                failed_step: None,
+                result: Err(error),
+            };
+        }
+        let mut performer = Performer::new(root, &self.blobs, layout);
+        for step in steps {
+            if let Err(error) = performer.perform(step) {
+                return Progress {
+                    layout: performer.into_layout(),
+                    failed_step: Some(step),
+                    result: Err(error),
+                };
             }
         }
-        match result {
-            Ok(()) => Ok(restored),
-            Err(error) => Err(error
-                .and("The restore stopped partway. Nothing is lost; restore again to finish it.")),
+        let mut layout = performer.into_layout();
+        let result = modes::set_final_modes(root, targets, access, &mut layout);
+        Progress {
+            layout,
+            failed_step: None,
+            result,
         }
     }
 }
 
 impl Checkpoint {
-    /// The touched paths at or under `only`, with what else must change for them to be put back.
-    fn select(&self, root: &Root, only: Option<&[String]>) -> Result<BTreeSet<&Path>> {
-        let mut chosen = self.paths_under(root, only)?;
-        if only.is_none() {
-            return Ok(chosen);
-        }
-        // Restoring only the new end of a move would remove the file, so it goes back to its old name if that is free.
-        let origins = chosen
-            .iter()
-            .filter_map(|&path| self.paths[path].origin.as_deref());
-        let free_origins: Vec<&Path> = origins.filter(|origin| self.is_free(origin)).collect();
-        chosen.extend(free_origins);
-
-        let mut parents = Vec::new();
-        for parent in chosen.iter().flat_map(|path| path.ancestors().skip(1)) {
-            let Some(entry) = self.paths.get(parent) else {
-                continue;
-            };
-            let must_come_back = entry.first.is_folder() && !entry.last.state().is_folder();
-            if must_come_back || entry.first == PathState::Absent {
-                parents.push(parent);
-            }
-        }
-        chosen.extend(parents);
-        Ok(chosen)
-    }
-
-    /// Whether we left nothing at `path`, and no file in place of a folder on the way to it.
-    fn is_free(&self, path: &Path) -> bool {
-        let last = |path: &Path| self.paths.get(path).map(|entry| entry.last.state());
-        last(path) == Some(&PathState::Absent)
-            && !path.ancestors().filter_map(last).any(PathState::is_leaf)
-    }
-
-    fn targets(&self, root: &Root, saved: &[Saved], cancel: &Cancel) -> Result<Targets> {
-        let selected: HashSet<&Path> = saved.iter().map(|saved| saved.place.real()).collect();
+    fn targets(&self, root: &Root, selection: &Selection, cancel: &Cancel) -> Result<Targets> {
         let mut targets = Targets::new();
-        for Saved {
-            place,
-            state,
-            shared,
-            ..
-        } in saved
-        {
-            let entry = &self.paths[&place.real];
-            let may_go = state.is_folder()
-                && !entry.first.is_folder()
-                && (entry.first.is_leaf() || entry.origin.is_some());
-            let target = Target {
-                wanted: entry.first.clone(),
-                owner: entry.owner,
-                origin: entry.origin.clone(),
-                has_other_names: shared.is_some(),
-                has_foreign_content: may_go && holds_other_than(root, place, &selected, cancel)?,
+        for (path, saved) in &selection.paths {
+            let entry = &self.paths[path];
+            let mut occupant = Occupant {
+                checkpoint_path: entry.checkpoint_path.clone(),
+                has_foreign_links: saved.shared.is_some() && saved.shared != entry.shared,
+                foreign_content: Vec::new(),
             };
-            targets.insert(place.real.clone(), target);
+            if saved.state.is_folder() && entry.may_move_its_folder() {
+                occupant.foreign_content = foreign_content(root, &saved.place, selection, cancel)?;
+            }
+            // Someone else's file in a folder that we made needs a folder to come back to.
+            let needs_folder = entry.first == PathState::Absent
+                && saved.state.is_leaf()
+                && self.had_content_in(path);
+            let wanted = if needs_folder {
+                touched::NEW_FOLDER
+            } else {
+                entry.first.clone()
+            };
+            let target = Target {
+                wanted,
+                owner: entry.owner,
+                occupant,
+            };
+            targets.insert(path.clone(), target);
         }
         Ok(targets)
     }
-}
 
-/// Reads a path, with the mode that it had before it was opened up for that.
-fn look_at(root: &Root, place: Place, opened: &mut Opened, cancel: &Cancel) -> Result<Saved> {
-    let stat = state::stat(&place)?;
-    if let Some(stat) = stat {
-        opened.open_for_reading(root, &place, stat)?;
+    /// After a forced restore, the paths that it put back no longer hold anyone else's work.
+    fn forget_discarded_changes(&mut self, targets: &Targets) {
+        for path in targets.keys() {
+            if let Some(entry) = self.paths.get_mut(path)
+                && entry.last.is_certainly(&entry.first)
+            {
+                entry.disturbed = false;
+            }
+        }
     }
-    let state = PathState::from_stat(&place, stat, |place| {
-        crate::files::read::hash_of(place, cancel)
-    })?;
-    Ok(Saved {
-        place,
-        state,
-        owner: stat.map(|stat| stat.owner),
-        shared: stat.and_then(Stat::shared),
-    })
 }
 
-fn holds_other_than(
+impl Entry {
+    /// Whether a restore adds, removes or changes a file or a link at this path, which holds `now`.
+    fn restores_a_file(&self, now: &PathState) -> bool {
+        if *now == self.first {
+            return false;
+        }
+        self.first.is_leaf() || now.is_leaf()
+    }
+
+    /// Whether a folder at this path may be moved with all that is in it: out of a file's way, or back to its old name.
+    fn may_move_its_folder(&self) -> bool {
+        match self.first {
+            PathState::Folder { .. } => false,
+            PathState::Absent => self.checkpoint_path.is_some(),
+            _ => true,
+        }
+    }
+}
+
+/// Whether the restore may give a file another content or mode, where it is or back under its old name.
+fn may_modify(targets: &Targets, file: &Saved) -> bool {
+    let here = &targets[file.place.real()];
+    let old_name = here.occupant.checkpoint_path.as_ref();
+    let there = old_name.and_then(|path| targets.get(path));
+    let is_different = |target: &Target| target.wanted.is_file() && target.wanted != file.state;
+    is_different(here) || there.is_some_and(is_different)
+}
+
+/// The first few paths in `folder` that are not part of the restore.
+fn foreign_content(
     root: &Root,
     folder: &Place,
-    known: &HashSet<&Path>,
+    selection: &Selection,
     cancel: &Cancel,
-) -> Result<bool> {
-    for place in touched::contents(root, folder, cancel)? {
+) -> Result<Vec<String>> {
+    let folder = present(folder)?;
+    let mut foreign = Vec::new();
+    for entry in Walk::new(root, &folder, Skip::NOTHING, Depth::ANY, cancel)? {
+        if entry.depth == 0 {
+            continue;
+        }
         // A folder that we may not enter can hold anything.
-        let Some(place) = place.unless_refused()? else {
-            return Ok(true);
-        };
-        if !known.contains(place.real()) {
-            return Ok(true);
+        let is_closed = entry.require_included().unless_refused()?.is_none();
+        if matches!(entry.status, Status::Denied) {
+            // An error must not give away a denied name.
+            foreign.push("a denied path".into());
+        } else if is_closed || !selection.paths.contains_key(entry.place().real()) {
+            foreign.push(entry.path);
+        }
+        if foreign.len() == MAX_FOREIGN_PATHS {
+            break;
         }
     }
     cancel.check()?;
-    Ok(false)
+    Ok(foreign)
+}
+
+/// Where a step parks an entry, if it does.
+fn parking_path<'a>(step: &'a Step, targets: &Targets) -> Option<&'a PathBuf> {
+    match step {
+        Step::Move { to, .. } if !targets.contains_key(to) => Some(to),
+        _ => None,
+    }
 }
 
 /// The paths that the steps use on the way. They are recorded like any other, so that if the restore fails while
@@ -301,34 +374,24 @@ fn parking_places(
 ) -> Vec<Saved> {
     let mut places = Vec::new();
     for step in steps {
-        if let Step::Move { from, to } = step
-            && !targets.contains_key(to)
-        {
-            for (path, _) in layout.tree(from) {
-                places.push(Saved {
-                    place: root.place(rebase(path, from, to), None),
-                    state: PathState::Absent,
-                    owner: None,
-                    shared: None,
-                });
-            }
-        }
         layout.apply(step);
+        let Some(top) = parking_path(step, targets) else {
+            continue;
+        };
+        for (path, _) in layout.tree(top) {
+            let place = root.place(path.clone(), None);
+            places.push(Saved::new(place, PathState::Absent, None));
+        }
     }
     places
 }
 
-fn conflict(mut paths: Vec<String>) -> Error {
-    const LISTED: usize = 10;
-    let more = if paths.len() > LISTED {
-        format!(" and {} more", paths.len() - LISTED)
-    } else {
-        String::new()
-    };
-    paths.truncate(LISTED);
-    Code::StaleRead.error(format!(
-        "Someone else has changed {}{more} since the checkpoint, so nothing was restored. Set force to discard those \
-         changes, or leave these paths out.",
-        paths.join(", ")
-    ))
+/// The parked folders that stay after a restore, because they hold someone else's files.
+fn still_parked(root: &Root, layout: &Layout, steps: &[Step], targets: &Targets) -> Vec<String> {
+    steps
+        .iter()
+        .filter_map(|step| parking_path(step, targets))
+        .filter(|path| layout.get(path).is_some())
+        .map(|path| root.place(path.clone(), None).shown)
+        .collect()
 }

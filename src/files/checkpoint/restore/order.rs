@@ -3,42 +3,56 @@
 //! The process may die after any step, and the blob store with it. So every file that the restore keeps must be on the
 //! disk, in its old version or its new one, after every step. That gives the order:
 //!
-//! 1. Each path gets what belongs there, by moving the file back if it is unchanged and from the blob store if not. A
-//!    path waits while it holds the only version of a file that belongs elsewhere.
-//! 2. What still waits is part of a circle, or has a folder where a file belongs or the reverse. Whatever is in its way
-//!    is parked under another name in the same folder.
+//! 1. Each path is filled with what belongs there, by moving the file back if it is unchanged and from the blob store if
+//!    not. A path waits while it holds the only copy of a file that belongs elsewhere.
+//! 2. What still waits is part of a cycle, has a folder where a file belongs or the reverse, or has a hard-linked file
+//!    that must not be written. Whatever is in its way is parked under another name in the same folder.
 //! 3. Only then is anything removed.
+//!
+//! A file or folder has up to three paths here. Say that the agent moved `a` to `b`, and the plan so far has parked it:
+//! its *destination* is `a`, its *initial path* is `b`, and its *current path* is the parking name.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Targets;
 use crate::files::checkpoint::layout::{Layout, Node, Step, rebase};
 use crate::files::checkpoint::state::PathState;
-use crate::files::folder::Owner;
+use crate::files::folder::{Identity, Owner};
 
-/// One path of a restore. All but the first two fields describe what is there when the restore starts.
+/// One path of a restore.
 pub struct Target {
+    /// What belongs at the path.
     pub wanted: PathState,
+    /// Who should own it.
     pub owner: Option<Owner>,
-    /// Where it was at the checkpoint.
-    pub origin: Option<PathBuf>,
-    /// It is a file with hard links, so writing to it changes those too.
-    pub has_other_names: bool,
-    /// It is a folder that holds something which is not part of this restore.
-    pub has_foreign_content: bool,
+    pub occupant: Occupant,
+}
+
+/// What is known about the file or folder that is at a path when the restore starts.
+#[derive(Default)]
+pub struct Occupant {
+    /// Where it was at the checkpoint. `None` if it is new, or nothing is there.
+    pub checkpoint_path: Option<PathBuf>,
+    /// It has hard links that someone else made since our last change, so writing it would change their files.
+    pub has_foreign_links: bool,
+    /// For a folder, some of the paths in it that are not part of this restore.
+    pub foreign_content: Vec<String>,
 }
 
 struct Planner<'a> {
     targets: &'a Targets,
+    /// The disk as it will be after `steps`.
     layout: Layout,
     steps: Vec<Step>,
     /// The paths that do not have what belongs there yet.
     pending: BTreeSet<&'a Path>,
-    /// For an entry, known by its start, the pending path that it is a version of.
-    homes: HashMap<&'a Path, &'a Path>,
-    /// For a pending path, where its current version is now.
-    versions: HashMap<&'a Path, PathBuf>,
+    /// The destination of each entry that the restore keeps, by its initial path.
+    destinations: HashMap<&'a Path, &'a Path>,
+    /// The current path of each such entry, by its destination.
+    current_paths: HashMap<&'a Path, PathBuf>,
+    /// Hard-linked files that must not be written, because one of their names needs the content that they have.
+    frozen: HashSet<Identity>,
     parked: Vec<PathBuf>,
 }
 
@@ -61,48 +75,58 @@ pub fn plan(layout: Layout, targets: &Targets) -> Vec<Step> {
 
 /// A free name beside `path`, by which a person can tell what it holds.
 pub fn parking_name(path: &Path) -> PathBuf {
+    let prefix = parking_prefix(path);
+    let number = fastrand::u32(..);
+    path.with_file_name(format!("{prefix}{number:08x}.kept"))
+}
+
+/// How the parking names for `path` begin.
+pub fn parking_prefix(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    path.with_file_name(format!(
-        "{}.toolcrib-{:08x}.kept",
-        &name[..name.floor_char_boundary(200)],
-        fastrand::u32(..)
-    ))
+    format!("{}.toolcrib-", &name[..name.floor_char_boundary(200)])
 }
 
 impl<'a> Planner<'a> {
     fn new(layout: Layout, targets: &'a Targets) -> Self {
-        let is_right =
-            |path: &Path, target: &Target| layout.state(path).equals_but_for_mode(&target.wanted);
-        let mut pending = BTreeSet::new();
-        for (path, target) in targets {
-            if target.wanted != PathState::Absent && !is_right(path, target) {
-                pending.insert(path.as_path());
-            }
-        }
-        let mut homes = HashMap::new();
-        let mut versions = HashMap::new();
-        for (path, target) in targets {
-            let Some(home) = target.origin.as_deref() else {
-                continue;
-            };
-            if is_right(path, target) || !pending.contains(home) || versions.contains_key(home) {
-                continue;
-            }
-            let state = layout.state(path);
-            let wanted = &targets[home].wanted;
-            if std::mem::discriminant(state) == std::mem::discriminant(wanted) {
-                homes.insert(path.as_path(), home);
-                versions.insert(home, path.clone());
-            }
-        }
-        Self {
+        let mut planner = Self {
             targets,
             layout,
             steps: Vec::new(),
-            pending,
-            homes,
-            versions,
+            pending: BTreeSet::new(),
+            destinations: HashMap::new(),
+            current_paths: HashMap::new(),
+            frozen: HashSet::new(),
             parked: Vec::new(),
+        };
+        for (path, target) in targets {
+            let is_filled = planner.has_wanted_content(path);
+            if is_filled || target.occupant.has_foreign_links {
+                planner.freeze(path);
+            }
+            if !is_filled && target.wanted != PathState::Absent {
+                planner.pending.insert(path);
+            }
+        }
+        for (path, target) in targets {
+            if let Some(destination) = &target.occupant.checkpoint_path {
+                planner.assign_destination(path, destination);
+            }
+        }
+        planner
+    }
+
+    /// Notes that the entry at `path` belongs at `destination`, unless it is of no use there.
+    fn assign_destination(&mut self, path: &'a Path, destination: &'a Path) {
+        if self.has_wanted_content(path) {
+            return;
+        }
+        if !self.pending.contains(destination) || self.current_paths.contains_key(destination) {
+            return;
+        }
+        let kind = std::mem::discriminant(self.layout.state(path));
+        if kind == std::mem::discriminant(&self.targets[destination].wanted) {
+            self.destinations.insert(path, destination);
+            self.current_paths.insert(destination, path.to_owned());
         }
     }
 
@@ -113,7 +137,7 @@ impl<'a> Planner<'a> {
             if !self.pending.contains(path.as_path()) || !self.can_fill(&path) {
                 break;
             }
-            next = self.versions.get(path.as_path()).cloned();
+            next = self.current_paths.get(path.as_path()).cloned();
             if self.targets[&path].wanted.is_folder() {
                 self.fill_folder(&path);
             } else {
@@ -136,22 +160,30 @@ impl<'a> Planner<'a> {
         if !occupant.state.is_file() || !self.targets[path].wanted.is_file() {
             return false;
         }
-        match self.home_of(occupant) {
-            Some(home) => home == path || self.swap_partner(path).is_some(),
-            // Writing over it would put this path's old content under its other names.
-            None => !self.has_other_names(occupant),
+        if self.has_wanted_content(path) {
+            // It was written through another of its names.
+            return true;
+        }
+        match self.destination_of(occupant) {
+            Some(destination) if destination == path => {
+                occupant.shared.is_none() || self.is_written_in_place(occupant)
+            }
+            Some(_) => self.swap_partner(path).is_some(),
+            // Writing over a hard-linked file would put this path's old content under its other names.
+            None => occupant.shared.is_none(),
         }
     }
 
     fn fill_folder(&mut self, path: &Path) {
-        match self.versions.get(path).cloned() {
+        match self.current_paths.get(path).cloned() {
             Some(from) if self.can_move_whole(&from, path) => {
                 self.push(Step::Move {
                     from,
                     to: path.to_owned(),
                 });
-                for (moved, _) in self.layout.tree(path) {
+                for (moved, node) in self.layout.tree(path) {
                     self.pending.remove(moved.as_path());
+                    self.frozen.extend(node.shared);
                 }
             }
             _ => {
@@ -164,52 +196,62 @@ impl<'a> Planner<'a> {
     /// Whether all that is in the folder `from` belongs, as it is, at the same place under `to`.
     fn can_move_whole(&self, from: &Path, to: &Path) -> bool {
         self.layout.tree(from).all(|(path, node)| {
-            let destination = rebase(path, from, to);
-            let has_foreign_content = self
-                .target_of(node)
-                .is_some_and(|target| target.has_foreign_content);
-            self.home_of(node) == Some(&destination)
-                && node
-                    .state
-                    .equals_but_for_mode(&self.targets[&destination].wanted)
-                && !has_foreign_content
+            let new_path = rebase(path, from, to);
+            if self.destination_of(node) != Some(&new_path) || self.has_foreign_content(node) {
+                return false;
+            }
+            node.state
+                .equals_but_for_mode(&self.targets[&new_path].wanted)
         })
     }
 
     fn fill_leaf(&mut self, path: &Path) {
         if let Some(partner) = self.swap_partner(path) {
             self.push(Step::Swap(path.to_owned(), partner));
-        } else if let Some(from) = self.movable_version(path) {
+        } else if let Some(from) = self.move_source(path) {
             self.push(Step::Move {
                 from,
                 to: path.to_owned(),
             });
         }
-        if !self
-            .layout
-            .state(path)
-            .equals_but_for_mode(&self.targets[path].wanted)
-        {
-            let version = self.versions.get(path).and_then(|at| self.layout.get(at));
-            self.put(path, version.and_then(|node| node.start.clone()));
+        if !self.has_wanted_content(path) {
+            // The written file takes over from the edited one, wherever that is.
+            let edited = self
+                .current_paths
+                .get(path)
+                .and_then(|current| self.layout.get(current));
+            let initial_path = edited.and_then(|node| node.initial_path.clone());
+            self.put(path, initial_path);
         }
         self.pending.remove(path);
+        self.freeze(path);
     }
 
-    /// Where the file of `path` is, if it is elsewhere and should come back by moving. One that was edited is written
-    /// from the blob store instead, unless it has hard links, which need their old content back too.
-    fn movable_version(&self, path: &Path) -> Option<PathBuf> {
-        let at = self.versions.get(path).filter(|at| *at != path)?;
-        let node = self.layout.get(at)?;
-        let is_unchanged = node.state.equals_but_for_mode(&self.targets[path].wanted);
-        (is_unchanged || self.has_other_names(node)).then(|| at.clone())
+    /// The current path of the file that belongs at `destination`, if it should come back by moving. One that was edited
+    /// is written from the blob store instead, unless it has hard links, which need their old content back too.
+    fn move_source(&self, destination: &Path) -> Option<PathBuf> {
+        let current = self.current_paths.get(destination)?;
+        if current == destination {
+            return None;
+        }
+        let node = self.layout.get(current)?;
+        let wanted = &self.targets[destination].wanted;
+        if node.state.equals_but_for_mode(wanted) || self.is_written_in_place(node) {
+            Some(current.clone())
+        } else {
+            None
+        }
     }
 
     /// The other path, if two files have only traded names.
     fn swap_partner(&self, path: &Path) -> Option<PathBuf> {
-        let partner = self.movable_version(path)?;
-        let belongs_there = self.home_of(self.layout.get(path)?) == Some(&partner);
-        (belongs_there && self.movable_version(&partner).is_some()).then_some(partner)
+        let partner = self.move_source(path)?;
+        let occupant = self.layout.get(path)?;
+        if self.destination_of(occupant) != Some(&partner) {
+            return None;
+        }
+        self.move_source(&partner)?;
+        Some(partner)
     }
 
     fn park(&mut self, path: &Path) {
@@ -221,30 +263,27 @@ impl<'a> Planner<'a> {
         });
     }
 
+    /// Removes entries one by one, a folder after its content, so that nothing goes which the plan has not seen.
     fn remove_the_rest(&mut self) {
-        let mut removals = Vec::new();
-        for (path, _) in self.layout.iter().rev() {
-            if self
-                .targets
-                .get(path)
-                .is_some_and(|target| target.wanted == PathState::Absent)
-            {
-                removals.push(Step::Remove(path.clone()));
+        let mut unwanted = BTreeSet::new();
+        for (path, target) in self.targets {
+            if target.wanted == PathState::Absent && self.layout.get(path).is_some() {
+                unwanted.insert(path);
             }
         }
-        for path in &self.parked {
-            if self.layout.get(path).is_some() {
-                removals.push(Step::RemoveTree(path.clone()));
-            }
+        for top in &self.parked {
+            unwanted.extend(self.layout.tree(top).map(|(path, _)| path));
         }
-        self.steps.extend(removals);
+        for path in unwanted.into_iter().rev() {
+            self.steps.push(Step::Remove(path.clone()));
+        }
     }
 
-    fn put(&mut self, path: &Path, start: Option<PathBuf>) {
+    fn put(&mut self, path: &Path, initial_path: Option<PathBuf>) {
         self.push(Step::Put {
             path: path.to_owned(),
             state: self.targets[path].wanted.clone(),
-            start,
+            initial_path,
         });
     }
 
@@ -253,8 +292,8 @@ impl<'a> Planner<'a> {
         if matches!(step, Step::Move { .. } | Step::Swap(..)) {
             for top in step.paths() {
                 for (path, node) in self.layout.tree(top) {
-                    if let Some(home) = self.home_of(node) {
-                        self.versions.insert(home, path.clone());
+                    if let Some(destination) = self.destination_of(node) {
+                        self.current_paths.insert(destination, path.clone());
                     }
                 }
             }
@@ -262,19 +301,35 @@ impl<'a> Planner<'a> {
         self.steps.push(step);
     }
 
-    /// The path that still waits for this entry.
-    fn home_of(&self, node: &Node) -> Option<&'a Path> {
-        let home = *self.homes.get(node.start.as_deref()?)?;
-        self.pending.contains(home).then_some(home)
+    fn freeze(&mut self, path: &Path) {
+        if let Some(node) = self.layout.get(path) {
+            self.frozen.extend(node.shared);
+        }
     }
 
-    fn target_of(&self, node: &Node) -> Option<&'a Target> {
-        self.targets.get(node.start.as_deref()?)
+    fn has_wanted_content(&self, path: &Path) -> bool {
+        let wanted = &self.targets[path].wanted;
+        self.layout.state(path).equals_but_for_mode(wanted)
     }
 
-    fn has_other_names(&self, node: &Node) -> bool {
-        self.target_of(node)
-            .is_some_and(|target| target.has_other_names)
+    /// `None` once the destination has been filled.
+    fn destination_of(&self, node: &Node) -> Option<&'a Path> {
+        let initial_path = node.initial_path.as_deref()?;
+        let destination = *self.destinations.get(initial_path)?;
+        self.pending.contains(destination).then_some(destination)
+    }
+
+    fn has_foreign_content(&self, node: &Node) -> bool {
+        let Some(initial_path) = &node.initial_path else {
+            return false;
+        };
+        let occupant = &self.targets[initial_path].occupant;
+        !occupant.foreign_content.is_empty()
+    }
+
+    fn is_written_in_place(&self, node: &Node) -> bool {
+        node.shared
+            .is_some_and(|identity| !self.frozen.contains(&identity))
     }
 }
 
@@ -305,19 +360,19 @@ mod tests {
         let path = random_path(random);
         let other = random_path(random);
         let is_free = layout.get(&path).is_none() && has_parent(layout, &path);
-        let start = layout.get(&path).and_then(|node| node.start.clone());
+        let initial_path = layout.get(&path).and_then(|node| node.initial_path.clone());
         let step = match random.u8(..12) {
             0..3 if is_free || layout.state(&path).is_file() => Step::Put {
                 path,
                 state: file(random.u128(..)),
-                start,
+                initial_path,
             },
             3 if is_free => Step::Put {
                 path,
                 state: PathState::Folder { mode: 0o755 },
-                start,
+                initial_path,
             },
-            4 if may_move && random.bool() => Step::RemoveTree(path),
+            4 if may_move && random.bool() => Step::Remove(path),
             5.. if may_move
                 && is_free
                 && layout.get(&other).is_some()
@@ -340,6 +395,15 @@ mod tests {
             .collect()
     }
 
+    /// The same states, with each entry's present path as its initial path.
+    fn start_from(layout: &Layout) -> Layout {
+        let mut fresh = Layout::default();
+        for (path, node) in layout.iter() {
+            fresh.add(path, &node.state, None);
+        }
+        fresh
+    }
+
     fn assert_possible(layout: &Layout, step: &Step) {
         let can_take = |path: &Path, state: &PathState| {
             has_parent(layout, path)
@@ -352,7 +416,6 @@ mod tests {
             }
             Step::Swap(one, other) => layout.state(one).is_file() && layout.state(other).is_file(),
             Step::Remove(path) => layout.tree(path).count() == 1,
-            Step::RemoveTree(path) => layout.get(path).is_some(),
         };
         assert!(is_possible, "{step:?}");
     }
@@ -365,7 +428,7 @@ mod tests {
             for _ in 0..60 {
                 change(&mut then, &mut random, false);
             }
-            let mut now = Layout::new(states(&then));
+            let mut now = start_from(&then);
             for _ in 0..random.usize(..200) {
                 change(&mut now, &mut random, true);
             }
@@ -373,9 +436,10 @@ mod tests {
             let target = |path: &PathBuf| Target {
                 wanted: then.state(path).clone(),
                 owner: None,
-                origin: now.get(path).and_then(|node| node.start.clone()),
-                has_other_names: false,
-                has_foreign_content: false,
+                occupant: Occupant {
+                    checkpoint_path: now.get(path).and_then(|node| node.initial_path.clone()),
+                    ..Occupant::default()
+                },
             };
             let targets = then
                 .iter()
@@ -384,10 +448,12 @@ mod tests {
                 .collect();
             let files = now.iter().filter(|(_, node)| node.state.is_file());
             let versions: Vec<[&PathState; 2]> = files
-                .filter_map(|(_, node)| Some([&node.state, then.state(node.start.as_ref()?)]))
+                .filter_map(|(_, node)| {
+                    Some([&node.state, then.state(node.initial_path.as_ref()?)])
+                })
                 .collect();
 
-            let mut disk = Layout::new(states(&now));
+            let mut disk = start_from(&now);
             for step in plan(disk.clone(), &targets) {
                 assert_possible(&disk, &step);
                 disk.apply(&step);

@@ -11,13 +11,13 @@ use crate::files::checkpoint::layout::{Layout, Step};
 use crate::files::checkpoint::state::PathState;
 use crate::files::commit::{apply, rename};
 use crate::files::lock::Claim;
-use crate::files::plan::{Before, Change, Write};
+use crate::files::plan::{Before, Change, Write, changed_since};
 use crate::files::{Place, Root};
 
 pub struct Performer<'a> {
     root: &'a Root,
     blobs: &'a BlobStore,
-    pub layout: Layout,
+    layout: Layout,
     never: Cancel,
 }
 
@@ -31,6 +31,10 @@ impl<'a> Performer<'a> {
         }
     }
 
+    pub fn into_layout(self) -> Layout {
+        self.layout
+    }
+
     pub fn perform(&mut self, step: &Step) -> Result<()> {
         let places: Vec<Place> = step
             .paths()
@@ -42,8 +46,7 @@ impl<'a> Performer<'a> {
             Step::Put { path, state, .. } => self.put(path, state)?,
             Step::Move { from, to } => self.move_entry(from, to)?,
             Step::Swap(one, other) => self.swap(one, other)?,
-            Step::RemoveTree(path) => self.remove(path, true)?,
-            Step::Remove(path) => match self.remove(path, false) {
+            Step::Remove(path) => match self.remove(path) {
                 // A folder that we made stays if it holds someone else's file.
                 Err(error) if error.code == Code::NotEmpty => return Ok(()),
                 result => result?,
@@ -101,7 +104,7 @@ impl<'a> Performer<'a> {
                 if error.cause == Cause::System("EXDEV") && self.layout.state(from).is_file() =>
             {
                 self.copy(from, to)?;
-                self.remove(from, false)
+                self.remove(from)
             }
             result => result,
         }
@@ -137,27 +140,27 @@ impl<'a> Performer<'a> {
         Ok(())
     }
 
-    fn remove(&self, path: &Path, recursive: bool) -> Result<()> {
+    fn remove(&self, path: &Path) -> Result<()> {
         let place = self.place(path);
         let before = self.expected(&place)?;
         self.apply(Change::Delete {
             place,
-            recursive,
+            recursive: false,
             before,
         })
     }
 
     /// What must still be at a path for a step to replace or remove it. Another process may be editing it just now.
     fn expected(&self, place: &Place) -> Result<Before> {
-        Ok(match self.layout.state(&place.real) {
-            PathState::Absent => Before::Nothing,
-            // An earlier step may have written it through another of its names.
-            PathState::File { .. } if place.stat()?.is_some_and(|stat| stat.links > 1) => {
-                Before::Anything
+        match self.layout.state(&place.real) {
+            PathState::Absent => Ok(Before::Nothing),
+            PathState::File { content, .. } => Ok(Before::Hash(*content)),
+            // A commit cannot check a link or a folder, so that is done here.
+            state if PathState::read(place, &self.never)?.equals_but_for_mode(state) => {
+                Ok(Before::Anything)
             }
-            PathState::File { content, .. } => Before::Hash(*content),
-            _ => Before::Anything,
-        })
+            _ => Err(changed_since(place, "this change was prepared")),
+        }
     }
 
     fn apply(&self, change: Change) -> Result<()> {
