@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { kit, plant, random, remove as removeTree, snapshot, unixOnly } from './helpers.mjs'
+import { kit, plant, random, remove as removeTree, snapshot, tree, unixOnly } from './helpers.mjs'
 
 /** A toolkit with a checkpoint. `links` gives each new hard link's existing file. */
 async function session(t, files, { links = {}, ...options } = {}) {
@@ -214,6 +214,25 @@ test('force does not write through a hard link that the user made to their own f
   s.assertDisk({ a: 'old', theirs: 'by the user' })
 })
 
+test('a hard link outside the root gets its content back through the name inside', unixOnly, async (t) => {
+  const s = await session(t, { a: 'old' })
+  const outside = join(tree(t), 'twin')
+  fs.linkSync(join(s.root, 'a'), outside)
+  await s.move('a', 'b')
+  await s.write('b', 'new')
+  await s.restore()
+  s.assertDisk({ a: 'old' })
+  assert.equal(fs.readFileSync(outside, 'utf8'), 'old')
+})
+
+test('restoring a hard link keeps the file that a patch moved onto its other name', unixOnly, async (t) => {
+  const s = await session(t, { a: 'a\n', b: 'b\n' }, { links: { c: 'b' }, editStyle: 'patch' })
+  const sections = '*** Delete File: b\n*** Update File: a\n*** Move to: b\n+more\n*** End of File'
+  await s.ok('apply_patch', { patch: `*** Begin Patch\n${sections}\n*** End Patch` })
+  await s.restore({ paths: ['c'] })
+  s.assertDisk({ a: 'a\n', b: 'a\nmore\n', c: 'b\n' })
+})
+
 test('a blank path stands for the root, and a restore needs no write access', async (t) => {
   const s = await session(t, { a: 'old', 'd/b': 'old' })
   await s.write('a', 'new')
@@ -236,7 +255,7 @@ function randomPath({ pick, some, int }, root) {
   return some(1, 1 + int(3), () => pick(['a', 'b', 'c', 'd', 'e'])).join('/')
 }
 
-function agentActs(toolkit, generator, root, step) {
+async function agentActs({ toolkit, root, log }, generator, step) {
   const path = randomPath(generator, root)
   const other = randomPath(generator, root)
   const free = generator.some(1, 2, () => generator.pick(['a', 'b', 'c', 'd', 'e'])).join('/')
@@ -254,10 +273,11 @@ function agentActs(toolkit, generator, root, step) {
     patch(update(path, free)),
     patch(update(path, 't'), update(other, path), update('t', other)),
   ])
-  return toolkit.call(name, args)
+  const result = await toolkit.call(name, args)
+  if (result.ok) log.push(`${name} ${JSON.stringify(args)}`)
 }
 
-function userActs(generator, root, step) {
+function userActs({ root, log }, generator, step) {
   const path = join(root, randomPath(generator, root))
   const other = join(root, randomPath(generator, root))
   const append = () => fs.appendFileSync(path, `<u${step}>\n`)
@@ -272,6 +292,7 @@ function userActs(generator, root, step) {
   ])
   try {
     act()
+    log.push(`user ${act} with ${path} and ${other}`)
   } catch (error) {
     // A random path often does not suit the act.
     if (!error.code) throw error
@@ -279,13 +300,14 @@ function userActs(generator, root, step) {
 }
 
 /** Restores, and checks what holds for any restore. Gives the error if it was refused. */
-async function checkedRestore({ toolkit, root, checkpoint }, options, hasUser) {
+async function checkedRestore({ toolkit, root, checkpoint, log }, options, hasUser) {
   const before = snapshot(root, { modes: true })
   const error = await toolkit.restore(checkpoint, options).then(
     () => undefined,
     (error) => error,
   )
   const after = snapshot(root, { modes: true })
+  log.push(`restore ${JSON.stringify(options)}: ${error?.code ?? JSON.stringify(after)}`)
   if (error) {
     assert.match(error.message, /nothing was restored|Give paths as|not a folder/)
     assert.ok(hasUser || error.code !== 'STALE_READ', error.message)
@@ -302,18 +324,18 @@ async function checkedRestore({ toolkit, root, checkpoint }, options, hasUser) {
   }
 }
 
-async function runRandomSession(t, seed) {
+async function runRandomSession(t, seed, log) {
   const generator = random(seed)
   const hasUser = seed % 3 > 0
   const links = seed % 2 ? { e: 'b', 'c/b': 'b' } : {}
-  const s = await session(t, RANDOM_FILES, { links, editStyle: 'patch' })
+  const s = { ...(await session(t, RANDOM_FILES, { links, editStyle: 'patch' })), log }
   const atCheckpoint = snapshot(s.root, { modes: true })
   for (let step = 0; step < 30; step++) {
     const roll = generator.int(20)
     if (roll < 4 && hasUser) {
-      userActs(generator, s.root, step)
+      userActs(s, generator, step)
     } else if (roll < 17) {
-      await agentActs(s.toolkit, generator, s.root, step)
+      await agentActs(s, generator, step)
     } else {
       const changed = (await s.toolkit.changes(s.checkpoint)).map((change) => change.path)
       const paths = generator.some(1, 2, () => generator.pick([...changed, randomPath(generator, s.root)]))
@@ -329,8 +351,9 @@ async function runRandomSession(t, seed) {
 
 test('no mix of file tools, user edits and restores loses a file or an edit', unixOnly, async (t) => {
   for (let seed = 1; seed <= SEEDS; seed++) {
-    await runRandomSession(t, seed).catch((cause) => {
-      throw new Error(`With seed ${seed}`, { cause })
+    const log = []
+    await runRandomSession(t, seed, log).catch((cause) => {
+      throw new Error(`With seed ${seed}:\n${log.join('\n')}`, { cause })
     })
   }
 })

@@ -95,7 +95,9 @@ impl Layout {
         };
         if node.state.mode() != Some(mode) {
             node.state.set_mode(mode);
-            self.update_hard_links(path);
+            for name in self.names_of(path) {
+                name.state.set_mode(mode);
+            }
         }
     }
 
@@ -105,16 +107,7 @@ impl Layout {
                 path,
                 state,
                 initial_path,
-            } => {
-                let node = Node {
-                    state: state.clone(),
-                    initial_path: initial_path.clone(),
-                    // A file with hard links is written in place.
-                    shared: self.get(path).and_then(|old| old.shared),
-                };
-                self.nodes.insert(path.clone(), node);
-                self.update_hard_links(path);
-            }
+            } => self.put(path, state, initial_path),
             Step::Move { from, to } => {
                 let moved = self.take_tree(from);
                 self.put_tree(moved, from, to);
@@ -131,17 +124,33 @@ impl Layout {
         }
     }
 
-    /// Gives the other names of the file at `path` its state.
-    fn update_hard_links(&mut self, path: &Path) {
-        let Some(identity) = self.get(path).and_then(|node| node.shared) else {
+    fn put(&mut self, path: &Path, state: &PathState, initial_path: &Option<PathBuf>) {
+        let Some(old) = self.get(path).filter(|old| old.shared.is_some()) else {
+            let node = Node {
+                state: state.clone(),
+                initial_path: initial_path.clone(),
+                shared: None,
+            };
+            self.nodes.insert(path.to_owned(), node);
             return;
         };
-        let state = self.state(path).clone();
-        for node in self.nodes.values_mut() {
-            if node.shared == Some(identity) {
-                node.state = state.clone();
+        // A file with hard links is written in place, so what is moved onto one of its names arrives under all of them.
+        let is_moved_in = old.initial_path != *initial_path;
+        for name in self.names_of(path) {
+            name.state = state.clone();
+            if is_moved_in {
+                name.initial_path = initial_path.clone();
             }
         }
+    }
+
+    /// The nodes for all the names of the file at `path`. Empty unless it has hard links.
+    fn names_of(&mut self, path: &Path) -> Vec<&mut Node> {
+        let Some(identity) = self.get(path).and_then(|node| node.shared) else {
+            return Vec::new();
+        };
+        let nodes = self.nodes.values_mut();
+        nodes.filter(|node| node.shared == Some(identity)).collect()
     }
 
     fn take_tree(&mut self, top: &Path) -> Vec<(PathBuf, Node)> {

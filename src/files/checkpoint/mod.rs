@@ -70,7 +70,7 @@ struct Entry {
     disturbed: bool,
     /// The owner of `first`.
     owner: Option<Owner>,
-    /// The identity of the file that we left here, if it had hard links.
+    /// The identity of `first`, if it had hard links.
     shared: Option<Identity>,
 }
 

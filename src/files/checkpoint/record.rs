@@ -12,7 +12,7 @@ use super::state::{LastState, PathState};
 use super::{Checkpoint, Entry};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error};
-use crate::files::{Identity, Place};
+use crate::files::Place;
 
 /// What a change should have left. The two layouts differ only after a failure.
 pub struct Outcome<'a> {
@@ -34,7 +34,6 @@ struct Altered {
     last: LastState,
     /// Where what is here now was before the change.
     initial_path: Option<PathBuf>,
-    shared: Option<Identity>,
 }
 
 /// What a checkpoint knows about a file or folder, which goes with it when it moves.
@@ -116,7 +115,6 @@ impl Altered {
         };
         Self {
             initial_path: node.and_then(|node| node.initial_path.clone()),
-            shared: node.and_then(|node| node.shared),
             before,
             last,
         }
@@ -150,7 +148,7 @@ impl Checkpoint {
             checkpoint_path: None,
             disturbed: false,
             owner: None,
-            shared: before.shared,
+            shared: None,
         };
         if before.state != PathState::Absent {
             if self.rules_out(path, &before.state) {
@@ -159,6 +157,7 @@ impl Checkpoint {
                 entry.first = before.state.clone();
                 entry.checkpoint_path = Some(path.to_owned());
                 entry.owner = before.owner;
+                entry.shared = before.shared;
             }
         }
         self.paths.insert(path.to_owned(), entry);
@@ -206,7 +205,6 @@ impl Checkpoint {
 impl Entry {
     fn record_after(&mut self, altered: &Altered, history: History) {
         self.last = altered.last.clone();
-        self.shared = altered.shared;
         // The path keeps its own mark too, since restoring a later checkpoint can bring back what was here.
         self.disturbed |= history.disturbed;
 

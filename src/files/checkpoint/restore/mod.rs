@@ -1,40 +1,38 @@
-//! Puts paths back as they were at a checkpoint. [`select`] chooses the paths and reads them, [`conflicts`] refuses what
-//! would lose someone's work, [`order`] works out the steps, and [`perform`] takes them.
+//! Puts paths back as they were at a checkpoint. [`select`] chooses the paths and reads them, [`targets`] and [`links`]
+//! say what belongs at each, [`conflicts`] refuses what would lose someone's work, [`order`] works out the steps, and
+//! [`perform`] takes them.
 //!
 //! A restore that fails halfway has lost nothing, and can be run again. To every other checkpoint it is a change like
 //! any other.
 
 mod conflicts;
+mod links;
 mod modes;
 mod order;
 mod perform;
 mod select;
+mod targets;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use modes::TemporaryAccess;
-use order::{Occupant, Target};
+use order::Target;
 use perform::Performer;
-use select::Selection;
 
 use super::journal::{Journal, Saved, layout_of};
 use super::layout::{Layout, Step};
 use super::record::Outcome;
 use super::state::{self, PathState};
-use super::{Checkpoint, Checkpoints, Entry, touched};
+use super::{Checkpoint, Checkpoints, Entry};
 use crate::cancel::Cancel;
-use crate::error::{Result, UnlessRefused};
+use crate::error::Result;
 use crate::files::lock::Lock;
-use crate::files::plan::present;
-use crate::files::walk::{Depth, Skip, Status, Walk};
-use crate::files::{Hash, Place, Root};
+use crate::files::{Hash, Root};
 use crate::memory::Reservation;
 
 /// The way back must never be refused for lack of room for a way back from it.
 const NO_BYTE_LIMIT: usize = usize::MAX / 2;
-/// How many of someone else's files in one folder an error names.
-const MAX_FOREIGN_PATHS: usize = 5;
 
 type Targets = BTreeMap<PathBuf, Target>;
 
@@ -103,7 +101,7 @@ impl Journal {
     ) -> Result<Prepared> {
         let checkpoint = self.get(id)?;
         let selection = select::select(checkpoint, root, only, access, cancel)?;
-        let targets = checkpoint.targets(root, &selection, cancel)?;
+        let mut targets = targets::of(checkpoint, root, &selection, cancel)?;
         conflicts::check(checkpoint, &selection, &targets, force)?;
 
         let mut saved: Vec<Saved> = selection.paths.into_values().collect();
@@ -114,10 +112,12 @@ impl Journal {
             }
         }
 
+        let linked = links::find(&mut self.hard_links, root, &saved, &targets, cancel)?;
+        links::mark_foreign(self.get(id)?, &linked, &mut targets);
+
         let layout = layout_of(&saved);
         let steps = order::plan(layout.clone(), &targets);
-        let other_names = self.other_names(root, &saved, &targets, cancel)?;
-        saved.extend(other_names);
+        saved.extend(links::outside(linked, &targets));
         saved.extend(parking_places(root, layout, &steps, &targets));
         if let Err(error) = self.keep_for_later_checkpoints(&saved, cancel) {
             self.free_unused_content();
@@ -130,40 +130,6 @@ impl Journal {
             restored,
             force,
         })
-    }
-
-    /// The paths outside the restore that it will change, because they are hard links to one of its files.
-    fn other_names(
-        &mut self,
-        root: &Root,
-        saved: &[Saved],
-        targets: &Targets,
-        cancel: &Cancel,
-    ) -> Result<Vec<Saved>> {
-        let mut files = BTreeMap::new();
-        for file in saved {
-            if let Some(identity) = file.shared
-                && may_modify(targets, file)
-            {
-                files.insert(identity, file);
-            }
-        }
-        let places: Vec<&Place> = files.values().map(|file| &file.place).collect();
-        let mut others = Vec::new();
-        for (identity, names) in self.hard_links.names_of(root, &places, cancel)? {
-            let Some(&file) = files.get(&identity) else {
-                continue;
-            };
-            for place in names {
-                if !targets.contains_key(place.real()) {
-                    others.push(Saved {
-                        place,
-                        ..file.clone()
-                    });
-                }
-            }
-        }
-        Ok(others)
     }
 
     /// A checkpoint that lacks a path needs the content that is about to be discarded there.
@@ -256,37 +222,6 @@ impl Journal {
 }
 
 impl Checkpoint {
-    fn targets(&self, root: &Root, selection: &Selection, cancel: &Cancel) -> Result<Targets> {
-        let mut targets = Targets::new();
-        for (path, saved) in &selection.paths {
-            let entry = &self.paths[path];
-            let mut occupant = Occupant {
-                checkpoint_path: entry.checkpoint_path.clone(),
-                has_foreign_links: saved.shared.is_some() && saved.shared != entry.shared,
-                foreign_content: Vec::new(),
-            };
-            if saved.state.is_folder() && entry.may_move_its_folder() {
-                occupant.foreign_content = foreign_content(root, &saved.place, selection, cancel)?;
-            }
-            // Someone else's file in a folder that we made needs a folder to come back to.
-            let needs_folder = entry.first == PathState::Absent
-                && saved.state.is_leaf()
-                && self.had_content_in(path);
-            let wanted = if needs_folder {
-                touched::NEW_FOLDER
-            } else {
-                entry.first.clone()
-            };
-            let target = Target {
-                wanted,
-                owner: entry.owner,
-                occupant,
-            };
-            targets.insert(path.clone(), target);
-        }
-        Ok(targets)
-    }
-
     /// After a forced restore, the paths that it put back no longer hold anyone else's work.
     fn forget_discarded_changes(&mut self, targets: &Targets) {
         for path in targets.keys() {
@@ -307,53 +242,6 @@ impl Entry {
         }
         self.first.is_leaf() || now.is_leaf()
     }
-
-    /// Whether a folder at this path may be moved with all that is in it: out of a file's way, or back to its old name.
-    fn may_move_its_folder(&self) -> bool {
-        match self.first {
-            PathState::Folder { .. } => false,
-            PathState::Absent => self.checkpoint_path.is_some(),
-            _ => true,
-        }
-    }
-}
-
-/// Whether the restore may give a file another content or mode, where it is or back under its old name.
-fn may_modify(targets: &Targets, file: &Saved) -> bool {
-    let here = &targets[file.place.real()];
-    let old_name = here.occupant.checkpoint_path.as_ref();
-    let there = old_name.and_then(|path| targets.get(path));
-    let is_different = |target: &Target| target.wanted.is_file() && target.wanted != file.state;
-    is_different(here) || there.is_some_and(is_different)
-}
-
-/// The first few paths in `folder` that are not part of the restore.
-fn foreign_content(
-    root: &Root,
-    folder: &Place,
-    selection: &Selection,
-    cancel: &Cancel,
-) -> Result<Vec<String>> {
-    let folder = present(folder)?;
-    let mut foreign = Vec::new();
-    for entry in Walk::new(root, &folder, Skip::NOTHING, Depth::ANY, cancel)? {
-        if entry.depth == 0 {
-            continue;
-        }
-        // A folder that we may not enter can hold anything.
-        let is_closed = entry.require_included().unless_refused()?.is_none();
-        if matches!(entry.status, Status::Denied) {
-            // An error must not give away a denied name.
-            foreign.push("a denied path".into());
-        } else if is_closed || !selection.paths.contains_key(entry.place().real()) {
-            foreign.push(entry.path);
-        }
-        if foreign.len() == MAX_FOREIGN_PATHS {
-            break;
-        }
-    }
-    cancel.check()?;
-    Ok(foreign)
 }
 
 /// Where a step parks an entry, if it does.

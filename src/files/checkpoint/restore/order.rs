@@ -34,7 +34,7 @@ pub struct Target {
 pub struct Occupant {
     /// Where it was at the checkpoint. `None` if it is new, or nothing is there.
     pub checkpoint_path: Option<PathBuf>,
-    /// It has hard links that someone else made since our last change, so writing it would change their files.
+    /// It has hard links, and one of its names belongs to another file, which writing it would overwrite.
     pub has_foreign_links: bool,
     /// For a folder, some of the paths in it that are not part of this restore.
     pub foreign_content: Vec<String>,
@@ -161,7 +161,6 @@ impl<'a> Planner<'a> {
             return false;
         }
         if self.has_wanted_content(path) {
-            // It was written through another of its names.
             return true;
         }
         match self.destination_of(occupant) {
@@ -206,6 +205,15 @@ impl<'a> Planner<'a> {
     }
 
     fn fill_leaf(&mut self, path: &Path) {
+        // A hard-linked file may have been written through another of its names.
+        if !self.has_wanted_content(path) {
+            self.bring_back(path);
+        }
+        self.pending.remove(path);
+        self.freeze(path);
+    }
+
+    fn bring_back(&mut self, path: &Path) {
         if let Some(partner) = self.swap_partner(path) {
             self.push(Step::Swap(path.to_owned(), partner));
         } else if let Some(from) = self.move_source(path) {
@@ -223,8 +231,6 @@ impl<'a> Planner<'a> {
             let initial_path = edited.and_then(|node| node.initial_path.clone());
             self.put(path, initial_path);
         }
-        self.pending.remove(path);
-        self.freeze(path);
     }
 
     /// The current path of the file that belongs at `destination`, if it should come back by moving. One that was edited
