@@ -1,4 +1,5 @@
-//! What one extraction may spend. Every loop whose length a document decides checks here.
+//! Limits the time, the memory and the output of one extraction. A document is untrusted input, so
+//! every loop whose length it decides must check its [`Budget`].
 
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
@@ -10,14 +11,14 @@ use crate::limits::MIB;
 use crate::memory::Reservation;
 use crate::text::{counted, human_size};
 
-/// The least that any file may unpack to, and how much more for each of its bytes. Real documents seldom pack better
-/// than 20 to 1; a bomb packs 1000 to 1.
-const FREE_INFLATION: usize = 64 * MIB;
-const INFLATION_RATIO: usize = 100;
+/// Any file may unpack to this size, and a large one to a multiple of its own. Real documents seldom
+/// compress better than 20 to 1, while a zip bomb reaches 1000 to 1.
+const MIN_UNPACK_LIMIT: usize = 64 * MIB;
+const MAX_COMPRESSION_RATIO: usize = 100;
 /// Memory is asked for this much ahead, so that a tight loop seldom has to.
 const MEMORY_STEP: usize = 128 * 1024;
 
-/// What an extraction holds in memory. The most that each has come to is counted.
+/// What an extraction holds in memory. Each use is counted at its peak.
 #[derive(Clone, Copy)]
 pub enum Use {
     /// The file's bytes, and its text once decoded.
@@ -73,10 +74,13 @@ impl<'a> Budget<'a> {
         let result = reservation.grow_to(total, self.cancel);
         // Waiting for other calls is not the document's fault.
         self.deadline.set(self.deadline.get() + started.elapsed());
-        result.inspect_err(|error| *memory = Err(error.clone()))
+        if let Err(error) = &result {
+            *memory = Err(error.clone());
+        }
+        result
     }
 
-    /// The memory, to be held until the result has been handed over.
+    /// Returns the reservation, which must be held until the result has been handed over.
     pub fn finish(self) -> Result<Reservation> {
         self.memory.into_inner()
     }
@@ -98,7 +102,7 @@ impl<'a> Budget<'a> {
         Ok(())
     }
 
-    /// [`Self::check`], for loops too tight to read the clock each time.
+    /// Calls [`Self::check`] now and then, for loops too tight to read the clock each time.
     pub fn tick(&self) -> Result<()> {
         self.ticks.set(self.ticks.get().wrapping_add(1));
         if self.ticks.get().is_multiple_of(256) {
@@ -108,11 +112,11 @@ impl<'a> Budget<'a> {
         }
     }
 
-    /// The most that a file of this size may unpack to.
-    pub fn inflation(&self, file_bytes: usize) -> usize {
+    /// Returns how large a file of this size may become when it is unpacked.
+    pub fn max_unpacked_bytes_for(&self, file_bytes: usize) -> usize {
         file_bytes
-            .saturating_mul(INFLATION_RATIO)
-            .max(FREE_INFLATION)
+            .saturating_mul(MAX_COMPRESSION_RATIO)
+            .max(MIN_UNPACK_LIMIT)
             .min(self.unpacked_bytes)
     }
 
@@ -135,6 +139,7 @@ impl<'a> Budget<'a> {
     }
 }
 
+/// Returns the error for a document that unpacks to more than `limit` bytes.
 pub fn inflated(limit: usize) -> Error {
     let limit = human_size(limit as u64);
     Code::TooLarge.error(format!(

@@ -1,5 +1,5 @@
-//! An Excel file: its sheets in order, a row a line with tabs between cells. Cells are streamed, since a grid for a sheet
-//! with one cell in its far corner would not fit in memory.
+//! Reads an Excel file. The sheets come in order, with a line for each row and tabs between the cells.
+//! Cells are streamed, since a grid for a sheet with one cell in its far corner would not fit in memory.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
@@ -9,9 +9,9 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::flow::lines;
 use super::numbering::Numbering;
-use super::package::{Package, fold, relations_of};
+use super::package::{Package, normalize_name, relations_part};
 use super::xml::Event;
-use crate::documents::pages::named;
+use crate::documents::pages::format_list;
 use crate::documents::{Budget, Content, Selection, damaged};
 use crate::error::{Code, Result};
 use crate::limits::MIB;
@@ -24,74 +24,43 @@ const MAX_COPIED_BYTES: usize = 256 * MIB;
 pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<Content> {
     let mut package = Package::open(bytes, budget)?;
     check_size(&mut package)?;
-    let (outline, mut has_formulas, mut unread) = (Outline::of(&mut package)?, false, Vec::new());
+    let outline = Outline::of(&mut package)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
-    let (sheets, mut text) = (book.sheets_metadata().to_vec(), String::new());
+    let sheets = book.sheets_metadata().to_vec();
+    let mut text = String::new();
+    let mut shows_formulas = false;
+    let mut damaged_sheets = Vec::new();
     for number in Selection::among(pages, sheets.len(), "sheet")? {
         budget.check()?;
         let sheet = &sheets[number - 1];
-        let hidden = if sheet.visible == SheetVisible::Visible {
-            ""
-        } else {
-            ", hidden"
-        };
-        let _ = write!(
-            text,
-            "{}[Sheet {number}{hidden}: {}]",
-            if text.is_empty() { "" } else { "\n\n" },
-            sheet.name
-        );
+        let is_visible = sheet.visible == SheetVisible::Visible;
+        let hidden = if is_visible { "" } else { ", hidden" };
+        let gap = if text.is_empty() { "" } else { "\n\n" };
+        let _ = write!(text, "{gap}[Sheet {number}{hidden}: {}]", sheet.name);
         if sheet.typ != SheetType::WorkSheet {
             continue;
         }
-        let (mut cells, mut last) = (
-            book.worksheet_cells_reader(&sheet.name).map_err(damaged)?,
-            None,
-        );
-        while !budget.has_enough(&text)
-            && let Some(cell) = cells.next_cell_with_formula().map_err(damaged)?
-        {
-            budget.tick()?;
-            let value = match (show(&cell.value), cell.formula) {
-                (_, Some(formula))
-                    if outline.is_placeholder(&cell.value) && !formula.is_empty() =>
-                {
-                    has_formulas = true;
-                    format!("={formula}")
-                }
-                (value, _) if value.is_empty() => continue,
-                (value, _) => value,
-            };
-            let (row, column) = cell.pos;
-            let tabs = match last.replace(cell.pos) {
-                Some((last_row, last_column)) if last_row == row => {
-                    column.saturating_sub(last_column).max(1)
-                }
-                _ => {
-                    text.push('\n');
-                    column
-                }
-            };
-            text.extend(std::iter::repeat_n('\t', tabs.min(MAX_COLUMNS) as usize));
-            text.push_str(&value.replace("\r\n", " ").replace(['\t', '\r', '\n'], " "));
-            budget.allow_output(text.len())?;
+        if add_cells(&mut book, &sheet.name, &outline, &mut text, budget)? {
+            shows_formulas = true;
         }
-        match outline
-            .parts
-            .get(&sheet.name)
-            .map(|part| add_remarks(&mut package, part, &mut text))
-        {
-            Some(Err(error)) if error.code == Code::BadDocument => unread.push(number),
-            result => result.unwrap_or(Ok(()))?,
+        if let Some(part) = outline.parts.get(&sheet.name) {
+            match add_boxes_and_comments(&mut package, part, &mut text) {
+                Err(error) if error.code == Code::BadDocument => damaged_sheets.push(number),
+                result => result?,
+            }
         }
     }
-    let warning =
-        || "Some formulas are shown as written, since the file does not hold their results.".into();
-    let mut warnings = Vec::from_iter(has_formulas.then(warning));
-    if !unread.is_empty() {
+
+    let mut warnings = Vec::new();
+    if shows_formulas {
+        let warning =
+            "Some formulas are shown as written, since the file does not hold their results.";
+        warnings.push(warning.into());
+    }
+    if !damaged_sheets.is_empty() {
         warnings.push(format!(
             "The text boxes or comments of {} are damaged, and were left out.",
-            named(&unread, "sheet")
+            format_list(&damaged_sheets, "sheet")
         ));
     }
     Ok(Content {
@@ -100,6 +69,49 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
         warnings,
         ..Content::default()
     })
+}
+
+/// Appends a sheet's cells to `text`. Returns whether any was shown as a formula for want of a result.
+fn add_cells(
+    book: &mut Xlsx<Cursor<&[u8]>>,
+    sheet: &str,
+    outline: &Outline,
+    text: &mut String,
+    budget: &Budget,
+) -> Result<bool> {
+    let mut cells = book.worksheet_cells_reader(sheet).map_err(damaged)?;
+    let mut previous_position = None;
+    let mut shows_formulas = false;
+    while !budget.has_enough(text)
+        && let Some(cell) = cells.next_cell_with_formula().map_err(damaged)?
+    {
+        budget.tick()?;
+        let value = match cell.formula {
+            Some(formula) if outline.is_placeholder(&cell.value) && !formula.is_empty() => {
+                shows_formulas = true;
+                format!("={formula}")
+            }
+            _ => format_value(&cell.value),
+        };
+        if value.is_empty() {
+            continue;
+        }
+        let (row, column) = cell.pos;
+        let tabs = match previous_position {
+            Some((last_row, last_column)) if last_row == row => {
+                column.saturating_sub(last_column).max(1)
+            }
+            _ => {
+                text.push('\n');
+                column
+            }
+        };
+        previous_position = Some(cell.pos);
+        text.extend(std::iter::repeat_n('\t', tabs.min(MAX_COLUMNS) as usize));
+        text.push_str(&value.replace("\r\n", " ").replace(['\t', '\r', '\n'], " "));
+        budget.allow_output(text.len())?;
+    }
+    Ok(shows_formulas)
 }
 
 /// What `calamine` does not tell of a workbook.
@@ -113,14 +125,19 @@ struct Outline {
 
 impl Outline {
     fn of(package: &mut Package) -> Result<Self> {
-        let (main, mut outline) = (package.main()?, Self::default());
+        let main = package.main_part()?;
+        let mut outline = Self::default();
         let targets = package.targets(&main)?;
         package.part(&main)?.walk(package.budget, |event| {
             match event {
-                Event::Open("sheet", tag) => outline.parts.extend(
-                    tag.get("name")
-                        .zip(tag.relation().and_then(|id| targets.get(&id).cloned())),
-                ),
+                Event::Open("sheet", tag) => {
+                    if let Some(name) = tag.get("name")
+                        && let Some(id) = tag.relation()
+                        && let Some(part) = targets.get(&id)
+                    {
+                        outline.parts.insert(name, part.clone());
+                    }
+                }
                 Event::Open("calcPr", tag) => {
                     outline.is_uncalculated = tag.flag("fullCalcOnLoad") == Some(true)
                 }
@@ -141,19 +158,18 @@ impl Outline {
     }
 }
 
-fn add_remarks(package: &mut Package, sheet: &str, text: &mut String) -> Result<()> {
+fn add_boxes_and_comments(package: &mut Package, sheet: &str, text: &mut String) -> Result<()> {
     let relations = package.relations(sheet)?;
     for (kind, heading) in [("drawing", "Text boxes"), ("comments", "Comments")] {
         let found = relations
             .iter()
             .find(|relation| relation.kind == kind && package.has(&relation.target));
         let Some(relation) = found else { continue };
-        let more = lines(
-            &package.part(&relation.target)?,
-            &mut Numbering::default(),
-            package.budget,
-        )?;
-        text.extend((!more.is_empty()).then(|| format!("\n[{heading}]\n{}", more.trim_end())));
+        let part = package.part(&relation.target)?;
+        let section = lines(&part, &mut Numbering::default(), package.budget)?;
+        if !section.is_empty() {
+            let _ = write!(text, "\n[{heading}]\n{}", section.trim_end());
+        }
     }
     package.budget.allow_output(text.len())
 }
@@ -161,12 +177,15 @@ fn add_remarks(package: &mut Package, sheet: &str, text: &mut String) -> Result<
 /// `calamine` unpacks without a limit, keeps every string and style, and copies a font or a format into each style that
 /// uses it. So everything that it could read is unpacked and measured first.
 fn check_size(package: &mut Package) -> Result<()> {
-    let main = package.main()?;
-    let setup = [fold(&main), fold(&relations_of(&main))];
+    let main = package.main_part()?;
+    let setup = [
+        normalize_name(&main),
+        normalize_name(&relations_part(&main)),
+    ];
     let targets: HashSet<_> = package
         .relations(&main)?
         .iter()
-        .map(|relation| fold(&relation.target))
+        .map(|relation| normalize_name(&relation.target))
         .collect();
     let is_read = |name: &str| {
         name.ends_with(".xml")
@@ -174,32 +193,16 @@ fn check_size(package: &mut Package) -> Result<()> {
             || setup[0] == name
             || targets.contains(name)
     };
-    let (mut strings, mut tags, mut copies, mut longest, mut length, mut recent) =
-        (0, 0, 0, 0, 0, [0; 6]);
+    let mut string_tags = 0;
+    let mut setup_size = SetupSize::default();
     package.scan(is_read, |name, block| {
         if name.ends_with("sharedstrings.xml") {
-            strings += memchr::memchr_iter(b'<', block).count();
+            string_tags += memchr::memchr_iter(b'<', block).count();
         } else if name.ends_with("styles.xml") || setup.iter().any(|other| other == name) {
-            for &byte in block {
-                (tags, length) = if byte == b'<' {
-                    (tags + 1, 0)
-                } else {
-                    (tags, length + 1)
-                };
-                longest = longest.max(length);
-                recent.rotate_left(1);
-                recent[5] = byte;
-                copies += usize::from(matches!(
-                    &recent,
-                    [.., b'<' | b':', b'x', b'f'] | [b'<' | b':', b's', b'h', b'e', b'e', b't']
-                ));
-            }
+            setup_size.add(block);
         }
     })?;
-    if strings > MAX_STRING_TAGS
-        || tags > MAX_SETUP_TAGS
-        || copies.saturating_mul(longest.max(1024)) > MAX_COPIED_BYTES
-    {
+    if string_tags > MAX_STRING_TAGS || setup_size.is_too_large() {
         return Err(Code::TooLarge.error(
             "it has too many strings, styles or sheets. Save the sheet that you need as CSV.",
         ));
@@ -207,7 +210,45 @@ fn check_size(package: &mut Package) -> Result<()> {
     Ok(())
 }
 
-fn show(value: &DataRef) -> String {
+/// Measures the parts that describe a workbook and its styles, as their bytes stream past.
+#[derive(Default)]
+struct SetupSize {
+    tags: usize,
+    /// How many `xf` and `sheet` tags there are. Each makes `calamine` copy a value from another tag.
+    copies: usize,
+    longest_tag: usize,
+    current_tag: usize,
+    /// The last bytes seen, since a tag's name may be split between two blocks.
+    recent: [u8; 6],
+}
+
+impl SetupSize {
+    fn add(&mut self, block: &[u8]) {
+        for &byte in block {
+            if byte == b'<' {
+                self.tags += 1;
+                self.current_tag = 0;
+            } else {
+                self.current_tag += 1;
+            }
+            self.longest_tag = self.longest_tag.max(self.current_tag);
+            self.recent.rotate_left(1);
+            self.recent[5] = byte;
+            let is_style = matches!(self.recent, [.., b'<' | b':', b'x', b'f']);
+            let is_sheet = matches!(&self.recent, b"<sheet" | b":sheet");
+            if is_style || is_sheet {
+                self.copies += 1;
+            }
+        }
+    }
+
+    fn is_too_large(&self) -> bool {
+        let copied_bytes = self.copies.saturating_mul(self.longest_tag.max(1024));
+        self.tags > MAX_SETUP_TAGS || copied_bytes > MAX_COPIED_BYTES
+    }
+}
+
+fn format_value(value: &DataRef) -> String {
     match value {
         DataRef::Empty => String::new(),
         DataRef::Int(number) => number.to_string(),
@@ -222,36 +263,18 @@ fn show(value: &DataRef) -> String {
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
             text.clone()
         }
-        DataRef::Bool(flag) => if *flag { "TRUE" } else { "FALSE" }.into(),
-        DataRef::DateTime(moment) => date(moment),
+        DataRef::Bool(true) => "TRUE".into(),
+        DataRef::Bool(false) => "FALSE".into(),
+        DataRef::DateTime(moment) => format_date(moment),
         DataRef::Error(error) => error.to_string(),
     }
 }
 
-fn date(moment: &ExcelDateTime) -> String {
+fn format_date(moment: &ExcelDateTime) -> String {
     const DAY_AFTER_9999: f64 = 2_958_466.0;
     let days = moment.as_f64();
     if moment.is_duration() || (0.0..1.0).contains(&days) {
-        // A stopwatch's time has fractions of a second. In a time of day they come of a rounded number, such as 0.33333.
-        let step = if days.abs() < 1.0 / 24.0 { 1.0 } else { 1000.0 };
-        let (sign, millis) = (
-            if days < 0.0 { "-" } else { "" },
-            ((days.abs() * 86_400_000.0 / step).round() * step) as u64,
-        );
-        let (seconds, rest) = (
-            millis / 1000,
-            if millis % 1000 == 0 {
-                String::new()
-            } else {
-                format!(".{:03}", millis % 1000)
-            },
-        );
-        return format!(
-            "{sign}{:02}:{:02}:{:02}{rest}",
-            seconds / 3600,
-            seconds / 60 % 60,
-            seconds % 60
-        );
+        return format_time(days);
     }
     if !(0.0..DAY_AFTER_9999).contains(&days) {
         return days.to_string();
@@ -263,4 +286,20 @@ fn date(moment: &ExcelDateTime) -> String {
         _ => format!(" {hour:02}:{minute:02}:{second:02}.{milli:03}"),
     };
     format!("{year:04}-{month:02}-{day:02}{time}")
+}
+
+/// Formats a duration or a time of day, given in days.
+fn format_time(days: f64) -> String {
+    // Under an hour, fractions of a second are kept, as a stopwatch has them. Above that they come
+    // from a rounded number, such as 0.33333.
+    let step = if days.abs() < 1.0 / 24.0 { 1.0 } else { 1000.0 };
+    let millis = ((days.abs() * 86_400_000.0 / step).round() * step) as u64;
+    let sign = if days < 0.0 { "-" } else { "" };
+    let hours = millis / 3_600_000;
+    let minutes = millis / 60_000 % 60;
+    let seconds = millis / 1000 % 60;
+    match millis % 1000 {
+        0 => format!("{sign}{hours:02}:{minutes:02}:{seconds:02}"),
+        fraction => format!("{sign}{hours:02}:{minutes:02}:{seconds:02}.{fraction:03}"),
+    }
 }

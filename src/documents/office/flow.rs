@@ -1,10 +1,11 @@
-//! Paragraphs and tables as lines. Word and DrawingML use the same names for them, so this reads documents, slides,
-//! notes and diagrams alike: a paragraph a line, and a table row a line with tabs between its cells.
+//! Turns paragraphs and tables into lines: one for each paragraph, and one for each table row, with tabs
+//! between its cells. Word and DrawingML use the same tag names, so this reads documents, slides, notes
+//! and diagrams alike.
 
 use std::fmt::Write;
 
 use super::equation::Equation;
-use super::numbering::{LEVELS, Membership, Numbering};
+use super::numbering::{LEVELS, ListProperties, Numbering};
 use super::run::{self, Run};
 use super::xml::{Event, Part, Tag};
 use crate::documents::Budget;
@@ -20,11 +21,11 @@ pub fn lines(part: &Part, numbering: &mut Numbering, budget: &Budget) -> Result<
     let mut flow = Flow::default();
     part.walk(budget, |event| {
         match event {
-            Event::Open(..) if flow.skipped > 0 => flow.skipped += 1,
-            Event::Close(_) if flow.skipped > 0 => flow.skipped -= 1,
+            Event::Open(..) if flow.skip_depth > 0 => flow.skip_depth += 1,
+            Event::Close(_) if flow.skip_depth > 0 => flow.skip_depth -= 1,
             Event::Open(name, tag) => flow.open(name, tag),
             Event::Close(name) => flow.close(name, numbering),
-            Event::Text(text) if flow.in_text => flow.write(&flow.run.spell(text)),
+            Event::Text(text) if flow.in_text => flow.write(&flow.run.map_symbols(text)),
             Event::Text(_) => {}
         }
         budget.allow_output(flow.story.text.len() + flow.story.boxes.len())
@@ -36,13 +37,13 @@ pub fn lines(part: &Part, numbering: &mut Numbering, budget: &Budget) -> Result<
 #[derive(Default)]
 struct Story {
     text: String,
-    /// Goes in front of the next text: a note's mark, or a list's number.
-    lead: String,
+    /// The label of a list item, which goes in front of the next text.
+    prefix: String,
     /// The text boxes that follow the current line.
     boxes: String,
     /// For each open row, the cell boundaries that come before its next cell.
     rows: Vec<usize>,
-    /// A break within a cell is owed.
+    /// Whether a line ended within a cell, where a space stands for the break.
     needs_space: bool,
     marker: Marker,
 }
@@ -67,6 +68,27 @@ impl Story {
         }
     }
 
+    fn begin_cell(&mut self) {
+        let is_nested = self.rows.len() > 1;
+        let Some(pending) = self.rows.last_mut() else {
+            return;
+        };
+        // The cells of an inner table are set apart with bars, to keep the outer one's columns.
+        if !is_nested {
+            self.text.extend(std::iter::repeat_n('\t', *pending));
+        } else if *pending > 0 {
+            self.text.push_str(" |");
+        }
+        *pending = 1;
+    }
+
+    /// Makes the next cell of an outermost row start this many columns on.
+    fn skip_columns(&mut self, columns: i64) {
+        if let [pending] = self.rows.as_mut_slice() {
+            *pending = columns.clamp(0, MAX_SPANNED_CELLS) as usize;
+        }
+    }
+
     fn finish(mut self) -> String {
         self.end_block();
         self.text
@@ -76,10 +98,10 @@ impl Story {
 #[derive(Default)]
 struct Flow {
     story: Story,
-    outer: Vec<Story>,
+    outer_stories: Vec<Story>,
     open_boxes: usize,
     /// How deep within an element whose text does not count.
-    skipped: usize,
+    skip_depth: usize,
     in_text: bool,
     in_properties: bool,
     in_run: bool,
@@ -89,17 +111,18 @@ struct Flow {
     alternatives: Vec<usize>,
     equation: Equation,
     /// The current paragraph's list, until it has been counted.
-    membership: Option<Membership>,
-    /// The mark of a note, which stays until the note has text.
-    mark: String,
+    list_properties: Option<ListProperties>,
+    /// The label of a note or a comment, which is held back until that has text.
+    note_label: String,
     slide_level: usize,
     slide_counts: [i64; LEVELS],
     is_slide_item: bool,
 }
 
 impl Flow {
-    fn open(&mut self, name: &str, tag: Tag) {
-        let is_skipped = match name {
+    /// Whether an element is left out, with everything in it.
+    fn is_skipped(&self, name: &str, tag: Tag) -> bool {
+        match name {
             // Tracked changes are read as accepted.
             "del" | "moveFrom" | "pPrChange" | "rPrChange" | "tcPrChange" => true,
             // Each alternative says the same; the first that has text is kept.
@@ -109,12 +132,16 @@ impl Flow {
                 .is_some_and(|&before| before < self.writes),
             "fld" => tag.get("type").as_deref() == Some("slidenum"),
             _ => false,
-        };
-        if is_skipped {
-            self.skipped = 1;
+        }
+    }
+
+    fn open(&mut self, name: &str, tag: Tag) {
+        if self.is_skipped(name, tag) {
+            self.skip_depth = 1;
             // A deleted paragraph takes no number.
-            self.membership
-                .take_if(|_| self.in_properties && matches!(name, "del" | "moveFrom"));
+            if self.in_properties && matches!(name, "del" | "moveFrom") {
+                self.list_properties = None;
+            }
             return;
         }
         if name == "oMath" || self.equation.is_open() {
@@ -126,8 +153,9 @@ impl Flow {
             "t" => self.in_text = true,
             "AlternateContent" => self.alternatives.push(self.writes),
             "p" => {
-                (self.membership, self.is_slide_item, self.slide_level) =
-                    (Some(Membership::default()), false, 0)
+                self.list_properties = Some(ListProperties::default());
+                self.is_slide_item = false;
+                self.slide_level = 0;
             }
             "pPr" => {
                 self.in_properties = true;
@@ -136,88 +164,58 @@ impl Flow {
             }
             _ if self.in_properties => self.property(name, tag),
             "tab" | "ptab" if tag.get("pos").is_none() => {
-                self.write(if self.story.rows.is_empty() {
-                    "\t"
-                } else {
-                    " "
-                })
+                let in_table = !self.story.rows.is_empty();
+                self.write(if in_table { " " } else { "\t" });
             }
             "br" | "cr" => self.story.end_line(),
             "noBreakHyphen" => self.write("-"),
-            "sym" if tag.get("char").is_some() => {
-                let code = tag
-                    .get("char")
-                    .and_then(|code| u32::from_str_radix(&code, 16).ok());
-                let font = tag.get("font").unwrap_or_default();
-                self.write(
-                    &code
-                        .and_then(char::from_u32)
-                        .map(|c| run::sign(c, &font))
-                        .unwrap_or_default(),
-                );
+            "sym" if tag.get("char").is_some() => self.write(&symbol_text(tag).unwrap_or_default()),
+            "textpath" => {
+                if let Some(text) = tag.get("string") {
+                    self.story.boxes.push_str(&text);
+                    self.story.boxes.push('\n');
+                }
             }
-            "textpath" => self
-                .story
-                .boxes
-                .extend(tag.get("string").map(|text| text + "\n")),
             "rt" => self.write("("),
             "footnoteReference" => self.write(&format!("[^{}]", id())),
             "endnoteReference" => self.write(&format!("[^e{}]", id())),
-            "footnote" => self.mark = format!("[^{}]: ", id()),
-            "endnote" => self.mark = format!("[^e{}]: ", id()),
-            // A comment in a sheet is known by its cell.
-            "comment" => {
-                self.mark = tag
-                    .get("author")
-                    .or_else(|| tag.get("ref"))
-                    .filter(|name| !name.is_empty())
-                    .map(|name| name + ": ")
-                    .unwrap_or_default()
+            "footnote" => self.note_label = format!("[^{}]: ", id()),
+            "endnote" => self.note_label = format!("[^e{}]: ", id()),
+            "comment" => self.note_label = comment_label(tag),
+            "r" => {
+                self.run = Run::default();
+                self.in_run = true;
             }
-            "r" => (self.run, self.in_run) = (Run::default(), true),
             "txBody" => self.slide_counts = [0; LEVELS],
             "txbxContent" => {
                 self.open_boxes += 1;
                 if self.open_boxes <= MAX_BOXES {
-                    self.outer.push(std::mem::take(&mut self.story));
+                    self.outer_stories.push(std::mem::take(&mut self.story));
                 }
             }
             "tr" => {
                 self.story.end_line();
                 self.story.rows.push(0);
             }
-            // The cells of an inner table are set apart otherwise, to keep the outer one's columns.
-            "tc" | "gridSpan" | "gridBefore" => match (name, self.story.rows.as_mut_slice()) {
-                ("tc", [owed]) => self
-                    .story
-                    .text
-                    .extend(std::iter::repeat_n('\t', std::mem::replace(owed, 1))),
-                ("tc", [.., owed]) => self.story.text.push_str(if std::mem::replace(owed, 1) > 0 {
-                    " |"
-                } else {
-                    ""
-                }),
-                (_, [owed]) => {
-                    *owed = tag.number("val").unwrap_or(1).clamp(0, MAX_SPANNED_CELLS) as usize
-                }
-                _ => {}
-            },
-            _ if self.in_run => self.run.note(name, tag),
+            "tc" => self.story.begin_cell(),
+            "gridSpan" | "gridBefore" => self.story.skip_columns(tag.number("val").unwrap_or(1)),
+            _ if self.in_run => self.run.read_tag(name, tag),
             _ => {}
         }
     }
 
     fn property(&mut self, name: &str, tag: Tag) {
-        let Some(membership) = &mut self.membership else {
+        let Some(list_properties) = &mut self.list_properties else {
             return;
         };
         match name {
-            "pStyle" => membership.style = tag.get("val"),
-            "numId" => membership.list = tag.number("val"),
-            "ilvl" => membership.level = tag.number("val"),
+            "pStyle" => list_properties.style = tag.get("val"),
+            "numId" => list_properties.list = tag.number("val"),
+            "ilvl" => list_properties.level = tag.number("val"),
             "buChar" => self.label(self.slide_level, "-"),
             "buAutoNum" => {
-                let (level, scheme) = (self.slide_level, tag.get("type").unwrap_or_default());
+                let level = self.slide_level;
+                let scheme = tag.get("type").unwrap_or_default();
                 self.slide_counts[level] += 1;
                 self.is_slide_item = true;
                 let number = tag
@@ -237,8 +235,8 @@ impl Flow {
             } else {
                 0
             };
-            self.story.lead.clear();
-            let _ = write!(self.story.lead, "{:indent$}{label} ", "");
+            self.story.prefix.clear();
+            let _ = write!(self.story.prefix, "{:indent$}{label} ", "");
         }
     }
 
@@ -246,23 +244,28 @@ impl Flow {
         self.equation.close(name, &mut self.story.text);
         match name {
             "t" => self.in_text = false,
-            "AlternateContent" => drop(self.alternatives.pop()),
+            "AlternateContent" => {
+                self.alternatives.pop();
+            }
             "pPr" => {
                 self.in_properties = false;
-                if let Some((level, label)) = self
-                    .membership
-                    .take()
-                    .and_then(|paragraph| numbering.next(&paragraph))
+                if let Some(paragraph) = self.list_properties.take()
+                    && let Some((level, label)) = numbering.next(&paragraph)
                 {
                     self.label(level, &label);
                 }
             }
             "p" => {
-                self.slide_counts[self.slide_level + usize::from(self.is_slide_item)..].fill(0);
-                self.story.lead.clear();
+                // An item restarts the levels below it. Any other paragraph restarts its own too.
+                let first_restarted = self.slide_level + usize::from(self.is_slide_item);
+                self.slide_counts[first_restarted..].fill(0);
+                self.story.prefix.clear();
                 self.story.end_block();
             }
-            "r" => (self.run, self.in_run) = (Run::default(), false),
+            "r" => {
+                self.run = Run::default();
+                self.in_run = false;
+            }
             "checkBox" | "ddList" => {
                 let answer = self.run.field(name);
                 self.write(&answer);
@@ -271,8 +274,10 @@ impl Flow {
             "rt" => self.write(")"),
             "txbxContent" => {
                 if self.open_boxes <= MAX_BOXES {
-                    let inner =
-                        std::mem::replace(&mut self.story, self.outer.pop().unwrap_or_default());
+                    let inner = std::mem::replace(
+                        &mut self.story,
+                        self.outer_stories.pop().unwrap_or_default(),
+                    );
                     self.story.boxes.push_str(&inner.finish());
                 }
                 self.open_boxes -= 1;
@@ -287,50 +292,61 @@ impl Flow {
 
     fn write(&mut self, mut text: &str) {
         let story = &mut self.story;
-        if !self.mark.is_empty() {
+        if !self.note_label.is_empty() {
             text = text.trim_start();
             if text.is_empty() {
                 return;
             }
         }
-        if std::mem::take(&mut story.needs_space)
-            && !story.text.is_empty()
-            && !story.text.ends_with([' ', '\t', '\n'])
-        {
+        if story.needs_space && !story.text.is_empty() && !story.text.ends_with([' ', '\t', '\n']) {
             story.text.push(' ');
         }
-        story.text.extend([self.mark.as_str(), &story.lead]);
+        story.needs_space = false;
+        story.text.push_str(&self.note_label);
+        story.text.push_str(&story.prefix);
         self.equation.set_apart(text, &mut story.text);
         story.marker.write(
             &mut story.text,
             &text.replace(['\r', '\n'], " "),
             self.run.marks,
         );
-        self.mark.clear();
-        story.lead.clear();
+        self.note_label.clear();
+        story.prefix.clear();
         self.writes += 1;
+    }
+}
+
+fn symbol_text(tag: Tag) -> Option<String> {
+    let code = u32::from_str_radix(&tag.get("char")?, 16).ok()?;
+    let font = tag.get("font").unwrap_or_default();
+    Some(run::symbol_or_char(char::from_u32(code)?, &font))
+}
+
+/// A comment in a document is known by its author, and one in a sheet by its cell.
+fn comment_label(tag: Tag) -> String {
+    match tag.get("author").or_else(|| tag.get("ref")) {
+        Some(name) if !name.is_empty() => name + ": ",
+        _ => String::new(),
     }
 }
 
 /// A scheme's name is its numerals and then its punctuation, as in `alphaLcParenR`.
 fn slide_label(number: i64, scheme: &str) -> String {
-    let formats = [
-        ("alphaLc", "lowerLetter"),
-        ("alphaUc", "upperLetter"),
-        ("romanLc", "lowerRoman"),
-        ("romanUc", "upperRoman"),
-    ];
-    let number = numeral(
-        number,
-        formats
-            .iter()
-            .find(|(start, _)| scheme.starts_with(start))
-            .map_or("", |pair| pair.1),
-    );
-    match () {
-        () if scheme.ends_with("ParenBoth") => format!("({number})"),
-        () if scheme.ends_with("ParenR") => format!("{number})"),
-        () if scheme.ends_with("Plain") => number,
-        () => format!("{number}."),
+    let format = match scheme.get(.."alphaLc".len()) {
+        Some("alphaLc") => "lowerLetter",
+        Some("alphaUc") => "upperLetter",
+        Some("romanLc") => "lowerRoman",
+        Some("romanUc") => "upperRoman",
+        _ => "decimal",
+    };
+    let number = numeral(number, format);
+    if scheme.ends_with("ParenBoth") {
+        format!("({number})")
+    } else if scheme.ends_with("ParenR") {
+        format!("{number})")
+    } else if scheme.ends_with("Plain") {
+        number
+    } else {
+        format!("{number}.")
     }
 }

@@ -1,5 +1,5 @@
-//! Word, Excel and PowerPoint files. Each is a zip of XML parts: [`package`] unpacks them within a limit, [`xml`] streams
-//! them, and [`flow`] turns the paragraphs and tables of any of them into lines.
+//! Reads Word, Excel and PowerPoint files. Each is a zip of XML parts. [`package`] unpacks the parts
+//! within a limit, [`xml`] streams them, and [`flow`] turns their paragraphs and tables into lines.
 
 mod equation;
 pub mod excel;
@@ -9,25 +9,41 @@ mod package;
 mod run;
 pub mod slides;
 pub mod word;
+#[cfg(test)]
+mod word_tests;
 mod xml;
 
 use package::Package;
 
-use super::kind::unsupported;
-use super::{Budget, Kind};
-use crate::error::{Code, Result};
+use super::Budget;
+use crate::error::Result;
 
-/// What a zip holds.
-pub fn kind(bytes: &[u8], budget: &Budget) -> Result<Kind> {
+/// The kinds of document that come as a zip.
+pub enum Format {
+    Word,
+    Excel,
+    PowerPoint,
+    BinaryExcel,
+    OpenDocument,
+}
+
+/// Tells from the name of its main part what a zip holds. Returns `None` if that is no document.
+pub fn format_of(bytes: &[u8], budget: &Budget) -> Result<Option<Format>> {
     let mut package = Package::open(bytes, budget)?;
-    let main = package.main()?.to_ascii_lowercase();
-    match main.rsplit('/').next().unwrap_or_default() {
-        "workbook.bin" => Err(unsupported("a binary Excel file (.xlsb)", ".xlsx")),
-        name if name.starts_with("workbook") || main.starts_with("xl/") => Ok(Kind::Xlsx),
-        name if name.starts_with("presentation") || main.starts_with("ppt/") => Ok(Kind::Pptx),
-        name if name.starts_with("document") || main.starts_with("word/") => Ok(Kind::Docx),
-        _ if package.has("content.xml") => Err(unsupported("an OpenDocument file", ".docx, .xlsx, .pptx")),
-        _ => Err(Code::BadDocument
-            .error("this is a zip archive with no Word, Excel or PowerPoint document in it. Unpack it first.")),
-    }
+    let path = package.main_part()?.to_ascii_lowercase();
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let format = if name == "workbook.bin" {
+        Format::BinaryExcel
+    } else if name.starts_with("workbook") || path.starts_with("xl/") {
+        Format::Excel
+    } else if name.starts_with("presentation") || path.starts_with("ppt/") {
+        Format::PowerPoint
+    } else if name.starts_with("document") || path.starts_with("word/") {
+        Format::Word
+    } else if package.has("content.xml") {
+        Format::OpenDocument
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(format))
 }

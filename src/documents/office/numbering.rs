@@ -1,8 +1,9 @@
-//! Word's list numbers. The file stores only each paragraph's list and level, so the numbers are counted here.
+//! Works out the labels of Word's lists. A file stores only each paragraph's list and level, so the
+//! numbers have to be counted here.
 
 use std::collections::HashMap;
 
-use super::xml::{Event, Part};
+use super::xml::{Event, Part, Tag};
 use crate::documents::numeral::numeral;
 use crate::documents::{Budget, damaged};
 use crate::error::Result;
@@ -15,7 +16,7 @@ const MAX_ANCESTORS: usize = 20;
 
 /// What a paragraph or a style says of its list.
 #[derive(Default)]
-pub struct Membership {
+pub struct ListProperties {
     pub list: Option<i64>,
     pub level: Option<i64>,
     /// The style that fills in what is not said.
@@ -41,23 +42,47 @@ struct Level {
     restarted_by: Option<i64>,
 }
 
+impl Level {
+    fn read_tag(&mut self, name: &str, tag: Tag) {
+        let text = || tag.get("val").unwrap_or_default();
+        let number = || tag.number("val").unwrap_or(0);
+        match name {
+            "start" => self.start = number(),
+            "numFmt" => self.format = text(),
+            "lvlText" => self.pattern = text().chars().take(MAX_PATTERN_CHARS).collect(),
+            "pStyle" => self.style = Some(text()),
+            "isLgl" => self.is_legal = !matches!(text().as_str(), "0" | "false"),
+            "lvlRestart" => self.restarted_by = Some(number()),
+            _ => {}
+        }
+    }
+}
+
+/// The current number at each level of a list, or `None` where the level has yet to start.
+type Counts = [Option<i64>; LEVELS];
+
+/// The definition of each level of one list.
+type Levels<'a> = [Option<&'a Level>; LEVELS];
+
 #[derive(Default)]
 pub struct Numbering {
-    styles: HashMap<String, Membership>,
+    styles: HashMap<String, ListProperties>,
     schemes: HashMap<i64, i64>,
     /// Schemes whose levels are those of a list style.
     links: HashMap<i64, String>,
     levels: HashMap<(Owner, usize), Level>,
-    /// By list and level, until its first use.
+    /// The number at which a list restarts a level. It applies once, and is then removed.
     restarts: HashMap<(i64, usize), i64>,
-    counts: HashMap<i64, [Option<i64>; LEVELS]>,
+    counts: HashMap<i64, Counts>,
 }
 
 impl Numbering {
     pub fn new(numbering: &Part, styles: Option<&Part>, budget: &Budget) -> Result<Self> {
         let mut this = Self::default();
         this.read_lists(numbering, budget)?;
-        styles.map_or(Ok(()), |styles| this.read_styles(styles, budget))?;
+        if let Some(styles) = styles {
+            this.read_styles(styles, budget)?;
+        }
         Ok(this)
     }
 
@@ -75,43 +100,56 @@ impl Numbering {
     }
 
     fn read_lists(&mut self, part: &Part, budget: &Budget) -> Result<()> {
-        let (mut owner, mut index) = (Owner::Scheme(-1), 0);
+        let mut owner = Owner::Scheme(-1);
+        let mut index = 0;
         part.walk(budget, |event| {
             let Event::Open(name, tag) = event else {
                 return Ok(());
             };
-            let (text, number) = (
-                || tag.get("val").unwrap_or_default(),
-                || tag.number("val").unwrap_or(0),
-            );
+            let text = || tag.get("val").unwrap_or_default();
+            let number = || tag.number("val").unwrap_or(0);
             match (name, owner) {
                 ("abstractNum", _) => {
                     owner = Owner::Scheme(tag.number("abstractNumId").unwrap_or(-1))
                 }
                 ("num", _) => owner = Owner::List(tag.number("numId").unwrap_or(-1)),
-                ("abstractNumId", Owner::List(list)) => drop(self.schemes.insert(list, number())),
-                ("numStyleLink", Owner::Scheme(scheme)) => drop(self.links.insert(scheme, text())),
+                ("abstractNumId", Owner::List(list)) => {
+                    self.schemes.insert(list, number());
+                }
+                ("numStyleLink", Owner::Scheme(scheme)) => {
+                    self.links.insert(scheme, text());
+                }
                 ("startOverride", Owner::List(list)) => {
-                    drop(self.restarts.insert((list, index), number()))
+                    self.restarts.insert((list, index), number());
                 }
                 ("lvlOverride", _) => index = tag.number("ilvl").unwrap_or(0) as usize,
                 ("lvl", _) => {
                     index = tag.number("ilvl").unwrap_or(0) as usize;
                     self.levels.insert((owner, index), Level::default());
                 }
-                ("start" | "numFmt" | "lvlText" | "pStyle" | "isLgl" | "lvlRestart", _) => {
-                    let Some(level) = self.levels.get_mut(&(owner, index)) else {
-                        return Ok(());
-                    };
-                    match name {
-                        "start" => level.start = number(),
-                        "numFmt" => level.format = text(),
-                        "lvlText" => {
-                            level.pattern = text().chars().take(MAX_PATTERN_CHARS).collect()
-                        }
-                        "pStyle" => level.style = Some(text()),
-                        "isLgl" => level.is_legal = !matches!(text().as_str(), "0" | "false"),
-                        _ => level.restarted_by = Some(number()),
+                _ => {
+                    if let Some(level) = self.levels.get_mut(&(owner, index)) {
+                        level.read_tag(name, tag);
+                    }
+                }
+            }
+            self.check_size()
+        })
+    }
+
+    fn read_styles(&mut self, part: &Part, budget: &Budget) -> Result<()> {
+        let mut id = None;
+        let mut style = ListProperties::default();
+        part.walk(budget, |event| {
+            match event {
+                Event::Open("style", tag) => id = tag.get("styleId"),
+                Event::Open("basedOn", tag) => style.style = tag.get("val"),
+                Event::Open("numId", tag) => style.list = tag.number("val"),
+                Event::Open("ilvl", tag) => style.level = tag.number("val"),
+                Event::Close("style") => {
+                    let finished = std::mem::take(&mut style);
+                    if let Some(id) = id.take() {
+                        self.styles.insert(id, finished);
                     }
                 }
                 _ => {}
@@ -120,81 +158,86 @@ impl Numbering {
         })
     }
 
-    fn read_styles(&mut self, part: &Part, budget: &Budget) -> Result<()> {
-        let (mut id, mut style) = (None, Membership::default());
-        part.walk(budget, |event| {
-            match event {
-                Event::Open("style", tag) => id = tag.get("styleId"),
-                Event::Open("basedOn", tag) => style.style = tag.get("val"),
-                Event::Open("numId", tag) => style.list = tag.number("val"),
-                Event::Open("ilvl", tag) => style.level = tag.number("val"),
-                Event::Close("style") => self
-                    .styles
-                    .extend(id.take().zip(Some(std::mem::take(&mut style)))),
-                _ => {}
-            }
-            self.check_size()
-        })
-    }
-
     /// Counts a paragraph, and gives its level and its label if it is in a list.
-    pub fn next(&mut self, paragraph: &Membership) -> Option<(usize, String)> {
-        let lineage = || {
-            std::iter::successors(Some(paragraph), |child| {
-                self.styles.get(child.style.as_ref()?)
-            })
-            .take(MAX_ANCESTORS)
+    pub fn next(&mut self, paragraph: &ListProperties) -> Option<(usize, String)> {
+        let list = self.inherited(paragraph, |properties| properties.list)?;
+        let own_scheme = *self.schemes.get(&list)?;
+        let scheme = self.linked_scheme(own_scheme).unwrap_or(own_scheme);
+        let levels: Levels = std::array::from_fn(|index| {
+            let overridden = self.levels.get(&(Owner::List(list), index));
+            overridden.or_else(|| self.levels.get(&(Owner::Scheme(scheme), index)))
+        });
+        let index = match self.inherited(paragraph, |properties| properties.level) {
+            Some(stated) => stated.clamp(0, LEVELS as i64 - 1) as usize,
+            None => level_of_style(&levels, paragraph).unwrap_or(0),
         };
-        let list = lineage().find_map(|member| member.list)?;
-        let own = *self.schemes.get(&list)?;
-        let linked = || {
-            self.schemes
-                .get(&self.styles.get(self.links.get(&own)?)?.list?)
-                .copied()
-        };
-        let scheme = linked().unwrap_or(own);
-        let level = |index| {
-            self.levels
-                .get(&(Owner::List(list), index))
-                .or(self.levels.get(&(Owner::Scheme(scheme), index)))
-        };
-        let is_styles = |&index: &usize| {
-            level(index)
-                .is_some_and(|level| level.style.is_some() && level.style == paragraph.style)
-        };
-        let stated = lineage()
-            .find_map(|member| member.level)
-            .map(|index| index.clamp(0, LEVELS as i64 - 1) as usize);
-        let index = stated.or_else(|| (0..LEVELS).find(is_styles)).unwrap_or(0);
-        let this = level(index)?;
+        let level = levels[index]?;
 
         let counts = self.counts.entry(scheme).or_default();
-        let following = counts[index].map_or(this.start, |count| count.saturating_add(1));
+        let following = counts[index].map_or(level.start, |count| count.saturating_add(1));
         counts[index] = Some(self.restarts.remove(&(list, index)).unwrap_or(following));
-        for (other, count) in counts.iter_mut().enumerate() {
-            if other < index {
-                count.get_or_insert(level(other).map_or(1, |level| level.start));
-            } else if other > index
-                && level(other)
-                    .and_then(|level| level.restarted_by)
-                    .is_none_or(|by| by > index as i64)
-            {
-                *count = None;
-            }
-        }
-        if this.format == "bullet" {
-            return Some((index, "-".into()));
-        }
-        let mut label = this.pattern.clone();
-        for (above, count) in counts.iter().enumerate().take(index + 1) {
-            let format = level(above)
-                .filter(|_| !this.is_legal)
-                .map_or("", |level| &level.format);
-            label = label.replace(
-                &format!("%{}", above + 1),
-                &numeral(count.unwrap_or(0), format),
-            );
-        }
-        Some((index, label))
+        update_other_levels(counts, &levels, index);
+        Some((index, format_label(level, &counts[..=index], &levels)))
     }
+
+    /// Returns a property from the paragraph itself, or else from the nearest style that sets it.
+    fn inherited(
+        &self,
+        paragraph: &ListProperties,
+        get: fn(&ListProperties) -> Option<i64>,
+    ) -> Option<i64> {
+        let mut properties = paragraph;
+        for _ in 0..MAX_ANCESTORS {
+            if let Some(value) = get(properties) {
+                return Some(value);
+            }
+            properties = self.styles.get(properties.style.as_ref()?)?;
+        }
+        None
+    }
+
+    fn linked_scheme(&self, scheme: i64) -> Option<i64> {
+        let style = self.links.get(&scheme)?;
+        let list = self.styles.get(style)?.list?;
+        self.schemes.get(&list).copied()
+    }
+}
+
+/// Finds the level that is tied to the paragraph's style.
+fn level_of_style(levels: &Levels, paragraph: &ListProperties) -> Option<usize> {
+    let style = paragraph.style.as_ref()?;
+    let has_style = |level: &Level| level.style.as_ref() == Some(style);
+    levels.iter().position(|level| level.is_some_and(has_style))
+}
+
+/// An item at level `index` starts any level above it that was skipped, and restarts those below it.
+fn update_other_levels(counts: &mut Counts, levels: &Levels, index: usize) {
+    for above in 0..index {
+        if counts[above].is_none() {
+            counts[above] = Some(levels[above].map_or(1, |level| level.start));
+        }
+    }
+    for below in index + 1..LEVELS {
+        let restarted_by = levels[below].and_then(|level| level.restarted_by);
+        if restarted_by.is_none_or(|by| by > index as i64) {
+            counts[below] = None;
+        }
+    }
+}
+
+/// Fills in a level's pattern, such as `%1.%2.`, from the counts down to that level.
+fn format_label(level: &Level, counts: &[Option<i64>], levels: &Levels) -> String {
+    if level.format == "bullet" {
+        return "-".into();
+    }
+    let mut label = level.pattern.clone();
+    for (index, count) in counts.iter().enumerate() {
+        let format = match levels[index] {
+            Some(counted) if !level.is_legal => counted.format.as_str(),
+            _ => "decimal",
+        };
+        let placeholder = format!("%{}", index + 1);
+        label = label.replace(&placeholder, &numeral(count.unwrap_or(0), format));
+    }
+    label
 }

@@ -1,4 +1,5 @@
-//! The zip around an Office file: its parts, and the relations that lead from one to another.
+//! Opens the zip around an Office file. It unpacks parts on demand, within one limit for the whole file,
+//! and reads the relations that lead from one part to another.
 
 use std::collections::HashMap;
 use std::io::{Cursor, Read};
@@ -17,7 +18,7 @@ const MAX_NAME_BYTES: usize = 512;
 
 pub struct Package<'a> {
     zip: ZipArchive<Cursor<&'a [u8]>>,
-    /// By folded name.
+    /// The index of each entry, by its normalized name.
     entries: HashMap<String, usize>,
     pub budget: &'a Budget<'a>,
     limit: usize,
@@ -26,7 +27,7 @@ pub struct Package<'a> {
 
 pub struct Relation {
     pub id: String,
-    /// The last word of its type.
+    /// The last segment of its type's URL, such as `footnotes`.
     pub kind: String,
     pub target: String,
 }
@@ -34,47 +35,45 @@ pub struct Relation {
 impl<'a> Package<'a> {
     pub fn open(bytes: &'a [u8], budget: &'a Budget<'a>) -> Result<Self> {
         let zip = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-        let entries = (0..zip.len())
-            .filter_map(|index| Some((fold(&zip.name_for_index(index)?.ok()?), index)))
-            .collect();
+        let mut entries = HashMap::new();
+        for index in 0..zip.len() {
+            if let Some(Ok(name)) = zip.name_for_index(index) {
+                entries.insert(normalize_name(&name), index);
+            }
+        }
         Ok(Self {
             zip,
             entries,
             budget,
-            limit: budget.inflation(bytes.len()),
+            limit: budget.max_unpacked_bytes_for(bytes.len()),
             unpacked: 0,
         })
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.entries.contains_key(&fold(name))
+        self.entries.contains_key(&normalize_name(name))
     }
 
-    /// The name of the part that everything else hangs from. Empty if there is none.
-    pub fn main(&mut self) -> Result<String> {
-        let declared = self
-            .relations("")?
-            .into_iter()
-            .find(|relation| relation.kind == "officeDocument");
-        let usual = || {
-            [
-                "word/document.xml",
-                "xl/workbook.xml",
-                "ppt/presentation.xml",
-            ]
-            .into_iter()
-            .find(|name| self.has(name))
-        };
-        Ok(declared.map_or_else(
-            || usual().unwrap_or_default().into(),
-            |relation| relation.target,
-        ))
+    /// Returns the name of the part that everything else hangs from, or an empty one if there is none.
+    pub fn main_part(&mut self) -> Result<String> {
+        for relation in self.relations("")? {
+            if relation.kind == "officeDocument" {
+                return Ok(relation.target);
+            }
+        }
+        let usual_names = [
+            "word/document.xml",
+            "xl/workbook.xml",
+            "ppt/presentation.xml",
+        ];
+        let name = usual_names.into_iter().find(|name| self.has(name));
+        Ok(name.unwrap_or_default().into())
     }
 
     pub fn part(&mut self, name: &str) -> Result<Part> {
         let index = *self
             .entries
-            .get(&fold(name))
+            .get(&normalize_name(name))
             .ok_or_else(|| damaged(format!("{name} is missing")))?;
         let mut bytes = Vec::new();
         self.unpack(index, |block| bytes.extend_from_slice(block))?;
@@ -89,20 +88,18 @@ impl<'a> Package<'a> {
         })
     }
 
-    /// Unpacks each entry that `is_wanted` by its folded name, for a caller that only looks.
+    /// Unpacks each entry whose normalized name is wanted, a block at a time, without keeping it.
     pub fn scan(
         &mut self,
         is_wanted: impl Fn(&str) -> bool,
         mut visit: impl FnMut(&str, &[u8]),
     ) -> Result<()> {
-        // By index, since two entries may fold to one name.
+        // This goes by index, since two entries may have the same normalized name.
         for index in 0..self.zip.len() {
-            let name = self
-                .zip
-                .name_for_index(index)
-                .and_then(|name| name.ok())
-                .map(|name| fold(&name))
-                .unwrap_or_default();
+            let name = match self.zip.name_for_index(index) {
+                Some(Ok(name)) => normalize_name(&name),
+                _ => String::new(),
+            };
             if is_wanted(&name) {
                 self.unpack(index, |block| visit(&name, block))?;
             }
@@ -126,15 +123,17 @@ impl<'a> Package<'a> {
             self.unpacked += length;
             self.budget
                 .use_memory(Use::Parsing, self.unpacked.min(self.limit))?;
-            match length {
-                0 => return Ok(()),
-                _ if self.unpacked > self.limit => return Err(inflated(self.limit)),
-                _ => visit(&block[..length]),
+            if length == 0 {
+                return Ok(());
             }
+            if self.unpacked > self.limit {
+                return Err(inflated(self.limit));
+            }
+            visit(&block[..length]);
         }
     }
 
-    /// Where each of a part's relations leads, by its id.
+    /// Returns the target of each of a part's relations, by its id.
     pub fn targets(&mut self, from: &str) -> Result<HashMap<String, String>> {
         Ok(self
             .relations(from)?
@@ -143,19 +142,21 @@ impl<'a> Package<'a> {
             .collect())
     }
 
-    /// Those that lead from a part to others in the package.
+    /// Returns the relations that lead from a part to others in the package.
     pub fn relations(&mut self, from: &str) -> Result<Vec<Relation>> {
-        let (name, mut found) = (relations_of(from), Vec::new());
+        let name = relations_part(from);
+        let mut found = Vec::new();
         if !self.has(&name) {
             return Ok(found);
         }
         self.part(&name)?.walk(self.budget, |event| {
             if let Event::Open("Relationship", tag) = event
-                && let (Some(id), Some(kind), Some(target)) =
-                    (tag.get("Id"), tag.get("Type"), tag.get("Target"))
+                && let Some(id) = tag.get("Id")
+                && let Some(kind) = tag.get("Type")
+                && let Some(target) = tag.get("Target")
                 && tag.get("TargetMode").as_deref() != Some("External")
             {
-                let target = join(from, &target);
+                let target = resolve_target(from, &target);
                 if found.len() == MAX_RELATIONS || target.len() > MAX_NAME_BYTES {
                     return Err(damaged(format!("{name} is absurdly large")));
                 }
@@ -171,20 +172,20 @@ impl<'a> Package<'a> {
     }
 }
 
-pub fn relations_of(part: &str) -> String {
+pub fn relations_part(part: &str) -> String {
     let (folder, name) = part.rsplit_once('/').unwrap_or(("", part));
     format!("{folder}/_rels/{name}.rels")
 }
 
 /// Part names ignore case, and some writers use backslashes or a leading slash.
-pub fn fold(name: &str) -> String {
+pub fn normalize_name(name: &str) -> String {
     name.replace('\\', "/")
         .replace("%20", " ")
         .trim_start_matches('/')
         .to_ascii_lowercase()
 }
 
-fn join(from: &str, target: &str) -> String {
+fn resolve_target(from: &str, target: &str) -> String {
     let mut segments: Vec<_> = if target.starts_with('/') {
         Vec::new()
     } else {
@@ -194,7 +195,9 @@ fn join(from: &str, target: &str) -> String {
     for segment in target.split(['/', '\\']) {
         match segment {
             "" | "." => {}
-            ".." => drop(segments.pop()),
+            ".." => {
+                segments.pop();
+            }
             _ => segments.push(segment),
         }
     }

@@ -1,11 +1,12 @@
-//! What a run of text says beyond its characters: its marks, a symbol font, and the answer in a form field.
+//! Tracks what a run of text says beyond its characters: its formatting marks, whether it is in a symbol
+//! font, and the answer in a form field.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use super::xml::Tag;
 use crate::documents::marks::Marks;
-use crate::documents::pdf::standard_codes;
+use crate::documents::pdf::{StandardGlyph, standard_codes};
 
 const MAX_CHOICES: usize = 1000;
 
@@ -14,15 +15,15 @@ pub struct Run {
     pub marks: Marks,
     font: String,
     /// A slide names another font for the characters from U+F000.
-    sign_font: String,
+    symbol_font: String,
     /// Of a check box, 1 if it is ticked; of a list, the entry that is chosen.
     answer: Option<usize>,
     choices: Vec<String>,
 }
 
 impl Run {
-    /// Takes in any tag inside the run.
-    pub fn note(&mut self, name: &str, tag: Tag) {
+    /// Records what a tag inside the run says about it.
+    pub fn read_tag(&mut self, name: &str, tag: Tag) {
         let is_on = || tag.flag("val").unwrap_or(true);
         let answer = || {
             tag.number("val")
@@ -40,28 +41,35 @@ impl Run {
             "vanish" => self.marks.is_hidden = is_on(),
             "rFonts" => self.font = tag.get("ascii").unwrap_or_default(),
             "latin" => self.font = tag.get("typeface").unwrap_or_default(),
-            "sym" => self.sign_font = tag.get("typeface").unwrap_or_default(),
+            "sym" => self.symbol_font = tag.get("typeface").unwrap_or_default(),
             // A slide has these as attributes.
             "rPr" => {
                 let baseline = tag
                     .get("baseline")
                     .and_then(|share| share.trim_end_matches('%').parse::<i64>().ok());
-                self.marks.script = baseline
-                    .filter(|&by| by != 0)
-                    .map(|by| if by > 0 { '^' } else { '_' });
+                self.marks.script = match baseline {
+                    Some(1..) => Some('^'),
+                    Some(..0) => Some('_'),
+                    _ => None,
+                };
                 self.marks.is_struck = tag.get("strike").is_some_and(|strike| strike != "noStrike");
             }
             "checked" | "result" => self.answer = Some(answer()),
-            "default" => self.answer = self.answer.or_else(|| Some(answer())),
-            "listEntry" if self.choices.len() < MAX_CHOICES => self.choices.extend(tag.get("val")),
+            "default" if self.answer.is_none() => self.answer = Some(answer()),
+            "listEntry" if self.choices.len() < MAX_CHOICES => {
+                if let Some(choice) = tag.get("val") {
+                    self.choices.push(choice);
+                }
+            }
             _ => {}
         }
     }
 
-    pub fn spell<'a>(&self, text: &'a str) -> Cow<'a, str> {
+    /// Replaces the characters of a symbol font with the symbols that they show.
+    pub fn map_symbols<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let font_of = |c: char| {
-            if c >= '\u{F000}' && !self.sign_font.is_empty() {
-                &self.sign_font
+            if c >= '\u{F000}' && !self.symbol_font.is_empty() {
+                &self.symbol_font
             } else {
                 &self.font
             }
@@ -69,14 +77,17 @@ impl Run {
         if !text.chars().any(|c| glyph(c, font_of(c)).is_some()) {
             return text.into();
         }
-        text.chars().map(|c| sign(c, font_of(c))).collect()
+        text.chars()
+            .map(|c| symbol_or_char(c, font_of(c)))
+            .collect()
     }
 
-    /// What the form field that ends with the tag `name` shows.
+    /// Returns what the form field that ends with the tag `name` shows.
     pub fn field(&mut self, name: &str) -> String {
         let answer = self.answer.take().unwrap_or(0);
         match name {
-            "checkBox" => if answer == 0 { "☐" } else { "☒" }.into(),
+            "checkBox" if answer == 0 => "☐".into(),
+            "checkBox" => "☒".into(),
             _ => std::mem::take(&mut self.choices)
                 .into_iter()
                 .nth(answer)
@@ -85,19 +96,21 @@ impl Run {
     }
 }
 
-pub fn sign(c: char, font: &str) -> String {
+pub fn symbol_or_char(c: char, font: &str) -> String {
     glyph(c, font).map_or_else(|| c.into(), String::from)
 }
 
 /// In a symbol font, `m` or U+F06D stands for the glyph at that place, which in Symbol is µ.
 fn glyph(c: char, font: &str) -> Option<&'static str> {
-    static SYMBOL: LazyLock<Vec<(String, f64)>> = LazyLock::new(|| standard_codes("Symbol", None));
-    let code = u8::try_from(u32::from(c).checked_sub(0xF000).unwrap_or(c.into())).ok()?;
+    static SYMBOL: LazyLock<Vec<StandardGlyph>> = LazyLock::new(|| standard_codes("Symbol", None));
+    let code_point = u32::from(c);
+    let code = code_point.checked_sub(0xF000).unwrap_or(code_point);
+    let code = u8::try_from(code).ok()?;
     Some(match (font, code) {
-        ("Symbol", _) => SYMBOL
-            .get(usize::from(code))
-            .map(|glyph| glyph.0.as_str())
-            .filter(|text| !text.is_empty())?,
+        ("Symbol", _) => match SYMBOL.get(usize::from(code))?.text.as_str() {
+            "" => return None,
+            text => text,
+        },
         ("Wingdings", 0x6F | 0x71 | 0xA8) => "☐",
         ("Wingdings", 0x78 | 0xFD) => "☒",
         ("Wingdings", 0xFE) => "☑",

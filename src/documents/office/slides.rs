@@ -1,4 +1,5 @@
-//! A PowerPoint file: its slides in the order of the show, each with its diagrams, charts and speaker's notes.
+//! Reads a PowerPoint file. The slides come in the order of the show, each followed by its diagrams,
+//! its charts and its speaker's notes.
 
 use std::fmt::Write;
 
@@ -6,39 +7,45 @@ use super::flow::lines;
 use super::numbering::Numbering;
 use super::package::Package;
 use super::xml::{Event, Part};
-use crate::documents::pages::named;
+use crate::documents::pages::format_list;
 use crate::documents::{Budget, Content, Selection, damaged};
 use crate::error::Result;
 
 const MAX_SLIDES: usize = 100_000;
+/// The kinds of relation that lead from a slide to more text, with their headings.
+const SECTIONS: &[(&str, &str)] = &[
+    ("diagramData", ""),
+    ("chart", ""),
+    ("notesSlide", "[Notes]\n"),
+];
 
 pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<Content> {
     let mut package = Package::open(bytes, budget)?;
-    let (slides, mut text) = (slides(&mut package)?, String::new());
-    let (numbering, mut pictures) = (&mut Numbering::default(), Vec::new());
+    let slides = slide_parts(&mut package)?;
+    let mut numbering = Numbering::default();
+    let mut text = String::new();
+    let mut image_only_slides = Vec::new();
     for number in Selection::among(pages, slides.len(), "slide")? {
         let name = &slides[number - 1];
-        let (part, relations) = (package.part(name)?, package.relations(name)?);
-        let (own, hidden) = (
-            lines(&part, numbering, budget)?,
-            if is_hidden(&part, budget)? {
-                ", hidden"
-            } else {
-                ""
-            },
-        );
-        let _ = write!(text, "[Slide {number}{hidden}]\n{own}");
-        if own.is_empty() && relations.iter().any(|relation| relation.kind == "image") {
-            pictures.push(number);
+        let part = package.part(name)?;
+        let relations = package.relations(name)?;
+        let body = lines(&part, &mut numbering, budget)?;
+        let hidden = if is_hidden(&part, budget)? {
+            ", hidden"
+        } else {
+            ""
+        };
+        let _ = write!(text, "[Slide {number}{hidden}]\n{body}");
+        if body.is_empty() && relations.iter().any(|relation| relation.kind == "image") {
+            image_only_slides.push(number);
         }
-        for (kind, heading) in [
-            ("diagramData", ""),
-            ("chart", ""),
-            ("notesSlide", "[Notes]\n"),
-        ] {
+        for &(kind, heading) in SECTIONS {
             for relation in relations.iter().filter(|relation| relation.kind == kind) {
-                let more = lines(&package.part(&relation.target)?, numbering, budget)?;
-                text.extend([if more.is_empty() { "" } else { heading }, &more]);
+                let section = lines(&package.part(&relation.target)?, &mut numbering, budget)?;
+                if !section.is_empty() {
+                    text.push_str(heading);
+                    text.push_str(&section);
+                }
             }
         }
         text.push('\n');
@@ -47,13 +54,12 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
         }
     }
     text.truncate(text.trim_end().len());
-    let warning = || {
-        format!(
-            "Any text in the images on {} needs OCR.",
-            named(&pictures, "slide")
-        )
-    };
-    let warnings = Vec::from_iter((!pictures.is_empty()).then(warning));
+
+    let mut warnings = Vec::new();
+    if !image_only_slides.is_empty() {
+        let list = format_list(&image_only_slides, "slide");
+        warnings.push(format!("Any text in the images on {list} needs OCR."));
+    }
     Ok(Content {
         text,
         pages: Some(slides.len()),
@@ -65,27 +71,32 @@ pub fn read(bytes: &[u8], pages: Option<&Selection>, budget: &Budget) -> Result<
 fn is_hidden(slide: &Part, budget: &Budget) -> Result<bool> {
     let mut is_hidden = false;
     slide.walk(budget, |event| {
-        is_hidden |= matches!(event, Event::Open("sld", tag) if tag.flag("show") == Some(false));
+        if let Event::Open("sld", tag) = event
+            && tag.flag("show") == Some(false)
+        {
+            is_hidden = true;
+        }
         Ok(())
     })?;
     Ok(is_hidden)
 }
 
-/// Their parts' names, which say nothing of their order.
-fn slides(package: &mut Package) -> Result<Vec<String>> {
-    let main = package.main()?;
+/// Returns the names of the slides' parts in the order of the show, which the names do not tell.
+fn slide_parts(package: &mut Package) -> Result<Vec<String>> {
+    let main = package.main_part()?;
     let targets = package.targets(&main)?;
     let mut slides = Vec::new();
     package.part(&main)?.walk(package.budget, |event| {
         if let Event::Open("sldId", tag) = event
             && let Some(id) = tag.relation()
         {
-            let target = targets.get(&id).filter(|_| slides.len() < MAX_SLIDES);
-            slides.push(
-                target
-                    .ok_or_else(|| damaged(format!("slide {} cannot be found", slides.len() + 1)))?
-                    .clone(),
-            );
+            match targets.get(&id) {
+                Some(target) if slides.len() < MAX_SLIDES => slides.push(target.clone()),
+                _ => {
+                    let number = slides.len() + 1;
+                    return Err(damaged(format!("slide {number} cannot be found")));
+                }
+            }
         }
         Ok(())
     })?;

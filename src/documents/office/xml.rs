@@ -1,13 +1,13 @@
-//! A part's XML as a stream of events, with no tree and no recursion. Names lose their prefixes, so the strict and the
-//! transitional vocabularies read alike.
+//! Streams a part's XML as events, with no tree and no recursion. Names lose their prefixes, so that the
+//! strict and the transitional vocabularies read alike.
 
-use std::borrow::Cow;
+use std::fmt::Display;
 
-use quick_xml::events::{BytesStart, Event as Raw};
+use quick_xml::events::{BytesRef, BytesStart, Event as Raw};
 use quick_xml::{Reader, XmlVersion};
 
 use crate::documents::{Budget, bad, damaged};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const MAX_DEPTH: usize = 50_000;
 
@@ -25,7 +25,7 @@ impl Tag<'_> {
         self.find(|key| key.rsplit(':').next() == Some(name))
     }
 
-    /// `r:id`, which may stand beside a plain `id`.
+    /// Returns `r:id`, which may stand beside a plain `id`.
     pub fn relation(&self) -> Option<String> {
         self.find(|key| key.ends_with(":id"))
     }
@@ -41,14 +41,14 @@ impl Tag<'_> {
 
     fn find(&self, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
         let mut attributes = self.0.attributes();
-        let found = attributes
-            .with_checks(false)
-            .map_while(|attribute| attribute.ok())
-            .find(|attribute| is_wanted(attribute.key.0))?;
-        found
-            .normalized_value(XmlVersion::Implicit1_0)
-            .ok()
-            .map(Cow::into_owned)
+        for attribute in attributes.with_checks(false) {
+            let attribute = attribute.ok()?;
+            if is_wanted(attribute.key.0) {
+                let value = attribute.normalized_value(XmlVersion::Implicit1_0).ok()?;
+                return Some(value.into_owned());
+            }
+        }
+        None
     }
 }
 
@@ -59,11 +59,11 @@ pub struct Part {
 
 impl Part {
     pub fn walk(&self, budget: &Budget, mut visit: impl FnMut(Event) -> Result<()>) -> Result<()> {
-        let broken = |problem: &dyn std::fmt::Display| damaged(format!("{}: {problem}", self.name));
-        let (mut reader, mut depth) = (Reader::from_str(&self.xml), 0);
+        let mut reader = Reader::from_str(&self.xml);
+        let mut depth = 0;
         loop {
             budget.tick()?;
-            match reader.read_event().map_err(|error| broken(&error))? {
+            match reader.read_event().map_err(|error| self.error(error))? {
                 Raw::Start(_) if depth == MAX_DEPTH => {
                     return Err(bad(format!(
                         "{} is nested more than {MAX_DEPTH} deep. Get another copy.",
@@ -84,21 +84,27 @@ impl Part {
                 }
                 Raw::Text(text) => visit(Event::Text(&text))?,
                 Raw::CData(text) => visit(Event::Text(&text))?,
-                Raw::GeneralRef(name) => match name.resolve_char_ref().ok().flatten() {
-                    Some(c) => visit(Event::Text(c.encode_utf8(&mut [0; 4])))?,
-                    None => {
-                        let text = quick_xml::escape::resolve_predefined_entity(&name);
-                        visit(Event::Text(text.ok_or_else(|| {
-                            broken(&format!("unknown entity &{};", &*name))
-                        })?))?;
-                    }
-                },
+                Raw::GeneralRef(entity) => visit(Event::Text(self.resolve(&entity, &mut [0; 4])?))?,
                 Raw::Eof if depth > 0 || !self.xml.contains('<') => {
-                    return Err(broken(&"it ends too early"));
+                    return Err(self.error("it ends too early"));
                 }
                 Raw::Eof => return Ok(()),
                 _ => {}
             }
         }
+    }
+
+    /// Returns the text of a reference such as `&amp;` or `&#233;`.
+    fn resolve<'b>(&self, entity: &BytesRef, buffer: &'b mut [u8; 4]) -> Result<&'b str> {
+        if let Ok(Some(c)) = entity.resolve_char_ref() {
+            return Ok(c.encode_utf8(buffer));
+        }
+        let name: &str = entity;
+        quick_xml::escape::resolve_predefined_entity(name)
+            .ok_or_else(|| self.error(format!("unknown entity &{name};")))
+    }
+
+    fn error(&self, problem: impl Display) -> Error {
+        damaged(format!("{}: {problem}", self.name))
     }
 }

@@ -1,267 +1,286 @@
-//! Follows a page's drawing instructions, as far as they concern text, and hands each glyph to the [`Layout`].
+//! Interprets a page's content stream, as far as it concerns text, and hands each glyph to the
+//! [`Layout`]. It also follows the forms that the page draws, which are reusable content streams, and
+//! the page's annotations.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::file::File;
-use super::font::Font;
+use super::font::{Font, Glyph};
+use super::graphics_state::GraphicsState;
 use super::layout::{Layout, Placement};
 use super::lexer::{Lexer, Token};
-use super::matrix::Matrix;
+use super::matrix::{Matrix, Point};
 use super::object::Object;
 use super::tree::Page;
 use crate::documents::{bad, damaged};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, contain};
 
 const MAX_FORM_DEPTH: usize = 32;
 const MAX_SAVED_STATES: usize = 4096;
-/// What drawing a form or a glyph counts for, beside the bytes that ask for it.
+/// No operator that matters here takes more.
+const MAX_OPERANDS: usize = 6;
+/// The work that is charged for drawing a form or a glyph, beside the bytes that ask for it.
 const FORM_COST: usize = 256;
 const GLYPH_COST: usize = 96;
+/// The size of text for which the file names none.
+const DEFAULT_FONT_SIZE: f64 = 10.0;
 
-/// What is worth keeping from page to page, by [`Object::identity`]. Each entry holds its object, so the key stays its own.
+/// What is worth keeping from page to page. The keys come from [`Object::identity`], which is an
+/// address, so each entry keeps its object alive to stop another from taking that address.
 #[derive(Default)]
-pub struct Memory {
+pub struct Cache {
     fonts: HashMap<usize, (Object, Rc<Font>)>,
-    /// Forms that showed no text, and whether they had an image.
-    wordless: HashMap<usize, (Object, bool)>,
+    /// The forms that showed no text, and whether each drew an image.
+    textless_forms: HashMap<usize, (Object, bool)>,
 }
 
 #[derive(Default)]
-pub struct Drawn {
+pub struct PageText {
     pub text: String,
     pub has_images: bool,
-    /// Glyphs whose fonts do not say what they are.
+    /// How many glyphs were left out because their font does not say what they are.
     pub unknown_glyphs: usize,
-    /// What stopped it. The text is what came before.
-    pub failure: Option<Error>,
+    /// The error that stopped the page, if any. `text` then holds what came before it.
+    pub error: Option<Error>,
 }
 
-pub fn draw(file: &File, page: &Page, memory: &mut Memory) -> Drawn {
-    file.start_page();
-    let layout = Layout::new(page.media_box);
-    let mut painter = Painter {
-        file,
-        memory,
-        layout,
-        state: State::default(),
-        forms: Vec::new(),
-        replacement: None,
-        glyphs: 0,
-        images: 0,
-        unknown: 0,
-    };
-    let failure = crate::error::contain(|| painter.page(page)).err();
-    Drawn {
-        text: painter.layout.finish(),
-        has_images: painter.images > 0,
-        unknown_glyphs: painter.unknown,
-        failure,
+impl PageText {
+    pub fn new(text: String) -> Self {
+        Self {
+            text,
+            ..Self::default()
+        }
     }
 }
 
-#[derive(Clone, Default)]
-struct State {
-    transform: Matrix,
-    font: Option<Rc<Font>>,
-    size: f64,
-    character_spacing: f64,
-    word_spacing: f64,
-    /// By how much the glyphs are wider than usual: 0 for no change.
-    stretch: f64,
-    leading: f64,
-    rise: f64,
-    pen: Matrix,
-    line: Matrix,
+pub fn read_page(file: &File, page: &Page, cache: &mut Cache) -> PageText {
+    file.start_page();
+    let mut interpreter = Interpreter {
+        file,
+        cache,
+        layout: Layout::new(page.media_box),
+        state: GraphicsState::default(),
+        open_forms: Vec::new(),
+        actual_text: None,
+        glyph_count: 0,
+        image_count: 0,
+        unknown_glyphs: 0,
+    };
+    let result = contain(|| interpreter.draw_page(page));
+    PageText {
+        text: interpreter.layout.finish(),
+        has_images: interpreter.image_count > 0,
+        unknown_glyphs: interpreter.unknown_glyphs,
+        error: result.err(),
+    }
 }
 
-/// Text that stands for all the glyphs in a marked span.
-struct Replacement {
+/// Text that replaces all the glyphs in a span of marked content.
+struct ActualText {
     text: String,
+    /// How deeply that span is nested.
     depth: usize,
+    /// From the first glyph of the span to the last so far.
     placement: Option<Placement>,
 }
 
-struct Painter<'a> {
+struct Interpreter<'a> {
     file: &'a File<'a>,
-    memory: &'a mut Memory,
+    cache: &'a mut Cache,
     layout: Layout,
-    state: State,
-    /// Those being drawn.
-    forms: Vec<usize>,
-    replacement: Option<Replacement>,
-    glyphs: usize,
-    images: usize,
-    unknown: usize,
+    state: GraphicsState,
+    /// The identities of the forms that are being drawn, outermost first.
+    open_forms: Vec<usize>,
+    actual_text: Option<ActualText>,
+    glyph_count: usize,
+    image_count: usize,
+    unknown_glyphs: usize,
 }
 
-impl Painter<'_> {
-    fn page(&mut self, page: &Page) -> Result<()> {
-        let (file, mut content) = (self.file, Vec::new());
-        let contents = file.get(&page.dictionary, "Contents");
-        if page.dictionary.is_null()
-            || contents.is_null() && !page.dictionary.raw("Contents").is_null()
-        {
-            return file.check().and(Err(damaged("a page is missing")));
+impl Interpreter<'_> {
+    fn draw_page(&mut self, page: &Page) -> Result<()> {
+        let file = self.file;
+        let streams = file.get(&page.dictionary, "Contents");
+        let names_contents = !page.dictionary.raw("Contents").is_null();
+        if page.dictionary.is_null() || (names_contents && streams.is_null()) {
+            file.check()?;
+            return Err(damaged("a page is missing"));
         }
-        // One instruction may be split between two streams.
-        let unpacked = contents.one_or_more().iter().try_for_each(|stream| {
-            content.append(&mut file.data(&file.resolve(stream))?);
-            content.push(b'\n');
-            Ok(())
-        });
+
+        // If a stream is damaged, those before it are still drawn before the error is reported.
+        let mut content = Vec::new();
+        let joined = join_streams(file, &streams, &mut content);
         let resources = file.resolve(&page.resources);
-        self.run(&content, &resources).and(unpacked)?;
+        self.run(&content, &resources)?;
+        joined?;
+
         let annotations = file.get(&page.dictionary, "Annots");
-        annotations
-            .items()
-            .iter()
-            .try_for_each(|annotation| self.annotation(&file.resolve(annotation), &resources))?;
+        for annotation in annotations.items() {
+            self.draw_annotation(&file.resolve(annotation), &resources)?;
+        }
         file.check()
     }
 
-    /// Filled-in fields and typed notes are drawn over the page, each by a form of its own.
-    fn annotation(&mut self, annotation: &Object, resources: &Object) -> Result<()> {
-        const HIDDEN: usize = 0b10_0010;
+    /// Filled-in fields and typed notes are drawn over the page, each by a form of its own. If that
+    /// form shows no text, the annotation's value is used in its place.
+    fn draw_annotation(&mut self, annotation: &Object, resources: &Object) -> Result<()> {
+        const HIDDEN_OR_NO_VIEW: usize = 0b10_0010;
+        const PADDING: f64 = 2.0;
         let file = self.file;
-        file.spend(FORM_COST)?;
-        let is_shown = file.get(annotation, "F").index().unwrap_or(0) & HIDDEN == 0;
-        let Some([left, bottom, right, top]) =
-            file.numbers(annotation, "Rect").filter(|_| is_shown)
-        else {
+        file.charge_work(FORM_COST)?;
+        let flags = file.get(annotation, "F").unsigned().unwrap_or(0);
+        let Some([x1, y1, x2, y2]) = file.numbers(annotation, "Rect") else {
             return Ok(());
         };
-        let (x, y, before) = (left.min(right), bottom.min(top), self.glyphs);
-        let looks = file.get(&file.get(annotation, "AP"), "N");
-        let form = file
-            .get(&looks, file.get(annotation, "AS").name())
-            .or(|| looks.clone());
-        if matches!(form, Object::Stream(_)) {
-            let [from_x, from_y] = file.numbers(&form, "BBox").unwrap_or_default();
-            let (from_x, from_y) = file
-                .numbers(&form, "Matrix")
-                .map(Matrix)
-                .unwrap_or_default()
-                .point(from_x, from_y);
-            self.state = State {
-                transform: Matrix::shift(x - from_x, y - from_y),
-                ..State::default()
-            };
-            self.form(&form, resources)?;
+        if flags & HIDDEN_OR_NO_VIEW != 0 {
+            return Ok(());
         }
-        let value = match file.get(annotation, "Subtype").name() {
-            b"Widget" => file
-                .get(annotation, "V")
-                .or(|| file.get(&file.get(annotation, "Parent"), "V")),
-            b"FreeText" => file.get(annotation, "Contents"),
-            _ => Object::Null,
-        };
-        if let Some(text) = value.text().filter(|_| self.glyphs == before) {
-            file.spend(text.len())?;
-            let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-            self.layout.add(
-                &text,
-                Placement {
-                    start: (x + 2.0, y + 2.0),
-                    end: (left.max(right), y + 2.0),
-                    direction: (1.0, 0.0),
-                    size: 10.0,
-                },
-            );
+        let left = x1.min(x2);
+        let right = x1.max(x2);
+        let bottom = y1.min(y2);
+
+        let glyphs_before = self.glyph_count;
+        self.draw_appearance(annotation, (left, bottom), resources)?;
+        if let Some(value) = annotation_value(file, annotation).text()
+            && self.glyph_count == glyphs_before
+        {
+            file.charge_work(value.len())?;
+            let words: Vec<_> = value.split_whitespace().collect();
+            let placement = Placement {
+                start: (left + PADDING, bottom + PADDING),
+                end: (right, bottom + PADDING),
+                direction: (1.0, 0.0),
+                size: DEFAULT_FONT_SIZE,
+            };
+            self.layout.add(&words.join(" "), placement);
         }
         Ok(())
     }
 
+    /// Draws the form for an annotation's current state, with its bottom left corner at `corner`.
+    fn draw_appearance(
+        &mut self,
+        annotation: &Object,
+        corner: Point,
+        resources: &Object,
+    ) -> Result<()> {
+        let file = self.file;
+        let appearances = file.get(annotation, "AP");
+        let normal = file.get(&appearances, "N");
+        let state_name = file.get(annotation, "AS");
+        let form = file
+            .get(&normal, state_name.name())
+            .or_else(|| normal.clone());
+        if !matches!(form, Object::Stream(_)) {
+            return Ok(());
+        }
+        let [box_x, box_y] = file.numbers(&form, "BBox").unwrap_or_default();
+        let (form_x, form_y) = form_matrix(file, &form).transform_point(box_x, box_y);
+        let (x, y) = corner;
+        self.state = GraphicsState::default();
+        self.state.transform = Matrix::translation(x - form_x, y - form_y);
+        self.draw_form(&form, resources)
+    }
+
+    /// Runs one content stream. The operators that nest or that affect parsing are handled here, and
+    /// the rest in [`Self::apply`].
     fn run(&mut self, content: &[u8], resources: &Object) -> Result<()> {
-        const MAX_OPERANDS: usize = 6;
-        let (mut lexer, mut operands, mut saved, mut marks) =
-            (Lexer::new(content, 0), Vec::new(), Vec::new(), 0);
+        let mut lexer = Lexer::new(content, 0);
+        let mut operands = Vec::new();
+        let mut saved_states = Vec::new();
+        let mut span_depth = 0;
         while let Some(token) = lexer.token() {
             self.file.budget.tick()?;
             let operator = match token {
                 Token::Word(operator) => operator,
                 Token::Value(value) => {
-                    operands.drain(..usize::from(operands.len() == MAX_OPERANDS));
+                    if operands.len() == MAX_OPERANDS {
+                        operands.remove(0);
+                    }
                     operands.push(value);
                     continue;
                 }
             };
             match operator {
-                b"q" if saved.len() < MAX_SAVED_STATES => saved.push(self.state.clone()),
-                b"Q" => saved.pop().into_iter().for_each(|state| self.state = state),
-                b"ID" => {
-                    self.images += 1;
-                    lexer.skip_image();
+                b"q" if saved_states.len() < MAX_SAVED_STATES => {
+                    saved_states.push(self.state.clone());
                 }
-                b"BMC" | b"BDC" => {
-                    marks += 1;
-                    let text = operands
-                        .last()
-                        .and_then(|properties| properties.raw("ActualText").text());
-                    if self.replacement.is_none() {
-                        self.replacement = text.map(|text| Replacement {
-                            text,
-                            depth: marks,
-                            placement: None,
-                        });
+                b"Q" => {
+                    if let Some(state) = saved_states.pop() {
+                        self.state = state;
                     }
                 }
+                b"ID" => {
+                    self.image_count += 1;
+                    lexer.skip_inline_image();
+                }
+                b"BMC" | b"BDC" => {
+                    span_depth += 1;
+                    self.begin_span(&operands, span_depth);
+                }
                 b"EMC" => {
-                    self.end_replacement(marks);
-                    marks = marks.saturating_sub(1);
+                    self.end_span(span_depth);
+                    span_depth = span_depth.saturating_sub(1);
                 }
                 _ => self.apply(operator, &operands, resources)?,
             }
             operands.clear();
         }
-        if self.forms.is_empty() {
-            self.end_replacement(0);
+        if self.open_forms.is_empty() {
+            self.end_span(0);
         }
-        if lexer.gave_up {
-            Err(damaged("a value is too deep or too long"))
-        } else {
-            Ok(())
+        if lexer.hit_limit {
+            return Err(damaged("a value is too deep or too long"));
         }
+        Ok(())
     }
 
-    fn end_replacement(&mut self, depth: usize) {
-        if let Some(Replacement {
-            text,
-            placement: Some(placement),
-            ..
-        }) = self.replacement.take_if(|open| open.depth >= depth)
+    /// Begins a span of marked content. Only the outermost span with an `ActualText` counts.
+    fn begin_span(&mut self, operands: &[Object], depth: usize) {
+        if self.actual_text.is_none()
+            && let Some(properties) = operands.last()
+            && let Some(text) = properties.raw("ActualText").text()
         {
-            self.layout
-                .add(&text.replace(char::is_control, " "), placement);
+            self.actual_text = Some(ActualText {
+                text,
+                depth,
+                placement: None,
+            });
         }
     }
 
+    /// Ends the span at `depth`, and any inside it that were left open.
+    fn end_span(&mut self, depth: usize) {
+        let Some(span) = self.actual_text.take_if(|span| span.depth >= depth) else {
+            return;
+        };
+        if let Some(placement) = span.placement {
+            let text = span.text.replace(char::is_control, " ");
+            self.layout.add(&text, placement);
+        }
+    }
+
+    /// Applies one operator. It is ignored if it is unknown or its operands do not fit it.
     fn apply(&mut self, operator: &[u8], operands: &[Object], resources: &Object) -> Result<()> {
         use Object::{Name, Number};
-        let (file, state) = (self.file, &mut self.state);
+        let file = self.file;
+        let state = &mut self.state;
         match (operator, operands) {
-            (
-                b"cm" | b"Tm",
-                &[
-                    Number(a),
-                    Number(b),
-                    Number(c),
-                    Number(d),
-                    Number(e),
-                    Number(f),
-                ],
-            ) => {
-                let matrix = Matrix([a, b, c, d, e, f]);
-                if operator == b"cm" {
+            (b"cm", _) => {
+                if let Some(matrix) = to_matrix(operands) {
                     state.transform = matrix.then(state.transform);
-                } else {
-                    (state.pen, state.line) = (matrix, matrix);
                 }
             }
-            (b"BT", _) => (state.pen, state.line) = Default::default(),
+            (b"Tm", _) => {
+                if let Some(matrix) = to_matrix(operands) {
+                    state.set_text_matrix(matrix);
+                }
+            }
+            (b"BT", _) => state.set_text_matrix(Matrix::default()),
             (b"Tc", &[.., Number(spacing)]) => state.character_spacing = spacing,
             (b"Tw", &[.., Number(spacing)]) => state.word_spacing = spacing,
-            (b"Tz", &[.., Number(percent)]) => state.stretch = percent / 100.0 - 1.0,
+            (b"Tz", &[.., Number(percent)]) => state.extra_width = percent / 100.0 - 1.0,
             (b"TL", &[.., Number(leading)]) => state.leading = leading,
             (b"Ts", &[.., Number(rise)]) => state.rise = rise,
             (b"Td", &[.., Number(x), Number(y)]) => state.move_line(x, y),
@@ -269,31 +288,31 @@ impl Painter<'_> {
                 state.leading = -y;
                 state.move_line(x, y);
             }
-            (b"T*", _) => state.move_line(0.0, -state.leading),
+            (b"T*", _) => state.next_line(),
             (b"Tf", [.., Name(name), Number(size)]) => {
-                self.set_font(&file.get(&file.get(resources, "Font"), name), *size)?
+                let font = resource(file, resources, "Font", name);
+                self.set_font(&font, *size)?;
             }
             (b"gs", [.., Name(name)]) => {
-                if let [font, Number(size)] = file
-                    .get(&file.get(&file.get(resources, "ExtGState"), name), "Font")
-                    .items()
-                {
+                let parameters = resource(file, resources, "ExtGState", name);
+                if let [font, Number(size)] = file.get(&parameters, "Font").items() {
                     self.set_font(&file.resolve(font), *size)?;
                 }
             }
-            (b"Tj" | b"TJ", [.., shown]) => self.show(shown.one_or_more())?,
-            (b"'" | b"\"", [spacing @ .., shown]) => {
+            (b"Tj" | b"TJ", [.., text]) => self.show_text(text.one_or_more())?,
+            (b"'" | b"\"", [spacing @ .., text]) => {
                 if let &[Number(word), Number(character)] = spacing {
-                    (state.word_spacing, state.character_spacing) = (word, character);
+                    state.word_spacing = word;
+                    state.character_spacing = character;
                 }
-                state.move_line(0.0, -state.leading);
-                self.show(shown.one_or_more())?;
+                state.next_line();
+                self.show_text(text.one_or_more())?;
             }
             (b"Do", [.., Name(name)]) => {
-                let object = file.get(&file.get(resources, "XObject"), name);
+                let object = resource(file, resources, "XObject", name);
                 match file.get(&object, "Subtype").name() {
-                    b"Form" => self.form(&object, resources)?,
-                    _ => self.images += 1,
+                    b"Form" => self.draw_form(&object, resources)?,
+                    _ => self.image_count += 1,
                 }
             }
             _ => {}
@@ -301,115 +320,134 @@ impl Painter<'_> {
         Ok(())
     }
 
-    fn set_font(&mut self, object: &Object, size: f64) -> Result<()> {
-        let font = match self.memory.fonts.get(&object.identity()) {
+    fn set_font(&mut self, dictionary: &Object, size: f64) -> Result<()> {
+        let identity = dictionary.identity();
+        let font = match self.cache.fonts.get(&identity) {
             Some((_, font)) => font.clone(),
-            None => Rc::new(Font::load(self.file, object)?),
+            None => {
+                let font = Rc::new(Font::load(self.file, dictionary)?);
+                let entry = (dictionary.clone(), font.clone());
+                self.cache.fonts.insert(identity, entry);
+                font
+            }
         };
-        self.memory
-            .fonts
-            .insert(object.identity(), (object.clone(), font.clone()));
-        (self.state.font, self.state.size) = (Some(font), size);
+        self.state.font = Some(font);
+        self.state.font_size = size;
         Ok(())
     }
 
-    fn form(&mut self, form: &Object, outer_resources: &Object) -> Result<()> {
-        let (file, identity) = (self.file, form.identity());
-        if let Some(&(_, has_images)) = self.memory.wordless.get(&identity) {
-            self.images += usize::from(has_images);
+    fn draw_form(&mut self, form: &Object, outer_resources: &Object) -> Result<()> {
+        let file = self.file;
+        let identity = form.identity();
+        if let Some(&(_, has_images)) = self.cache.textless_forms.get(&identity) {
+            if has_images {
+                self.image_count += 1;
+            }
             return Ok(());
         }
-        if self.forms.contains(&identity) {
+        if self.open_forms.contains(&identity) {
             return Err(bad("a form in it draws itself. Get another copy."));
         }
-        if self.forms.len() == MAX_FORM_DEPTH {
+        if self.open_forms.len() == MAX_FORM_DEPTH {
             return Err(bad(format!(
                 "its forms are nested more than {MAX_FORM_DEPTH} deep. Get another copy."
             )));
         }
-        file.spend(FORM_COST)?;
-        let (content, outer, glyphs, images) = (
-            file.data(form)?,
-            self.state.clone(),
-            self.glyphs,
-            self.images,
-        );
-        self.state.transform = file
-            .numbers(form, "Matrix")
-            .map(Matrix)
-            .unwrap_or_default()
-            .then(outer.transform);
-        self.forms.push(identity);
-        self.run(
-            &content,
-            &file.get(form, "Resources").or(|| outer_resources.clone()),
-        )?;
-        self.forms.pop();
-        self.state = outer;
-        if self.glyphs == glyphs {
-            self.memory
-                .wordless
-                .insert(identity, (form.clone(), self.images > images));
+        file.charge_work(FORM_COST)?;
+        let content = file.stream_data(form)?;
+        let outer_state = self.state.clone();
+        let glyphs_before = self.glyph_count;
+        let images_before = self.image_count;
+
+        self.state.transform = form_matrix(file, form).then(outer_state.transform);
+        let resources = file
+            .get(form, "Resources")
+            .or_else(|| outer_resources.clone());
+        self.open_forms.push(identity);
+        self.run(&content, &resources)?;
+        self.open_forms.pop();
+        self.state = outer_state;
+
+        if self.glyph_count == glyphs_before {
+            let has_images = self.image_count > images_before;
+            let entry = (form.clone(), has_images);
+            self.cache.textless_forms.insert(identity, entry);
         }
         Ok(())
     }
 
-    fn show(&mut self, items: &[Object]) -> Result<()> {
+    /// Shows strings of character codes. A number between them adjusts the spacing.
+    fn show_text(&mut self, items: &[Object]) -> Result<()> {
         if self.state.font.is_none() {
-            self.set_font(&Object::Null, 10.0)?;
+            self.set_font(&Object::Null, DEFAULT_FONT_SIZE)?;
         }
         let Some(font) = self.state.font.clone() else {
             return Ok(());
         };
-        let (size, is_vertical) = (self.state.size, font.is_vertical());
-        // Where the pen goes for each unit of advance.
-        let (x, y) = if is_vertical {
-            (0.0, -1.0)
-        } else {
-            (1.0 + self.state.stretch, 0.0)
-        };
         for item in items {
-            let Object::String(string) = item else {
-                let back = item.number().unwrap_or(0.0) / 1000.0 * size;
-                self.state.pen = Matrix::shift(-back * x, back * y).then(self.state.pen);
-                continue;
-            };
-            font.each_glyph(string, |glyph| {
-                let (state, width) = (&mut self.state, glyph.width * size);
-                let matrix = Matrix::shift(0.0, state.rise)
-                    .then(state.pen)
-                    .then(state.transform);
-                let height = matrix.vector(0.0, size * font.height);
-                let placement = Placement {
-                    start: matrix.point(0.0, 0.0),
-                    end: matrix.point(width * x, width * y),
-                    direction: matrix.vector(size * x, size * y),
-                    size: height.0.hypot(height.1),
-                };
-                let spacing = state.character_spacing
-                    + if glyph.is_space_code {
-                        state.word_spacing
-                    } else {
-                        0.0
-                    };
-                state.pen =
-                    Matrix::shift((width + spacing) * x, (width - spacing) * y).then(state.pen);
-                self.glyphs += 1;
-                match (&mut self.replacement, glyph.text) {
-                    (Some(open), _) => open.placement.get_or_insert(placement).end = placement.end,
-                    (None, Some(text)) => self.layout.add(text, placement),
-                    (None, None) => self.unknown += usize::from(!glyph.is_space_code),
+            match item {
+                Object::String(codes) => {
+                    font.each_glyph(codes, |glyph| self.show_glyph(&font, glyph))?;
                 }
-                self.file.spend(GLYPH_COST)
-            })?;
+                other => self.state.kern(&font, other.number().unwrap_or(0.0)),
+            }
         }
         Ok(())
     }
+
+    fn show_glyph(&mut self, font: &Font, glyph: Glyph) -> Result<()> {
+        let placement = self.state.place_glyph(font, &glyph);
+        self.glyph_count += 1;
+        if let Some(span) = &mut self.actual_text {
+            let whole_span = span.placement.get_or_insert(placement);
+            whole_span.end = placement.end;
+        } else if let Some(text) = glyph.text {
+            self.layout.add(text, placement);
+        } else if !glyph.is_space_code {
+            self.unknown_glyphs += 1;
+        }
+        self.file.charge_work(GLYPH_COST)
+    }
 }
 
-impl State {
-    fn move_line(&mut self, x: f64, y: f64) {
-        self.line = Matrix::shift(x, y).then(self.line);
-        self.pen = self.line;
+/// Appends the data of a page's streams to `content`. They must be parsed as one, since an
+/// instruction may be split between two of them.
+fn join_streams(file: &File, streams: &Object, content: &mut Vec<u8>) -> Result<()> {
+    for stream in streams.one_or_more() {
+        let mut data = file.stream_data(&file.resolve(stream))?;
+        content.append(&mut data);
+        content.push(b'\n');
     }
+    Ok(())
+}
+
+fn resource(file: &File, resources: &Object, category: &str, name: &[u8]) -> Object {
+    let by_name = file.get(resources, category);
+    file.get(&by_name, name)
+}
+
+/// Returns what was entered in a field or typed in a note.
+fn annotation_value(file: &File, annotation: &Object) -> Object {
+    match file.get(annotation, "Subtype").name() {
+        b"Widget" => file.get(annotation, "V").or_else(|| {
+            let field = file.get(annotation, "Parent");
+            file.get(&field, "V")
+        }),
+        b"FreeText" => file.get(annotation, "Contents"),
+        _ => Object::Null,
+    }
+}
+
+fn form_matrix(file: &File, form: &Object) -> Matrix {
+    file.numbers(form, "Matrix").map(Matrix).unwrap_or_default()
+}
+
+/// Makes a matrix of exactly six numbers.
+fn to_matrix(operands: &[Object]) -> Option<Matrix> {
+    let operands: &[Object; 6] = operands.try_into().ok()?;
+    let mut numbers = [0.0; 6];
+    for (number, operand) in numbers.iter_mut().zip(operands) {
+        *number = operand.number()?;
+    }
+    Some(Matrix(numbers))
 }

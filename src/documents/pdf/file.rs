@@ -1,5 +1,9 @@
-//! An open PDF. An object is parsed when it is first asked for, and all parsing and unpacking is metered, so nothing in a
-//! file costs anything unless its text needs it, and nothing costs more than the budget.
+//! An open PDF, which hands out objects and the data of streams.
+//!
+//! An object is parsed when it is first asked for, so the parts of a file that its text does not
+//! need cost nothing. All parsing and decompressing is charged to two counters: work, which starts
+//! again with each page, and memory, which is kept for as long as the file is open. Once either is
+//! over the limit, objects read as null and [`File::check`] fails.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
@@ -7,310 +11,318 @@ use std::rc::Rc;
 
 use memchr::memmem;
 
-use super::crypt::Cipher;
+use super::cipher::Cipher;
 use super::filter;
 use super::lexer::{Lexer, Token};
-use super::object::{Object, Stream};
-use super::xref::{self, Entry, Table};
+use super::object::{Object, ObjectId, Stream};
+use super::object_table::{self, Entry, ObjectTable};
 use crate::documents::budget::{Use, inflated};
 use crate::documents::{Budget, damaged};
-use crate::error::{Code, Result};
+use crate::error::Result;
 
-/// An object can need another to be read: its container, that one's length, and so on.
-const MAX_NESTED_LOADS: usize = 12;
-/// About what one parsed value takes in memory.
+/// Loading one object can need another: its object stream, that stream's length, and so on.
+const MAX_LOAD_DEPTH: usize = 12;
+/// About how much memory one parsed value takes.
 const VALUE_BYTES: usize = 64;
 
-/// An object stream's data, and where each object starts in it.
-pub type Container = (Vec<u8>, HashMap<u32, usize>);
+/// A stream that holds other objects, decompressed.
+pub struct ObjectStream {
+    data: Vec<u8>,
+    /// Where each object starts in `data`, by its number.
+    pub offsets: HashMap<u32, usize>,
+}
 
 pub struct File<'a> {
     pub bytes: &'a [u8],
     pub budget: &'a Budget<'a>,
     pub trailer: Object,
-    table: Table,
-    /// Where the objects really are, for when the table is wrong.
-    scanned: OnceCell<Table>,
-    cipher: Option<Cipher>,
+    pub table: ObjectTable,
+    pub cipher: Option<Cipher>,
+    /// Where the objects really are. It is made when `table` first proves wrong.
+    scanned_table: OnceCell<ObjectTable>,
     objects: RefCell<HashMap<u32, Object>>,
-    containers: RefCell<HashMap<u32, Rc<Container>>>,
-    loads: Cell<usize>,
+    object_streams: RefCell<HashMap<u32, Rc<ObjectStream>>>,
+    load_depth: Cell<usize>,
     limit: usize,
-    /// Bytes unpacked or parsed for the current page.
-    work: Cell<usize>,
+    /// Bytes decompressed or parsed for the current page.
+    work_bytes: Cell<usize>,
     /// Bytes kept for as long as the file is open.
-    held: Cell<usize>,
+    memory_bytes: Cell<usize>,
 }
 
 impl<'a> File<'a> {
-    pub fn open(bytes: &'a [u8], budget: &'a Budget<'a>) -> Result<Self> {
-        // Offsets count from the header, whatever stands before it.
-        let bytes = &bytes[memmem::find(bytes, b"%PDF-").unwrap_or(0)..];
-        let listed = Self::new(bytes, budget).indexed(|file| xref::read(file));
-        match listed {
-            Err(error) if error.code == Code::BadDocument => Self::new(bytes, budget).rebuilt(),
-            other => other,
-        }
-    }
-
-    fn new(bytes: &'a [u8], budget: &'a Budget<'a>) -> Self {
+    /// Makes a file that knows no objects yet. The `open` module sets its table, trailer and cipher.
+    pub fn new(bytes: &'a [u8], budget: &'a Budget<'a>) -> Self {
         Self {
             bytes,
             budget,
             trailer: Object::Null,
-            table: Table::new(),
-            scanned: OnceCell::new(),
+            table: ObjectTable::new(),
             cipher: None,
+            scanned_table: OnceCell::new(),
             objects: RefCell::default(),
-            containers: RefCell::default(),
-            loads: Cell::new(0),
-            limit: budget.inflation(bytes.len()),
-            work: Cell::new(0),
-            held: Cell::new(0),
+            object_streams: RefCell::default(),
+            load_depth: Cell::new(0),
+            limit: budget.max_unpacked_bytes_for(bytes.len()),
+            work_bytes: Cell::new(0),
+            memory_bytes: Cell::new(0),
         }
     }
 
-    fn indexed(mut self, index: impl FnOnce(&Self) -> Result<(Table, Object)>) -> Result<Self> {
-        (self.table, self.trailer) = index(&self)?;
-        self.forget();
-        self.cipher = Cipher::of(&self)?;
-        self.forget();
-        let is_whole = !self.page_tree().is_null();
-        self.check()?;
-        if is_whole {
-            Ok(self)
-        } else {
-            Err(damaged("its pages cannot be found"))
-        }
-    }
-
-    fn rebuilt(mut self) -> Result<Self> {
-        // The objects inside containers can be listed only once those can be decrypted.
-        (self.table, self.trailer) = (xref::scan(self.bytes), xref::find_trailer(&self)?);
-        self.cipher = Cipher::of(&self)?;
-        let found = (
-            xref::with_contained(&self, &self.table)?,
-            self.trailer.clone(),
-        );
-        self.cipher = None;
-        self.indexed(|_| Ok(found))
-    }
-
-    /// Drops what was read before the file was fully known.
-    fn forget(&mut self) {
+    pub fn clear_caches(&mut self) {
         self.objects.get_mut().clear();
-        self.containers.get_mut().clear();
-        self.held.set(0);
+        self.object_streams.get_mut().clear();
+        self.memory_bytes.set(0);
     }
 
     pub fn page_tree(&self) -> Object {
-        self.get(&self.get(&self.trailer, "Root"), "Pages")
+        let catalog = self.get(&self.trailer, "Root");
+        self.get(&catalog, "Pages")
     }
 
     pub fn start_page(&self) {
-        self.work.set(0);
+        self.work_bytes.set(0);
     }
 
-    pub fn spend(&self, bytes: usize) -> Result<()> {
-        self.work.set(self.work.get().saturating_add(bytes));
+    pub fn charge_work(&self, bytes: usize) -> Result<()> {
+        let total = self.work_bytes.get().saturating_add(bytes);
+        self.work_bytes.set(total);
         self.check()
     }
 
-    pub fn hold(&self, bytes: usize) -> Result<()> {
-        self.held.set(self.held.get().saturating_add(bytes));
+    pub fn charge_memory(&self, bytes: usize) -> Result<()> {
+        let total = self.memory_bytes.get().saturating_add(bytes);
+        self.memory_bytes.set(total);
         self.check()
     }
 
-    /// Objects read as null once the budget is spent; this tells that from their being absent.
+    /// Fails if the budget is spent. Objects then read as null, so a caller must check here before
+    /// it reports one as missing.
     pub fn check(&self) -> Result<()> {
-        if self.work.get() > self.limit || self.held.get() / 2 > self.limit {
+        let work = self.work_bytes.get();
+        let memory = self.memory_bytes.get();
+        if work > self.limit || memory / 2 > self.limit {
             return Err(inflated(self.limit));
         }
-        self.budget
-            .use_memory(Use::Parsing, self.work.get() + self.held.get())?;
+        self.budget.use_memory(Use::Parsing, work + memory)?;
         self.budget.tick()
     }
 
-    pub fn get(&self, owner: &Object, key: impl AsRef<[u8]>) -> Object {
-        self.resolve(owner.raw(key))
+    /// Returns the value of `key` in a dictionary or a stream, with any reference followed.
+    pub fn get(&self, dictionary: &Object, key: impl AsRef<[u8]>) -> Object {
+        self.resolve(dictionary.raw(key))
     }
 
-    /// The first `N` items of an array, if they are numbers.
-    pub fn numbers<const N: usize>(&self, owner: &Object, key: &str) -> Option<[f64; N]> {
-        let array = self.get(owner, key);
-        let numbers: Option<Vec<_>> = array
-            .items()
-            .get(..N)?
-            .iter()
-            .map(|item| self.resolve(item).number())
-            .collect();
-        numbers?.try_into().ok()
+    /// Returns the first `N` items of the array under `key`, if they are all numbers.
+    pub fn numbers<const N: usize>(&self, dictionary: &Object, key: &str) -> Option<[f64; N]> {
+        let array = self.get(dictionary, key);
+        let items = array.items().get(..N)?;
+        let mut numbers = [0.0; N];
+        for (number, item) in numbers.iter_mut().zip(items) {
+            *number = self.resolve(item).number()?;
+        }
+        Some(numbers)
     }
 
+    /// Follows a reference. Any other object is returned as it is.
     pub fn resolve(&self, object: &Object) -> Object {
-        let &Object::Reference(id) = object else {
+        let &Object::Reference(number) = object else {
             return object.clone();
         };
-        if let Some(known) = self.objects.borrow().get(&id) {
-            return known.clone();
+        if let Some(cached) = self.objects.borrow().get(&number) {
+            return cached.clone();
         }
-        if self.loads.get() == MAX_NESTED_LOADS || self.spend(VALUE_BYTES).is_err() {
+        let depth = self.load_depth.get();
+        if depth == MAX_LOAD_DEPTH || self.charge_work(VALUE_BYTES).is_err() {
             return Object::Null;
         }
-        self.loads.set(self.loads.get() + 1);
-        let found = self
-            .table
-            .get(&id)
-            .and_then(|entry| self.load(id, *entry).or_else(|| self.reload(id)));
-        let found = self.resolve(&found.unwrap_or_default());
-        self.loads.set(self.loads.get() - 1);
-        if self.hold(VALUE_BYTES).is_ok() {
-            self.objects.borrow_mut().insert(id, found.clone());
+
+        self.load_depth.set(depth + 1);
+        let loaded = self.load(number).unwrap_or_default();
+        let resolved = self.resolve(&loaded);
+        self.load_depth.set(depth);
+
+        if self.charge_memory(VALUE_BYTES).is_ok() {
+            self.objects.borrow_mut().insert(number, resolved.clone());
         }
-        found
+        resolved
     }
 
-    fn reload(&self, id: u32) -> Option<Object> {
-        self.load(
-            id,
-            *self
-                .scanned
-                .get_or_init(|| xref::scan(self.bytes))
-                .get(&id)?,
-        )
+    /// Loads an object from where the table puts it or, failing that, from where a scan finds it.
+    fn load(&self, number: u32) -> Option<Object> {
+        let listed = *self.table.get(&number)?;
+        if let Some(object) = self.load_entry(number, listed) {
+            return Some(object);
+        }
+        let scanned = self
+            .scanned_table
+            .get_or_init(|| object_table::scan(self.bytes));
+        self.load_entry(number, *scanned.get(&number)?)
     }
 
-    fn load(&self, id: u32, entry: Entry) -> Option<Object> {
+    fn load_entry(&self, number: u32, entry: Entry) -> Option<Object> {
         match entry {
             Entry::Free => Some(Object::Null),
-            Entry::At(offset) => self
-                .object_at(offset as usize)
-                .filter(|found| found.0 == id)
-                .map(|found| found.1),
-            Entry::Within(container) => {
-                let container = self.container(container).ok()?;
-                self.parse(&mut Lexer::new(&container.0, *container.1.get(&id)?))
+            Entry::Offset(offset) => {
+                let (found_number, object) = self.object_at(offset as usize)?;
+                (found_number == number).then_some(object)
+            }
+            Entry::InStream(stream_number) => {
+                let stream = self.object_stream(stream_number).ok()?;
+                let offset = *stream.offsets.get(&number)?;
+                self.parse(&mut Lexer::new(&stream.data, offset))
             }
         }
     }
 
-    /// Reads `12 0 obj` and what follows.
+    /// Reads a header such as `12 0 obj` and the object after it. Returns the object's number too.
     pub fn object_at(&self, offset: usize) -> Option<(u32, Object)> {
         let mut lexer = Lexer::new(self.bytes, offset);
-        let id = lexer
-            .index()
-            .zip(lexer.index())
-            .filter(|_| lexer.eat(b"obj"));
-        self.spend(lexer.at.saturating_sub(offset)).ok()?;
-        let id = id.map(|(number, generation)| (number as u32, generation as u16))?;
+        let id = read_object_header(&mut lexer);
+        let header_bytes = lexer.position.saturating_sub(offset);
+        self.charge_work(header_bytes).ok()?;
+        let id = id?;
+
         let mut object = self.parse(&mut lexer)?;
         if let Some(cipher) = &self.cipher {
             object = cipher.decrypt_strings(id, &object);
         }
-        let end = lexer.at;
+
+        let value_end = lexer.position;
         if matches!(object, Object::Dictionary(_)) && lexer.eat(b"stream") {
-            let endings: [&[u8]; 5] = [b"\r\n", b"\n", b"\r", b" \r\n", b" \n"];
-            let ending = endings
-                .iter()
-                .find(|ending| self.bytes[lexer.at..].starts_with(ending));
-            let start = lexer.at + ending.map_or(0, |ending| ending.len());
+            let start = lexer.position + line_ending_length(&self.bytes[lexer.position..]);
             object = Object::Stream(Rc::new(Stream {
                 dictionary: object,
                 id,
                 start,
             }));
         }
-        self.spend(lexer.at - end).ok()?;
-        Some((id.0, object))
+        self.charge_work(lexer.position - value_end).ok()?;
+        let (number, _generation) = id;
+        Some((number, object))
     }
 
-    /// One value that is to be kept.
+    /// Parses one value or reference, and charges for keeping it.
     pub fn parse(&self, lexer: &mut Lexer) -> Option<Object> {
-        let start = lexer.at;
-        let (mut value, items) = (lexer.value(), lexer.items);
-        if let Some(Object::Number(id)) = value
-            && lexer.index().is_some()
+        let start = lexer.position;
+        let mut value = lexer.value();
+        let value_count = lexer.value_count;
+        if let Some(Object::Number(number)) = value
+            && lexer.unsigned().is_some()
             && matches!(lexer.token(), Some(Token::Word(b"R")))
         {
-            value = Some(Object::Reference(id as u32));
+            value = Some(Object::Reference(number as u32));
         }
-        self.hold(lexer.at - start + items * VALUE_BYTES)
-            .ok()
-            .and(value)
+        let size = lexer.position - start + value_count * VALUE_BYTES;
+        self.charge_memory(size).ok()?;
+        value
     }
 
-    pub fn container(&self, id: u32) -> Result<Rc<Container>> {
-        if let Some(known) = self.containers.borrow().get(&id) {
-            return Ok(known.clone());
+    pub fn object_stream(&self, number: u32) -> Result<Rc<ObjectStream>> {
+        if let Some(cached) = self.object_streams.borrow().get(&number) {
+            return Ok(cached.clone());
         }
-        let stream = self.resolve(&Object::Reference(id));
-        if self.loads.get() == MAX_NESTED_LOADS {
+        let object = self.resolve(&Object::Reference(number));
+        if self.load_depth.get() == MAX_LOAD_DEPTH {
             return Err(damaged("its objects contain each other"));
         }
-        let (data, mut starts) = (self.data(&stream)?, HashMap::new());
-        self.hold(data.len())?;
-        let (first, mut lexer) = (
-            self.get(&stream, "First").index().unwrap_or(0),
-            Lexer::new(&data, 0),
-        );
-        while lexer.at < first
-            && let Some((id, offset)) = lexer
-                .index()
-                .zip(lexer.index())
-                .filter(|_| lexer.at <= first)
-        {
-            self.hold(VALUE_BYTES)?;
-            starts.insert(id as u32, first.saturating_add(offset));
-        }
-        let container = Rc::new((data, starts));
-        self.containers.borrow_mut().insert(id, container.clone());
-        Ok(container)
+        let data = self.stream_data(&object)?;
+        self.charge_memory(data.len())?;
+        let header_end = self.get(&object, "First").unsigned().unwrap_or(0);
+        let offsets = self.read_offsets(&data, header_end)?;
+
+        let stream = Rc::new(ObjectStream { data, offsets });
+        let mut cache = self.object_streams.borrow_mut();
+        cache.insert(number, stream.clone());
+        Ok(stream)
     }
 
-    /// A stream's data, decrypted and unpacked.
-    pub fn data(&self, object: &Object) -> Result<Vec<u8>> {
+    /// An object stream starts with the number and the offset of each object. The offsets count from
+    /// the end of that header.
+    fn read_offsets(&self, data: &[u8], header_end: usize) -> Result<HashMap<u32, usize>> {
+        let mut offsets = HashMap::new();
+        let mut lexer = Lexer::new(data, 0);
+        while lexer.position < header_end
+            && let Some(number) = lexer.unsigned()
+            && let Some(offset) = lexer.unsigned()
+            && lexer.position <= header_end
+        {
+            self.charge_memory(VALUE_BYTES)?;
+            offsets.insert(number as u32, header_end.saturating_add(offset));
+        }
+        Ok(offsets)
+    }
+
+    /// Returns a stream's data, decrypted and decompressed.
+    pub fn stream_data(&self, object: &Object) -> Result<Vec<u8>> {
         self.check()?;
         let Object::Stream(stream) = object else {
             return Err(damaged("a stream is missing"));
         };
         let rest = &self.bytes[stream.start..];
-        let is_end = |&length: &usize| {
-            rest.get(length..).is_some_and(|after| {
-                after[..after.len().min(32)]
-                    .trim_ascii_start()
-                    .starts_with(b"endstream")
-            })
+        let stated_length = self.get(object, "Length").unsigned();
+        let Some(length) = stream_length(rest, stated_length) else {
+            self.charge_work(rest.len())?;
+            return Err(damaged("a stream has no end"));
         };
-        let length = self
-            .get(object, "Length")
-            .index()
-            .filter(is_end)
-            .or_else(|| memmem::find(rest, b"endstream"));
-        self.spend(length.unwrap_or(rest.len()))?;
-        let mut data = rest[..length.ok_or_else(|| damaged("a stream has no end"))?].to_vec();
+        self.charge_work(length)?;
+
+        let mut data = rest[..length].to_vec();
         if let Some(cipher) = &self.cipher {
             data = cipher.decrypt_stream(stream.id, data)?;
         }
-        let (filters, settings) = (self.get(object, "Filter"), self.get(object, "DecodeParms"));
+        self.apply_filters(object, data)
+    }
+
+    fn apply_filters(&self, stream: &Object, mut data: Vec<u8>) -> Result<Vec<u8>> {
+        let filters = self.get(stream, "Filter");
+        let all_parameters = self.get(stream, "DecodeParms");
         for (index, name) in filters.one_or_more().iter().enumerate() {
-            let settings = settings
-                .one_or_more()
-                .get(index)
-                .map(|settings| self.resolve(settings))
-                .unwrap_or_default();
-            let (most, mut unpacked) = (self.limit.saturating_sub(self.work.get()), Vec::new());
-            let outcome = filter::undo(
-                self.resolve(name).name(),
-                &settings,
-                &data,
-                most,
-                &mut unpacked,
-            );
-            self.spend(unpacked.len() + VALUE_BYTES)?;
+            let parameters = match all_parameters.one_or_more().get(index) {
+                Some(parameters) => self.resolve(parameters),
+                None => Object::Null,
+            };
+            let limit = self.limit.saturating_sub(self.work_bytes.get());
+            let name = self.resolve(name);
+            let mut decoded = Vec::new();
+            let result = filter::decode(name.name(), &parameters, &data, limit, &mut decoded);
+
+            // What a failed filter wrote is charged too, and a spent budget is the error to report.
+            self.charge_work(decoded.len() + VALUE_BYTES)?;
             self.budget.check()?;
-            outcome?;
-            data = filter::unpredict(unpacked, &settings)?;
+            result?;
+            data = filter::undo_prediction(decoded, &parameters)?;
         }
         Ok(data)
     }
+}
+
+fn read_object_header(lexer: &mut Lexer) -> Option<ObjectId> {
+    let number = lexer.unsigned();
+    let generation = lexer.unsigned();
+    let id = (number? as u32, generation? as u16);
+    if lexer.eat(b"obj") { Some(id) } else { None }
+}
+
+/// Returns the length of the line ending between the keyword `stream` and the data.
+fn line_ending_length(bytes: &[u8]) -> usize {
+    match bytes {
+        [b' ', b'\r', b'\n', ..] => 3,
+        [b'\r' | b' ', b'\n', ..] => 2,
+        [b'\r' | b'\n', ..] => 1,
+        _ => 0,
+    }
+}
+
+/// The length that a stream states is trusted only if `endstream` follows it.
+fn stream_length(bytes: &[u8], stated: Option<usize>) -> Option<usize> {
+    if let Some(length) = stated
+        && let Some(after) = bytes.get(length..)
+    {
+        let next = after[..after.len().min(32)].trim_ascii_start();
+        if next.starts_with(b"endstream") {
+            return Some(length);
+        }
+    }
+    memmem::find(bytes, b"endstream")
 }

@@ -1,27 +1,35 @@
-//! Makes words and lines of placed glyphs. A PDF has no spaces or line ends that can be trusted, only positions. Lines
-//! come in the order in which they were drawn, which is how nearly every writer orders columns.
+//! Joins the glyphs of a page into words and lines. A PDF has no spaces or line endings that can be
+//! trusted, only positions. Lines come out in the order in which they were drawn, which is how nearly
+//! every writer orders columns.
 //!
-//! Every distance here is a share of the font's size.
+//! Every threshold here is a fraction of the font size.
 
 use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::bidi;
 use super::matrix::Point;
 
-/// A wider gap is a space. Kerning stays below it, and the thinnest space above.
-const SPACE: f64 = 0.12;
+/// A wider gap is a space. Kerning stays below it, and the thinnest space is above it.
+const SPACE_GAP: f64 = 0.12;
+/// Where the file draws a space character, a gap this narrow is enough to keep it.
+const EXPLICIT_SPACE_GAP: f64 = 0.03;
 /// Letters spread by less than this are one word, if nothing near them is set more tightly.
-const LETTER_SPACING: f64 = 0.4;
+const MAX_LETTER_SPACING: f64 = 0.4;
 /// Words that were drawn apart join up across a gap below this, which is less than any gutter.
-const NEIGHBOUR: f64 = 0.6;
-/// How far a raised or lowered glyph strays from its line.
-const BASELINE: f64 = 0.5;
-/// The same text this near is drawn twice, to look bold.
-const OVERPRINT: f64 = 0.1;
-const PARAGRAPH: f64 = 1.9;
+const MAX_PHRASE_GAP: f64 = 0.6;
+/// How far a raised or lowered glyph may stray from its line.
+const MAX_BASELINE_SHIFT: f64 = 0.5;
+/// Text that starts further back than this over the text before it is a separate word.
+const MAX_OVERLAP: f64 = 0.5;
+/// Positions this close count as the same. Text is often drawn twice in one place, to look bold.
+const TOLERANCE: f64 = 0.1;
+/// A line this far below the one before starts a new paragraph.
+const PARAGRAPH_GAP: f64 = 1.9;
 
+/// Where a glyph stands on the page.
 #[derive(Clone, Copy)]
 pub struct Placement {
     pub start: Point,
@@ -30,7 +38,8 @@ pub struct Placement {
     pub size: f64,
 }
 
-/// Measured along its own direction of writing, so that turned text reads like any other.
+/// One or more glyphs with no space between them. Positions are measured along the word's own
+/// direction of writing, so that rotated text reads like any other.
 struct Word {
     text: String,
     degrees: i32,
@@ -38,234 +47,330 @@ struct Word {
     end: f64,
     baseline: f64,
     size: f64,
-    /// Where its last glyph starts, and that glyph's offset in the text.
-    last: (f64, usize),
-    /// A space was drawn after it.
-    is_closed: bool,
+    last_glyph_start: f64,
+    /// Where the last glyph's text starts in `text`.
+    last_glyph_index: usize,
+    has_space_after: bool,
 }
 
+/// Words that stand next to each other, as indexes into the page's words. It is never empty.
+type Phrase = Vec<usize>;
+
 impl Word {
-    fn shares_line(&self, other: &Self) -> bool {
-        self.degrees == other.degrees
-            && (self.baseline - other.baseline).abs() < BASELINE * self.size.max(other.size)
+    fn from_glyph(text: &str, placement: Placement) -> Self {
+        let (direction_x, direction_y) = placement.direction;
+        let angle = direction_y.atan2(direction_x).to_degrees();
+        let degrees = (angle.round() as i32).rem_euclid(360);
+        let (sin, cos) = f64::from(degrees).to_radians().sin_cos();
+        let along = |(x, y): Point| x * cos + y * sin;
+        let across = |(x, y): Point| y * cos - x * sin;
+        let start = along(placement.start);
+        Self {
+            text: bidi::to_visual_order(text.trim()),
+            degrees,
+            start,
+            end: along(placement.end),
+            baseline: across(placement.start),
+            size: placement.size.max(0.01),
+            last_glyph_start: start,
+            last_glyph_index: 0,
+            has_space_after: text.ends_with(' '),
+        }
     }
 
+    fn shares_line(&self, other: &Self) -> bool {
+        let max_shift = MAX_BASELINE_SHIFT * self.size.max(other.size);
+        self.degrees == other.degrees && (self.baseline - other.baseline).abs() < max_shift
+    }
+
+    /// Returns the gap before `next` as a fraction of the font size. It is negative if they overlap.
     fn gap(&self, next: &Self) -> f64 {
         (next.start - self.end) / self.size.max(next.size)
+    }
+
+    /// Adds a glyph to this word. Returns false if the glyph starts another word instead.
+    fn try_append(&mut self, glyph: &Self) -> bool {
+        if let Some(letter) = self.accented_letter(glyph) {
+            self.text.replace_range(self.last_glyph_index.., &letter);
+        } else if self.is_continued_by(glyph) {
+            self.last_glyph_start = glyph.start;
+            self.last_glyph_index = self.text.len();
+            self.text.push_str(&glyph.text);
+        } else {
+            return false;
+        }
+        self.end = self.end.max(glyph.end);
+        self.has_space_after = glyph.has_space_after;
+        true
+    }
+
+    fn is_continued_by(&self, glyph: &Self) -> bool {
+        let gap = self.gap(glyph);
+        let tolerance = TOLERANCE * self.size.max(glyph.size);
+        gap < SPACE_GAP && gap > -MAX_OVERLAP && glyph.start >= self.last_glyph_start - tolerance
+    }
+
+    /// TeX draws an accent as a glyph of its own, over its letter. If `glyph` and this word's last
+    /// glyph are such a pair, in either order, this returns the two combined.
+    fn accented_letter(&self, glyph: &Self) -> Option<String> {
+        let tolerance = TOLERANCE * self.size.max(glyph.size);
+        let overlap_start = glyph.start.max(self.last_glyph_start);
+        let overlap_end = glyph.end.min(self.end);
+        if overlap_start + tolerance < overlap_end {
+            let last = &self.text[self.last_glyph_index..];
+            add_accent(&glyph.text, last).or_else(|| add_accent(last, &glyph.text))
+        } else {
+            None
+        }
+    }
+}
+
+struct Bounds {
+    left: f64,
+    bottom: f64,
+    right: f64,
+    top: f64,
+}
+
+impl Bounds {
+    /// Takes any two opposite corners. Returns `None` if the box has no area.
+    fn from_corners([x1, y1, x2, y2]: [f64; 4]) -> Option<Self> {
+        let bounds = Self {
+            left: x1.min(x2),
+            bottom: y1.min(y2),
+            right: x1.max(x2),
+            top: y1.max(y2),
+        };
+        let has_area = bounds.left < bounds.right && bounds.bottom < bounds.top;
+        has_area.then_some(bounds)
+    }
+
+    fn excludes(&self, (x, y): Point, margin: f64) -> bool {
+        x + margin < self.left
+            || x - margin > self.right
+            || y + margin < self.bottom
+            || y - margin > self.top
     }
 }
 
 pub struct Layout {
-    bounds: Option<[f64; 4]>,
+    bounds: Option<Bounds>,
     words: Vec<Word>,
-    /// Where each glyph so far stands, by the hash of its text and its square in a grid.
-    seen: HashMap<(u64, i32, i32), Point>,
+    /// The position of each glyph so far, by the hash of its text and its cell in a grid.
+    positions: HashMap<(u64, i32, i32), Point>,
 }
 
 impl Layout {
     pub fn new(media_box: Option<[f64; 4]>) -> Self {
-        let bounds = media_box.map(|[a, b, c, d]| [a.min(c), b.min(d), a.max(c), b.max(d)]);
         Self {
-            bounds: bounds.filter(|[left, bottom, right, top]| left < right && bottom < top),
+            bounds: media_box.and_then(Bounds::from_corners),
             words: Vec::new(),
-            seen: HashMap::new(),
+            positions: HashMap::new(),
         }
     }
 
-    pub fn add(
-        &mut self,
-        text: &str,
-        Placement {
-            start,
-            end,
-            direction,
-            size,
-        }: Placement,
-    ) {
-        let is_outside = |[left, bottom, right, top]: [f64; 4]| {
-            start.0 + size < left
-                || start.0 - size > right
-                || start.1 + size < bottom
-                || start.1 - size > top
-        };
-        if !(start.0 + start.1 + end.0 + end.1 + size).is_finite()
-            || self.bounds.is_some_and(is_outside)
+    /// Adds the text of one glyph, or text that stands for several.
+    pub fn add(&mut self, text: &str, placement: Placement) {
+        if !self.is_on_page(placement) {
+            return;
+        }
+        let glyph = Word::from_glyph(text, placement);
+        if glyph.text.is_empty() {
+            self.add_space(&glyph);
+            return;
+        }
+        if !self.record_position(&glyph) {
+            return;
+        }
+        if let Some(word) = self.words.last_mut()
+            && word.shares_line(&glyph)
+            && !word.has_space_after
+            && !text.starts_with(' ')
+            && word.try_append(&glyph)
         {
             return;
         }
-        let degrees = (direction.1.atan2(direction.0).to_degrees().round() as i32).rem_euclid(360);
-        let (sin, cos) = f64::from(degrees).to_radians().sin_cos();
-        let (baseline, [start, end]) = (
-            start.1 * cos - start.0 * sin,
-            [start, end].map(|(x, y)| x * cos + y * sin),
-        );
-        let (size, is_closed) = (size.max(0.01), text.ends_with(' '));
-        let glyph = Word {
-            text: bidi::as_drawn(text.trim()),
-            degrees,
-            start,
-            end,
-            baseline,
-            size,
-            last: (start, 0),
-            is_closed,
-        };
-        if self.is_overprint(&glyph) {
-            return;
-        }
-        match self
-            .words
-            .last_mut()
-            .filter(|word| word.shares_line(&glyph))
-        {
-            // Some writers draw a space and then step back over it.
-            Some(word) if glyph.text.is_empty() => word.is_closed |= is_closed && end > word.end,
-            _ if glyph.text.is_empty() => {}
-            Some(word) if !word.is_closed && !text.starts_with(' ') => {
-                let rest = extend(word, glyph);
-                self.words.extend(rest);
-            }
-            _ => self.words.push(glyph),
-        }
+        self.words.push(glyph);
     }
 
-    fn is_overprint(&mut self, glyph: &Word) -> bool {
-        let (along, across) = (OVERPRINT * glyph.size, 2.0 * OVERPRINT * glyph.size);
-        // Glyphs with no width stand in one place even when they are meant to follow each other.
-        if glyph.text.is_empty() || glyph.end - glyph.start <= along {
+    fn is_on_page(&self, placement: Placement) -> bool {
+        let (start_x, start_y) = placement.start;
+        let (end_x, end_y) = placement.end;
+        if !(start_x + start_y + end_x + end_y + placement.size).is_finite() {
             return false;
         }
-        // No square is wide enough for two of the narrowest letters.
-        let square = |at: f64| (at / across).floor().clamp(-1e9, 1e9) as i32;
-        let around = |at: f64, reach: f64| square(at - reach)..=square(at + reach);
-        let hash =
-            xxhash_rust::xxh3::xxh3_64_with_seed(glyph.text.as_bytes(), glyph.degrees as u64);
-        let is_near = |&(x, y): &Point| {
-            (x - glyph.start).abs() < along && (y - glyph.baseline).abs() < across
-        };
-        let is_repeat = around(glyph.start, along).any(|x| {
-            around(glyph.baseline, across)
-                .any(|y| self.seen.get(&(hash, x, y)).is_some_and(is_near))
-        });
-        if !is_repeat {
-            self.seen.insert(
-                (hash, square(glyph.start), square(glyph.baseline)),
-                (glyph.start, glyph.baseline),
-            );
+        match &self.bounds {
+            Some(bounds) => !bounds.excludes(placement.start, placement.size),
+            None => true,
         }
-        is_repeat
+    }
+
+    /// Some writers draw a space and then step back over it, so a space ends a word only if it
+    /// reaches past that word.
+    fn add_space(&mut self, space: &Word) {
+        if let Some(word) = self.words.last_mut()
+            && word.shares_line(space)
+            && space.has_space_after
+            && space.end > word.end
+        {
+            word.has_space_after = true;
+        }
+    }
+
+    /// Records where a glyph stands. Returns false if the same text was already drawn there.
+    fn record_position(&mut self, glyph: &Word) -> bool {
+        let reach_along = TOLERANCE * glyph.size;
+        let reach_across = 2.0 * TOLERANCE * glyph.size;
+        // Glyphs with no width stand in one place even when they are meant to follow each other.
+        if glyph.end - glyph.start <= reach_along {
+            return true;
+        }
+        // No cell is wide enough for two of the narrowest letters.
+        let cell = |position: f64| (position / reach_across).floor().clamp(-1e9, 1e9) as i32;
+        let cells_near =
+            |position: f64, reach: f64| cell(position - reach)..=cell(position + reach);
+        let hash = xxh3_64_with_seed(glyph.text.as_bytes(), glyph.degrees as u64);
+
+        for column in cells_near(glyph.start, reach_along) {
+            for row in cells_near(glyph.baseline, reach_across) {
+                if let Some((start, baseline)) = self.positions.get(&(hash, column, row))
+                    && (start - glyph.start).abs() < reach_along
+                    && (baseline - glyph.baseline).abs() < reach_across
+                {
+                    return false;
+                }
+            }
+        }
+        let key = (hash, cell(glyph.start), cell(glyph.baseline));
+        self.positions.insert(key, (glyph.start, glyph.baseline));
+        true
     }
 
     pub fn finish(self) -> String {
-        let (words, mut text) = (&self.words, String::new());
-        let (mut phrases, mut above) = (self.phrases(), None::<&Word>);
-        let is_one_line =
-            |a: &Vec<usize>, b: &Vec<usize>| words[a[a.len() - 1]].shares_line(&words[b[0]]);
-        for line in phrases.chunk_by_mut(is_one_line) {
+        let words = &self.words;
+        let is_same_line = |a: &Phrase, b: &Phrase| words[a[a.len() - 1]].shares_line(&words[b[0]]);
+        let mut phrases = self.phrases();
+        let mut text = String::new();
+        let mut previous_first_word = None;
+
+        for line in phrases.chunk_by_mut(is_same_line) {
             line.sort_by(|a, b| words[a[0]].start.total_cmp(&words[b[0]].start));
             let line: Vec<_> = line.iter().flatten().map(|&index| &words[index]).collect();
-            let first = line[0];
-            let spelt = bidi::as_read(spell(&line));
-            if let Some(above) = above {
-                let drop = (above.baseline - first.baseline) / above.size.max(first.size);
-                let is_next = above.degrees == first.degrees && (0.0..PARAGRAPH).contains(&drop);
-                let is_hyphenated = text
-                    .strip_suffix('-')
-                    .is_some_and(|start| start.ends_with(char::is_alphabetic));
-                match is_next {
-                    true if is_hyphenated && spelt.starts_with(char::is_lowercase) => {
-                        text.truncate(text.len() - 1)
-                    }
-                    true => text.push('\n'),
-                    false => text.push_str("\n\n"),
+            let line_text = bidi::to_logical_order(join_words(&line));
+            if let Some(previous) = previous_first_word {
+                if !is_same_paragraph(previous, line[0]) {
+                    text.push_str("\n\n");
+                } else if is_hyphenated(&text, &line_text) {
+                    text.pop();
+                } else {
+                    text.push('\n');
                 }
             }
-            text.push_str(&spelt);
-            above = Some(first);
+            text.push_str(&line_text);
+            previous_first_word = Some(line[0]);
         }
         text
     }
 
-    /// Runs of words that stand next to each other, however they were drawn, in the order of their first drawing.
-    fn phrases(&self) -> Vec<Vec<usize>> {
+    /// Groups the words that stand next to each other, in whatever order they were drawn. The groups
+    /// are sorted by when their earliest word was drawn.
+    fn phrases(&self) -> Vec<Phrase> {
         let words = &self.words;
         let mut order: Vec<_> = (0..words.len()).collect();
         order.sort_by(|&a, &b| {
-            words[a]
-                .degrees
-                .cmp(&words[b].degrees)
-                .then(words[a].baseline.total_cmp(&words[b].baseline))
+            let by_angle = words[a].degrees.cmp(&words[b].degrees);
+            by_angle.then(words[a].baseline.total_cmp(&words[b].baseline))
         });
-        let is_level = |a: &Word, b: &Word| {
-            a.degrees == b.degrees && b.baseline - a.baseline < OVERPRINT * a.size.min(b.size)
-        };
+
         let mut phrases = Vec::new();
-        for row in order.chunk_by_mut(|&a, &b| is_level(&words[a], &words[b])) {
+        for row in order.chunk_by_mut(|&a, &b| is_same_baseline(&words[a], &words[b])) {
             row.sort_by(|&a, &b| words[a].start.total_cmp(&words[b].start));
-            let runs =
-                row.chunk_by(|&a, &b| (-2.0 * SPACE..NEIGHBOUR).contains(&words[a].gap(&words[b])));
-            phrases.extend(runs.map(<[usize]>::to_vec));
+            for phrase in row.chunk_by(|&a, &b| is_adjacent(&words[a], &words[b])) {
+                phrases.push(phrase.to_vec());
+            }
         }
         phrases.sort_by_cached_key(|phrase| phrase.iter().min().copied());
         phrases
     }
 }
 
-/// Adds a glyph to the word before it, or gives it back if it starts another.
-fn extend(word: &mut Word, glyph: Word) -> Option<Word> {
-    let (last_start, last_at) = word.last;
-    let (last, size) = (&word.text[last_at..], word.size.max(glyph.size));
-    let covers = glyph.start.max(last_start) + OVERPRINT * size < glyph.end.min(word.end);
-    let accented = |letter: &str, sign: &str| {
-        let mark = accent(sign).filter(|_| covers && letter.chars().all(char::is_alphabetic))?;
-        Some(
-            letter
-                .replace('ı', "i")
-                .chars()
-                .chain([mark])
-                .nfc()
-                .collect::<String>(),
-        )
+fn is_same_baseline(lower: &Word, upper: &Word) -> bool {
+    let tolerance = TOLERANCE * lower.size.min(upper.size);
+    lower.degrees == upper.degrees && upper.baseline - lower.baseline < tolerance
+}
+
+fn is_adjacent(word: &Word, next: &Word) -> bool {
+    (-2.0 * SPACE_GAP..MAX_PHRASE_GAP).contains(&word.gap(next))
+}
+
+/// Compares two lines by their first words.
+fn is_same_paragraph(above: &Word, below: &Word) -> bool {
+    let distance = (above.baseline - below.baseline) / above.size.max(below.size);
+    above.degrees == below.degrees && (0.0..PARAGRAPH_GAP).contains(&distance)
+}
+
+/// Whether `text` ends in a word that is broken with a hyphen and goes on in `next_line`.
+fn is_hyphenated(text: &str, next_line: &str) -> bool {
+    let Some(before_hyphen) = text.strip_suffix('-') else {
+        return false;
     };
-    if let Some(letter) = accented(&glyph.text, last).or_else(|| accented(last, &glyph.text)) {
-        word.text.replace_range(last_at.., &letter);
-    } else if word.gap(&glyph) < SPACE
-        && glyph.start >= last_start - OVERPRINT * size
-        && word.gap(&glyph) > -BASELINE
-    {
-        word.last = (glyph.start, word.text.len());
-        word.text.push_str(&glyph.text);
-    } else {
-        return Some(glyph);
+    before_hyphen.ends_with(char::is_alphabetic) && next_line.starts_with(char::is_lowercase)
+}
+
+/// Returns the accented letter, if `letter` is a letter and `accent` is an accent.
+fn add_accent(letter: &str, accent: &str) -> Option<String> {
+    let mark = combining_mark(accent)?;
+    if !letter.chars().all(char::is_alphabetic) {
+        return None;
     }
-    (word.end, word.is_closed) = (word.end.max(glyph.end), glyph.is_closed);
-    None
+    let mut decomposed = letter.replace('ı', "i");
+    decomposed.push(mark);
+    Some(decomposed.nfc().collect())
 }
 
-/// TeX draws an accent as a glyph of its own, over its letter.
-fn accent(text: &str) -> Option<char> {
-    let signs = [
-        "`", "´", "ˆ", "˜", "¯", "˘", "˙", "¨", "˚", "˝", "ˇ", "¸", "˛",
-    ];
-    let marks = "\u{300}\u{301}\u{302}\u{303}\u{304}\u{306}\u{307}\u{308}\u{30A}\u{30B}\u{30C}\u{327}\u{328}";
-    marks
-        .chars()
-        .nth(signs.iter().position(|sign| *sign == text)?)
+fn combining_mark(accent: &str) -> Option<char> {
+    match accent {
+        "`" => Some('\u{300}'),
+        "´" => Some('\u{301}'),
+        "ˆ" => Some('\u{302}'),
+        "˜" => Some('\u{303}'),
+        "¯" => Some('\u{304}'),
+        "˘" => Some('\u{306}'),
+        "˙" => Some('\u{307}'),
+        "¨" => Some('\u{308}'),
+        "˚" => Some('\u{30A}'),
+        "˝" => Some('\u{30B}'),
+        "ˇ" => Some('\u{30C}'),
+        "¸" => Some('\u{327}'),
+        "˛" => Some('\u{328}'),
+        _ => None,
+    }
 }
 
-fn spell(line: &[&Word]) -> String {
-    let gaps = || line.windows(2).map(|pair| pair[0].gap(pair[1]));
-    let is_spread = line.len() > 2 && line.iter().all(|word| word.last.1 == 0);
-    let tightest = gaps().fold(f64::INFINITY, f64::min);
-    let space = if is_spread && tightest < LETTER_SPACING {
-        (tightest * 1.3).max(SPACE)
-    } else {
-        SPACE
-    };
+/// Returns the text of a line, with a space wherever the gap between two words calls for one.
+fn join_words(line: &[&Word]) -> String {
+    let space_gap = space_gap(line);
     let mut text = line[0].text.clone();
-    for (pair, gap) in line.windows(2).zip(gaps()) {
-        let is_apart = gap >= space || gap < -BASELINE || pair[0].is_closed && gap > 0.03;
-        text.extend([if is_apart { " " } else { "" }, &pair[1].text]);
+    for &[word, next] in line.array_windows() {
+        let gap = word.gap(next);
+        let has_explicit_space = word.has_space_after && gap > EXPLICIT_SPACE_GAP;
+        if gap >= space_gap || gap < -MAX_OVERLAP || has_explicit_space {
+            text.push(' ');
+        }
+        text.push_str(&next.text);
     }
     text
+}
+
+/// Returns the narrowest gap that is a space in this line. In a letter-spaced line every glyph is a
+/// word of its own, so a space there must be clearly wider than the tightest gap.
+fn space_gap(line: &[&Word]) -> f64 {
+    let is_letter_spaced = line.len() > 2 && line.iter().all(|word| word.last_glyph_index == 0);
+    let gaps = line.array_windows().map(|[word, next]| word.gap(next));
+    let tightest = gaps.fold(f64::INFINITY, f64::min);
+    if is_letter_spaced && tightest < MAX_LETTER_SPACING {
+        (tightest * 1.3).max(SPACE_GAP)
+    } else {
+        SPACE_GAP
+    }
 }

@@ -1,10 +1,15 @@
-//! PDF syntax, for the file's objects and for page contents alike. It reads one value at a time, passes over what it does
-//! not understand, and bounds both the depth and the size of a value.
+//! Parses PDF syntax, both in a file's objects and in a page's content. It reads one value at a time,
+//! skips what it does not understand, and limits both the depth and the size of a value.
 
-use super::object::Object;
+use memchr::memmem;
+
+use super::object::{Bytes, Object};
 
 const MAX_DEPTH: usize = 64;
-const MAX_ITEMS: usize = 1_000_000;
+/// The limit on the values inside one array or dictionary, at all depths together.
+const MAX_VALUES: usize = 1_000_000;
+/// The rest of a longer number is ignored.
+const MAX_DIGITS: usize = 40;
 
 pub enum Token<'a> {
     Value(Object),
@@ -14,17 +19,18 @@ pub enum Token<'a> {
 
 pub struct Lexer<'a> {
     bytes: &'a [u8],
-    pub at: usize,
+    pub position: usize,
     /// How many values the last token was made of.
-    pub items: usize,
-    /// It met a value past its limits, and went no further.
-    pub gave_up: bool,
+    pub value_count: usize,
+    /// Whether a value was too deep or too large. No more tokens are read after that.
+    pub hit_limit: bool,
 }
 
 pub fn is_space(byte: u8) -> bool {
     matches!(byte, 0 | b'\t' | b'\n' | 0x0C | b'\r' | b' ')
 }
 
+/// Whether the byte can be part of a name or a keyword.
 fn is_regular(byte: u8) -> bool {
     !is_space(byte)
         && !matches!(
@@ -33,78 +39,95 @@ fn is_regular(byte: u8) -> bool {
         )
 }
 
-pub fn from_hex(digits: &[u8]) -> Vec<u8> {
-    let digits: Vec<u8> = digits
+/// Decodes pairs of hexadecimal digits and ignores all other bytes. A lone last digit is padded with 0.
+pub fn from_hex(text: &[u8]) -> Vec<u8> {
+    let digits: Vec<u8> = text
         .iter()
-        .filter_map(|&byte| Some(char::from(byte).to_digit(16)? as u8))
+        .filter_map(|&byte| char::from(byte).to_digit(16))
+        .map(|digit| digit as u8)
         .collect();
     digits
         .chunks(2)
-        .map(|pair| pair[0] << 4 | pair.get(1).unwrap_or(&0))
+        .map(|pair| (pair[0] << 4) | pair.get(1).unwrap_or(&0))
         .collect()
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(bytes: &'a [u8], at: usize) -> Self {
+    pub fn new(bytes: &'a [u8], position: usize) -> Self {
         Self {
             bytes,
-            at: at.min(bytes.len()),
-            items: 0,
-            gave_up: false,
+            position: position.min(bytes.len()),
+            value_count: 0,
+            hit_limit: false,
         }
     }
 
     pub fn token(&mut self) -> Option<Token<'a>> {
-        self.items = 0;
-        self.read(0)
+        self.value_count = 0;
+        self.read_token(0)
     }
 
+    /// Consumes the next token, and returns it if it is a value.
     pub fn value(&mut self) -> Option<Object> {
-        if let Token::Value(value) = self.token()? {
-            Some(value)
-        } else {
-            None
+        match self.token()? {
+            Token::Value(value) => Some(value),
+            Token::Word(_) => None,
         }
     }
 
-    pub fn index(&mut self) -> Option<usize> {
-        self.value()?.index()
+    /// Consumes the next token, and returns it if it is a number that is not negative.
+    pub fn unsigned(&mut self) -> Option<usize> {
+        self.value()?.unsigned()
     }
 
-    /// Takes `word` if it comes next.
+    /// Consumes `word` if it comes next, after any spaces and comments.
     pub fn eat(&mut self, word: &[u8]) -> bool {
         self.skip_spaces();
         let is_next = self.rest().starts_with(word);
-        self.at += if is_next { word.len() } else { 0 };
+        if is_next {
+            self.position += word.len();
+        }
         is_next
     }
 
-    /// Passes the data of an inline image, which has no length: it ends at an `EI` that stands alone before plain text.
-    pub fn skip_image(&mut self) {
+    /// Skips the data of an inline image. It states no length, and its bytes may happen to spell its
+    /// closing keyword, so it is taken to end at an `EI` that has plain text after it.
+    pub fn skip_inline_image(&mut self) {
         let rest = self.rest();
-        let is_end = |&at: &usize| {
-            let mut after = rest[at + 2..].iter().take(10);
-            let is_plain = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
-            after.next().is_none_or(u8::is_ascii_whitespace) && after.all(is_plain)
-        };
-        self.at += memchr::memmem::find_iter(rest, b"EI")
-            .find(is_end)
-            .map_or(rest.len(), |at| at + 2);
+        for keyword in memmem::find_iter(rest, b"EI") {
+            let end = keyword + "EI".len();
+            if can_follow_image(&rest[end..]) {
+                self.position += end;
+                return;
+            }
+        }
+        self.position += rest.len();
     }
 
     fn rest(&self) -> &'a [u8] {
-        &self.bytes[self.at..]
+        &self.bytes[self.position..]
     }
 
     fn take_while(&mut self, test: impl Fn(u8) -> bool) -> &'a [u8] {
         let rest = self.rest();
         let length = rest.iter().take_while(|&&byte| test(byte)).count();
-        self.at += length;
+        self.position += length;
         &rest[..length]
     }
 
-    fn byte(&mut self) -> Option<u8> {
-        self.rest().first().copied().inspect(|_| self.at += 1)
+    fn next_byte(&mut self) -> Option<u8> {
+        let byte = *self.rest().first()?;
+        self.position += 1;
+        Some(byte)
+    }
+
+    /// Consumes `byte` if it is the very next one.
+    fn eat_byte(&mut self, byte: u8) -> bool {
+        let is_next = self.rest().first() == Some(&byte);
+        if is_next {
+            self.position += 1;
+        }
+        is_next
     }
 
     fn skip_spaces(&mut self) {
@@ -115,72 +138,81 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn read(&mut self, depth: usize) -> Option<Token<'a>> {
-        self.items += 1;
-        self.gave_up |= depth > MAX_DEPTH || self.items > MAX_ITEMS;
-        if self.gave_up {
+    fn read_token(&mut self, depth: usize) -> Option<Token<'a>> {
+        self.value_count += 1;
+        if depth > MAX_DEPTH || self.value_count > MAX_VALUES {
+            self.hit_limit = true;
+        }
+        if self.hit_limit {
             return None;
         }
         self.skip_spaces();
-        let (start, first) = (self.at, self.byte()?);
-        let is_doubled = matches!(first, b'<' | b'>') && self.rest().first() == Some(&first);
-        self.at += usize::from(is_doubled);
-        Some(Token::Value(match first {
+        let start = self.position;
+        let first = self.next_byte()?;
+        let is_doubled = matches!(first, b'<' | b'>') && self.eat_byte(first);
+        let value = match first {
             b'/' => Object::Name(unescape_name(self.take_while(is_regular))),
-            b'(' => Object::String(self.string()?.into()),
-            b'[' => Object::Array(self.list(depth)?.into()),
-            b'<' if is_doubled => dictionary(self.list(depth)?),
-            b'<' => {
-                let digits = self.take_while(|byte| byte != b'>');
-                self.byte()?;
-                Object::String(from_hex(digits).into())
-            }
-            b'0'..=b'9' | b'+' | b'-' | b'.' => Object::Number(self.number(start)),
+            b'(' => Object::String(self.read_literal_string()?.into()),
+            b'[' => Object::Array(self.read_items(depth)?.into()),
+            b'<' if is_doubled => to_dictionary(self.read_items(depth)?),
+            b'<' => Object::String(self.read_hex_string()?.into()),
+            b'0'..=b'9' | b'+' | b'-' | b'.' => Object::Number(self.read_number(start)),
             _ => {
-                self.take_while(|byte| is_regular(first) && is_regular(byte));
-                match &self.bytes[start..self.at] {
+                if is_regular(first) {
+                    self.take_while(is_regular);
+                }
+                match &self.bytes[start..self.position] {
                     b"true" => Object::Bool(true),
                     b"false" => Object::Bool(false),
                     b"null" => Object::Null,
                     word => return Some(Token::Word(word)),
                 }
             }
-        }))
+        };
+        Some(Token::Value(value))
     }
 
-    fn number(&mut self, start: usize) -> f64 {
+    /// Reads the number that begins at `start`. Anything from a second point or an inner minus sign
+    /// onwards is consumed but ignored.
+    fn read_number(&mut self, start: usize) -> f64 {
         self.take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
-        let text = &self.bytes[start..self.at];
-        let (mut digits, mut scale) = (0.0, None);
-        for &byte in text
-            .iter()
-            .skip_while(|byte| matches!(byte, b'+' | b'-'))
-            .take(40)
-        {
+        let text = &self.bytes[start..self.position];
+        let unsigned = text.iter().skip_while(|byte| matches!(byte, b'+' | b'-'));
+
+        let mut digits = 0.0;
+        let mut divisor = 1.0;
+        let mut is_after_point = false;
+        for &byte in unsigned.take(MAX_DIGITS) {
             match byte {
                 b'0'..=b'9' => {
-                    (digits, scale) = (
-                        digits * 10.0 + f64::from(byte - b'0'),
-                        scale.map(|scale| scale * 10.0),
-                    )
+                    digits = digits * 10.0 + f64::from(byte - b'0');
+                    if is_after_point {
+                        divisor *= 10.0;
+                    }
                 }
-                b'.' if scale.is_none() => scale = Some(1.0),
+                b'.' if !is_after_point => is_after_point = true,
                 _ => break,
             }
         }
-        digits / scale.unwrap_or(1.0) * if text.starts_with(b"-") { -1.0 } else { 1.0 }
+        let magnitude = digits / divisor;
+        if text.starts_with(b"-") {
+            -magnitude
+        } else {
+            magnitude
+        }
     }
 
-    fn list(&mut self, depth: usize) -> Option<Vec<Object>> {
+    /// Reads the items of an array or a dictionary, up to its closing bracket.
+    fn read_items(&mut self, depth: usize) -> Option<Vec<Object>> {
         let mut items = Vec::new();
         loop {
-            match self.read(depth + 1)? {
+            match self.read_token(depth + 1)? {
                 Token::Value(value) => items.push(value),
                 Token::Word(b"]" | b">>" | b"endobj") => return Some(items),
                 Token::Word(b"R") => {
-                    if let [.., Object::Number(id), Object::Number(_)] = items[..] {
+                    if let [.., Object::Number(number), Object::Number(_)] = items[..] {
                         items.truncate(items.len() - 2);
-                        items.push(Object::Reference(id as u32));
+                        items.push(Object::Reference(number as u32));
                     }
                 }
                 Token::Word(_) => {}
@@ -188,65 +220,97 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn string(&mut self) -> Option<Vec<u8>> {
-        let (mut bytes, mut depth) = (Vec::new(), 0_usize);
+    fn read_hex_string(&mut self) -> Option<Vec<u8>> {
+        let digits = self.take_while(|byte| byte != b'>');
+        let _closing_bracket = self.next_byte()?;
+        Some(from_hex(digits))
+    }
+
+    /// Reads a string in parentheses, which may hold balanced parentheses of its own.
+    fn read_literal_string(&mut self) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut depth = 0_usize;
         loop {
-            match self.byte()? {
-                b'\\' => bytes.extend(self.escape()),
-                b')' if depth == 0 => return Some(bytes),
-                byte => {
-                    depth = depth + usize::from(byte == b'(') - usize::from(byte == b')');
-                    bytes.push(byte);
+            let byte = self.next_byte()?;
+            match byte {
+                b'\\' => {
+                    if let Some(escaped) = self.read_escape() {
+                        bytes.push(escaped);
+                    }
+                    continue;
                 }
+                b')' if depth == 0 => return Some(bytes),
+                b')' => depth -= 1,
+                b'(' => depth += 1,
+                _ => {}
             }
+            bytes.push(byte);
         }
     }
 
-    fn escape(&mut self) -> Option<u8> {
-        let octal = self
-            .rest()
-            .iter()
-            .take(3)
-            .take_while(|byte| matches!(byte, b'0'..=b'7'));
-        let (length, code) = octal.fold((0, 0_u8), |(length, code), digit| {
-            (length + 1, code << 3 | (digit - b'0'))
-        });
-        self.at += length;
-        if length > 0 {
-            return Some(code);
-        }
-        match self.byte()? {
+    /// Reads what follows a backslash. An escaped line ending stands for nothing.
+    fn read_escape(&mut self) -> Option<u8> {
+        match self.next_byte()? {
+            first @ b'0'..=b'7' => Some(self.read_octal(first)),
             b'n' => Some(b'\n'),
             b'r' => Some(b'\r'),
             b't' => Some(b'\t'),
-            b'b' => Some(8),
+            b'b' => Some(0x08),
             b'f' => Some(0x0C),
-            end @ (b'\r' | b'\n') => {
-                self.at += usize::from(end == b'\r' && self.rest().starts_with(b"\n"));
+            b'\r' => {
+                self.eat_byte(b'\n');
                 None
             }
+            b'\n' => None,
             other => Some(other),
         }
     }
+
+    /// Reads up to two more octal digits after the first.
+    fn read_octal(&mut self, first: u8) -> u8 {
+        let mut code = first - b'0';
+        for _ in 0..2 {
+            let Some(digit @ b'0'..=b'7') = self.rest().first() else {
+                break;
+            };
+            code = (code << 3) | (digit - b'0');
+            self.position += 1;
+        }
+        code
+    }
 }
 
-fn unescape_name(name: &[u8]) -> super::object::Bytes {
+/// Whether the bytes look like more instructions: a space, and then printable text.
+fn can_follow_image(bytes: &[u8]) -> bool {
+    let Some((first, rest)) = bytes.split_first() else {
+        return true;
+    };
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    first.is_ascii_whitespace() && rest.iter().take(9).all(is_text)
+}
+
+/// In a name, `#` and two hexadecimal digits stand for a byte.
+fn unescape_name(name: &[u8]) -> Bytes {
     let mut parts = name.split(|&byte| byte == b'#');
-    let mut plain = parts.next().unwrap_or_default().to_vec();
+    let mut unescaped = parts.next().unwrap_or_default().to_vec();
     for part in parts {
         let (code, rest) = part.split_at(part.len().min(2));
-        plain.extend(from_hex(code).iter().chain(rest));
+        unescaped.extend(from_hex(code));
+        unescaped.extend_from_slice(rest);
     }
-    plain.into()
+    unescaped.into()
 }
 
-fn dictionary(items: Vec<Object>) -> Object {
-    let (mut items, mut entries) = (items.into_iter(), Vec::new());
+/// Pairs each name with the item after it.
+fn to_dictionary(items: Vec<Object>) -> Object {
+    let mut items = items.into_iter();
+    let mut entries = Vec::new();
     while let Some(key) = items.next() {
         if let Object::Name(key) = key {
-            entries.push((key, items.next().unwrap_or_default()));
+            let value = items.next().unwrap_or_default();
+            entries.push((key, value));
         }
     }
-    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    entries.sort_by(|(a, _), (b, _)| a.cmp(b));
     Object::Dictionary(entries.into())
 }

@@ -1,4 +1,5 @@
-//! A transformation of the plane, in the order in which PDF writes one.
+//! Affine transformations of the plane, which take a glyph from its font's space to its place on the
+//! page. A matrix has its six numbers in the order in which PDF writes them.
 
 pub type Point = (f64, f64);
 
@@ -7,27 +8,33 @@ pub struct Matrix(pub [f64; 6]);
 
 impl Default for Matrix {
     fn default() -> Self {
-        Self::shift(0.0, 0.0)
+        Self::translation(0.0, 0.0)
     }
 }
 
 impl Matrix {
-    pub fn shift(x: f64, y: f64) -> Self {
+    pub fn translation(x: f64, y: f64) -> Self {
         Self([1.0, 0.0, 0.0, 1.0, x, y])
     }
 
+    /// Returns the transformation that applies `self` first and `next` second.
     pub fn then(self, next: Self) -> Self {
         let [a, b, c, d, e, f] = self.0;
-        let ((a, b), (c, d), (e, f)) = (next.vector(a, b), next.vector(c, d), next.point(e, f));
+        let (a, b) = next.transform_vector(a, b);
+        let (c, d) = next.transform_vector(c, d);
+        let (e, f) = next.transform_point(e, f);
         Self([a, b, c, d, e, f])
     }
 
-    pub fn vector(self, x: f64, y: f64) -> Point {
-        (x * self.0[0] + y * self.0[2], x * self.0[1] + y * self.0[3])
+    /// Transforms a direction or a distance, which a translation does not change.
+    pub fn transform_vector(self, x: f64, y: f64) -> Point {
+        let [a, b, c, d, _, _] = self.0;
+        (x * a + y * c, x * b + y * d)
     }
 
-    pub fn point(self, x: f64, y: f64) -> Point {
-        let (x, y) = self.vector(x, y);
-        (x + self.0[4], y + self.0[5])
+    pub fn transform_point(self, x: f64, y: f64) -> Point {
+        let [_, _, _, _, e, f] = self.0;
+        let (x, y) = self.transform_vector(x, y);
+        (x + e, y + f)
     }
 }

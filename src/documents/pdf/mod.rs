@@ -1,187 +1,130 @@
-//! PDF. `pdftotext` reads the pages where it is installed; the built-in reader takes those that it leaves empty, or all.
+//! Reads the text of a PDF. Where `pdftotext` is installed, it reads the pages first, and the built-in
+//! reader takes only those that it leaves empty. Otherwise the built-in reader takes them all.
 //!
-//! The built-in reader goes from [`file`] (objects, on demand and metered) through [`content`] (glyphs and where they
-//! stand, with [`font`]) to [`layout`] (words and lines). A failure stays within its page.
+//! The built-in reader has three stages. [`file`] loads objects on demand, [`content`] follows a
+//! page's instructions to find each glyph and its position, and [`layout`] joins the glyphs into
+//! words and lines. A failure on one page does not stop the others, and [`output`] reports it.
 
 mod bidi;
+mod cipher;
 mod content;
-mod crypt;
+mod encryption;
 mod file;
 mod filter;
 mod font;
+mod graphics_state;
 mod layout;
 mod lexer;
 mod matrix;
 mod object;
+mod object_table;
+mod open;
+mod output;
 mod poppler;
 mod tree;
 mod xref;
 
-use content::{Drawn, Memory};
+use content::{Cache, PageText};
 use file::File;
-pub use font::standard::codes as standard_codes;
+pub use font::standard::{StandardGlyph, codes as standard_codes};
+use output::Output;
 pub use poppler::Pdftotext;
 use poppler::Poppler;
+use tree::Page;
 
-use super::pages::named;
-use super::{Budget, Content, Request, Selection, bad};
-use crate::error::{Code, Error, Result};
+use super::{Budget, Content, Request, Selection};
+use crate::error::{Code, Result};
 
 /// `pdftotext` is given this many pages at a time, so that it can stop when there is enough text.
 const BATCH_PAGES: usize = 200;
-/// Each of these took the whole budget of a page.
-const MAX_OVERSIZED_PAGES: usize = 3;
 
 pub fn read(bytes: &[u8], request: &Request, budget: &Budget) -> Result<Content> {
     let mut poppler = Poppler::find(request.pdftotext, bytes, request.setup)?;
-    let (file, pages) = match File::open(bytes, budget)
-        .and_then(|file| tree::pages(&file).map(|pages| (file, pages)))
-    {
+    let (file, pages) = match open_pages(bytes, budget) {
+        Ok(opened) => opened,
         Err(error) if error.code == Code::BadDocument => {
             return salvage(poppler, request, budget)?.ok_or(error);
         }
-        opened => opened?,
+        Err(error) => return Err(error),
     };
-    let chosen = Selection::among(request.pages.as_ref(), pages.len(), "page")?;
-    let (mut tally, mut memory) = (Tally::default(), Memory::default());
-    'reading: for batch in chosen
-        .chunk_by(|a, b| a + 1 == *b)
-        .flat_map(|run| run.chunks(BATCH_PAGES))
-    {
-        let texts = poppler
-            .as_ref()
-            .map(|poppler| poppler.read(batch[0]..=batch[batch.len() - 1], budget));
-        let texts = texts
-            .transpose()?
-            .flatten()
-            .filter(|texts| texts.len() == batch.len());
-        poppler = poppler.filter(|_| texts.is_some());
-        let mut texts = texts.into_iter().flatten();
+    let selected = Selection::among(request.pages.as_ref(), pages.len(), "page")?;
+    let mut output = Output::default();
+    let mut cache = Cache::default();
+
+    'reading: for batch in batches(&selected) {
+        let mut texts = read_with_poppler(&mut poppler, batch, budget)?.into_iter();
         for &number in batch {
-            let drawn = match texts.next().filter(|text| !text.is_empty()) {
-                Some(text) => Drawn {
-                    text,
-                    ..Drawn::default()
-                },
-                None => content::draw(&file, &pages[number - 1], &mut memory),
+            let page = match texts.next() {
+                Some(text) if !text.is_empty() => PageText::new(text),
+                _ => content::read_page(&file, &pages[number - 1], &mut cache),
             };
             budget.check()?;
-            tally.add(number, drawn)?;
-            budget.allow_output(tally.text.len())?;
-            if budget.has_enough(&tally.text) {
+            output.add_page(number, page)?;
+            budget.allow_output(output.text.len())?;
+            if budget.has_enough(&output.text) {
                 break 'reading;
             }
         }
     }
-    tally.finish(pages.len())
+    output.finish(pages.len())
 }
 
-/// What `pdftotext` alone makes of a file that cannot be opened here.
+fn open_pages<'a>(bytes: &'a [u8], budget: &'a Budget<'a>) -> Result<(File<'a>, Vec<Page>)> {
+    let file = open::open(bytes, budget)?;
+    let pages = tree::pages(&file)?;
+    Ok((file, pages))
+}
+
+/// Splits sorted page numbers into runs of consecutive pages, none longer than a batch.
+fn batches(numbers: &[usize]) -> impl Iterator<Item = &[usize]> {
+    numbers
+        .chunk_by(|a, b| a + 1 == *b)
+        .flat_map(|run| run.chunks(BATCH_PAGES))
+}
+
+/// Returns the text of each page in the batch, or an empty list if `pdftotext` cannot give it. After
+/// one failure, `poppler` is cleared so that it is not tried on this file again.
+fn read_with_poppler(
+    poppler: &mut Option<Poppler>,
+    batch: &[usize],
+    budget: &Budget,
+) -> Result<Vec<String>> {
+    let Some(program) = poppler else {
+        return Ok(Vec::new());
+    };
+    match program.read(batch[0]..=batch[batch.len() - 1], budget)? {
+        Some(texts) if texts.len() == batch.len() => Ok(texts),
+        _ => {
+            *poppler = None;
+            Ok(Vec::new())
+        }
+    }
+}
+
+/// Returns what `pdftotext` alone can read of a file that the built-in reader cannot open.
 fn salvage(
     poppler: Option<Poppler>,
     request: &Request,
     budget: &Budget,
 ) -> Result<Option<Content>> {
     const MAX_PAGES: usize = 1_000_000;
-    let texts = poppler
-        .map(|poppler| poppler.read(1..=MAX_PAGES, budget))
-        .transpose()?
-        .flatten();
-    let Some(mut texts) = texts.filter(|texts| texts.iter().any(|text| !text.is_empty())) else {
+    let Some(poppler) = poppler else {
         return Ok(None);
     };
-    let mut tally = Tally::default();
+    let Some(mut texts) = poppler.read(1..=MAX_PAGES, budget)? else {
+        return Ok(None);
+    };
+    if texts.iter().all(String::is_empty) {
+        return Ok(None);
+    }
+
+    let mut output = Output::default();
     for number in Selection::among(request.pages.as_ref(), texts.len(), "page")? {
-        tally.add(
-            number,
-            Drawn {
-                text: std::mem::take(&mut texts[number - 1]),
-                ..Drawn::default()
-            },
-        )?;
+        let text = std::mem::take(&mut texts[number - 1]);
+        output.add_page(number, PageText::new(text))?;
     }
-    let mut content = tally.finish(texts.len())?;
-    content
-        .warnings
-        .push("The file is damaged or unusual, so some text may be missing.".into());
+    let mut content = output.finish(texts.len())?;
+    let warning = "The file is damaged or unusual, so some text may be missing.";
+    content.warnings.push(warning.into());
     Ok(Some(content))
-}
-
-/// The text so far, and the pages that did not give all of theirs.
-#[derive(Default)]
-struct Tally {
-    text: String,
-    blank: Vec<usize>,
-    scanned: Vec<usize>,
-    garbled: Vec<usize>,
-    failed: Vec<usize>,
-    first_failure: Option<Error>,
-    oversized: usize,
-}
-
-impl Tally {
-    fn add(&mut self, number: usize, page: Drawn) -> Result<()> {
-        match page.failure {
-            Some(error) => {
-                self.oversized += usize::from(error.code == Code::TooLarge);
-                if self.oversized > MAX_OVERSIZED_PAGES {
-                    return Err(error);
-                }
-                self.failed.push(number);
-                self.first_failure.get_or_insert(error);
-            }
-            // An odd bullet or symbol is not worth a warning.
-            None if page.unknown_glyphs * 50 > page.text.len() => self.garbled.push(number),
-            None if page.text.is_empty() && page.has_images => self.scanned.push(number),
-            None if page.text.is_empty() => self.blank.push(number),
-            None => {}
-        }
-        let is_first = self.text.is_empty() || page.text.is_empty();
-        self.text
-            .extend([if is_first { "" } else { "\n\n" }, &page.text]);
-        Ok(())
-    }
-
-    fn finish(self, count: usize) -> Result<Content> {
-        let reason = self
-            .first_failure
-            .as_ref()
-            .map_or("", |error| &error.message);
-        let remarks = [
-            (&self.failed, "Could not read all of", format!(": {reason}")),
-            (
-                &self.garbled,
-                "Text is missing from",
-                ": a font does not say what its glyphs are. That needs OCR.".into(),
-            ),
-            (
-                &self.scanned,
-                "No text on",
-                ", only images, as in a scan. That needs OCR.".into(),
-            ),
-            (&self.blank, "No text on", ".".into()),
-        ];
-        let remarks = remarks.iter().filter(|(pages, ..)| !pages.is_empty());
-        let warnings: Vec<_> = remarks
-            .map(|(pages, before, after)| format!("{before} {}{after}", named(pages, "page")))
-            .collect();
-        if self.text.is_empty() && self.failed.len() + self.garbled.len() + self.scanned.len() > 0 {
-            let problem = format!(
-                "no text could be read ({} in all). {}",
-                crate::text::counted(count, "page"),
-                warnings.join(" ")
-            );
-            return Err(if self.oversized > 0 {
-                Code::TooLarge.error(problem)
-            } else {
-                bad(problem)
-            });
-        }
-        Ok(Content {
-            text: self.text,
-            pages: Some(count),
-            warnings,
-            ..Content::default()
-        })
-    }
 }

@@ -1,8 +1,12 @@
-//! A PDF's values. They are cheap to clone, and asking one for what it does not have gives nothing, never an error.
+//! The values that a PDF is made of. They are cheap to clone. Asking a value for something that it
+//! does not have gives null or an empty slice, never an error, so lookups can be chained.
 
 use std::rc::Rc;
 
 pub type Bytes = Rc<[u8]>;
+
+/// An object's number and its generation.
+pub type ObjectId = (u32, u16);
 
 #[derive(Clone, Default)]
 pub enum Object {
@@ -13,26 +17,28 @@ pub enum Object {
     String(Bytes),
     Name(Bytes),
     Array(Rc<[Object]>),
-    /// In the order of its keys.
+    /// The entries are sorted by key.
     Dictionary(Rc<[(Bytes, Object)]>),
     Stream(Rc<Stream>),
     Reference(u32),
 }
 
-/// Its data stays in the file until it is asked for.
+/// A stream's data stays in the file until it is asked for.
 pub struct Stream {
     pub dictionary: Object,
-    pub id: (u32, u16),
+    pub id: ObjectId,
+    /// The offset of its data in the file.
     pub start: usize,
 }
 
 impl Object {
-    /// A dictionary's or a stream's value, which may be a reference.
+    /// Returns the value of `key` in a dictionary or a stream, without following a reference.
     pub fn raw(&self, key: impl AsRef<[u8]>) -> &Self {
         let entries = self.entries();
-        entries
-            .binary_search_by(|entry| (*entry.0).cmp(key.as_ref()))
-            .map_or(&Self::Null, |at| &entries[at].1)
+        match entries.binary_search_by(|(name, _)| name.as_ref().cmp(key.as_ref())) {
+            Ok(index) => &entries[index].1,
+            Err(_) => &Self::Null,
+        }
     }
 
     pub fn entries(&self) -> &[(Bytes, Self)] {
@@ -44,14 +50,13 @@ impl Object {
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Self::Array(items) = self {
-            items
-        } else {
-            &[]
+        match self {
+            Self::Array(items) => items,
+            _ => &[],
         }
     }
 
-    /// For the keys that take one value or an array of them.
+    /// Reads a value that may be either one item or an array of them.
     pub fn one_or_more(&self) -> &[Self] {
         match self {
             Self::Null | Self::Array(_) => self.items(),
@@ -60,45 +65,57 @@ impl Object {
     }
 
     pub fn name(&self) -> &[u8] {
-        if let Self::Name(name) = self {
-            name
-        } else {
-            &[]
+        match self {
+            Self::Name(name) => name,
+            _ => &[],
         }
     }
 
     pub fn number(&self) -> Option<f64> {
-        if let Self::Number(number) = self {
-            Some(*number)
-        } else {
-            None
+        match self {
+            Self::Number(number) => Some(*number),
+            _ => None,
         }
     }
 
-    pub fn index(&self) -> Option<usize> {
-        self.number()
-            .filter(|&number| number >= 0.0)
-            .map(|number| number as usize)
+    /// Returns a number that is not negative, rounded down.
+    pub fn unsigned(&self) -> Option<usize> {
+        match *self {
+            Self::Number(number) if number >= 0.0 => Some(number as usize),
+            _ => None,
+        }
     }
 
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
 
-    pub fn or(self, other: impl FnOnce() -> Self) -> Self {
-        if self.is_null() { other() } else { self }
+    /// Returns this value or, if it is null, the fallback.
+    pub fn or_else(self, fallback: impl FnOnce() -> Self) -> Self {
+        if self.is_null() { fallback() } else { self }
     }
 
-    /// The same for every clone of a dictionary or a stream, for as long as one is kept.
+    /// Returns an address that all clones of a dictionary or a stream share. It is unique only for
+    /// as long as one of them is alive.
     pub fn identity(&self) -> usize {
         self.entries().as_ptr().addr()
     }
 
-    /// A string that is text in itself, not codes in some font.
+    /// Decodes a string that is text in itself, not character codes in some font.
     pub fn text(&self) -> Option<String> {
         let Self::String(bytes) = self else {
             return None;
         };
-        Some(encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned())
+        let (text, _encoding, _had_errors) = encoding_rs::WINDOWS_1252.decode(bytes);
+        Some(text.into_owned())
     }
+}
+
+/// Reads the bytes as one number. Only the last four count.
+pub fn big_endian(bytes: &[u8]) -> u32 {
+    let mut number = 0;
+    for &byte in bytes {
+        number = (number << 8) | u32::from(byte);
+    }
+    number
 }

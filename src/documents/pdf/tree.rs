@@ -1,4 +1,5 @@
-//! A PDF's pages in order, each with what it inherits. The tree is walked without recursion, and may not loop.
+//! Walks a PDF's page tree and lists the pages in order, each with what it inherits from the nodes
+//! above it. The walk uses no recursion, and refuses a tree that contains itself.
 
 use std::collections::HashSet;
 
@@ -9,49 +10,53 @@ use crate::error::Result;
 
 #[derive(Clone, Default)]
 pub struct Page {
-    /// Null for a page that is listed but missing.
+    /// This is null for a page that is listed but missing.
     pub dictionary: Object,
     pub resources: Object,
     pub media_box: Option<[f64; 4]>,
 }
 
 pub fn pages(file: &File) -> Result<Vec<Page>> {
-    let (mut pages, mut seen) = (Vec::new(), HashSet::new());
-    let mut pending = vec![Page {
+    let root = Page {
         dictionary: file.page_tree(),
         ..Page::default()
-    }];
-    while let Some(Page {
-        dictionary,
-        resources,
-        media_box,
-    }) = pending.pop()
-    {
-        let dictionary = file.resolve(&dictionary);
-        let resources = Some(dictionary.raw("Resources").clone())
-            .filter(|own| !own.is_null())
-            .unwrap_or(resources);
-        let node = Page {
-            resources,
-            media_box: file.numbers(&dictionary, "MediaBox").or(media_box),
-            dictionary,
-        };
+    };
+    let mut pending = vec![root];
+    let mut visited = HashSet::new();
+    let mut pages = Vec::new();
+
+    while let Some(node) = pending.pop() {
+        let node = load_node(file, node);
         let kids = file.get(&node.dictionary, "Kids");
-        file.hold((kids.items().len() + 1) * 2 * size_of::<Page>())?;
+        file.charge_memory((kids.items().len() + 1) * 2 * size_of::<Page>())?;
         if kids.is_null() {
             pages.push(node);
-        } else if seen.insert(node.dictionary.identity()) {
-            pending.extend(kids.items().iter().rev().map(|kid| Page {
+            continue;
+        }
+        if !visited.insert(node.dictionary.identity()) {
+            return Err(damaged("its list of pages contains itself"));
+        }
+        for kid in kids.items().iter().rev() {
+            pending.push(Page {
                 dictionary: kid.clone(),
                 ..node.clone()
-            }));
-        } else {
-            return Err(damaged("its list of pages contains itself"));
+            });
         }
     }
     if pages.is_empty() {
-        Err(damaged("it has no pages"))
-    } else {
-        Ok(pages)
+        return Err(damaged("it has no pages"));
+    }
+    Ok(pages)
+}
+
+/// Loads a node's dictionary, and lets its own values replace the inherited ones.
+fn load_node(file: &File, inherited: Page) -> Page {
+    let dictionary = file.resolve(&inherited.dictionary);
+    let resources = dictionary.raw("Resources").clone();
+    let media_box = file.numbers(&dictionary, "MediaBox");
+    Page {
+        dictionary,
+        resources: resources.or_else(|| inherited.resources),
+        media_box: media_box.or(inherited.media_box),
     }
 }

@@ -1,75 +1,73 @@
-//! Fonts with codes of several bytes. A code selects a character number, which has the width; its text comes from the
-//! font's own map, else from the character collection that the font follows.
+//! Reads composite fonts, whose codes take up to four bytes. A code selects a character ID (CID), which
+//! decides the width. The text comes from the font's `ToUnicode` map or, if it has none, from the
+//! standard character collection that the font follows.
 
 use hayro_cmap::{CMap, CidFamily, WritingMode};
 
-use super::{Glyph, map, mapped};
+use super::cmap;
+use super::glyph::{Glyph, normalize};
 use crate::documents::pdf::file::File;
-use crate::documents::pdf::object::Object;
+use crate::documents::pdf::object::{Object, big_endian};
 use crate::error::Result;
 
-pub struct Composite {
+const MAX_CODE_SPACES: usize = 64;
+/// About how much memory one entry takes in the list of widths.
+const WIDTH_RANGE_BYTES: usize = 32;
+
+pub struct CompositeFont {
+    /// Maps codes to CIDs.
     encoding: CMap,
-    /// The length, lowest and highest of each kind of code.
-    code_spaces: Vec<(usize, u32, u32)>,
+    code_spaces: Vec<CodeSpace>,
+    /// Maps codes to text.
     to_unicode: Option<CMap>,
+    /// Maps CIDs to text.
     collection: Option<CMap>,
-    /// It says that its codes are their own code points.
-    is_unicode: bool,
-    /// The first and last character of each run, and their width, in order.
-    widths: Vec<(u32, u32, f64)>,
-    usual_width: f64,
+    /// Whether the font says that its codes are Unicode code points.
+    has_unicode_codes: bool,
+    /// The ranges are sorted by their first CID.
+    widths: Vec<WidthRange>,
+    default_width: f64,
     pub is_vertical: bool,
 }
 
-impl Composite {
-    pub fn load(file: &File, font: &Object, to_unicode: Option<CMap>) -> Result<Self> {
-        const MAX_CODE_SPACES: usize = 64;
-        let inner = file
-            .get(font, "DescendantFonts")
-            .one_or_more()
-            .first()
-            .map(|inner| file.resolve(inner))
-            .unwrap_or_default();
-        let encoding = match file.get(font, "Encoding") {
-            name if name.name() == b"Identity-H" => None,
-            name if name.name() == b"Identity-V" => Some(CMap::identity_v()),
-            other => map(file, &other)?,
-        };
-        let encoding = encoding.unwrap_or_else(CMap::identity_h);
-        let spaces = std::iter::successors(Some(&encoding), |map| map.base())
-            .flat_map(CMap::codespace_ranges);
-        let code_spaces = spaces
-            .take(MAX_CODE_SPACES)
-            .map(|space| {
-                (
-                    space.byte_len().clamp(1, 4).into(),
-                    space.low(),
-                    space.high(),
-                )
-            })
-            .collect();
+/// A range of valid codes, all of one length.
+struct CodeSpace {
+    length: usize,
+    low: u32,
+    high: u32,
+}
 
-        let is_unicode = file.get(font, "ToUnicode").name().starts_with(b"Identity");
-        let to_unicode = to_unicode.filter(|_| !is_unicode);
-        let ordering = file
-            .get(&file.get(&inner, "CIDSystemInfo"), "Ordering")
-            .text()
-            .unwrap_or_default();
-        let family = CidFamily::from_registry_ordering(b"Adobe", ordering.as_bytes());
-        let collection = family
-            .ucs2_cmap()
-            .filter(|_| to_unicode.is_none())
-            .map(|name| Object::Name(name.to_bytes().into()));
+/// Consecutive CIDs that have the same width, in thousandths of the font size.
+struct WidthRange {
+    first: u32,
+    last: u32,
+    width: f64,
+}
+
+impl CompositeFont {
+    pub fn load(file: &File, font: &Object, mut to_unicode: Option<CMap>) -> Result<Self> {
+        let descendant = match file.get(font, "DescendantFonts").one_or_more().first() {
+            Some(descendant) => file.resolve(descendant),
+            None => Object::Null,
+        };
+        let encoding = load_encoding(file, font)?;
+        let has_unicode_codes = file.get(font, "ToUnicode").name().starts_with(b"Identity");
+        if has_unicode_codes {
+            to_unicode = None;
+        }
+        let collection = match to_unicode {
+            Some(_) => None,
+            None => load_collection(file, &descendant)?,
+        };
         Ok(Self {
             is_vertical: encoding.metadata().writing_mode == Some(WritingMode::Vertical),
+            code_spaces: code_spaces(&encoding),
             encoding,
-            code_spaces,
             to_unicode,
-            collection: map(file, &collection.unwrap_or_default())?,
-            is_unicode,
-            widths: widths(file, &file.get(&inner, "W"))?,
-            usual_width: file.get(&inner, "DW").number().unwrap_or(1000.0),
+            collection,
+            has_unicode_codes,
+            widths: load_widths(file, &file.get(&descendant, "W"))?,
+            default_width: file.get(&descendant, "DW").number().unwrap_or(1000.0),
         })
     }
 
@@ -79,32 +77,17 @@ impl Composite {
         mut visit: impl FnMut(Glyph) -> Result<()>,
     ) -> Result<()> {
         while !string.is_empty() {
-            let (bytes, rest) = string.split_at(self.code_length(string).min(string.len()));
-            let code = bytes
-                .iter()
-                .fold(0, |code, &byte| code << 8 | u32::from(byte));
-            let character = self
+            let length = self.code_length(string).min(string.len());
+            let (bytes, rest) = string.split_at(length);
+            let code = big_endian(bytes);
+            let cid = self
                 .encoding
-                .lookup_cid_code(code, bytes.len() as u8)
+                .lookup_cid_code(code, length as u8)
                 .unwrap_or(0);
-            let text = (self.to_unicode.as_ref().and_then(|map| mapped(map, code)))
-                .or_else(|| mapped(self.collection.as_ref()?, character))
-                .or_else(|| {
-                    super::tidy(
-                        &char::from_u32(code)
-                            .filter(|_| self.is_unicode)?
-                            .to_string(),
-                    )
-                });
-            let run = self.widths[..self.widths.partition_point(|run| run.0 <= character)].last();
-            let width = run
-                .filter(|run| character <= run.1)
-                .map_or(self.usual_width, |run| run.2)
-                / 1000.0;
-            let width = if self.is_vertical { 1.0 } else { width };
+            let text = self.text(code, cid);
             visit(Glyph {
                 text: text.as_deref(),
-                width,
+                width: self.width(cid),
                 is_space_code: bytes == b" ",
             })?;
             string = rest;
@@ -112,53 +95,120 @@ impl Composite {
         Ok(())
     }
 
+    /// Returns how many bytes the first code in `string` takes.
     fn code_length(&self, string: &[u8]) -> usize {
-        let holds = |&&(length, low, high): &&(usize, u32, u32)| {
-            let bounds = low
-                .to_be_bytes()
-                .into_iter()
-                .zip(high.to_be_bytes())
-                .skip(4 - length);
-            length <= string.len()
-                && bounds
-                    .zip(string)
-                    .all(|((low, high), byte)| (low..=high).contains(byte))
+        let matching = self.code_spaces.iter().find(|space| space.matches(string));
+        match matching.or(self.code_spaces.first()) {
+            Some(space) => space.length,
+            None => 2,
+        }
+    }
+
+    fn text(&self, code: u32, cid: u32) -> Option<String> {
+        if let Some(to_unicode) = &self.to_unicode
+            && let Some(text) = cmap::text_of(to_unicode, code)
+        {
+            return Some(text);
+        }
+        if let Some(collection) = &self.collection
+            && let Some(text) = cmap::text_of(collection, cid)
+        {
+            return Some(text);
+        }
+        if self.has_unicode_codes {
+            return normalize(&char::from_u32(code)?.to_string());
+        }
+        None
+    }
+
+    fn width(&self, cid: u32) -> f64 {
+        if self.is_vertical {
+            return 1.0;
+        }
+        let end = self.widths.partition_point(|range| range.first <= cid);
+        let thousandths = match self.widths[..end].last() {
+            Some(range) if cid <= range.last => range.width,
+            _ => self.default_width,
         };
-        self.code_spaces
-            .iter()
-            .find(holds)
-            .or(self.code_spaces.first())
-            .map_or(2, |space| space.0)
+        thousandths / 1000.0
     }
 }
 
-/// The list mixes `first [width width …]` with `first last width`.
-fn widths(file: &File, list: &Object) -> Result<Vec<(u32, u32, f64)>> {
-    let (mut items, mut runs) = (
-        list.items().iter().map(|item| file.resolve(item)),
-        Vec::new(),
-    );
-    while let Some((first, next)) = items
-        .next()
-        .and_then(|first| first.index())
-        .zip(items.next())
+impl CodeSpace {
+    /// Whether `string` starts with a code in this range. Each byte has bounds of its own.
+    fn matches(&self, string: &[u8]) -> bool {
+        let Some(code) = string.get(..self.length) else {
+            return false;
+        };
+        let low = &self.low.to_be_bytes()[4 - self.length..];
+        let high = &self.high.to_be_bytes()[4 - self.length..];
+        (0..self.length).all(|index| (low[index]..=high[index]).contains(&code[index]))
+    }
+}
+
+fn load_encoding(file: &File, font: &Object) -> Result<CMap> {
+    let encoding = file.get(font, "Encoding");
+    match encoding.name() {
+        b"Identity-H" => Ok(CMap::identity_h()),
+        b"Identity-V" => Ok(CMap::identity_v()),
+        _ => Ok(cmap::load(file, &encoding)?.unwrap_or_else(CMap::identity_h)),
+    }
+}
+
+/// Lists the code spaces of a CMap and of those that it builds on.
+fn code_spaces(encoding: &CMap) -> Vec<CodeSpace> {
+    std::iter::successors(Some(encoding), |cmap| cmap.base())
+        .flat_map(CMap::codespace_ranges)
+        .take(MAX_CODE_SPACES)
+        .map(|range| CodeSpace {
+            length: range.byte_len().clamp(1, 4).into(),
+            low: range.low(),
+            high: range.high(),
+        })
+        .collect()
+}
+
+/// Loads the map to Unicode of the font's character collection, such as Adobe-Japan1.
+fn load_collection(file: &File, descendant: &Object) -> Result<Option<CMap>> {
+    let system_info = file.get(descendant, "CIDSystemInfo");
+    let ordering = file
+        .get(&system_info, "Ordering")
+        .text()
+        .unwrap_or_default();
+    let family = CidFamily::from_registry_ordering(b"Adobe", ordering.as_bytes());
+    match family.ucs2_cmap() {
+        Some(name) => cmap::load(file, &Object::Name(name.to_bytes().into())),
+        None => Ok(None),
+    }
+}
+
+/// The list mixes two forms: `first last width`, and `first [width width …]`.
+fn load_widths(file: &File, list: &Object) -> Result<Vec<WidthRange>> {
+    let mut items = list.items().iter().map(|item| file.resolve(item));
+    let mut ranges = Vec::new();
+    while let Some(first) = items.next()
+        && let Some(second) = items.next()
+        && let Some(first) = first.unsigned()
     {
-        file.hold((next.items().len() + 1) * 32)?;
+        file.charge_memory((second.items().len() + 1) * WIDTH_RANGE_BYTES)?;
         let first = first as u32;
-        match next.index() {
-            Some(last) => runs.extend(
-                items
-                    .next()
-                    .and_then(|width| Some((first, last as u32, width.number()?))),
-            ),
-            None => {
-                let each = (first..=u32::MAX).zip(next.items());
-                runs.extend(each.filter_map(|(character, width)| {
-                    Some((character, character, file.resolve(width).number()?))
-                }));
+        if let Some(last) = second.unsigned() {
+            let last = last as u32;
+            if let Some(Object::Number(width)) = items.next() {
+                ranges.push(WidthRange { first, last, width });
+            }
+            continue;
+        }
+        for (cid, item) in (first..=u32::MAX).zip(second.items()) {
+            if let Object::Number(width) = file.resolve(item) {
+                ranges.push(WidthRange {
+                    first: cid,
+                    last: cid,
+                    width,
+                });
             }
         }
     }
-    runs.sort_by_key(|run| run.0);
-    Ok(runs)
+    ranges.sort_by_key(|range| range.first);
+    Ok(ranges)
 }

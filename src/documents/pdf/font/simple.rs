@@ -1,224 +1,205 @@
-//! Fonts with one byte a glyph. A code's text comes from the font's own map, else from its glyph's name, else from the
-//! encoding beneath.
+//! Reads simple fonts, which have one byte for each glyph. A code's text comes from the first of these
+//! that gives any: the font's `ToUnicode` map, the glyph's name, and the base encoding.
 
 use std::collections::HashMap;
 
 use hayro_cmap::CMap;
 
-use super::{mapped, standard, tidy};
+use super::cmap;
+use super::glyph::{Glyph, normalize};
+use super::glyph_names::{GlyphNames, MAX_NAME_BYTES};
+use super::standard::{self, StandardGlyph};
 use crate::documents::pdf::file::File;
-use crate::documents::pdf::lexer::{Lexer, Token};
 use crate::documents::pdf::object::Object;
 
-const ENCODINGS: [&str; 3] = ["WinAnsiEncoding", "MacRomanEncoding", "MacExpertEncoding"];
-const MAX_NAME_BYTES: usize = 127;
+const WIN_ANSI: &str = "WinAnsiEncoding";
+const ENCODINGS: [&str; 3] = [WIN_ANSI, "MacRomanEncoding", "MacExpertEncoding"];
+/// The width of a glyph that neither the font nor a standard font has a width for.
+const FALLBACK_WIDTH: f64 = 0.5;
 
-type Names = HashMap<u8, String>;
-
-/// The text and width of each of the 256 codes, and the font's height.
-pub fn load(
-    file: &File,
-    font: &Object,
-    to_unicode: Option<&CMap>,
-) -> (Vec<(Option<String>, f64)>, f64) {
-    let (encoding, descriptor) = (file.get(font, "Encoding"), file.get(font, "FontDescriptor"));
-    let (subtype, likeness) = (
-        file.get(font, "Subtype"),
-        likeness(file.get(font, "BaseFont").name()),
-    );
-    let base = file.get(&encoding, "BaseEncoding").or(|| encoding.clone());
-    let base = ENCODINGS
-        .into_iter()
-        .find(|name| name.as_bytes() == base.name());
-    let is_symbolic = matches!(likeness, "Symbol" | "ZapfDingbats");
-    let usual = (subtype.name() == b"TrueType" && !is_symbolic).then_some(ENCODINGS[0]);
-    let mut codes = standard::codes(likeness, base.or(usual));
-
-    let mut names = Names::new();
-    if base.is_none() {
-        if let Ok(program) = file.data(&file.get(&descriptor, "FontFile")) {
-            names = program_names(&program);
-        } else if let Ok(program) = file.data(&file.get(&descriptor, "FontFile3")) {
-            let own = codes.iter_mut().zip(standard::compact_codes(program));
-            own.filter(|(_, own)| !own.0.is_empty())
-                .for_each(|(code, own)| code.0 = own.0);
-        }
-    }
-    add_differences(file, &file.get(&encoding, "Differences"), &mut names);
-    let widths = file.get(font, "Widths");
-    if !names.is_empty() {
-        let usual_widths: HashMap<_, _> = if widths.is_null() {
-            standard::codes(likeness, Some(ENCODINGS[0]))
-                .into_iter()
-                .collect()
-        } else {
-            HashMap::new()
-        };
-        for (code, text) in spell(&names) {
-            let width = usual_widths.get(&text).copied().unwrap_or(0.0);
-            codes[usize::from(code)] = (text, width);
-        }
-    }
-
-    let is_drawn = subtype.name() == b"Type3";
-    let scale = file
-        .numbers::<1>(font, "FontMatrix")
-        .filter(|_| is_drawn)
-        .map_or(0.001, |[scale]| scale);
-    let first = file.get(font, "FirstChar").index().unwrap_or(0);
-    let missing = file
-        .get(&descriptor, "MissingWidth")
-        .number()
-        .unwrap_or(0.0);
-    let glyph = |(code, (text, usual_width)): (usize, standard::Glyph)| {
-        let stated = code
-            .checked_sub(first)
-            .and_then(|index| file.resolve(widths.items().get(index)?).number());
-        let width = match stated {
-            None if widths.items().is_empty() => {
-                if usual_width > 0.0 {
-                    usual_width
-                } else {
-                    0.5
-                }
-            }
-            stated => stated.unwrap_or(missing) * scale,
-        };
-        (
-            to_unicode
-                .and_then(|map| mapped(map, code as u32))
-                .or_else(|| tidy(&text)),
-            width,
-        )
-    };
-    let codes: Vec<_> = codes.into_iter().enumerate().map(glyph).collect();
-    let height = if is_drawn {
-        height_by_widths(&codes)
-    } else {
-        1.0
-    };
-    (codes, height)
+pub struct SimpleFont {
+    /// One entry for each of the 256 codes.
+    codes: Vec<CodeEntry>,
+    is_type3: bool,
 }
 
-/// A letter is about half as wide as its font is tall.
-fn height_by_widths(codes: &[(Option<String>, f64)]) -> f64 {
-    let widths: Vec<_> = codes
-        .iter()
-        .map(|code| code.1.abs())
-        .filter(|&width| width > 0.0)
-        .collect();
-    if widths.is_empty() {
-        1.0
-    } else {
+struct CodeEntry {
+    text: Option<String>,
+    width: f64,
+}
+
+impl SimpleFont {
+    pub fn load(file: &File, font: &Object, to_unicode: Option<&CMap>) -> Self {
+        let is_type3 = file.get(font, "Subtype").name() == b"Type3";
+        let encoded = load_encoding(file, font);
+        let widths = Widths::load(file, font, is_type3);
+
+        let mut codes = Vec::with_capacity(encoded.len());
+        for (code, glyph) in encoded.iter().enumerate() {
+            let mapped = to_unicode.and_then(|map| cmap::text_of(map, code as u32));
+            codes.push(CodeEntry {
+                text: mapped.or_else(|| normalize(&glyph.text)),
+                width: widths.get(file, code, glyph.width),
+            });
+        }
+        Self { codes, is_type3 }
+    }
+
+    pub fn glyph(&self, code: u8) -> Glyph<'_> {
+        let entry = &self.codes[usize::from(code)];
+        Glyph {
+            text: entry.text.as_deref(),
+            width: entry.width,
+            is_space_code: code == b' ',
+        }
+    }
+
+    /// A Type 3 font can have any scale, so its height is estimated from its widths. A letter is
+    /// about half as wide as its font is tall.
+    pub fn height(&self) -> f64 {
+        if !self.is_type3 {
+            return 1.0;
+        }
+        let widths: Vec<_> = self
+            .codes
+            .iter()
+            .map(|entry| entry.width.abs())
+            .filter(|&width| width > 0.0)
+            .collect();
+        if widths.is_empty() {
+            return 1.0;
+        }
         1.8 * widths.iter().sum::<f64>() / widths.len() as f64
     }
 }
 
-/// The standard font whose widths are nearest. Slanting changes them too little to matter.
-fn likeness(name: &[u8]) -> &'static str {
-    let name =
-        String::from_utf8_lossy(&name[..name.len().min(MAX_NAME_BYTES)]).to_ascii_lowercase();
-    let name = name.rsplit('+').next().unwrap_or_default();
-    match (name.contains("bold"), name.contains("italic")) {
-        _ if name.starts_with("symbol") => "Symbol",
-        _ if name.contains("dingbats") => "ZapfDingbats",
-        _ if name.contains("courier") => "Courier",
-        (true, true) if name.contains("times") => "Times-BoldItalic",
-        (true, false) if name.contains("times") => "Times-Bold",
-        (false, true) if name.contains("times") => "Times-Italic",
-        (false, false) if name.contains("times") => "Times-Roman",
-        (true, _) => "Helvetica-Bold",
-        (false, _) => "Helvetica",
-    }
+/// The widths that a font states.
+struct Widths {
+    list: Object,
+    /// The code that the list starts at.
+    first_code: usize,
+    /// The width of the codes that are not in the list.
+    missing: f64,
+    /// The factor from the font's units to fractions of the font size.
+    scale: f64,
 }
 
-fn add_name(names: &mut Names, code: usize, name: &[u8]) {
-    if let Ok(code) = u8::try_from(code)
-        && name.len() <= MAX_NAME_BYTES
-    {
-        names.insert(
-            code,
-            name.iter()
-                .filter(|byte| byte.is_ascii())
-                .map(|&byte| char::from(byte))
-                .collect(),
-        );
-    }
-}
-
-/// A Type 1 program lists its encoding in its readable start, as `dup 65 /A put`.
-fn program_names(program: &[u8]) -> Names {
-    let start = &program[..memchr::memmem::find(program, b"eexec").unwrap_or(program.len())];
-    let mut lexer = Lexer::new(
-        start,
-        memchr::memmem::find(start, b"/Encoding").unwrap_or(start.len()),
-    );
-    let mut names = Names::new();
-    while let Some(token) = lexer.token() {
-        match token {
-            Token::Word(b"def") => break,
-            Token::Word(b"dup") => {
-                if let Some((code, name)) = lexer.index().zip(lexer.value()) {
-                    add_name(&mut names, code, name.name());
-                }
-            }
-            _ => {}
+impl Widths {
+    fn load(file: &File, font: &Object, is_type3: bool) -> Self {
+        let descriptor = file.get(font, "FontDescriptor");
+        let scale = match file.numbers(font, "FontMatrix") {
+            Some([scale]) if is_type3 => scale,
+            _ => 0.001,
+        };
+        Self {
+            list: file.get(font, "Widths"),
+            first_code: file.get(font, "FirstChar").unsigned().unwrap_or(0),
+            missing: file
+                .get(&descriptor, "MissingWidth")
+                .number()
+                .unwrap_or(0.0),
+            scale,
         }
     }
-    names
-}
 
-fn add_differences(file: &File, differences: &Object, names: &mut Names) {
-    let mut code = 0_usize;
-    for item in differences
-        .items()
-        .iter()
-        .take(1024)
-        .map(|item| file.resolve(item))
-    {
-        code = item.index().unwrap_or_else(|| {
-            add_name(names, code, item.name());
-            code.saturating_add(1)
-        });
+    /// Returns a code's width. `standard_width` is used only if the font states no widths at all.
+    fn get(&self, file: &File, code: usize, standard_width: f64) -> f64 {
+        if !self.list.items().is_empty() {
+            self.listed(file, code).unwrap_or(self.missing) * self.scale
+        } else if standard_width > 0.0 {
+            standard_width
+        } else {
+            FALLBACK_WIDTH
+        }
+    }
+
+    fn listed(&self, file: &File, code: usize) -> Option<f64> {
+        let index = code.checked_sub(self.first_code)?;
+        file.resolve(self.list.items().get(index)?).number()
     }
 }
 
-/// The text of each name that has one. A name may have a suffix (`a.sc`), join several (`f_i`) or hold a code point.
-fn spell(names: &Names) -> Vec<(u8, String)> {
-    fn parts(name: &str) -> impl Iterator<Item = &str> {
-        name.split('.')
-            .next()
-            .unwrap_or_default()
-            .split('_')
-            .take(4)
+/// Returns the glyph for each of the 256 codes. It starts from a standard encoding, and overrides
+/// that with the encoding of an embedded font program and then with the font's `Differences`.
+fn load_encoding(file: &File, font: &Object) -> Vec<StandardGlyph> {
+    let encoding = file.get(font, "Encoding");
+    let standard_font = nearest_standard_font(file.get(font, "BaseFont").name());
+    let base_encoding = base_encoding(file, &encoding);
+    let is_true_type = file.get(font, "Subtype").name() == b"TrueType";
+    let is_symbolic = matches!(standard_font, "Symbol" | "ZapfDingbats");
+    let default_encoding = (is_true_type && !is_symbolic).then_some(WIN_ANSI);
+    let mut glyphs = standard::codes(standard_font, base_encoding.or(default_encoding));
+
+    let mut names = GlyphNames::default();
+    if base_encoding.is_none() {
+        let descriptor = file.get(font, "FontDescriptor");
+        if let Ok(program) = file.stream_data(&file.get(&descriptor, "FontFile")) {
+            names.add_from_type1_program(&program);
+        } else if let Ok(program) = file.stream_data(&file.get(&descriptor, "FontFile3")) {
+            apply_compact_program(&mut glyphs, program);
+        }
     }
-    let all: Vec<_> = names.values().flat_map(|name| parts(name)).collect();
-    let known: HashMap<_, _> = all.iter().copied().zip(standard::names(&all)).collect();
-    let text = |(&code, name): (&u8, &String)| {
-        let text: Option<String> = parts(name)
-            .map(|part| known.get(part)?.clone().or_else(|| code_points(part)))
-            .collect();
-        // A subset font that numbers its glyphs says nothing of them, unless the number is the code.
-        let number = name.trim_start_matches(char::is_alphabetic);
-        let is_code = number.parse() == Ok(code)
-            || u8::from_str_radix(name.get(1..).unwrap_or_default(), 16) == Ok(code);
-        let is_opaque = !is_code && number.parse::<u32>().is_ok();
-        Some((code, text.or_else(|| is_opaque.then(String::new))?))
-    };
-    names.iter().filter_map(text).collect()
+    names.add_differences(file, &file.get(&encoding, "Differences"));
+    if names.is_empty() {
+        return glyphs;
+    }
+
+    let mut width_by_text = HashMap::new();
+    if file.get(font, "Widths").is_null() {
+        for glyph in standard::codes(standard_font, Some(WIN_ANSI)) {
+            width_by_text.insert(glyph.text, glyph.width);
+        }
+    }
+    for (code, text) in names.texts() {
+        let width = width_by_text.get(&text).copied().unwrap_or(0.0);
+        glyphs[usize::from(code)] = StandardGlyph { text, width };
+    }
+    glyphs
 }
 
-fn code_points(name: &str) -> Option<String> {
-    let character = |digits: &str| char::from_u32(u32::from_str_radix(digits, 16).ok()?);
-    match name.strip_prefix("uni") {
-        Some(digits) if !digits.is_empty() => (0..digits.len())
-            .step_by(4)
-            .map(|at| character(digits.get(at..at + 4)?))
-            .collect(),
-        _ => character(
-            name.strip_prefix('u')
-                .filter(|digits| (4..=6).contains(&digits.len()))?,
-        )
-        .map(String::from),
+/// Returns the standard encoding that a font names, either directly or in a dictionary.
+fn base_encoding(file: &File, encoding: &Object) -> Option<&'static str> {
+    let base = file
+        .get(encoding, "BaseEncoding")
+        .or_else(|| encoding.clone());
+    ENCODINGS
+        .into_iter()
+        .find(|name| name.as_bytes() == base.name())
+}
+
+fn apply_compact_program(glyphs: &mut [StandardGlyph], program: Vec<u8>) {
+    for (glyph, embedded) in glyphs.iter_mut().zip(standard::compact_codes(program)) {
+        if !embedded.text.is_empty() {
+            glyph.text = embedded.text;
+        }
+    }
+}
+
+/// Returns the standard font whose widths are nearest. Slanting changes those of Helvetica too little
+/// to matter.
+fn nearest_standard_font(name: &[u8]) -> &'static str {
+    let name = &name[..name.len().min(MAX_NAME_BYTES)];
+    let name = String::from_utf8_lossy(name).to_ascii_lowercase();
+    // The name of a subset has a prefix, as in `ABCDEF+Times`.
+    let name = name.rsplit('+').next().unwrap_or_default();
+    let is_bold = name.contains("bold");
+    let is_italic = name.contains("italic");
+    if name.starts_with("symbol") {
+        "Symbol"
+    } else if name.contains("dingbats") {
+        "ZapfDingbats"
+    } else if name.contains("courier") {
+        "Courier"
+    } else if name.contains("times") {
+        match (is_bold, is_italic) {
+            (true, true) => "Times-BoldItalic",
+            (true, false) => "Times-Bold",
+            (false, true) => "Times-Italic",
+            (false, false) => "Times-Roman",
+        }
+    } else if is_bold {
+        "Helvetica-Bold"
+    } else {
+        "Helvetica"
     }
 }
