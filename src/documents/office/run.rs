@@ -49,7 +49,7 @@ impl Run {
                     .and_then(|share| share.trim_end_matches('%').parse::<i64>().ok());
                 self.marks.script = match baseline {
                     Some(1..) => Some('^'),
-                    Some(..0) => Some('_'),
+                    Some(..=-1) => Some('_'),
                     _ => None,
                 };
                 self.marks.is_struck = tag.get("strike").is_some_and(|strike| strike != "noStrike");

@@ -19,6 +19,7 @@ fn text_of(docx: Docx) -> String {
         kind: None,
         pages: None,
         layout: Layout::default(),
+        encoding: None,
         offset: 0,
         max_chars: usize::MAX,
         pdftotext: &Pdftotext::Off,
