@@ -1,153 +1,168 @@
-//! Which record is a table's header, and the key that each column gets from it.
+//! Finds the record that is a table's header, and gives each column a key from it.
 
 use std::collections::{HashMap, HashSet};
 
 use csv::StringRecord;
 
-use super::{commonest, line_of, width};
+use super::{line_of, most_common, width};
 
 const MAX_TITLE_RECORDS: usize = 20;
 
-/// How many of the records are a title above the header, and a warning if that was a guess.
-pub fn find(text: &str, sample: &[StringRecord]) -> (usize, Option<String>) {
+/// Where a table's header is.
+#[derive(Default)]
+pub struct Position {
+    /// The header's index in the sample. The records before it are a title.
+    pub index: usize,
+    /// Set if the choice was a guess.
+    pub warning: Option<String>,
+}
+
+pub fn find(text: &str, sample: &[StringRecord]) -> Position {
     let Some(first) = sample.first() else {
-        return (0, None);
+        return Position::default();
     };
-    let (columns, _) = commonest(sample.iter().map(width).filter(|&width| width > 1));
-    let is_wide = sample.iter().filter(|record| record.len() > 1).count() * 2
-        >= sample.len().min(MAX_TITLE_RECORDS);
-    let is_short = |record: &&StringRecord| width(record) < columns;
-    let most = sample
+    let (columns, _) = most_common(sample.iter().map(width).filter(|&width| width > 1));
+    if let Some(index) = title_length(text, sample, columns) {
+        let line = line_of(text, &sample[index]);
+        let warning = format!(
+            "Line {line} was taken as the header. What is above it is in text, but not in rows."
+        );
+        return Position {
+            index,
+            warning: Some(warning),
+        };
+    }
+
+    let warning = if first.iter().all(is_number) {
+        let line = line_of(text, first);
+        Some(format!(
+            "Line {line} was taken as the header, but holds only numbers."
+        ))
+    } else if columns == 0 {
+        single_column_warning(text, sample)
+    } else {
+        None
+    };
+    Position { index: 0, warning }
+}
+
+/// Returns how many records come before the header, if any do. Most records have `columns` cells.
+fn title_length(text: &str, sample: &[StringRecord], columns: usize) -> Option<usize> {
+    let short_records = sample
         .iter()
         .take(MAX_TITLE_RECORDS)
-        .take_while(is_short)
+        .take_while(|record| width(record) < columns)
         .count();
-    let heads_table = |at: &usize| {
-        let (title, Some(header)) = (&sample[..*at], sample.get(*at)) else {
-            return false;
-        };
-        let is_set_apart = title
-            .last()
-            .is_some_and(|last| line_of(text, header) > line_of(text, last) + 1);
-        let has_rows = at + 1 < sample.len();
-        let is_table = is_wide
-            || sample[*at..]
-                .iter()
-                .all(|record| record.len() == header.len());
-        // A short first record may also be a header whose last names are missing; then data, not names, comes next.
-        let is_titled = match title.iter().map(width).max().unwrap_or(0) {
-            1 => is_set_apart || has_rows && (is_names(header) || !is_number(&header[0])),
-            widest => {
-                is_names(header)
-                    && has_rows
-                    && (is_set_apart
-                        || widest * 2 <= columns
-                        || !sample[at + 1..].iter().any(is_names))
-            }
-        };
-        width(header) > 1 && is_table && is_titled
-    };
-    let fewest = sample
+    let single_cell_records = sample[..short_records]
         .iter()
-        .take(most)
         .take_while(|record| width(record) == 1)
         .count();
+    for length in [short_records, single_cell_records] {
+        if is_header_below_title(text, sample, length, columns) {
+            return Some(length);
+        }
+    }
+
     let comments = sample
         .iter()
         .take_while(|record| width(record) == 1 && record[0].starts_with("# "))
         .count();
-    let below_comments = Some(comments).filter(|&at| at > 0 && at + 1 < sample.len());
-    match [most, fewest]
-        .into_iter()
-        .filter(|&at| at > 0)
-        .find(heads_table)
-        .or(below_comments)
-    {
-        Some(at) => {
-            let line = line_of(text, &sample[at]);
-            (
-                at,
-                Some(format!(
-                    "Line {line} was taken as the header. What is above it is in text, but not in rows."
-                )),
-            )
-        }
-        None if first.iter().all(is_number) => (
-            0,
-            Some(format!(
-                "Line {} was taken as the header, but holds only numbers.",
-                line_of(text, first)
-            )),
-        ),
-        None if columns == 0 => (0, lone_gap(text, sample)),
-        None => (0, None),
+    let has_table_below = comments + 1 < sample.len();
+    (comments > 0 && has_table_below).then_some(comments)
+}
+
+/// Whether the record at `index` is a header, and those before it are a title.
+fn is_header_below_title(
+    text: &str,
+    sample: &[StringRecord],
+    index: usize,
+    columns: usize,
+) -> bool {
+    let (title, table) = sample.split_at(index);
+    let Some(end_of_title) = title.last() else {
+        return false;
+    };
+    let [header, rows @ ..] = table else {
+        return false;
+    };
+    if width(header) <= 1 {
+        return false;
     }
+    let split_records = sample.iter().filter(|record| record.len() > 1).count();
+    let is_mostly_split = split_records * 2 >= sample.len().min(MAX_TITLE_RECORDS);
+    if !is_mostly_split && rows.iter().any(|row| row.len() != header.len()) {
+        return false;
+    }
+
+    let is_set_apart = line_of(text, header) > line_of(text, end_of_title) + 1;
+    let title_width = title.iter().map(width).max().unwrap_or(0);
+    if title_width == 1 {
+        let could_be_header = is_names(header) || !is_number(&header[0]);
+        return is_set_apart || (!rows.is_empty() && could_be_header);
+    }
+    // A short first record may also be a header whose last names are missing; then data, not names, comes next.
+    if !is_names(header) || rows.is_empty() {
+        return false;
+    }
+    is_set_apart || title_width * 2 <= columns || !rows.iter().any(is_names)
 }
 
 /// In a table of one column, nothing but an empty line sets a title apart, and that may as well be an empty value.
-fn lone_gap(text: &str, sample: &[StringRecord]) -> Option<String> {
-    let lines: Vec<_> = sample
+fn single_column_warning(text: &str, sample: &[StringRecord]) -> Option<String> {
+    let lines: Vec<usize> = sample
         .iter()
         .take(MAX_TITLE_RECORDS)
         .map(|record| line_of(text, record))
         .collect();
-    let mut gaps = lines
-        .windows(2)
-        .enumerate()
-        .filter(|(_, pair)| pair[1] > pair[0] + 1);
-    let (at, pair) = gaps.next().filter(|_| gaps.next().is_none())?;
-    let is_likely = at < 3 && at + 2 < sample.len() && is_names(&sample[at + 1]);
-    is_likely.then(|| {
-        format!(
-            "Line {} was taken as the header, but may be a title above line {}.",
-            lines[0], pair[1]
-        )
-    })
+    let after_gaps: Vec<usize> = (1..lines.len())
+        .filter(|&index| lines[index] > lines[index - 1] + 1)
+        .collect();
+    let [index] = after_gaps[..] else {
+        return None;
+    };
+    let is_near_top = index <= 3;
+    let has_rows = index + 1 < sample.len();
+    if !is_near_top || !has_rows || !is_names(&sample[index]) {
+        return None;
+    }
+    Some(format!(
+        "Line {} was taken as the header, but may be a title above line {}.",
+        lines[0], lines[index]
+    ))
 }
 
-/// A warning for a header that seems to go on below, as merged cells over groups of columns do.
-pub fn second_row(text: &str, table: &[StringRecord]) -> Option<String> {
+/// Warns of a header that seems to go on below, as merged cells over groups of columns do.
+pub fn second_row_warning(text: &str, table: &[StringRecord]) -> Option<String> {
     let [header, second, rest @ ..] = table else {
         return None;
     };
     let has_gap = |record: &StringRecord| {
-        record
-            .iter()
-            .take(width(second))
-            .any(|cell| cell.trim().is_empty())
+        let mut cells = record.iter().take(width(second));
+        cells.any(|cell| cell.trim().is_empty())
     };
-    let is_likely = has_gap(header)
-        && !has_gap(second)
-        && is_names(second)
-        && !rest.is_empty()
-        && !rest.iter().any(is_names);
-    is_likely.then(|| {
-        format!(
-            "Line {} looks like more of the header, but is the first of the rows.",
-            line_of(text, second)
-        )
-    })
+    let fills_gaps = has_gap(header) && !has_gap(second) && is_names(second);
+    if !fills_gaps || rest.is_empty() || rest.iter().any(is_names) {
+        return None;
+    }
+    Some(format!(
+        "Line {} looks like more of the header, but is the first of the rows.",
+        line_of(text, second)
+    ))
 }
 
-/// Years that follow one another are names too.
+/// Whether the cells could be the names of columns: none is a number, unless the numbers are consecutive years.
 pub fn is_names(record: &StringRecord) -> bool {
-    let year = |cell: &str| {
-        cell.trim()
-            .parse::<i32>()
-            .ok()
-            .filter(|year| (1800..2200).contains(year))
-    };
-    let years: Option<Vec<_>> = record
-        .iter()
-        .filter(|cell| is_number(cell))
-        .map(year)
-        .collect();
-    years.is_some_and(|years| {
-        years.len() != 1 && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1)
-    })
+    let mut years = Vec::new();
+    for cell in record.iter().filter(|cell| is_number(cell)) {
+        match cell.trim().parse::<i32>() {
+            Ok(year @ 1800..2200) => years.push(year),
+            _ => return false,
+        }
+    }
+    years.len() != 1 && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1)
 }
 
-/// Also a date, a time or an amount.
+/// A date, a time or an amount also counts as a number.
 fn is_number(cell: &str) -> bool {
     cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic)
 }
@@ -175,15 +190,18 @@ impl Columns {
         };
         let mut seen = HashSet::new();
         for name in names() {
-            match name {
-                "" => columns.add_unnamed(),
-                name if seen.insert(name) => columns.add(name),
-                name => columns.add_distinct(name.into()),
+            if name.is_empty() {
+                columns.add_unnamed();
+            } else if seen.insert(name) {
+                columns.add(name);
+            } else {
+                columns.add_distinct(name.into());
             }
         }
         columns
     }
 
+    /// Returns the keys of the first `width` columns, and makes up any that the header lacks.
     pub fn keys(&mut self, width: usize) -> &[String] {
         while self.keys.len() < width {
             self.add_unnamed();

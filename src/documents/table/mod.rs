@@ -1,5 +1,5 @@
-//! CSV and TSV as records keyed by their header. [`dialect`] finds how the file is written, and [`header`] where the
-//! table starts. No cell is dropped, and what had to be guessed is said.
+//! Reads CSV and TSV as records keyed by their header. [`dialect`] finds how the file is written, and [`header`] where the
+//! table starts. No cell is dropped, and each guess gets a warning.
 
 mod dialect;
 mod header;
@@ -7,9 +7,9 @@ mod header;
 use csv::StringRecord;
 use header::Columns;
 
-use super::structure::{Rows, Structure};
+use super::structure::{READ_AS_TEXT, Rows, Structure};
 use super::{Budget, Kind, damaged};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::text::counted;
 
 /// The cost of the rows is counted each time that this much JSON has been added.
@@ -46,93 +46,138 @@ impl Layout {
     }
 }
 
+/// Returns the records and the warnings.
 pub fn read(
     text: &str,
     kind: Kind,
     layout: Layout,
     budget: &Budget,
 ) -> Result<(Structure, Vec<String>)> {
-    let (text, delimiter, rival) = dialect::settle(text, kind, layout, budget)?;
-    let sample = sample(&text, delimiter);
-    let mut rows = Rows::default();
-    let (skipped, doubt) = if layout.header_line.is_some() {
-        (0, None)
-    } else {
-        header::find(&text, &sample)
+    let table = dialect::normalize(text, kind, layout, budget)?;
+    let text = table.text.as_ref();
+    let sample = sample(text, table.delimiter);
+    let position = match layout.header_line {
+        Some(_) => header::Position::default(),
+        None => header::find(text, &sample),
     };
-    let Some(header) = sample.get(skipped) else {
-        return Ok((rows.finish()?, Vec::new()));
+    let Some(header) = sample.get(position.index) else {
+        return Ok((Rows::default().finish()?, Vec::new()));
     };
-    let mut warnings = Vec::from_iter(rival.into_iter().chain(doubt));
-    warnings.extend(header::second_row(&text, &sample[skipped..]));
-    let mut columns = Columns::new(header);
-    // A space after each delimiter, as people type it, is no part of the values.
-    let is_spaced = header.iter().skip(1).all(|name| name.starts_with(' ')) && header.len() > 1;
-    let padding = if is_spaced { " " } else { "" };
+    let mut warnings = Vec::new();
+    warnings.extend(table.warning);
+    warnings.extend(position.warning);
+    warnings.extend(header::second_row_warning(text, &sample[position.index..]));
 
-    let (mut reader, mut record) = (reader(&text, delimiter), StringRecord::new());
-    let (mut json, mut records, mut cells) = (Vec::new(), 0, 0);
-    let (mut uneven, mut first_uneven, mut to_skip) = (0, None, skipped + 1);
+    let mut writer = RowWriter::new(header);
+    let mut reader = reader(text, table.delimiter);
+    let mut record = StringRecord::new();
+    let mut records_to_skip = position.index + 1;
+    let mut uneven_rows = 0;
+    let mut first_uneven = None;
     while reader.read_record(&mut record).map_err(damaged)? {
         budget.tick()?;
-        if is_blank(&record) || to_skip > 0 {
-            to_skip -= usize::from(!is_blank(&record));
+        if is_blank(&record) {
             continue;
         }
-        let width = width(&record).max(columns.named);
-        (records, cells) = (records + 1, cells + width);
-        if records > MAX_RECORDS || cells > MAX_CELLS {
-            return Err(too_large(&format!(
-                "{MAX_RECORDS} records or {MAX_CELLS} cells"
-            )));
+        if records_to_skip > 0 {
+            records_to_skip -= 1;
+            continue;
         }
-        if record.len() < columns.named || width > header.len() {
-            uneven += 1;
-            first_uneven.get_or_insert_with(|| (line_of(&text, &record), record.len()));
+        let width = width(&record).max(writer.columns.named);
+        if record.len() < writer.columns.named || width > header.len() {
+            uneven_rows += 1;
+            if first_uneven.is_none() {
+                first_uneven = Some(record.clone());
+            }
         }
-        for (index, key) in columns.keys(width).iter().enumerate() {
-            json.extend_from_slice(if index > 0 {
-                b","
-            } else if json.is_empty() {
-                b"[{"
-            } else {
-                b",{"
-            });
-            json.extend_from_slice(key.as_bytes());
-            let cell = record.get(index).unwrap_or_default();
-            serde_json::to_writer(&mut json, cell.strip_prefix(padding).unwrap_or(cell))
-                .map_err(damaged)?;
-        }
-        json.push(b'}');
-        if json.len() >= BATCH_BYTES {
-            rows.append(&take_array(&mut json)?, budget)?;
-        }
+        writer.write(&record, width, budget)?;
     }
-    if !json.is_empty() {
-        rows.append(&take_array(&mut json)?, budget)?;
-    }
-    warnings.extend(first_uneven.map(|(line, cells)| {
-        format!(
-            "The header has {}, but line {line} has {cells} ({} in all). Extra cells are under column_N; missing ones are empty.",
+
+    if let Some(record) = first_uneven {
+        warnings.push(format!(
+            "The header has {}, but line {} has {} ({} in all). Extra cells are under column_N; missing ones are empty.",
             counted(header.len(), "cell"),
-            counted(uneven, "uneven row"),
-        )
-    }));
-    Ok((rows.finish()?, warnings))
+            line_of(text, &record),
+            record.len(),
+            counted(uneven_rows, "uneven row"),
+        ));
+    }
+    Ok((writer.finish(budget)?, warnings))
 }
 
-/// Closes the array of records that `json` holds, and empties it for the next.
-fn take_array(json: &mut Vec<u8>) -> Result<String> {
-    json.push(b']');
-    let array = std::str::from_utf8(json).map_err(damaged)?.into();
-    json.clear();
-    Ok(array)
+/// Writes records as JSON objects, and passes them to [`Rows`] in batches.
+struct RowWriter {
+    columns: Columns,
+    /// What to strip from the start of each cell.
+    padding: &'static str,
+    /// The records that `rows` has yet to get, as a JSON array without its closing bracket.
+    batch: Vec<u8>,
+    rows: Rows,
+    records: usize,
+    cells: usize,
 }
 
-fn too_large(limit: &str) -> crate::error::Error {
-    Code::TooLarge.error(format!(
-        "it has more than {limit}. To read it as it is, set type to text."
-    ))
+impl RowWriter {
+    fn new(header: &StringRecord) -> Self {
+        // A space after each delimiter, as people type it, is no part of the values.
+        let is_spaced = header.len() > 1 && header.iter().skip(1).all(|name| name.starts_with(' '));
+        Self {
+            columns: Columns::new(header),
+            padding: if is_spaced { " " } else { "" },
+            batch: Vec::new(),
+            rows: Rows::default(),
+            records: 0,
+            cells: 0,
+        }
+    }
+
+    /// Writes an object of `width` cells. Those that the record lacks are empty.
+    fn write(&mut self, record: &StringRecord, width: usize, budget: &Budget) -> Result<()> {
+        self.records += 1;
+        self.cells += width;
+        if self.records > MAX_RECORDS || self.cells > MAX_CELLS {
+            let limit = format!("{MAX_RECORDS} records or {MAX_CELLS} cells");
+            return Err(too_large(&limit));
+        }
+
+        let separator = if self.batch.is_empty() { b'[' } else { b',' };
+        self.batch.push(separator);
+        self.batch.push(b'{');
+        for (index, key) in self.columns.keys(width).iter().enumerate() {
+            if index > 0 {
+                self.batch.push(b',');
+            }
+            self.batch.extend_from_slice(key.as_bytes());
+            let cell = record.get(index).unwrap_or_default();
+            let value = cell.strip_prefix(self.padding).unwrap_or(cell);
+            serde_json::to_writer(&mut self.batch, value).map_err(damaged)?;
+        }
+        self.batch.push(b'}');
+        if self.batch.len() >= BATCH_BYTES {
+            self.flush(budget)?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, budget: &Budget) -> Result<()> {
+        if self.batch.is_empty() {
+            return Ok(());
+        }
+        self.batch.push(b']');
+        let array = std::str::from_utf8(&self.batch).map_err(damaged)?;
+        self.rows.append(array, budget)?;
+        self.batch.clear();
+        Ok(())
+    }
+
+    fn finish(mut self, budget: &Budget) -> Result<Structure> {
+        self.flush(budget)?;
+        self.rows.finish()
+    }
+}
+
+fn too_large(limit: &str) -> Error {
+    Code::TooLarge.error(format!("it has more than {limit}. {READ_AS_TEXT}"))
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
@@ -143,7 +188,7 @@ fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
         .from_reader(text.as_bytes())
 }
 
-/// The first records that hold anything.
+/// Returns the first records that hold anything.
 fn sample(text: &str, delimiter: u8) -> Vec<StringRecord> {
     let records = reader(text, delimiter)
         .into_records()
@@ -158,37 +203,26 @@ fn is_blank(record: &StringRecord) -> bool {
     record.as_slice().trim().is_empty()
 }
 
-/// Without the empty cells at its end.
+/// Counts a record's cells, without the empty ones at its end.
 fn width(record: &StringRecord) -> usize {
-    record.len()
-        - record
-            .iter()
-            .rev()
-            .take_while(|cell| cell.trim().is_empty())
-            .count()
+    let from_end = record.iter().rev();
+    let empty_cells = from_end.take_while(|cell| cell.trim().is_empty()).count();
+    record.len() - empty_cells
 }
 
 fn line_of(text: &str, record: &StringRecord) -> usize {
     // A record's position is where the one before it ended, ahead of any empty lines.
-    let from = record
-        .position()
-        .map_or(0, |position| position.byte() as usize);
-    line_at(
-        text,
-        text.len()
-            - text
-                .get(from..)
-                .unwrap_or_default()
-                .trim_start_matches(['\r', '\n'])
-                .len(),
-    )
+    let previous_end = record.position().map_or(0, csv::Position::byte) as usize;
+    let rest = text.get(previous_end..).unwrap_or_default();
+    let from_record = rest.trim_start_matches(['\r', '\n']);
+    line_at(text, text.len() - from_record.len())
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
     1 + line_ends(&text[..offset]).count()
 }
 
-/// The offset after each line ending.
+/// Returns the offset after each line ending.
 fn line_ends(text: &str) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
     let ends = memchr::memchr2_iter(b'\r', b'\n', bytes);
@@ -196,13 +230,13 @@ fn line_ends(text: &str) -> impl Iterator<Item = usize> {
         .map(|at| at + 1)
 }
 
-/// The count that most of `counts` have, the larger in a tie, and how many have it.
-fn commonest(counts: impl Iterator<Item = usize>) -> (usize, usize) {
+/// Returns the most common of `counts`, and how often it occurs. The larger wins a tie.
+fn most_common(counts: impl Iterator<Item = usize>) -> (usize, usize) {
     let mut counts: Vec<_> = counts.collect();
     counts.sort_unstable();
     counts
         .chunk_by(usize::eq)
         .map(|same| (same[0], same.len()))
-        .max_by_key(|pair| pair.1)
+        .max_by_key(|&(_, occurrences)| occurrences)
         .unwrap_or_default()
 }
