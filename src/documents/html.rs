@@ -1,9 +1,10 @@
-//! HTML as a reader sees it: no scripts, styles or tags, a block a line, and a table row a line with tabs between cells.
+//! Reads HTML as a person sees it, without scripts, styles or tags. Each block becomes a line, and so does each table
+//! row, with tabs between its cells.
 
 use std::borrow::Cow;
 
-use ego_tree::NodeRef;
 use ego_tree::iter::Edge;
+use ego_tree::{NodeRef, Tree};
 use html5ever::tendril::TendrilSink;
 use memchr::memmem;
 use scraper::node::Element;
@@ -13,6 +14,7 @@ use super::marks::{Marker, Marks};
 use super::numeral::numeral;
 use super::{Budget, Content, Use, bad, decode, mathml};
 use crate::error::{Code, Result};
+use crate::text::Charset;
 
 /// The parser's work for each tag grows with the depth, so it is fed a little at a time and the tree is checked between.
 const CHUNK_BYTES: usize = 1024;
@@ -23,82 +25,63 @@ const MAX_OPEN_ATTRIBUTES: usize = 8192;
 const MAX_NODES_AND_ATTRIBUTES: usize = 3_000_000;
 /// What one of them takes, with the spare room of the list that holds it.
 const NODE_BYTES: usize = 220;
+/// How far into the file a `meta` tag is looked for.
+const CHARSET_SEARCH_BYTES: usize = 16 * 1024;
+const MAX_COLSPAN: i64 = 20;
+const MAX_ROWSPAN: i64 = 65_534;
+/// A `rowspan` counts only within this many columns, since every row pays for each column that is tracked.
+const MAX_TRACKED_COLUMNS: usize = 100;
 
-/// The charset that a `meta` tag declares.
-pub fn charset(bytes: &[u8]) -> Option<crate::text::Charset> {
-    let head = bytes[..bytes.len().min(16 * 1024)].to_ascii_lowercase();
-    memmem::find_iter(&head, b"<meta")
-        .find_map(|at| decode::charset_in(head[at..].split(|&byte| byte == b'>').next()?))
-}
-
-/// In XML `<script/>` is a whole element. To an HTML parser it is a start, and all that follows is its content.
-pub fn from_xml(source: &str) -> Cow<'_, str> {
-    let empty = regex::Regex::new(
-        r"<(title|script|style|textarea|iframe|template|a|s|del|su[bp])(\s[^<>]*)?/>",
-    );
-    empty.map_or(source.into(), |empty| {
-        empty.replace_all(source, "<$1$2></$1>")
+/// Returns the charset that a `meta` tag declares.
+pub fn charset(bytes: &[u8]) -> Option<Charset> {
+    let head = bytes[..bytes.len().min(CHARSET_SEARCH_BYTES)].to_ascii_lowercase();
+    memmem::find_iter(&head, b"<meta").find_map(|start| {
+        let tag = head[start..].split(|&byte| byte == b'>').next()?;
+        decode::charset_in(tag)
     })
 }
 
+/// Gives an end tag to the empty elements of XHTML. In XML `<script/>` is a whole element, but to an HTML parser it is a
+/// start, and all that follows is its content.
+pub fn from_xml(source: &str) -> Cow<'_, str> {
+    let pattern = r"<(title|script|style|textarea|iframe|template|a|s|del|su[bp])(\s[^<>]*)?/>";
+    match regex::Regex::new(pattern) {
+        Ok(empty_element) => empty_element.replace_all(source, "<$1$2></$1>"),
+        Err(_) => source.into(),
+    }
+}
+
 pub fn read(source: &str, budget: &Budget) -> Result<Content> {
-    let (html, mut page) = (parse(source, budget)?, Page::default());
+    let html = parse(source, budget)?;
+    let mut page = Page::default();
+    // The hidden element that the walk is inside.
     let mut hidden = None;
     for edge in html.tree.root().traverse() {
         budget.tick()?;
+        if let Some(id) = hidden {
+            if matches!(edge, Edge::Close(node) if node.id() == id) {
+                hidden = None;
+            }
+            continue;
+        }
         match edge {
-            Edge::Close(node) if hidden == Some(node.id()) => hidden = None,
-            _ if hidden.is_some() => {}
             Edge::Open(node) => match node.value() {
                 Node::Text(text) => page.write(text),
                 Node::Element(element) if is_hidden(element) => {
                     hidden = Some(node.id());
-                    page.has_scripts |= element.name() == "script";
-                    if element.name() == "title"
-                        && element.name.ns == html5ever::ns!(html)
-                        && page.title.is_none()
-                    {
-                        let words = node.children().filter_map(|child| child.value().as_text());
-                        page.title = Some(
-                            words
-                                .flat_map(|text| text.split_whitespace())
-                                .collect::<Vec<_>>()
-                                .join(" "),
-                        );
-                    }
+                    page.note_hidden(element, node);
                 }
-                Node::Element(element) => {
-                    if matches!(element.name(), "td" | "th") {
-                        page.in_small_cell = is_small_cell(node);
-                    }
-                    mathml::signs(node)
-                        .iter()
-                        .for_each(|[before, _]| page.write(before));
-                    page.open(element, node);
-                }
+                Node::Element(element) => page.open(element, node),
                 _ => {}
             },
             Edge::Close(node) => {
-                if let Some(element) = node.value().as_element() {
-                    mathml::signs(node)
-                        .iter()
-                        .for_each(|[_, after]| page.write(after));
-                    page.close(element.name());
+                if let Node::Element(element) = node.value() {
+                    page.close(element.name(), node);
                 }
             }
         }
     }
-    page.text.truncate(page.text.trim_end().len());
-    let is_scripted = page.text.is_empty() && page.has_scripts;
-    let warnings = Vec::from_iter(
-        is_scripted.then(|| "The page has no text of its own; its scripts were not run.".into()),
-    );
-    Ok(Content {
-        text: page.text,
-        title: page.title.filter(|title| !title.is_empty()),
-        warnings,
-        ..Content::default()
-    })
+    Ok(page.finish())
 }
 
 fn parse(mut source: &str, budget: &Budget) -> Result<Html> {
@@ -106,105 +89,101 @@ fn parse(mut source: &str, budget: &Budget) -> Result<Html> {
     // No script runs here, so what is in `noscript` is markup and is shown.
     options.tree_builder.scripting_enabled = false;
     let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), options);
-    let attributes = |node: &Node| node.as_element().map_or(0, |element| element.attrs.len());
-    let (mut seen, mut size) = (0, 0);
+    let mut checked_nodes = 0;
+    let mut size = 0;
     while !source.is_empty() {
         budget.check()?;
         let (chunk, rest) = source.split_at(source.ceil_char_boundary(CHUNK_BYTES));
         parser.process(chunk.into());
         source = rest;
+
         let tree = &parser.tokenizer.sink.sink.0.borrow().tree;
-        let count = tree.nodes().len();
-        for node in tree
-            .nodes()
-            .rev()
-            .take(count - seen)
-            .filter(|node| !node.has_children())
-        {
-            let path = node.ancestors().take(MAX_DEPTH + 2);
-            let (depth, open) = path.fold((0, 0), |(depth, open), above| {
-                (depth + 1, open + attributes(above.value()))
-            });
-            if depth > MAX_DEPTH + 1 || open > MAX_OPEN_ATTRIBUTES {
-                return Err(bad(format!(
-                    "its tags are nested more than {MAX_DEPTH} deep, or have thousands of attributes. To see the source, set type to text."
-                )));
-            }
-        }
-        size += tree
-            .values()
-            .rev()
-            .take(count - seen)
-            .map(|node| 1 + attributes(node))
-            .sum::<usize>();
+        size += check_new_nodes(tree, checked_nodes)?;
+        checked_nodes = tree.nodes().len();
         if size > MAX_NODES_AND_ATTRIBUTES {
-            return Err(
-                Code::TooLarge.error("it has too many tags. To see the source, set type to text.")
-            );
+            let problem = "it has too many tags. To see the source, set type to text.";
+            return Err(Code::TooLarge.error(problem));
         }
         budget.use_memory(Use::Parsing, size * NODE_BYTES)?;
-        seen = count;
     }
     Ok(parser.finish())
 }
 
+/// Checks the nesting of the nodes after the first `checked`. Returns how many nodes and attributes they add.
+fn check_new_nodes(tree: &Tree<Node>, checked: usize) -> Result<usize> {
+    let new_nodes = tree.nodes().len() - checked;
+    let mut size = 0;
+    for node in tree.nodes().rev().take(new_nodes) {
+        if !node.has_children() {
+            check_nesting(node)?;
+        }
+        size += 1 + attribute_count(node);
+    }
+    Ok(size)
+}
+
+fn check_nesting(leaf: NodeRef<Node>) -> Result<()> {
+    let mut open_attributes = 0;
+    for (depth, ancestor) in leaf.ancestors().enumerate() {
+        open_attributes += attribute_count(ancestor);
+        if depth > MAX_DEPTH || open_attributes > MAX_OPEN_ATTRIBUTES {
+            return Err(bad(format!(
+                "its tags are nested more than {MAX_DEPTH} deep, or have thousands of attributes. To see the source, set type to text."
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn attribute_count(node: NodeRef<Node>) -> usize {
+    match node.value() {
+        Node::Element(element) => element.attrs.len(),
+        _ => 0,
+    }
+}
+
+fn number_attribute(element: &Element, name: &str) -> Option<i64> {
+    element.attr(name)?.trim().parse().ok()
+}
+
 /// A cell of data stays on its row's line. One that lays out a page keeps its own lines.
 fn is_small_cell(cell: NodeRef<Node>) -> bool {
+    let mut siblings = cell.prev_siblings().chain(cell.next_siblings());
+    if !siblings.any(|node| node.value().is_element()) {
+        return false;
+    }
     let weight = |node: NodeRef<Node>| match node.value() {
         Node::Text(text) => text.trim().len() + 1,
         Node::Element(element) if matches!(element.name(), "table" | "pre") => SMALL_CELL_BYTES,
         _ => 10,
     };
-    let has_neighbour = cell
-        .prev_siblings()
-        .chain(cell.next_siblings())
-        .any(|node| node.value().is_element());
-    has_neighbour
-        && cell
-            .descendants()
-            .take(SMALL_CELL_BYTES)
-            .map(weight)
-            .sum::<usize>()
-            < SMALL_CELL_BYTES
+    let total: usize = cell.descendants().take(SMALL_CELL_BYTES).map(weight).sum();
+    total < SMALL_CELL_BYTES
 }
 
 fn is_hidden(element: &Element) -> bool {
     match element.name() {
         "template" => element.attr("shadowrootmode").is_none(),
-        name => {
-            matches!(
-                name,
-                "script"
-                    | "style"
-                    | "title"
-                    | "iframe"
-                    | "noembed"
-                    | "noframes"
-                    | "datalist"
-                    | "annotation"
-            )
-        }
+        "script" | "style" | "title" | "iframe" | "noembed" | "noframes" | "datalist" => true,
+        // It repeats a MathML formula in another notation.
+        "annotation" => true,
+        _ => false,
     }
 }
 
+/// Returns the marks of the text in `element`, given those of the text around it.
 fn marks_within(element: &Element, outer: Marks) -> Marks {
-    let has_line = element
-        .attr("style")
-        .is_some_and(|style| style.contains("line-through"));
+    let mut marks = outer;
     match element.name() {
-        "sup" => Marks {
-            script: Some('^'),
-            ..outer
-        },
-        "sub" => Marks {
-            script: Some('_'),
-            ..outer
-        },
-        name => Marks {
-            is_struck: outer.is_struck || has_line || matches!(name, "del" | "s" | "strike"),
-            ..outer
-        },
+        "sup" => marks.script = Some('^'),
+        "sub" => marks.script = Some('_'),
+        "del" | "s" | "strike" => marks.is_struck = true,
+        _ => {
+            let style = element.attr("style");
+            marks.is_struck |= style.is_some_and(|style| style.contains("line-through"));
+        }
     }
+    marks
 }
 
 #[rustfmt::skip]
@@ -217,7 +196,7 @@ fn is_block(name: &str) -> bool {
     )
 }
 
-/// What is owed before the next word. The larger wins.
+/// What must be written before the next word. When two are asked for, the larger wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Gap {
     #[default]
@@ -232,21 +211,23 @@ struct Page {
     title: Option<String>,
     has_scripts: bool,
     gap: Gap,
-    /// Cell boundaries owed before the next word.
+    /// How many cell boundaries come before the next word.
     tabs: usize,
     /// A cell has begun and is still empty, so a block in it stays on the row's line.
     at_cell_start: bool,
     in_small_cell: bool,
     /// What the images in a cell stand for, in case it has no text.
     alt: String,
-    /// For each open element.
+    /// The marks of each open element.
     marks: Vec<Marks>,
     marker: Marker,
     tables: Vec<Table>,
+    /// How many open elements keep their white space.
     preformatted: usize,
     /// Each open list, if it is numbered.
     lists: Vec<Option<List>>,
-    number: Option<String>,
+    /// The number of a list item, which goes in front of the next word.
+    item_number: Option<String>,
 }
 
 struct List {
@@ -255,184 +236,240 @@ struct List {
     format: &'static str,
 }
 
+impl List {
+    fn new(element: &Element, node: NodeRef<Node>) -> Self {
+        let format = match element.attr("type") {
+            Some("a") => "lowerLetter",
+            Some("A") => "upperLetter",
+            Some("i") => "lowerRoman",
+            Some("I") => "upperRoman",
+            _ => "decimal",
+        };
+        let is_reversed = element.attr("reversed").is_some();
+        let default_start = if is_reversed {
+            let items = node.children().filter(|child| child.value().is_element());
+            items.count() as i64
+        } else {
+            1
+        };
+        Self {
+            next: number_attribute(element, "start").unwrap_or(default_start),
+            step: if is_reversed { -1 } else { 1 },
+            format,
+        }
+    }
+
+    /// Counts an item, and returns its number.
+    fn count_item(&mut self, item: &Element) -> String {
+        let number = number_attribute(item, "value").unwrap_or(self.next);
+        self.next = number.saturating_add(self.step);
+        numeral(number, self.format)
+    }
+}
+
 #[derive(Default)]
 struct Table {
     /// For each column, the rows that a cell from above still covers, this one included.
     covered: Vec<usize>,
-    /// Where the row's last cell starts, and where the next may.
-    start: usize,
-    next: usize,
+    /// The column in which the row's last cell starts.
+    last_column: usize,
+    /// The first column in which the next cell may start.
+    next_column: usize,
 }
 
 impl Table {
     fn begin_row(&mut self) {
-        self.covered
-            .iter_mut()
-            .for_each(|rows| *rows = rows.saturating_sub(1));
-        (self.start, self.next) = (0, 0);
+        for rows in &mut self.covered {
+            *rows = rows.saturating_sub(1);
+        }
+        self.last_column = 0;
+        self.next_column = 0;
     }
 
-    /// Gives the cell boundaries between the last cell's start and this one's.
-    fn place(&mut self, columns: usize, rows: usize) -> usize {
-        let start = self.next
-            + self
-                .covered
-                .iter()
-                .skip(self.next)
-                .take_while(|&&rows| rows > 0)
-                .count();
-        self.next = start + columns;
-        // Every row pays for the width of this list.
-        if rows > 1 && self.next <= 100 {
-            self.covered.resize(self.covered.len().max(self.next), 0);
-            self.covered[start..self.next].fill(rows);
+    /// Returns how many cell boundaries lie between the last cell's start and this one's.
+    fn add_cell(&mut self, cell: &Element) -> usize {
+        let span = |name, max| number_attribute(cell, name).unwrap_or(1).clamp(1, max) as usize;
+        let columns = span("colspan", MAX_COLSPAN);
+        let rows = span("rowspan", MAX_ROWSPAN);
+
+        let mut start = self.next_column;
+        while self.covered.get(start).is_some_and(|&rows| rows > 0) {
+            start += 1;
         }
-        start - std::mem::replace(&mut self.start, start)
+        let end = start + columns;
+        if rows > 1 && end <= MAX_TRACKED_COLUMNS {
+            self.covered.resize(self.covered.len().max(end), 0);
+            self.covered[start..end].fill(rows);
+        }
+        let boundaries = start - self.last_column;
+        self.last_column = start;
+        self.next_column = end;
+        boundaries
     }
 }
 
 impl Page {
-    fn open(&mut self, element: &Element, node: NodeRef<Node>) {
-        let number = |name: &str| {
-            element
-                .attr(name)
-                .and_then(|value| value.trim().parse().ok())
-        };
-        self.separate(element.name());
-        self.marks.push(marks_within(
-            element,
-            self.marks.last().copied().unwrap_or_default(),
-        ));
+    /// Records what an element that is not shown says about the page.
+    fn note_hidden(&mut self, element: &Element, node: NodeRef<Node>) {
         match element.name() {
+            "script" => self.has_scripts = true,
+            // An SVG image has `title` elements too.
+            "title" if self.title.is_none() && element.name.ns == html5ever::ns!(html) => {
+                let texts = node.children().filter_map(|child| child.value().as_text());
+                let words: Vec<&str> = texts.flat_map(|text| text.split_whitespace()).collect();
+                self.title = Some(words.join(" "));
+            }
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, element: &Element, node: NodeRef<Node>) {
+        let name = element.name();
+        if let Some(signs) = mathml::signs(node) {
+            self.write(&signs.before);
+        }
+        self.separate(name);
+        self.marks.push(marks_within(element, self.current_marks()));
+        match name {
             "pre" | "textarea" => self.preformatted += 1,
             "table" => self.tables.push(Table::default()),
-            "img" if self.at_cell_start => self
-                .alt
-                .extend([" ", element.attr("alt").unwrap_or_default()]),
-            "ol" => {
-                let formats = [
-                    ("a", "lowerLetter"),
-                    ("A", "upperLetter"),
-                    ("i", "lowerRoman"),
-                    ("I", "upperRoman"),
-                ];
-                let format = formats
-                    .iter()
-                    .find(|pair| element.attr("type") == Some(pair.0))
-                    .map_or("", |pair| pair.1);
-                let items = || {
-                    node.children()
-                        .filter(|child| child.value().is_element())
-                        .count() as i64
-                };
-                let (first, step) = if element.attr("reversed").is_some() {
-                    (items(), -1)
-                } else {
-                    (1, 1)
-                };
-                self.lists.push(Some(List {
-                    next: number("start").unwrap_or(first),
-                    step,
-                    format,
-                }));
+            "img" if self.at_cell_start => {
+                self.alt.push(' ');
+                self.alt.push_str(element.attr("alt").unwrap_or_default());
             }
+            "ol" => self.lists.push(Some(List::new(element, node))),
             "ul" | "menu" => self.lists.push(None),
             "li" => {
                 if let Some(Some(list)) = self.lists.last_mut() {
-                    let own = number("value").unwrap_or(list.next);
-                    (self.number, list.next) = (
-                        Some(numeral(own, list.format)),
-                        own.saturating_add(list.step),
-                    );
+                    self.item_number = Some(list.count_item(element));
                 }
             }
             "tr" => {
-                self.tables
-                    .last_mut()
-                    .into_iter()
-                    .for_each(Table::begin_row);
-                (self.gap, self.tabs) = (Gap::Line, 0);
+                if let Some(table) = self.tables.last_mut() {
+                    table.begin_row();
+                }
+                self.gap = Gap::Line;
+                self.tabs = 0;
             }
             "td" | "th" => {
-                let span = |name, most| number(name).unwrap_or(1).clamp(1, most) as usize;
-                self.tabs += self.tables.last_mut().map_or(0, |table| {
-                    table.place(span("colspan", 20), span("rowspan", 65_534))
-                });
+                if let Some(table) = self.tables.last_mut() {
+                    self.tabs += table.add_cell(element);
+                }
                 self.at_cell_start = true;
+                self.in_small_cell = is_small_cell(node);
             }
             _ => {}
         }
     }
 
-    fn close(&mut self, name: &str) {
+    fn close(&mut self, name: &str, node: NodeRef<Node>) {
+        if let Some(signs) = mathml::signs(node) {
+            self.write(signs.after);
+        }
         self.separate(name);
         self.marks.pop();
-        if matches!(name, "td" | "th") {
-            let alt = std::mem::take(&mut self.alt);
-            self.write(if self.at_cell_start { &alt } else { "" });
-        }
         match name {
             "pre" | "textarea" => self.preformatted -= 1,
-            "ol" | "ul" | "menu" => drop(self.lists.pop()),
-            "li" => self.number = None,
-            "td" | "th" if !self.at_cell_start => {
-                (self.gap, self.in_small_cell) = (Gap::None, false)
+            "ol" | "ul" | "menu" => {
+                self.lists.pop();
             }
+            "li" => self.item_number = None,
+            "td" | "th" => self.close_cell(),
             "tr" => {
-                (self.gap, self.tabs, self.at_cell_start, self.in_small_cell) =
-                    (Gap::Line, 0, false, false)
+                self.gap = Gap::Line;
+                self.tabs = 0;
+                self.at_cell_start = false;
+                self.in_small_cell = false;
             }
-            "table" => drop(self.tables.pop()),
+            "table" => {
+                self.tables.pop();
+            }
             _ => {}
         }
     }
 
+    fn close_cell(&mut self) {
+        let alt = std::mem::take(&mut self.alt);
+        if self.at_cell_start {
+            self.write(&alt);
+        }
+        // The images may have given the cell its first word.
+        if !self.at_cell_start {
+            self.gap = Gap::None;
+            self.in_small_cell = false;
+        }
+    }
+
+    /// Asks for the gap that the start or the end of an element makes.
     fn separate(&mut self, name: &str) {
         if (is_block(name) || name == "br") && !self.at_cell_start {
-            self.gap = if self.in_small_cell {
-                self.gap.max(Gap::Space)
+            let gap = if self.in_small_cell {
+                Gap::Space
             } else {
                 Gap::Line
             };
+            self.widen_gap(gap);
         } else if matches!(name, "button" | "select" | "input" | "img") {
-            self.gap = self.gap.max(Gap::Space);
+            self.widen_gap(Gap::Space);
         }
+    }
+
+    fn widen_gap(&mut self, gap: Gap) {
+        self.gap = self.gap.max(gap);
+    }
+
+    fn current_marks(&self) -> Marks {
+        self.marks.last().copied().unwrap_or_default()
     }
 
     fn write(&mut self, text: &str) {
         if self.preformatted > 0 && !text.is_empty() {
-            return self.word(text);
+            self.write_word(text);
+            return;
         }
-        for (index, word) in text
-            .split(|c: char| c.is_ascii_whitespace() || c == '\u{A0}')
-            .enumerate()
-        {
+        let is_space = |c: char| c.is_ascii_whitespace() || c == '\u{A0}';
+        for (index, word) in text.split(is_space).enumerate() {
             if index > 0 {
-                self.gap = self.gap.max(Gap::Space);
+                self.widen_gap(Gap::Space);
             }
             if !word.is_empty() {
-                self.word(word);
+                self.write_word(word);
             }
         }
     }
 
-    fn word(&mut self, word: &str) {
-        match std::mem::take(&mut self.gap) {
-            _ if self.text.is_empty() || self.text.ends_with('\n') => {}
-            Gap::Line => self.text.push('\n'),
-            Gap::Space if self.tabs == 0 => self.text.push(' '),
-            _ => {}
+    fn write_word(&mut self, word: &str) {
+        let at_line_start = self.text.is_empty() || self.text.ends_with('\n');
+        if !at_line_start {
+            match self.gap {
+                Gap::Line => self.text.push('\n'),
+                Gap::Space if self.tabs == 0 => self.text.push(' '),
+                _ => {}
+            }
         }
-        self.text
-            .extend(std::iter::repeat_n('\t', std::mem::take(&mut self.tabs)));
-        if let Some(number) = self.number.take() {
-            self.text.push_str(&format!("{number}. "));
+        self.text.extend(std::iter::repeat_n('\t', self.tabs));
+        if let Some(number) = self.item_number.take() {
+            self.text.push_str(&number);
+            self.text.push_str(". ");
         }
-        self.marker.write(
-            &mut self.text,
-            word,
-            self.marks.last().copied().unwrap_or_default(),
-        );
+        let marks = self.current_marks();
+        self.marker.write(&mut self.text, word, marks);
+        self.gap = Gap::None;
+        self.tabs = 0;
         self.at_cell_start = false;
+    }
+
+    fn finish(mut self) -> Content {
+        self.text.truncate(self.text.trim_end().len());
+        let mut warnings = Vec::new();
+        if self.text.is_empty() && self.has_scripts {
+            warnings.push("The page has no text of its own; its scripts were not run.".into());
+        }
+        Content {
+            text: self.text,
+            title: self.title.filter(|title| !title.is_empty()),
+            warnings,
+            ..Content::default()
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! JSON. It is checked here and passed on as its own text, so that the value is what `JSON.parse` makes of the file.
+//! Reads JSON. It is checked here and passed on as its own text, so that the value is what `JSON.parse` makes of the file.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 1000;
 /// Each array or object costs the host some 60 bytes, however few it takes in the file.
 const MAX_CONTAINERS: usize = 4_000_000;
 
-/// Also gives a warning if a number is one that JavaScript cannot hold.
+/// Returns the value, with a warning if it has a number that JavaScript cannot hold.
 pub fn read(text: &str, budget: &Budget) -> Result<(Structure, Vec<String>)> {
     let value: &RawValue = serde_json::from_str(text).map_err(|error| invalid(text, &error))?;
     let mut warnings = Vec::new();
@@ -47,28 +47,40 @@ fn invalid(text: &str, error: &serde_json::Error) -> Error {
     let whole_line = format!("{start_of_line}{end_of_line}");
     let near = quote(&clip_around(&whole_line, start_of_line.len(), 60));
 
-    let message = error.to_string();
-    let problem = match message.split(" at line ").next().unwrap_or_default() {
-        _ if text.trim().is_empty() => "the file is empty",
-        _ if error.is_eof() => "the file ends too early",
-        _ if rest.starts_with("//") || rest.starts_with("/*") => "JSON has no comments",
-        _ if rest.starts_with("```") => "a Markdown fence is around it",
-        _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => {
-            "JSON has no NaN or Infinity"
-        }
-        _ if rest.starts_with('\'') => "JSON strings take double quotes",
-        _ if rest.starts_with([']', '}']) && before.trim_end().ends_with(',') => "trailing comma",
-        "trailing characters" if rest.starts_with(['{', '[']) => {
-            "a second value starts, as in JSON Lines"
-        }
-        problem => problem,
-    };
+    let problem = describe_problem(text, offset, error);
     bad(format!(
         "invalid JSON at line {line}, column {column}: {problem}, near {near}. {READ_AS_TEXT}"
     ))
 }
 
-/// `text` is valid JSON. Gives the place of the first number that a double cannot hold.
+/// Names the usual mistakes, and falls back on the parser's own words. The parser stopped at `offset`.
+fn describe_problem(text: &str, offset: usize, error: &serde_json::Error) -> String {
+    let (before, rest) = text.split_at(offset);
+    let message = error.to_string();
+    let parser_problem = message.split(" at line ").next().unwrap_or_default();
+    let problem = if text.trim().is_empty() {
+        "the file is empty"
+    } else if error.is_eof() {
+        "the file ends too early"
+    } else if rest.starts_with("//") || rest.starts_with("/*") {
+        "JSON has no comments"
+    } else if rest.starts_with("```") {
+        "a Markdown fence is around it"
+    } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+        "JSON has no NaN or Infinity"
+    } else if rest.starts_with('\'') {
+        "JSON strings take double quotes"
+    } else if rest.starts_with([']', '}']) && before.trim_end().ends_with(',') {
+        "trailing comma"
+    } else if parser_problem == "trailing characters" && rest.starts_with(['{', '[']) {
+        "a second value starts, as in JSON Lines"
+    } else {
+        parser_problem
+    };
+    problem.into()
+}
+
+/// Checks the depth and the size of valid JSON. Returns the place of the first number that a double cannot hold.
 fn check_limits(text: &str) -> Result<Option<Range<usize>>> {
     let bytes = text.as_bytes();
     let mut offset = 0;

@@ -144,7 +144,8 @@ pub fn extract(mut source: Source, request: &Request) -> Result<Document> {
 
 fn read(source: &Source, request: &Request, budget: &Budget) -> Result<(Kind, Content)> {
     budget.use_memory(Use::Source, source.bytes.len() * source::COPIES_OF_SOURCE)?;
-    let (bytes, pages) = (source.bytes.as_slice(), request.pages.as_ref());
+    let bytes = source.bytes.as_slice();
+    let pages = request.pages.as_ref();
     let (kind, correction) = kind::detect(source, request.kind, budget)?;
     if pages.is_some() && !matches!(kind, Kind::Pdf | Kind::Xlsx | Kind::Pptx) {
         let problem = format!(
@@ -174,11 +175,10 @@ fn read(source: &Source, request: &Request, budget: &Budget) -> Result<(Kind, Co
 }
 
 fn read_text(source: &Source, kind: Kind, request: &Request, budget: &Budget) -> Result<Content> {
-    let declared = source.charset().or_else(|| {
-        (kind == Kind::Html)
-            .then(|| html::charset(&source.bytes))
-            .flatten()
-    });
+    let mut declared = source.charset();
+    if declared.is_none() && kind == Kind::Html {
+        declared = html::charset(&source.bytes);
+    }
     let decoded = decode::decode(&source.bytes, request.encoding, declared)?;
     let text = decoded.text;
     let plain = || Content {
@@ -211,17 +211,19 @@ fn read_text(source: &Source, kind: Kind, request: &Request, budget: &Budget) ->
     Ok(content)
 }
 
-/// The part of `text` asked for, and the offset of the rest. It holds at least one character, so paging always ends.
+/// Returns the part of `text` that was asked for, and the offset of the rest. The part holds at least one character, so
+/// paging always ends.
 fn window(text: &str, offset: usize, max_chars: usize) -> (&str, Option<usize>) {
-    let start = bytes_of(text, offset);
+    let start = prefix_bytes(text, offset);
     let rest = &text[start..];
-    let end = start + bytes_of(rest, max_chars).max(rest.ceil_char_boundary(1));
+    let first_char_bytes = rest.ceil_char_boundary(1);
+    let end = start + prefix_bytes(rest, max_chars).max(first_char_bytes);
     let next_offset = (end < text.len()).then(|| text[..end].encode_utf16().count());
     (&text[start..end], next_offset)
 }
 
-/// The length of the whole characters that fit in `units`.
-fn bytes_of(text: &str, units: usize) -> usize {
+/// Returns the length in bytes of the whole characters that fit in this many UTF-16 units.
+fn prefix_bytes(text: &str, units: usize) -> usize {
     if text.len() <= units {
         return text.len();
     }

@@ -1,4 +1,10 @@
-//! A list item's number in the format that its list names. Formats not known here are written in digits.
+//! Writes a list item's number in the format that its list names. Formats not known here are written in digits.
+
+#[rustfmt::skip]
+const ROMAN_NUMERALS: [(i64, &str); 13] = [
+    (1000, "M"), (900, "CM"), (500, "D"), (400, "CD"), (100, "C"), (90, "XC"), (50, "L"), (40, "XL"),
+    (10, "X"), (9, "IX"), (5, "V"), (4, "IV"), (1, "I"),
+];
 
 pub fn numeral(number: i64, format: &str) -> String {
     let is_spellable = (1..4000).contains(&number);
@@ -9,32 +15,38 @@ pub fn numeral(number: i64, format: &str) -> String {
         "lowerRoman" if is_spellable => roman(number).to_ascii_lowercase(),
         "upperRoman" if is_spellable => roman(number),
         "decimalZero" => format!("{number:02}"),
-        "ordinal" => match (number % 100, number % 10) {
-            (11..=13, _) | (_, ..=0 | 4..) => format!("{number}th"),
-            (_, last) => format!("{number}{}", ["st", "nd", "rd"][last as usize - 1]),
-        },
+        "ordinal" => format!("{number}{}", ordinal_suffix(number)),
         _ => number.to_string(),
+    }
+}
+
+fn ordinal_suffix(number: i64) -> &'static str {
+    if (11..=13).contains(&(number % 100)) {
+        return "th";
+    }
+    match number % 10 {
+        1 => "st",
+        2 => "nd",
+        3 => "rd",
+        _ => "th",
     }
 }
 
 /// After z come aa, bb, cc.
 fn letters(number: i64, first: u8) -> String {
-    std::iter::repeat_n(
-        char::from(first + ((number - 1) % 26) as u8),
-        (number as usize - 1) / 26 + 1,
-    )
-    .collect()
+    let index = number as usize - 1;
+    let letter = char::from(first + (index % 26) as u8);
+    let repeats = index / 26 + 1;
+    std::iter::repeat_n(letter, repeats).collect()
 }
 
 fn roman(mut number: i64) -> String {
-    let values = [1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1];
     let mut text = String::new();
-    for (value, sign) in values
-        .into_iter()
-        .zip("M CM D CD C XC L XL X IX V IV I".split(' '))
-    {
-        text.push_str(&sign.repeat((number / value) as usize));
-        number %= value;
+    for (value, symbol) in ROMAN_NUMERALS {
+        while number >= value {
+            text.push_str(symbol);
+            number -= value;
+        }
     }
     text
 }

@@ -1,5 +1,5 @@
-//! The rows of a table or the value of a JSON file, as JSON text. They are never cut, so what they will cost in V8 is
-//! counted as they grow, and too much is refused.
+//! Holds the rows of a table or the value of a JSON file, as JSON text. They are never cut, so what they will cost in V8
+//! is counted as they grow, and too much is refused.
 
 use serde_json::value::RawValue;
 
@@ -30,7 +30,7 @@ impl Structure {
 /// A JSON array that is being put together.
 #[derive(Default)]
 pub struct Rows {
-    /// Without its closing bracket.
+    /// The array so far, without its closing bracket.
     json: String,
     heap: HeapCost,
 }
@@ -40,8 +40,10 @@ impl Rows {
     pub fn append(&mut self, array: &str, budget: &Budget) -> Result<()> {
         self.heap.add(array);
         charge(budget, self.json.len() + array.len(), &self.heap)?;
-        self.json.push(if self.json.is_empty() { '[' } else { ',' });
-        self.json.push_str(&array[1..array.len() - 1]);
+        let separator = if self.json.is_empty() { '[' } else { ',' };
+        let items = &array[1..array.len() - 1];
+        self.json.push(separator);
+        self.json.push_str(items);
         Ok(())
     }
 
@@ -57,6 +59,7 @@ impl Rows {
     }
 }
 
+/// Counts JSON of this length, and the value that V8 will make of it, against the budget.
 fn charge(budget: &Budget, json_bytes: usize, heap: &HeapCost) -> Result<()> {
     budget.allow_output(json_bytes)?;
     match budget.use_memory(Use::Output, json_bytes + heap.bytes()) {

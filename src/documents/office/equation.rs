@@ -1,4 +1,4 @@
-//! An Office equation on one line, as in `x=(-b±√(b^2-4ac))/(2a)`. The flow writes its text; this adds the structure.
+//! Puts an Office equation on one line, as in `x=(-b±√(b^2-4ac))/(2a)`. The flow writes its text; this adds the structure.
 
 use super::xml::Tag;
 
@@ -15,9 +15,34 @@ struct Node {
     /// Where its text starts in the line.
     start: usize,
     arguments: usize,
-    /// Its opening, separating and closing signs, where they are not the usual ones.
-    signs: [Option<char>; 3],
-    is_unsigned: [bool; 3],
+    /// The opening bracket, the operator or the accent.
+    opening: Sign,
+    separator: Sign,
+    closing: Sign,
+}
+
+/// What an element's properties say of one of its signs.
+#[derive(Clone, Copy, Default)]
+enum Sign {
+    #[default]
+    Usual,
+    Omitted,
+    Given(char),
+}
+
+impl Sign {
+    fn of(tag: Tag) -> Self {
+        let value = tag.get("val").unwrap_or_default();
+        value.chars().next().map_or(Self::Omitted, Self::Given)
+    }
+
+    fn write(self, usual: char, line: &mut String) {
+        match self {
+            Self::Usual => line.push(usual),
+            Self::Omitted => {}
+            Self::Given(sign) => line.push(sign),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -34,9 +59,38 @@ enum Role {
     Lines,
 }
 
+impl Role {
+    fn of(name: &str) -> Self {
+        match name {
+            "d" => Self::Delimiter,
+            "rad" => Self::Radical,
+            "nary" => Self::Operator,
+            "func" => Self::Function,
+            "acc" => Self::Accent,
+            "m" => Self::Matrix,
+            "mr" => Self::Row,
+            "eqArr" => Self::Lines,
+            _ => Self::Other,
+        }
+    }
+}
+
 impl Node {
-    fn sign(&self, which: usize, usual: char) -> Option<char> {
-        (!self.is_unsigned[which]).then(|| self.signs[which].unwrap_or(usual))
+    /// Writes what comes before the argument that the tag `name` opens.
+    fn begin_argument(&mut self, name: &str, line: &mut String) {
+        self.arguments += 1;
+        let is_first = self.arguments == 1;
+        match self.role {
+            Role::Delimiter if is_first => self.opening.write('(', line),
+            Role::Delimiter => self.separator.write('|', line),
+            Role::Operator if is_first => self.opening.write('∫', line),
+            Role::Row if !is_first => line.push_str(", "),
+            Role::Matrix | Role::Lines if !is_first => line.push_str("; "),
+            _ => {}
+        }
+        if name == "e" && matches!(self.role, Role::Operator | Role::Function) {
+            line.push(' ');
+        }
     }
 }
 
@@ -46,55 +100,29 @@ impl Equation {
     }
 
     pub fn open(&mut self, name: &str, tag: Tag, line: &mut String) {
-        if let Some(which) = ["begChr", "sepChr", "endChr", "chr"]
-            .iter()
-            .position(|sign| *sign == name)
-            && let [.., owner, _properties] = self.open.as_mut_slice()
-        {
-            let sign = tag.get("val").and_then(|value| value.chars().next());
-            (owner.signs[which % 3], owner.is_unsigned[which % 3]) = (sign, sign.is_none());
-        }
-        if let Some(parent) = self
-            .open
-            .last_mut()
-            .filter(|_| matches!(name, "e" | "sub" | "sup" | "mr"))
-        {
-            parent.arguments += 1;
-            match (parent.role, parent.arguments) {
-                (Role::Delimiter, 1) => line.extend(parent.sign(0, '(')),
-                (Role::Delimiter, _) => line.extend(parent.sign(1, '|')),
-                (Role::Operator, 1) => line.extend(parent.sign(0, '∫')),
-                (Role::Row, 2..) => line.push_str(", "),
-                (Role::Matrix | Role::Lines, 2..) => line.push_str("; "),
+        if let [.., owner, _properties] = self.open.as_mut_slice() {
+            match name {
+                "begChr" | "chr" => owner.opening = Sign::of(tag),
+                "sepChr" => owner.separator = Sign::of(tag),
+                "endChr" => owner.closing = Sign::of(tag),
                 _ => {}
             }
-            if name == "e" && matches!(parent.role, Role::Operator | Role::Function) {
+        }
+        if let Some(parent) = self.open.last_mut() {
+            if matches!(name, "e" | "sub" | "sup" | "mr") {
+                parent.begin_argument(name, line);
+            }
+            // Run together, 2½ would read as 21/2.
+            let follows_sibling = parent.start < line.len();
+            let ends_operand = |c: char| c.is_alphanumeric() || c == ')';
+            if name == "f" && follows_sibling && line.ends_with(ends_operand) {
                 line.push(' ');
             }
         }
-        let role = match name {
-            "d" => Role::Delimiter,
-            "rad" => Role::Radical,
-            "nary" => Role::Operator,
-            "func" => Role::Function,
-            "acc" => Role::Accent,
-            "m" => Role::Matrix,
-            "mr" => Role::Row,
-            "eqArr" => Role::Lines,
-            _ => Role::Other,
-        };
-        // Run together, 2½ would read as 21/2.
-        let follows_sibling = self
-            .open
-            .last()
-            .is_some_and(|parent| parent.start < line.len());
-        if name == "f"
-            && follows_sibling
-            && line.ends_with(|c: char| c.is_alphanumeric() || c == ')')
-        {
-            line.push(' ');
+        let role = Role::of(name);
+        if role == Role::Radical {
+            line.push('√');
         }
-        line.extend((role == Role::Radical).then_some('√'));
         self.open.push(Node {
             role,
             start: line.len(),
@@ -114,31 +142,37 @@ impl Equation {
 
     pub fn close(&mut self, name: &str, line: &mut String) {
         let Some(node) = self.open.pop() else { return };
-        let Some(text) = line.get(node.start..).filter(|text| !text.is_empty()) else {
+        let text = line.get(node.start..).unwrap_or_default();
+        if text.is_empty() {
             return;
-        };
-        let is_single =
-            text.chars().nth(1).is_none() || text.bytes().all(|byte| byte.is_ascii_digit());
-        let (open, close) = if is_single { ("", "") } else { ("(", ")") };
-        let (before, after) = match name {
-            "sup" => (["^", open], close),
-            "sub" | "lim" => (["_", open], close),
-            "num" => (["", open], close),
-            "den" => (["/", open], close),
-            "deg" => (["", "["], "]"),
-            "e" if self
-                .open
-                .last()
-                .is_some_and(|parent| parent.role == Role::Radical) =>
-            {
-                (["", open], close)
+        }
+        let parent_role = self.open.last().map(|parent| parent.role);
+        match name {
+            "sup" => mark_operand(line, node.start, "^"),
+            "sub" | "lim" => mark_operand(line, node.start, "_"),
+            "num" => mark_operand(line, node.start, ""),
+            "den" => mark_operand(line, node.start, "/"),
+            "e" if parent_role == Some(Role::Radical) => mark_operand(line, node.start, ""),
+            "deg" => {
+                line.insert(node.start, '[');
+                line.push(']');
             }
-            "f" => return self.fraction_end = Some(line.len()),
-            "d" => return line.extend(node.sign(2, ')')),
-            "acc" => return line.extend(node.sign(0, '\u{302}')),
-            _ => return,
-        };
-        line.insert_str(node.start, &before.concat());
-        line.push_str(after);
+            "f" => self.fraction_end = Some(line.len()),
+            "d" => node.closing.write(')', line),
+            "acc" => node.opening.write('\u{302}', line),
+            _ => {}
+        }
     }
+}
+
+/// Puts `operator` in front of the text from `start` on. That text gets parentheses, unless it is one character or a number.
+fn mark_operand(line: &mut String, start: usize, operator: &str) {
+    let text = &line[start..];
+    let is_one_char = text.chars().nth(1).is_none();
+    let is_number = text.bytes().all(|byte| byte.is_ascii_digit());
+    if !is_one_char && !is_number {
+        line.insert(start, '(');
+        line.push(')');
+    }
+    line.insert_str(start, operator);
 }

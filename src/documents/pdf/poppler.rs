@@ -33,44 +33,39 @@ pub struct Poppler<'a> {
 }
 
 impl<'a> Poppler<'a> {
-    /// None if it is not installed. The built-in reader also takes over when there is nowhere to put the copy.
+    /// Returns `None` if it is not installed. The built-in reader also takes over when there is nowhere to put the copy.
     pub fn find(choice: &Pdftotext, bytes: &[u8], setup: &'a Setup) -> Result<Option<Self>> {
-        let env = &setup.env;
         let program = match choice {
             Pdftotext::Off => None,
-            Pdftotext::IfInstalled => find_program("pdftotext", env),
-            Pdftotext::Program(name) => Some(find_program(name, env).ok_or_else(|| {
-                let problem = format!(
-                    "the program {} was not found. Correct the pdftotext option, or leave it out.",
-                    quote(name)
-                );
-                Code::Unsupported.error(problem)
-            })?),
+            Pdftotext::IfInstalled => find_program("pdftotext", &setup.env),
+            Pdftotext::Program(name) => Some(require_program(name, setup)?),
         };
         let Some(program) = program else {
             return Ok(None);
         };
-        Ok(private_copy(bytes).ok().map(|folder| Self {
+        let Ok(folder) = private_copy(bytes) else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
             program,
             folder,
             setup,
         }))
     }
 
-    /// The text of each page, or None if it failed. It leaves most of the time for the other reader.
+    /// Returns the text of each page, or `None` if the program failed. It leaves most of the time for the other reader.
     pub fn read(
         &self,
         pages: RangeInclusive<usize>,
         budget: &Budget,
     ) -> Result<Option<Vec<String>>> {
-        let (first, last) = (pages.start().to_string(), pages.end().to_string());
+        let first = pages.start().to_string();
+        let last = pages.end().to_string();
         let args = [
             "-q", "-enc", "UTF-8", "-eol", "unix", "-f", &first, "-l", &last, COPY, "-",
         ];
-        let Ok(mut running) =
-            self.setup
-                .start(&Launch::new(&self.program, &args, self.folder.path()))
-        else {
+        let launch = Launch::new(&self.program, &args, self.folder.path());
+        let Ok(mut running) = self.setup.start(&launch) else {
             return Ok(None);
         };
         let count = pages.count();
@@ -89,6 +84,15 @@ impl<'a> Poppler<'a> {
         let texts = finished.stdout.split_terminator('\u{C}').take(count + 1);
         Ok(Some(texts.map(|page| page.trim().into()).collect()))
     }
+}
+
+fn require_program(name: &str, setup: &Setup) -> Result<PathBuf> {
+    find_program(name, &setup.env).ok_or_else(|| {
+        Code::Unsupported.error(format!(
+            "the program {} was not found. Correct the pdftotext option, or leave it out.",
+            quote(name)
+        ))
+    })
 }
 
 fn private_copy(bytes: &[u8]) -> Result<TempDir> {
