@@ -38,7 +38,9 @@ impl Planner<'_> {
         let lock = Lock::on(&[&place], self.cancel).await?;
         let (before, encoding) = match writable(&place)? {
             None => (Before::Nothing, Encoding::UTF8),
-            Some(stat) if stat.size > self.limits.edit_bytes as u64 => self.survey(&place)?,
+            Some(stat) if stat.size > self.limits.edit_bytes as u64 => {
+                self.scan_large_file(&place)?
+            }
             Some(_) => {
                 let old = read::whole(&place, self.limits.edit_bytes)?;
                 self.check_guard(&place, &old, true)?;
@@ -51,31 +53,23 @@ impl Planner<'_> {
             }
         };
         let encoding = encoding.for_overwrite(self.encoding);
-        let bytes = edit::encode_whole(
-            self.source(&place, before.content().unwrap_or_default(), encoding),
-            content,
-        )?;
+        let old = before.content().unwrap_or_default();
+        let bytes = edit::encode_whole(self.source(&place, old, encoding), content)?;
         let written = WriteResult {
             path: place.shown.clone(),
             bytes: bytes.len(),
             created: matches!(before, Before::Nothing),
             encoding: encoding.notice(),
         };
-        Ok((
-            single(
-                Write {
-                    place,
-                    bytes,
-                    before,
-                    mode: None,
-                    edit_of: None,
-                    encoding: Some(encoding),
-                },
-                lock,
-                memory,
-            ),
-            written,
-        ))
+        let write = Write {
+            place,
+            bytes,
+            before,
+            mode: None,
+            edit_of: None,
+            encoding: Some(encoding),
+        };
+        Ok((plan_for(write, lock, memory), written))
     }
 
     /// Writes exactly `bytes`, whatever is there.
@@ -84,26 +78,22 @@ impl Planner<'_> {
         let memory = self.reserve(&[], bytes.len()).await?;
         let lock = Lock::on(&[&place], self.cancel).await?;
         writable(&place)?;
-        Ok(single(
-            Write {
-                place,
-                bytes,
-                before: Before::Anything,
-                mode: None,
-                edit_of: None,
-                encoding: None,
-            },
-            lock,
-            memory,
-        ))
+        let write = Write {
+            place,
+            bytes,
+            before: Before::Anything,
+            mode: None,
+            edit_of: None,
+            encoding: None,
+        };
+        Ok(plan_for(write, lock, memory))
     }
 
     pub async fn edit(&self, path: &str, edits: &[Edit]) -> Result<(Plan, EditResult)> {
         edit::check_edits(edits)?;
         let place = self.root.resolve(path, Intent::Change)?;
-        let memory = self
-            .reserve(&[&place], edits.iter().map(|edit| edit.new.len()).sum())
-            .await?;
+        let added_bytes = edits.iter().map(|edit| edit.new.len()).sum();
+        let memory = self.reserve(&[&place], added_bytes).await?;
         let lock = Lock::on(&[&place], self.cancel).await?;
         let old = self.load_to_edit(&place)?;
         let source = self.text_source(&place, &old)?;
@@ -116,21 +106,15 @@ impl Planner<'_> {
             encoding: encoding.notice(),
         };
         let edit_of = Some(place.clone());
-        Ok((
-            single(
-                Write {
-                    place,
-                    bytes,
-                    before: Before::Content(old),
-                    mode: None,
-                    edit_of,
-                    encoding: Some(encoding),
-                },
-                lock,
-                memory,
-            ),
-            edited,
-        ))
+        let write = Write {
+            place,
+            bytes,
+            before: Before::Content(old),
+            mode: None,
+            edit_of,
+            encoding: Some(encoding),
+        };
+        Ok((plan_for(write, lock, memory), edited))
     }
 
     pub(super) fn file_to_write(&self, path: &str) -> Result<Place> {
@@ -145,7 +129,9 @@ impl Planner<'_> {
 
     /// The bytes of a file that the caller may edit.
     pub(super) fn load_to_edit(&self, place: &Place) -> Result<Vec<u8>> {
-        writable(place)?.ok_or_else(|| Error::missing(&place.shown))?;
+        if writable(place)?.is_none() {
+            return Err(Error::missing(&place.shown));
+        }
         let bytes =
             read::whole(place, self.limits.edit_bytes).map_err(|error| match error.code {
                 Code::TooLarge => error.and("Change it with a program that streams, such as sed."),
@@ -157,9 +143,10 @@ impl Planner<'_> {
     }
 
     pub(super) fn check_guard(&self, place: &Place, content: &[u8], whole: bool) -> Result<()> {
-        self.guard.map_or(Ok(()), |guard| {
-            guard.check(place, || Ok(hash(content)), whole)
-        })
+        match self.guard {
+            Some(guard) => guard.check(place, || Ok(hash(content)), whole),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn text_source<'s>(
@@ -207,27 +194,28 @@ impl Planner<'_> {
     }
 
     /// Learns what overwriting needs to know about a file too large to hold.
-    fn survey(&self, place: &Place) -> Result<(Before, Encoding)> {
-        let (mut decoder, mut is_text) = (Decoder::default(), None);
+    fn scan_large_file(&self, place: &Place) -> Result<(Before, Encoding)> {
+        let mut decoder = Decoder::default();
+        let mut first_block_kind = None;
         let hash = read::stream(place, self.cancel, |block| {
-            if *is_text.get_or_insert_with(|| sniff(block, Hint::None) == Content::Text)
-                && decoder.encoding().is_none()
-            {
+            if first_block_kind.is_none() {
+                first_block_kind = Some(sniff(block, Hint::None));
+            }
+            if first_block_kind == Some(Content::Text) && decoder.encoding().is_none() {
                 decoder.feed(block, false, &mut String::new());
             }
             Ok(())
         })?;
         decoder.feed(b"", true, &mut String::new());
-        self.guard
-            .map_or(Ok(()), |guard| guard.check(place, || Ok(hash), true))?;
-        Ok((
-            Before::Hash(hash),
-            decoder.encoding().unwrap_or(Encoding::UTF8),
-        ))
+        if let Some(guard) = self.guard {
+            guard.check(place, || Ok(hash), true)?;
+        }
+        let encoding = decoder.encoding().unwrap_or(Encoding::UTF8);
+        Ok((Before::Hash(hash), encoding))
     }
 }
 
-fn single(write: Write, lock: Lock, memory: Reservation) -> Plan {
+fn plan_for(write: Write, lock: Lock, memory: Reservation) -> Plan {
     Plan::new(vec![Change::Write(write)], lock, memory)
 }
 

@@ -13,7 +13,7 @@ use crate::files::{Intent, Kind, Place, mode, names_folder, read};
 use crate::memory::Reservation;
 
 /// A deleted file up to this size is shown in the diff.
-const SHOWN_BYTES: usize = 1024 * 1024;
+const MAX_SHOWN_BYTES: usize = 1024 * 1024;
 
 #[derive(Serialize, JsonSchema)]
 pub struct MkdirResult {
@@ -72,31 +72,26 @@ impl Planner<'_> {
         let place = self.entry(path, "deleted")?;
         let lock = Lock::on(&[&place], self.cancel).await?;
         let place = present(&place)?;
-        let before = read::whole(&place, SHOWN_BYTES)
-            .unless_refused()?
-            .map_or(Before::Anything, Before::Content);
+        let before = match read::whole(&place, MAX_SHOWN_BYTES).unless_refused()? {
+            Some(bytes) => Before::Content(bytes),
+            None => Before::Anything,
+        };
         let deleted = DeleteResult {
             path: place.shown.clone(),
             deleted: true,
         };
-        Ok((
-            self.checked(
-                Change::Delete {
-                    place,
-                    recursive,
-                    before,
-                },
-                lock,
-            )?,
-            deleted,
-        ))
+        let change = Change::Delete {
+            place,
+            recursive,
+            before,
+        };
+        let plan = self.checked_plan(change, lock)?;
+        Ok((plan, deleted))
     }
 
     pub async fn rename(&self, from: &str, given: &str) -> Result<(Plan, MoveResult)> {
-        let (from, mut to) = (
-            self.entry(from, "moved")?,
-            self.root.resolve(given, Intent::Unlink)?,
-        );
+        let from = self.entry(from, "moved")?;
+        let mut to = self.root.resolve(given, Intent::Unlink)?;
         if to.real == from.real
             && let Some(name) = Path::new(given.trim()).file_name()
         {
@@ -121,24 +116,21 @@ impl Planner<'_> {
             from: from.shown.clone(),
             to: to.shown.clone(),
         };
-        Ok((self.checked(Change::Move { from, to }, lock)?, moved))
+        let plan = self.checked_plan(Change::Move { from, to }, lock)?;
+        Ok((plan, moved))
     }
 
     pub async fn set_mode(&self, path: &str, spec: &str) -> Result<(Plan, ModeResult)> {
         let place = self.root.resolve(path, Intent::Change)?;
         let lock = Lock::on(&[&place], self.cancel).await?;
-        let mode = mode::apply(
-            spec,
-            place
-                .stat()?
-                .ok_or_else(|| Error::missing(&place.shown))?
-                .mode,
-        )?;
+        let stat = place.stat()?.ok_or_else(|| Error::missing(&place.shown))?;
+        let mode = mode::apply(spec, stat.mode)?;
         let set = ModeResult {
             path: place.shown.clone(),
             mode: format!("{mode:03o}"),
         };
-        Ok((self.checked(Change::SetMode { place, mode }, lock)?, set))
+        let plan = self.checked_plan(Change::SetMode { place, mode }, lock)?;
+        Ok((plan, set))
     }
 
     pub(super) fn entry(&self, path: &str, action: &str) -> Result<Place> {
@@ -157,8 +149,8 @@ impl Planner<'_> {
         Ok(place)
     }
 
-    /// Nobody should be asked to approve what cannot be done.
-    fn checked(&self, change: Change, lock: Lock) -> Result<Plan> {
+    /// Makes a plan of one change, which is checked first so that nobody is asked to approve what cannot be done.
+    fn checked_plan(&self, change: Change, lock: Lock) -> Result<Plan> {
         change.check(self.root, self.cancel)?;
         Ok(Plan::new(vec![change], lock, Reservation::default()))
     }

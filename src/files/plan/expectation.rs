@@ -63,7 +63,10 @@ impl Expectation {
 
     /// `None` if nothing is there.
     pub(super) fn of(place: &Place, scope: Scope) -> Result<Option<Self>> {
-        Ok(place.stat()?.map(|stat| Self {
+        let Some(stat) = place.stat()? else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
             place: place.clone(),
             scope,
             found: Facts::of(stat, scope),
@@ -76,11 +79,10 @@ impl Expectation {
             return Ok(());
         }
         let error = changed_since(&self.place, "this change was prepared");
-        let is_folder = now.map_or(self.found.kind, |stat| stat.kind) == Kind::Folder;
-        Err(if is_folder {
-            error.because(Cause::Folder)
-        } else {
-            error
-        })
+        let kind = now.map_or(self.found.kind, |stat| stat.kind);
+        if kind == Kind::Folder {
+            return Err(error.because(Cause::Folder));
+        }
+        Err(error)
     }
 }

@@ -40,6 +40,8 @@ pub struct Planner<'a> {
 
 /// A change holds a file's old and new content, each as bytes and perhaps as text.
 const COPIES_OF_CONTENT: usize = 4;
+/// Each file may show this much of its diff, however much came before it, so that none can hide from whoever approves.
+const MIN_DIFF_BYTES_PER_FILE: usize = 4096;
 
 impl Planner<'_> {
     pub fn with_encoding(self, encoding: Option<Charset>) -> Self {
@@ -123,10 +125,8 @@ impl Write {
 
     /// The file that a patch is moving to this place.
     pub fn moved_from(&self) -> Option<&Path> {
-        self.edit_of
-            .as_ref()
-            .map(Place::real)
-            .filter(|&origin| origin != self.place.real)
+        let origin = self.edit_of.as_ref()?.real();
+        (origin != self.place.real).then_some(origin)
     }
 }
 
@@ -143,34 +143,35 @@ pub(super) enum Before {
 
 impl Before {
     pub fn content(&self) -> Option<&[u8]> {
-        if let Self::Content(bytes) = self {
-            Some(bytes)
-        } else {
-            None
+        match self {
+            Self::Content(bytes) => Some(bytes),
+            _ => None,
         }
     }
 
+    /// Fails if what is at the place is no longer what was expected.
     pub fn recheck(&self, root: &Root, place: &Place, cancel: &Cancel) -> Result<()> {
-        let is_file = || Ok::<_, Error>(place.stat()?.is_some_and(|stat| stat.kind == Kind::File));
-        let holds = match self {
+        let is_unchanged = match self {
             Self::Anything => true,
             Self::Nothing => place.stat()?.is_none(),
-            Self::Content(bytes) => {
-                is_file()? && read::hash_of(place, cancel)? == super::hash(bytes)
-            }
+            Self::Content(bytes) => is_file_with_hash(place, super::hash(bytes), cancel)?,
+            Self::Hash(hash) => is_file_with_hash(place, *hash, cancel)?,
             Self::Outline(hash) => outline(root, place, cancel)? == *hash,
-            Self::Hash(hash) => is_file()? && read::hash_of(place, cancel)? == *hash,
         };
-        if holds {
+        if is_unchanged {
             return Ok(());
         }
         let error = changed_since(place, "this change was prepared");
-        Err(if place.kind == Some(Kind::Folder) {
-            error.because(Cause::Folder)
-        } else {
-            error
-        })
+        if place.kind == Some(Kind::Folder) {
+            return Err(error.because(Cause::Folder));
+        }
+        Err(error)
     }
+}
+
+fn is_file_with_hash(place: &Place, hash: Hash, cancel: &Cancel) -> Result<bool> {
+    let is_file = place.stat()?.is_some_and(|stat| stat.kind == Kind::File);
+    Ok(is_file && read::hash_of(place, cancel)? == hash)
 }
 
 fn outline(root: &Root, place: &Place, cancel: &Cancel) -> Result<Hash> {
@@ -181,7 +182,8 @@ fn outline(root: &Root, place: &Place, cancel: &Cancel) -> Result<Hash> {
         let facts = stat.map(|stat| (stat.identity, stat.size, stat.modified));
         hasher.update(format!("{}{facts:?}", entry.path).as_bytes());
     }
-    cancel.check().map(|()| hasher.digest128())
+    cancel.check()?;
+    Ok(hasher.digest128())
 }
 
 pub(super) fn changed_since(place: &Place, moment: &str) -> Error {
@@ -204,11 +206,8 @@ impl Plan {
     /// Lets others at the files while someone decides on this plan. Committing locks and checks them again.
     pub fn unlock(&mut self, root: &Root, cancel: &Cancel) -> Result<()> {
         for change in &mut self.changes {
-            if let Change::Delete {
-                place,
-                before: before @ Before::Anything,
-                ..
-            } = change
+            if let Change::Delete { place, before, .. } = change
+                && matches!(before, Before::Anything)
             {
                 *before = Before::Outline(outline(root, place, cancel)?);
             }
@@ -231,33 +230,8 @@ impl Plan {
     pub fn diff(&self, limits: &Limits) -> String {
         let mut diff = String::new();
         for change in &self.changes {
-            let (place, before, after, hints) = match change {
-                Change::Write(write) => (
-                    &write.place,
-                    &write.before,
-                    Some(&write.bytes[..]),
-                    write.hints(),
-                ),
-                Change::Delete {
-                    place,
-                    before: before @ Before::Content(_),
-                    ..
-                } => (place, before, None, [Hint::None; 2]),
-                _ => continue,
-            };
-            match before {
-                Before::Anything | Before::Hash(_) => {
-                    diff.push_str(&too_large_to_compare(&place.shown))
-                }
-                before => diff.push_str(&diff_of(
-                    &place.shown,
-                    before.content(),
-                    after,
-                    hints,
-                    limits,
-                    diff.len(),
-                )),
-            }
+            let file_diff = change.diff(limits, diff.len());
+            diff.push_str(&file_diff);
         }
         diff
     }
@@ -272,24 +246,21 @@ pub(super) fn diff_of(
     limits: &Limits,
     used: usize,
 ) -> String {
-    let old_text = decode(old.unwrap_or_default(), old_hint);
-    let new_text = decode(new.unwrap_or_default(), new_hint);
-    let (Some(old_text), Some(new_text)) = (old_text, new_text) else {
-        return format!("Binary files a/{path} and b/{path} differ\n");
+    let binary = || format!("Binary files a/{path} and b/{path} differ\n");
+    let Some(old_text) = decode(old.unwrap_or_default(), old_hint) else {
+        return binary();
     };
-    // However much came before it, each file shows its start, so that none can hide from whoever approves.
-    let most = limits
-        .diff_bytes
-        .saturating_sub(used)
-        .max(limits.diff_bytes.min(4096));
-    let most = if old.is_none() {
-        most.min(limits.new_file_diff_bytes)
-    } else {
-        most
+    let Some(new_text) = decode(new.unwrap_or_default(), new_hint) else {
+        return binary();
     };
+    let min_bytes = limits.diff_bytes.min(MIN_DIFF_BYTES_PER_FILE);
+    let mut max_bytes = limits.diff_bytes.saturating_sub(used).max(min_bytes);
+    if old.is_none() {
+        max_bytes = max_bytes.min(limits.new_file_diff_bytes);
+    }
     let old = old.map(|_| old_text.text.as_ref());
     let new = new.map(|_| new_text.text.as_ref());
-    unified_diff(path, old, new, most)
+    unified_diff(path, old, new, max_bytes)
 }
 
 pub(super) fn too_large_to_compare(path: &str) -> String {
@@ -311,9 +282,33 @@ impl Change {
 
     /// The place that this change may bring into being, along with its parents.
     pub fn creates(&self) -> Option<&Place> {
-        self.places()
-            .last()
-            .filter(|_| !matches!(self, Self::Delete { .. } | Self::SetMode { .. }))
+        match self {
+            Self::Write(Write { place, .. })
+            | Self::MakeFolder(place)
+            | Self::MakeLink { place, .. }
+            | Self::Move { to: place, .. } => Some(place),
+            Self::Delete { .. } | Self::SetMode { .. } => None,
+        }
+    }
+
+    /// The diff of the content that this changes, if any. `used` is how much of the limit earlier changes have taken.
+    fn diff(&self, limits: &Limits, used: usize) -> String {
+        match self {
+            Self::Write(write) => {
+                let path = &write.place.shown;
+                if matches!(write.before, Before::Anything | Before::Hash(_)) {
+                    return too_large_to_compare(path);
+                }
+                let old = write.before.content();
+                diff_of(path, old, Some(&write.bytes), write.hints(), limits, used)
+            }
+            Self::Delete {
+                place,
+                before: Before::Content(old),
+                ..
+            } => diff_of(&place.shown, Some(old), None, [Hint::None; 2], limits, used),
+            _ => String::new(),
+        }
     }
 
     /// Whether the change can be made to the files as they are now.
@@ -337,13 +332,10 @@ impl Change {
 /// A delete that would stop halfway is refused whole.
 fn check_delete(root: &Root, place: &Place, recursive: bool, cancel: &Cancel) -> Result<()> {
     let place = present(place)?;
-    place
-        .parent()
-        .and_then(|parent| sys::check_writable(&parent.dir))
-        .at(&place.shown)?;
-    for entry in
-        Walk::new(root, &place, Skip::NOTHING, Depth::ANY, cancel)?.filter(|entry| entry.depth > 0)
-    {
+    let parent = place.parent().at(&place.shown)?;
+    sys::check_writable(&parent.dir).at(&place.shown)?;
+    let walk = Walk::new(root, &place, Skip::NOTHING, Depth::ANY, cancel)?;
+    for entry in walk.filter(|entry| entry.depth > 0) {
         if !recursive {
             return Err(Code::NotEmpty.error(format!(
                 "{} is not empty. Set recursive to delete all that is in it.",
@@ -353,11 +345,10 @@ fn check_delete(root: &Root, place: &Place, recursive: bool, cancel: &Cancel) ->
         let refused = |error: Error| error.within(format!("{} cannot be deleted", place.shown));
         root.permit(&entry.path, entry.kind == Kind::Folder, Intent::Unlink)
             .map_err(refused)?;
-        entry
+        let writable = entry
             .folder()
-            .and_then(|folder| sys::check_writable(&folder.dir))
-            .at(&entry.path)
-            .map_err(refused)?;
+            .and_then(|folder| sys::check_writable(&folder.dir));
+        writable.at(&entry.path).map_err(refused)?;
         entry.require_included().map_err(refused)?;
     }
     cancel.check()
@@ -374,10 +365,8 @@ fn check_move(root: &Root, from: &Place, to: &Place, cancel: &Cancel) -> Result<
     root.permit(&to.shown, from.kind == Some(Kind::Folder), Intent::Unlink)?;
     for entry in Walk::new(root, &from, Skip::NOTHING, Depth::ANY, cancel)? {
         let refused = |error: Error| error.within(format!("{} cannot be moved", from.shown));
-        for path in [
-            &entry.path,
-            &format!("{}{}", to.shown, &entry.path[from.shown.len()..]),
-        ] {
+        let new_path = format!("{}{}", to.shown, &entry.path[from.shown.len()..]);
+        for path in [&entry.path, &new_path] {
             root.permit(path, entry.kind == Kind::Folder, Intent::Unlink)
                 .map_err(refused)?;
         }

@@ -33,10 +33,54 @@ impl PatchedFile {
 struct Draft {
     place: Place,
     before: Before,
+    /// The content that the sections so far leave, or `None` if they leave no file.
     after: Option<Vec<u8>>,
     mode: Option<u32>,
     edit_of: Option<Place>,
     encoding: Option<Encoding>,
+}
+
+impl Draft {
+    fn new(place: &Place, before: Before) -> Self {
+        let after = match &before {
+            Before::Nothing => None,
+            Before::Content(bytes) => Some(bytes.clone()),
+            _ => Some(Vec::new()),
+        };
+        Self {
+            place: place.clone(),
+            before,
+            after,
+            mode: None,
+            edit_of: Some(place.clone()),
+            encoding: None,
+        }
+    }
+
+    /// Returns `None` if the patch leaves the file as it is.
+    fn into_change(self) -> Option<Change> {
+        let Some(bytes) = self.after else {
+            if matches!(self.before, Before::Nothing) {
+                return None;
+            }
+            return Some(Change::Delete {
+                place: self.place,
+                recursive: false,
+                before: self.before,
+            });
+        };
+        if self.before.content() == Some(&bytes) {
+            return None;
+        }
+        Some(Change::Write(Write {
+            place: self.place,
+            bytes,
+            before: self.before,
+            mode: self.mode,
+            edit_of: self.edit_of,
+            encoding: self.encoding,
+        }))
+    }
 }
 
 struct Drafts<'a> {
@@ -83,14 +127,16 @@ impl Planner<'_> {
             };
             drafts.check_size()?;
             let from = to.as_ref().map(|_| place.shown.clone());
+            let destination = to.as_ref().unwrap_or(place);
             patched.push(PatchedFile {
-                path: to.as_ref().unwrap_or(place).shown.clone(),
+                path: destination.shown.clone(),
                 kind,
                 from,
-                encoding: drafts.notice(to.as_ref().unwrap_or(place)),
+                encoding: drafts.notice(destination),
             });
         }
-        Ok((Plan::new(drafts.into_changes()?, lock, memory), patched))
+        let plan = Plan::new(drafts.into_changes()?, lock, memory);
+        Ok((plan, patched))
     }
 
     /// The file that a section is about, and where it moves to.
@@ -117,30 +163,22 @@ impl Planner<'_> {
 }
 
 impl Drafts<'_> {
+    fn index_of(&self, place: &Place) -> Option<usize> {
+        self.files
+            .iter()
+            .position(|draft| draft.place.real == place.real)
+    }
+
     /// The draft for `place`, which starts from what `load` finds on disk.
     fn draft(
         &mut self,
         place: &Place,
         load: impl FnOnce() -> Result<Before>,
     ) -> Result<&mut Draft> {
-        let index = match self
-            .files
-            .iter()
-            .position(|draft| draft.place.real == place.real)
-        {
+        let index = match self.index_of(place) {
             Some(index) => index,
             None => {
-                let before = load()?;
-                let after = (!matches!(before, Before::Nothing))
-                    .then(|| before.content().unwrap_or_default().to_vec());
-                self.files.push(Draft {
-                    place: place.clone(),
-                    before,
-                    after,
-                    mode: None,
-                    edit_of: Some(place.clone()),
-                    encoding: None,
-                });
+                self.files.push(Draft::new(place, load()?));
                 self.files.len() - 1
             }
         };
@@ -148,24 +186,20 @@ impl Drafts<'_> {
     }
 
     fn notice(&self, place: &Place) -> Option<EncodingNotice> {
-        let draft = self
-            .files
-            .iter()
-            .find(|draft| draft.place.real == place.real)?;
-        draft.encoding?.notice()
+        let index = self.index_of(place)?;
+        self.files[index].encoding?.notice()
     }
 
+    /// The draft for a file that is to be created at `place`, where there must be nothing.
     fn vacant(&mut self, place: &Place) -> Result<&mut Draft> {
-        let nested = |a: &Place, b: &Place| a.real != b.real && a.real.starts_with(&b.real);
-        if let Some(other) = self
-            .files
-            .iter()
-            .find(|other| nested(place, &other.place) || nested(&other.place, place))
-        {
-            let (one, other) = (&place.shown, &other.place.shown);
-            return Err(Code::NotADirectory.error(format!(
-                "{one} and {other} cannot both be files. Rename one."
-            )));
+        let is_inside = |a: &Place, b: &Place| a.real != b.real && a.real.starts_with(&b.real);
+        for other in &self.files {
+            if is_inside(place, &other.place) || is_inside(&other.place, place) {
+                return Err(Code::NotADirectory.error(format!(
+                    "{} and {} cannot both be files. Rename one.",
+                    place.shown, other.place.shown
+                )));
+            }
         }
         let taken = || {
             Code::AlreadyExists.error(format!(
@@ -173,32 +207,32 @@ impl Drafts<'_> {
                 place.shown
             ))
         };
-        let draft = self.draft(place, || {
-            place.stat()?.map_or(Ok(Before::Nothing), |_| Err(taken()))
+        let draft = self.draft(place, || match place.stat()? {
+            Some(_) => Err(taken()),
+            None => Ok(Before::Nothing),
         })?;
         if draft.after.is_some() || matches!(draft.before, Before::Anything) {
-            Err(taken())
-        } else {
-            Ok(draft)
+            return Err(taken());
         }
+        Ok(draft)
     }
 
     fn add(&mut self, place: &Place, content: &str) -> Result<()> {
         let planner = self.planner;
         let draft = self.vacant(place)?;
         // Deleting a file and adding it again is writing it.
+        if let Some(old) = draft.before.content() {
+            planner.check_guard(place, old, true)?;
+        }
         let old = draft.before.content().unwrap_or_default();
-        draft
-            .before
-            .content()
-            .map_or(Ok(()), |old| planner.check_guard(place, old, true))?;
         let mut source = planner
             .text_source(place, old)
             .unwrap_or_else(|_| planner.source(place, b"", Encoding::UTF8));
         source.encoding = source.encoding.for_overwrite(planner.encoding);
         let bytes = encode_whole(source, content)?;
         draft.encoding = Some(source.encoding);
-        (draft.after, draft.edit_of) = (Some(bytes), None);
+        draft.after = Some(bytes);
+        draft.edit_of = None;
         Ok(())
     }
 
@@ -212,64 +246,59 @@ impl Drafts<'_> {
             planner.check_guard(place, &bytes, false)?;
             Ok(Before::Content(bytes))
         })?;
-        draft
-            .after
-            .take()
-            .map(drop)
-            .ok_or_else(|| Error::missing(&place.shown))
+        if draft.after.is_none() {
+            return Err(Error::missing(&place.shown));
+        }
+        draft.after = None;
+        Ok(())
     }
 
     fn update(&mut self, place: &Place, hunks: &[Hunk], to: Option<&Place>) -> Result<()> {
         let planner = self.planner;
         let draft = self.draft(place, || planner.load_to_edit(place).map(Before::Content))?;
-        let old = draft
-            .after
-            .take()
-            .ok_or_else(|| Error::missing(&place.shown))?;
+        let Some(old) = draft.after.take() else {
+            return Err(Error::missing(&place.shown));
+        };
         let mut source = planner.text_source(place, &old)?;
         // A second guess, made on what an earlier section left, could put two encodings in one file.
-        if let Some(earlier) = draft.encoding.filter(|encoding| encoding.is_guess()) {
+        if let Some(earlier) = draft.encoding
+            && earlier.is_guess()
+        {
             source.encoding = earlier;
         }
         draft.encoding = Some(source.encoding);
         let new = patch::apply(source, hunks).map_err(|(index, miss)| {
-            match (hunks.get(index), draft.before.content()) {
-                (Some(hunk), Some(on_disk)) => planner.explain_miss(
-                    place,
-                    planner.source(place, on_disk, source.encoding),
-                    miss,
-                    &hunk.old_lines().join("\n"),
-                ),
-                _ => miss,
-            }
+            let Some(hunk) = hunks.get(index) else {
+                return miss;
+            };
+            let Some(on_disk) = draft.before.content() else {
+                return miss;
+            };
+            let on_disk = planner.source(place, on_disk, source.encoding);
+            planner.explain_miss(place, on_disk, miss, &hunk.old_lines().join("\n"))
         })?;
         let Some(to) = to else {
             draft.after = Some(new);
             return Ok(());
         };
-        let (mode, edit_of) = (
-            draft.mode.or(place.stat()?.map(|stat| stat.mode & 0o777)),
-            draft.edit_of.clone(),
-        );
-        let target = self
-            .vacant(to)
-            .unless_refused()?
-            .ok_or_else(|| entries::taken(to))?;
-        (target.after, target.mode, target.edit_of) = (Some(new), mode, edit_of);
+        let mode_on_disk = place.stat()?.map(|stat| stat.mode & 0o777);
+        let mode = draft.mode.or(mode_on_disk);
+        let edit_of = draft.edit_of.clone();
+        let Some(target) = self.vacant(to).unless_refused()? else {
+            return Err(entries::taken(to));
+        };
+        target.after = Some(new);
+        target.mode = mode;
+        target.edit_of = edit_of;
         target.encoding = Some(source.encoding);
         Ok(())
     }
 
     fn check_size(&self) -> Result<()> {
         let limit = 2 * self.planner.limits.edit_bytes;
-        if self
-            .files
-            .iter()
-            .filter_map(|draft| draft.before.content())
-            .map(<[u8]>::len)
-            .sum::<usize>()
-            <= limit
-        {
+        let contents = self.files.iter().filter_map(|draft| draft.before.content());
+        let total: usize = contents.map(<[u8]>::len).sum();
+        if total <= limit {
             return Ok(());
         }
         Err(Code::TooLarge.error(format!(
@@ -279,34 +308,8 @@ impl Drafts<'_> {
     }
 
     fn into_changes(self) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
-        for Draft {
-            place,
-            before,
-            after,
-            mode,
-            edit_of,
-            encoding,
-        } in self.files
-        {
-            changes.extend(match after {
-                None if matches!(before, Before::Nothing) => None,
-                None => Some(Change::Delete {
-                    place,
-                    recursive: false,
-                    before,
-                }),
-                Some(bytes) if before.content() == Some(&bytes) => None,
-                Some(bytes) => Some(Change::Write(Write {
-                    place,
-                    bytes,
-                    before,
-                    mode,
-                    edit_of,
-                    encoding,
-                })),
-            });
-        }
+        let drafts = self.files.into_iter();
+        let mut changes: Vec<Change> = drafts.filter_map(Draft::into_change).collect();
         if changes.is_empty() {
             return Err(Code::InvalidArgument
                 .error("The patch leaves every file as it is. Put the change in the + lines."));
