@@ -249,3 +249,84 @@ fn headers_and_footers_come_last_and_do_not_repeat() {
         "Body\n\n[Headers]\nDraft\nEven\n\n[Footers]\nAcme"
     );
 }
+
+#[test]
+fn raised_and_lowered_digits_do_not_join_a_number() {
+    let aligned = |text, alignment| {
+        let mut run = run(text);
+        run.run_property = run.run_property.vert_align(alignment);
+        run
+    };
+    let text = paragraph("10")
+        .add_run(aligned("6", VertAlignType::SuperScript))
+        .add_run(run(" and 101"))
+        .add_run(aligned("2", VertAlignType::SubScript));
+    assert_eq!(text_of(document([text])), "10^6 and 101_2");
+}
+
+#[test]
+fn a_paragraph_takes_its_list_from_the_style_that_its_own_is_based_on() {
+    let mut clause = Style::new("Clause", StyleType::Paragraph);
+    clause.paragraph_property =
+        ParagraphProperty::new().numbering(NumberingId::new(2), IndentLevel::new(0));
+    let derived = Style::new("KeyClause", StyleType::Paragraph).based_on("Clause");
+    let docx = document([
+        paragraph("A").style("Clause"),
+        paragraph("B").style("KeyClause"),
+        item("Unnumbered", 0, 0).style("Clause"),
+    ]);
+    let docx = with_list(docx, [level(0, "decimal", "%1.")])
+        .add_style(clause)
+        .add_style(derived);
+    assert_eq!(text_of(docx), "1. A\n2. B\nUnnumbered");
+}
+
+#[test]
+fn a_legal_level_is_in_digits_and_may_never_restart() {
+    let docx = document([
+        item("A", 2, 0),
+        item("x", 2, 1),
+        item("B", 2, 0),
+        item("y", 2, 1),
+    ]);
+    let levels = [
+        level(0, "upperRoman", "%1."),
+        level(1, "decimal", "%1.%2").is_lgl().level_restart(0),
+    ];
+    assert_eq!(
+        text_of(with_list(docx, levels)),
+        "I. A\n  1.1 x\nII. B\n  2.2 y"
+    );
+}
+
+#[test]
+fn a_field_reads_as_its_result() {
+    let field = Run::new()
+        .add_field_char(FieldCharType::Begin, false)
+        .add_instr_text(InstrText::PAGE(InstrPAGE::new()))
+        .add_field_char(FieldCharType::Separate, false)
+        .add_text("7")
+        .add_field_char(FieldCharType::End, false);
+    assert_eq!(
+        text_of(document([paragraph("Page ").add_run(field)])),
+        "Page 7"
+    );
+}
+
+#[test]
+fn a_content_control_reads_as_its_content() {
+    let inline = StructuredDataTag::new().alias("Name").add_run(run("Ann"));
+    let block = StructuredDataTag::new().add_paragraph(paragraph("Terms"));
+    let docx = document([paragraph("Dear ").add_structured_data_tag(inline)])
+        .add_structured_data_tag(block);
+    assert_eq!(text_of(docx), "Dear Ann\nTerms");
+}
+
+#[test]
+fn a_deleted_row_leaves_no_line() {
+    let text = Delete::new().add_run(Run::new().add_delete_text("Gone"));
+    let emptied = TableCell::new().add_paragraph(Paragraph::new().add_delete(text));
+    let deleted = TableRow::new(vec![emptied.clone(), emptied]).delete(Delete::new());
+    let table = Table::new(vec![row(&["a", "b"]), deleted, row(&["c", "d"])]);
+    assert_eq!(text_of(Docx::new().add_table(table)), "a\tb\nc\td");
+}
