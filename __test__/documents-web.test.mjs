@@ -198,6 +198,36 @@ test("an HTTP status is the error's cause", async (t) => {
   assert.deepEqual(error.cause, { kind: 'http', status: 404 })
 })
 
+test('a part that was not asked for is not taken for the whole', async (t) => {
+  const { get } = await serve(t, { '/a.txt': ['half', { 'content-range': 'bytes 0-3/8' }, 206] })
+  await refused(get('/a.txt'), 'IO', /206/)
+})
+
+test('characters that strict servers refuse are escaped', async (t) => {
+  const { get } = await serve(t, { '/a%7Cb?q=%7B%60%5C%5E%7D%20': ['found'] })
+  assert.equal((await get('/a|b?q={`\\^}%20')).text, 'found')
+})
+
+test('a name is tried at each of its addresses', async (t) => {
+  const { base } = await serve(t, { '/': ['found'] })
+  assert.equal((await new Documents().extract({ url: base.replace('127.0.0.1', 'localhost') })).text, 'found')
+})
+
+test('only eight large downloads are received at once, and a small one does not wait for them', async (t) => {
+  // More than the system's buffers take, so a write ends only if the client reads it.
+  const body = Buffer.alloc(24 * 2 ** 20, 'a\n')
+  let received = 0
+  const large = (response) => response.write(body, (error) => (received += error ? 0 : 1))
+  const { get, seen } = await serve(t, { '/large': large, '/small': ['small'] })
+  const controller = new AbortController()
+  const calls = Array.from({ length: 12 }, () => refused(get('/large', { signal: controller.signal }), 'ABORTED', /./))
+  await eventually(() => seen.length === 12 && received >= 8)
+  assert.equal((await get('/small')).text, 'small')
+  assert.equal(received, 8)
+  controller.abort()
+  await Promise.all(calls)
+})
+
 // Only on Linux can a variable stand in for the system's certificates.
 test('HTTPS needs a certificate that the system trusts', {
   skip: linuxOnly.skip || needs('openssl').skip,
@@ -207,11 +237,20 @@ test('HTTPS needs a certificate that the system trusts', {
   const extensions = ['subjectAltName=IP:127.0.0.1', 'basicConstraints=CA:FALSE'].flatMap((text) => ['-addext', text])
   execFileSync('openssl', [...request.split(' '), ...extensions], { cwd, stdio: 'pipe' })
   const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name)))
-  const server = createSecureServer({ key, cert }, (_, response) => response.end('secure'))
+  const server = createSecureServer({ key, cert }, ({ url, socket }, response) => {
+    if (url === '/') return response.end('secure')
+    const length = url === '/cut' ? 'Content-Length: 9\r\n' : ''
+    // This closes the connection without ending its TLS.
+    socket.write(`HTTP/1.1 200 OK\r\n${length}\r\nabrupt`, () => socket.destroy())
+  })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   t.after(() => server.close().closeAllConnections())
   const url = `https://127.0.0.1:${server.address().port}/`
   await refused(new Documents().extract({ url }), 'IO', /certificate/)
   const env = { ...process.env, SSL_CERT_FILE: join(cwd, 'cert') }
   assert.equal(await inHost(`return (await new Documents().extract({ url: '${url}' })).text`, { env }), 'secure')
+
+  const outcome = (path) => `return new Documents().extract({ url: '${url}${path}' }).then((r) => r.text, (e) => e.code)`
+  assert.equal(await inHost(outcome('no-length'), { env }), 'abrupt')
+  assert.equal(await inHost(outcome('cut'), { env }), 'IO')
 })

@@ -28,7 +28,7 @@ pub use source::{Location, Source};
 pub use structure::READ_AS_TEXT;
 use structure::Structure;
 pub use table::Layout;
-pub use web::Reach;
+pub use web::{Reach, fetch};
 
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};

@@ -1,12 +1,12 @@
 //! Where a document's bytes come from, and what is known about them before they are read.
 
-use super::web::{self, Reach};
+use super::web::{self, Download};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
 use crate::files::{Intent, Root, read};
 use crate::limits::Limits;
 use crate::memory::Reservation;
-use crate::process::{Environment, is_web_url};
+use crate::process::is_web_url;
 use crate::text::{Charset, quote};
 
 /// A source is held as bytes, perhaps as text, and as that text with its line endings made alike.
@@ -74,20 +74,16 @@ impl Source {
         })
     }
 
-    pub async fn url(
-        url: &str,
-        reach: Reach,
-        limits: &Limits,
-        env: &Environment,
-        cancel: &Cancel,
-    ) -> Result<Self> {
-        let download = web::fetch(url, reach, limits, env, cancel).await?;
+    pub async fn downloaded(url: &str, download: Download, cancel: &Cancel) -> Result<Self> {
+        let unpacked = download.body.unpack();
+        let bytes = unpacked.map_err(|error| web::about_url(error, url))?;
+        let memory = Reservation::for_estimate(bytes.len() * COPIES_OF_SOURCE, cancel).await?;
         Ok(Self {
             name: url.into(),
             paths: download.paths,
             content_type: download.content_type,
-            bytes: download.bytes,
-            memory: Reservation::default(),
+            bytes,
+            memory,
         })
     }
 

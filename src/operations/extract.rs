@@ -77,14 +77,16 @@ impl Reader<'_> {
     pub async fn extract(&self, extraction: Extraction, request: &Request) -> Result<Document> {
         let limits = self.limits;
         let cancel = &request.cancel;
-        // A download needs no permit. A file's memory is reserved only under one, or the calls that hold the permits
+        // A download needs no permit. Memory is reserved only under one, or the calls that hold the permits
         // could be waiting for memory that is held by a call waiting for a permit.
         let permit;
         let source;
         match &extraction.location {
             Location::Url(url) => {
-                source = Source::url(url, self.reach, limits, &request.context.env, cancel).await?;
+                let env = &request.context.env;
+                let download = documents::fetch(url, self.reach, limits, env, cancel).await?;
                 permit = request.start_heavy_read().await?;
+                source = Source::downloaded(url, download, cancel).await?;
             }
             Location::Path(path) => {
                 permit = request.start_heavy_read().await?;

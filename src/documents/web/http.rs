@@ -1,23 +1,33 @@
 //! One HTTP/1.1 request on a connection that is open already.
 
+use std::io;
 use std::pin::Pin;
 
 use base64::Engine;
 use http_body_util::{BodyExt, Empty};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{
-    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, HOST, PROXY_AUTHORIZATION, USER_AGENT,
+    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, HOST, PROXY_AUTHORIZATION,
+    TRANSFER_ENCODING, USER_AGENT,
 };
 use hyper::http::request::Builder;
 use hyper::{Request, StatusCode};
 use hyper_util::rt::TokioIo;
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use tokio::io::{AsyncRead, AsyncWrite};
 use url::{Position, Url};
 
 use crate::error::{Code, Error, Origin, Result};
 
 const AGENT: &str = concat!("toolcrib/", env!("CARGO_PKG_VERSION"));
+/// Browsers leave some of these in a URL, but strict servers refuse them.
+const UNSAFE_IN_TARGET: &AsciiSet = &CONTROLS
+    .add(b'|')
+    .add(b'{')
+    .add(b'}')
+    .add(b'`')
+    .add(b'^')
+    .add(b'\\');
 
 pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 
@@ -35,22 +45,23 @@ pub struct Response {
 struct Driver(Option<Pin<Box<dyn Future<Output = hyper::Result<()>> + Send>>>);
 
 impl Driver {
-    async fn drive<T>(&mut self, work: impl Future<Output = hyper::Result<T>>) -> Result<T> {
+    async fn drive<T>(&mut self, work: impl Future<Output = hyper::Result<T>>) -> hyper::Result<T> {
         let mut work = std::pin::pin!(work);
         if let Some(connection) = &mut self.0 {
             tokio::select! {
                 biased;
-                result = &mut work => return result.map_err(failed),
+                result = &mut work => return result,
                 // If the connection failed, so does `work`.
                 _ = connection => self.0 = None,
             }
         }
-        work.await.map_err(failed)
+        work.await
     }
 }
 
 pub async fn get(connection: Connection, url: &Url) -> Result<Response> {
-    let mut request = Request::get(&url[Position::BeforePath..Position::AfterQuery])
+    let target = &url[Position::BeforePath..Position::AfterQuery];
+    let mut request = Request::get(utf8_percent_encode(target, UNSAFE_IN_TARGET).to_string())
         .header(HOST, &url[Position::BeforeHost..Position::AfterPort])
         .header(ACCEPT, "*/*")
         .header(ACCEPT_ENCODING, "gzip");
@@ -75,7 +86,7 @@ pub async fn tunnel(connection: Connection, proxy: &Url, target: &str) -> Result
         }));
     }
     let upgrade = hyper::upgrade::on(response.message);
-    let tunnel = response.driver.drive(upgrade).await?;
+    let tunnel = response.driver.drive(upgrade).await.map_err(failed)?;
     Ok(Box::new(TokioIo::new(tunnel)))
 }
 
@@ -85,7 +96,8 @@ async fn send(connection: Connection, request: Builder) -> Result<Response> {
     let handshake = hyper::client::conn::http1::handshake(TokioIo::new(connection));
     let (mut sender, connection) = handshake.await.map_err(failed)?;
     let mut driver = Driver(Some(Box::pin(connection.with_upgrades())));
-    let message = driver.drive(sender.send_request(request)).await?;
+    let message = driver.drive(sender.send_request(request)).await;
+    let message = message.map_err(failed)?;
     Ok(Response { message, driver })
 }
 
@@ -109,26 +121,33 @@ impl Response {
         Some(String::from_utf8_lossy(value.as_bytes()).trim().into())
     }
 
-    /// `None` as soon as the body is known to be longer than `max_bytes`.
-    pub async fn bytes(mut self, max_bytes: usize) -> Result<Option<Vec<u8>>> {
-        let mut body = self.message.into_body();
-        if body.size_hint().lower() > max_bytes as u64 {
-            return Ok(None);
-        }
-        let mut bytes = Vec::new();
-        loop {
-            let next = async { body.frame().await.transpose() };
-            let Some(frame) = self.driver.drive(next).await? else {
-                return Ok(Some(bytes));
-            };
-            if let Some(data) = frame.data_ref() {
-                bytes.extend_from_slice(data);
-            }
-            if bytes.len() > max_bytes {
-                return Ok(None);
-            }
+    /// The least that is still to come of the body.
+    pub fn remaining_bytes(&self) -> u64 {
+        self.message.body().size_hint().lower()
+    }
+
+    /// `None` at the end of the body.
+    pub async fn next_chunk(&mut self) -> Result<Option<Bytes>> {
+        let body = self.message.body_mut();
+        let next = async { body.frame().await.transpose() };
+        match self.driver.drive(next).await {
+            Ok(frame) => Ok(frame.map(|frame| frame.into_data().unwrap_or_default())),
+            // Many servers close a connection without ending its TLS first.
+            Err(error) if self.ends_with_connection() && is_end_of_stream(&error) => Ok(None),
+            Err(error) => Err(failed(error)),
         }
     }
+
+    fn ends_with_connection(&self) -> bool {
+        let headers = self.message.headers();
+        !headers.contains_key(CONTENT_LENGTH) && !headers.contains_key(TRANSFER_ENCODING)
+    }
+}
+
+fn is_end_of_stream(error: &hyper::Error) -> bool {
+    let source = std::error::Error::source(error);
+    let io_error = source.and_then(|source| source.downcast_ref::<io::Error>());
+    io_error.is_some_and(|error| error.kind() == io::ErrorKind::UnexpectedEof)
 }
 
 pub fn failed(error: impl std::error::Error) -> Error {

@@ -2,27 +2,28 @@
 //! [`route`], so the [`address`] rule holds at every step.
 
 mod address;
+mod body;
 mod http;
 mod proxy;
 mod route;
 
-use std::io::Read;
 use std::time::Duration;
 
 use hyper::StatusCode;
 use url::Url;
 
-use self::http::{Response, failed};
+use self::body::Body;
+use self::http::Response;
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Error, Origin, Result};
 use crate::limits::Limits;
 use crate::process::Environment;
 use crate::runtime::{self, Reactor};
-use crate::text::{clip_around, counted, human_size, quote};
+use crate::text::{clip_around, counted, quote};
 pub use route::Reach;
 
 pub struct Download {
-    pub bytes: Vec<u8>,
+    pub body: Body,
     pub content_type: Option<String>,
     /// The name that the server suggests, the path of the last URL and that of the first.
     pub paths: Vec<String>,
@@ -48,7 +49,11 @@ pub async fn fetch(
             "the download timed out after {timeout_ms} ms. Try again later."
         ))),
     };
-    result.map_err(|error| error.within(clip_around(given, 0, 200)))
+    result.map_err(|error| about_url(error, given))
+}
+
+pub fn about_url(error: Error, url: &str) -> Error {
+    error.within(clip_around(url, 0, 200))
 }
 
 fn web_url(parsed: std::result::Result<Url, url::ParseError>, given: &str) -> Result<Url> {
@@ -79,7 +84,8 @@ async fn follow_redirects(
                 .map_err(|error| Code::NotAllowed.error(format!("it redirects, but {error}")))?;
             continue;
         }
-        if !status.is_success() {
+        // No part was asked for, so a part must not pass for the whole.
+        if !status.is_success() || status == StatusCode::PARTIAL_CONTENT {
             return Err(status_error(status));
         }
         let mut paths = Vec::from_iter(suggested_name(&response));
@@ -88,7 +94,7 @@ async fn follow_redirects(
         return Ok(Download {
             paths,
             content_type: response.header("content-type"),
-            bytes: read_body(response, limits.document_bytes).await?,
+            body: Body::receive(response, limits.document_bytes).await?,
         });
     }
     let redirects = counted(limits.fetch_redirects, "redirect");
@@ -118,36 +124,6 @@ fn suggested_name(response: &Response) -> Option<String> {
         .find(|part| part.trim_start().starts_with("filename"))?;
     let (_, name) = parameter.split_once('=')?;
     Some(name.trim().trim_matches('"').into())
-}
-
-/// `max_bytes` holds both for what is received and for what that unpacks to.
-async fn read_body(response: Response, max_bytes: usize) -> Result<Vec<u8>> {
-    let too_large = || {
-        let limit = human_size(max_bytes as u64);
-        Code::TooLarge.error(format!("the download is over the limit of {limit}."))
-    };
-    let compression = response.header("content-encoding").unwrap_or_default();
-    let compression = compression.to_ascii_lowercase();
-    let received = response.bytes(max_bytes).await?.ok_or_else(too_large)?;
-
-    // Only gzip is asked for. Some servers send deflate regardless.
-    let decoder: Box<dyn Read> = match compression.as_str() {
-        "gzip" | "x-gzip" => Box::new(flate2::read::MultiGzDecoder::new(&received[..])),
-        "deflate" => Box::new(flate2::read::ZlibDecoder::new(&received[..])),
-        "br" | "zstd" | "compress" => {
-            return Err(Code::Unsupported.error(format!(
-                "the server compressed it with {compression}, which was not asked for."
-            )));
-        }
-        _ => return Ok(received),
-    };
-    let mut bytes = Vec::new();
-    let mut limited = decoder.take(max_bytes as u64 + 1);
-    limited.read_to_end(&mut bytes).map_err(failed)?;
-    if bytes.len() > max_bytes {
-        return Err(too_large());
-    }
-    Ok(bytes)
 }
 
 #[cfg(test)]

@@ -1,11 +1,13 @@
 //! How one request reaches its server: which address, and through which proxy. The name is resolved once, and the
 //! connection goes to the address that was checked, so a name that answers differently the second time gains nothing.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
 use rustls_platform_verifier::BuilderVerifierExt;
@@ -19,8 +21,8 @@ use super::proxy::{self, bare_host};
 use crate::error::{Code, Result};
 use crate::process::Environment;
 
-/// How long one of a name's addresses is tried while others remain.
-const ADDRESS_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long one of a name's addresses is tried alone, before the next is tried beside it.
+const HEAD_START: Duration = Duration::from_millis(250);
 
 /// Which addresses a URL may lead to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,15 +71,24 @@ fn port(url: &Url) -> u16 {
 }
 
 async fn connect_to_any(addresses: &[SocketAddr]) -> Result<Connection> {
-    let (others, last) = addresses.split_at(addresses.len().saturating_sub(1));
-    for address in others {
-        let attempt = tokio::time::timeout(ADDRESS_TIMEOUT, TcpStream::connect(address));
-        if let Ok(Ok(socket)) = attempt.await {
-            return Ok(Box::new(socket));
+    let mut untried = addresses.iter();
+    let mut attempts = FuturesUnordered::new();
+    let mut problems = BTreeSet::new();
+    loop {
+        if let Some(address) = untried.next() {
+            attempts.push(TcpStream::connect(address));
+        }
+        match tokio::time::timeout(HEAD_START, attempts.next()).await {
+            Ok(Some(Ok(socket))) => return Ok(Box::new(socket)),
+            Ok(Some(Err(error))) => {
+                problems.insert(error.to_string());
+            }
+            Ok(None) => break,
+            Err(_still_connecting) => {}
         }
     }
-    let socket = TcpStream::connect(last).await.map_err(failed)?;
-    Ok(Box::new(socket))
+    let problems = Vec::from_iter(problems).join("; ");
+    Err(failed(io::Error::other(problems)))
 }
 
 async fn secure_if_https(connection: Connection, url: &Url) -> Result<Connection> {
