@@ -71,7 +71,7 @@ impl Checkpoints {
 
         let mut access = TemporaryAccess::default();
         match journal.prepare(root, id, only, force, &mut access, cancel) {
-            Ok(prepared) => journal.carry_out(root, id, prepared, access),
+            Ok(prepared) => journal.carry_out(root, id, prepared, access, cancel),
             Err(error) => match access.revoke(root) {
                 Ok(()) => Err(error),
                 Err(failure) => Err(error.and(format!("A mode could not be set back: {failure}"))),
@@ -148,13 +148,14 @@ impl Journal {
         Ok(())
     }
 
-    /// Half a restore helps nobody, so this is not cancelled.
+    /// Half a restore helps nobody, so an abort stops this only while it waits for another process.
     fn carry_out(
         &mut self,
         root: &Root,
         id: &str,
         prepared: Prepared,
         mut access: TemporaryAccess,
+        cancel: &Cancel,
     ) -> Result<Vec<String>> {
         let Prepared {
             targets,
@@ -163,7 +164,8 @@ impl Journal {
             mut restored,
             force,
         } = prepared;
-        let progress = self.take_steps(root, layout_of(&saved), &steps, &targets, &mut access);
+        let layout = layout_of(&saved);
+        let progress = self.take_steps(root, layout, &steps, &targets, &mut access, cancel);
 
         let mut with_failed_step = progress.layout.clone();
         if let Some(step) = progress.failed_step {
@@ -193,6 +195,7 @@ impl Journal {
         steps: &'a [Step],
         targets: &Targets,
         access: &mut TemporaryAccess,
+        cancel: &Cancel,
     ) -> Progress<'a> {
         if let Err(error) = access.grant_write(root, steps, targets) {
             return Progress {
@@ -203,7 +206,7 @@ impl Journal {
         }
         let mut performer = Performer::new(root, &self.blobs, layout);
         for step in steps {
-            if let Err(error) = performer.perform(step) {
+            if let Err(error) = performer.perform(step, cancel) {
                 return Progress {
                     layout: performer.into_layout(),
                     failed_step: Some(step),

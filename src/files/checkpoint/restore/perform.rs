@@ -35,13 +35,14 @@ impl<'a> Performer<'a> {
         self.layout
     }
 
-    pub fn perform(&mut self, step: &Step) -> Result<()> {
+    /// `cancel` ends only a wait for another process. A step that has begun is finished.
+    pub fn perform(&mut self, step: &Step, cancel: &Cancel) -> Result<()> {
         let places: Vec<Place> = step
             .paths()
             .into_iter()
             .map(|path| self.place(path))
             .collect();
-        let _claim = Claim::on(&places, &self.never)?;
+        let _claim = Claim::on(&places, cancel)?;
         match step {
             Step::Put { path, state, .. } => self.put(path, state)?,
             Step::Move { from, to } => self.move_entry(from, to)?,
