@@ -174,6 +174,8 @@ export interface CustomTool<Args = any> {
   description: string
   /** The JSON Schema of an object, or a Standard Schema. */
   input_schema: StandardSchema<Args> | object
+  /** The JSON Schema of its `data`, for `tools({ outputSchemas: true })`. Results are not checked against it. */
+  output_schema?: Record<string, unknown>
   /** `write`, `exec` and `network` are put to `approve`. */
   effect: Effect
   /** Its heading in the menu of `lazyTools`. Default `'Custom'`. */
@@ -204,7 +206,7 @@ export interface PendingCall {
   parentId?: string
   name: string
   /** Checked, and under their declared names. */
-  args: Record<string, unknown>
+  args: Readonly<Record<string, unknown>>
   effect: Effect
   /** The files and folders that the call names, relative to the root. Empty for a custom tool. */
   paths: string[]

@@ -361,3 +361,43 @@ test('an abort ends a call whose beforeCall never answers', async (t) => {
   assert.equal(error.code, 'ABORTED')
   await hookAborted
 })
+
+test('a custom tool does not start once its call is aborted', async (t) => {
+  for (const end of [(_toolkit, controller) => controller.abort(), (toolkit) => toolkit.close()]) {
+    let runs = 0
+    const { toolkit } = withTool(t, { run: () => String(++runs) })
+    const controller = new AbortController()
+    const call = toolkit.call('file_ticket', { title: 'a' }, { signal: controller.signal })
+    // The addon's request to run the tool is on its way by the time this thread is free again.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)
+    end(toolkit, controller)
+    assert.deepEqual([(await call).error.code, runs], ['ABORTED', 0])
+  }
+})
+
+test('a thrown object gives its message', async (t) => {
+  const run = () => Promise.reject({ message: 'quota used up' })
+  await withTool(t, { run }).fails('file_ticket', { title: 'a' }, 'IO', /failed: quota used up$/)
+})
+
+test("a custom tool's output_schema is given on request", (t) => {
+  const output_schema = { type: 'object', properties: { number: { type: 'integer' } } }
+  const { toolkit } = withTool(t, { output_schema })
+  assert.deepEqual(toolkit.tools({ outputSchemas: true }).at(-1).output_schema, output_schema)
+  assert.equal(toolkit.tools().at(-1).output_schema, undefined)
+})
+
+test('advice does not send a model to a disabled tool', async (t) => {
+  const missing = (disable) => kit(t, {}, { disable }).fails('read_file', { path: 'nowhere' }, 'NOT_FOUND')
+  assert.match((await missing([])).text, /glob/)
+  assert.doesNotMatch((await missing(['glob'])).text, /glob/)
+})
+
+test("a batch's first call starts before callBatch returns", async (t) => {
+  const events = []
+  const { toolkit } = kit(t, {}, { onEvent: ({ type }) => events.push(type) })
+  const batch = toolkit.callBatch([{ name: 'list_directory' }, { name: 'list_directory' }])
+  assert.deepEqual(events, ['start'])
+  await batch
+  assert.deepEqual(events, ['start', 'end', 'start', 'end'])
+})

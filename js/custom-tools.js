@@ -35,11 +35,12 @@ class CustomTools {
     if (typeof tool?.run !== 'function') {
       throw new ToolError('INVALID_ARGUMENT', `${place} must have a function named run.`)
     }
-    const { name, description, effect, category } = tool
+    const { name, description, output_schema, effect, category } = tool
     const standard = /** @type {Partial<StandardSchema> | undefined} */ (tool.input_schema)?.['~standard']
     const schema = standard ? toJsonSchema(standard, place) : tool.input_schema
     const input_schema = /** @type {CustomDefinition['input_schema']} */ (schema)
-    this.definitions.push({ name, description, input_schema, effect, category, isStandard: standard !== undefined })
+    const isStandard = standard !== undefined
+    this.definitions.push({ name, description, input_schema, output_schema, effect, category, isStandard })
     this.#byName.set(name, { tool, standard })
   }
 

@@ -37,7 +37,8 @@ function toErrorInfo(thrown) {
  */
 function describe(thrown) {
   try {
-    return String(thrown instanceof Error ? thrown.message : thrown)
+    const message = /** @type {{ message?: unknown } | undefined} */ (thrown)?.message
+    return String(message ?? thrown)
   } catch {
     return 'unknown error'
   }

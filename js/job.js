@@ -28,8 +28,12 @@ const ABORT_GRACE_MS = 100
  */
 const untilWorkerEnds = () => new Promise(() => {})
 
+/** @type {WeakSet<NativeJob>} */
+const abortedJobs = new WeakSet()
+
 /** @param {NativeJob} job */
 function abortJob(job) {
+  abortedJobs.add(job)
   job.cancel()
   setTimeout(() => job.abandon(), ABORT_GRACE_MS).unref()
 }
@@ -63,6 +67,8 @@ async function followJob(job, { signal, onOutput, onQuestion }) {
           break
         }
         case 'question':
+          // It may have been on its way when the abort came, and a custom tool must not start after that.
+          if (abortedJobs.has(job)) break
           unanswered = new AbortController()
           // Not awaited: the call must be able to end while the host is still thinking.
           onQuestion?.(header.question, unanswered.signal).then((answer) => {

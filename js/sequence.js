@@ -13,6 +13,8 @@ class Sequence {
   #toolkit
   /** @type {Promise<void>} */
   #turn = Promise.resolve()
+  /** How many calls a further one would wait for. */
+  #unfinished = 0
 
   /** @param {Pick<Toolkit, 'call'>} toolkit */
   constructor(toolkit) {
@@ -27,9 +29,15 @@ class Sequence {
    */
   call(name, args, options) {
     const earlier = this.#turn
-    const result = turnOrAbort(earlier, options.signal).then(() => this.#toolkit.call(name, args, options))
+    const start = () => this.#toolkit.call(name, args, options)
+    const result = this.#unfinished === 0 ? start() : turnOrAbort(earlier, options.signal).then(start)
     const isSubTask = typeof name === 'string' && name.trim() === 'spawn_task'
-    if (!isSubTask) this.#turn = Promise.allSettled([earlier, result]).then(() => {})
+    if (!isSubTask) {
+      this.#unfinished++
+      this.#turn = Promise.allSettled([earlier, result]).then(() => {
+        this.#unfinished--
+      })
+    }
     return result
   }
 

@@ -187,7 +187,7 @@ fn find_as_json_text<'a>(declared: &'a [Arg], key: &str) -> Option<&'a Arg> {
 pub(super) fn from_json_text(key: &str, value: Value) -> Result<Option<Value>> {
     let invalid = || {
         Code::InvalidArgument.error(format!(
-            "{key} must be a string of JSON. Put quotes around text: \"\\\"text\\\"\"."
+            r#"{key} must be a string of JSON. Put quotes around text: "\"text\"". Write an object as "{{\"a\": 1}}"."#
         ))
     };
     match value {

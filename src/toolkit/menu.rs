@@ -92,7 +92,7 @@ impl Toolkit {
                 .handler
                 .input
                 .schema(options.dialect.unwrap_or_default()),
-            output_schema: wants_output.then(tool.handler.output.schema),
+            output_schema: wants_output.then(&tool.handler.output.schema),
             category: tool.category.clone(),
             effect: tool.effect,
         }

@@ -12,7 +12,7 @@ use crate::args::Reading;
 use crate::error::{Code, Error, Result, UnlessRefused};
 use crate::face::{Effect, Question, Reply, Request, Verdict};
 use crate::files::{Intent, Plan, Trackers, commit};
-use crate::tools::{Action, AnyOutcome, Call, Need, Proposal, Tool, advise};
+use crate::tools::{Action, AnyOutcome, Call, Need, Proposal, Tool, advice_on};
 
 type Values = Map<String, Value>;
 
@@ -214,9 +214,13 @@ impl Invocation<'_> {
                 let note = unknown.map(|unknown| format!("Ignored: {unknown}"));
                 Ok(outcome.with_notes(note))
             }
-            Err(error) => {
+            Err(mut error) => {
                 let context = &self.toolkit.context;
-                let mut error = advise(error, self.tool, context, &self.request.cancel);
+                if let Some(advice) = advice_on(&error, self.tool, context, &self.request.cancel)
+                    && !self.toolkit.registry.names_disabled_tool(&advice)
+                {
+                    error = error.and(advice);
+                }
                 if let Some(unknown) = unknown {
                     error = error.and(unknown);
                 }

@@ -53,6 +53,12 @@ impl Registry {
         self.all().find(|tool| tool.is_named(name.trim()))
     }
 
+    pub fn names_disabled_tool(&self, text: &str) -> bool {
+        let is_disabled =
+            |word: &str| BUILT_IN.iter().any(|tool| tool.name == word) && self.find(word).is_none();
+        text.split([' ', ',', ';', '.']).any(is_disabled)
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &Tool> {
         self.tools.iter().map(Arc::as_ref)
     }

@@ -1,17 +1,17 @@
-//! Ends an error with what a model should do next, in the names of its tools.
+//! What a model should do after an error, in the names of its tools.
 
 use super::{Context, EditStyle, Tool};
 use crate::cancel::Cancel;
 use crate::error::{Cause, Code, Error};
 use crate::files::suggest;
 
-pub fn advise(error: Error, tool: &Tool, context: &Context, cancel: &Cancel) -> Error {
+pub fn advice_on(error: &Error, tool: &Tool, context: &Context, cancel: &Cancel) -> Option<String> {
     let (editor, batch) = match context.edit_style {
         EditStyle::Replace => ("edit_file", "send them together in edits"),
         EditStyle::Patch => ("apply_patch", "put them in one patch"),
     };
     let advice = match (error.code, &error.cause) {
-        _ if error.origin.is_some() => return error,
+        _ if error.origin.is_some() => return None,
         (Code::NotRead, _) => "Call read_file on it first, then make the change.".into(),
         (Code::StaleRead, Cause::OwnEdit) => {
             format!("Call read_file on it again first. To make several changes at once, {batch}.")
@@ -45,10 +45,10 @@ pub fn advise(error: Error, tool: &Tool, context: &Context, cancel: &Cancel) -> 
         }
         (_, Cause::BadRegex) => "To search for this exact text, set literal: true.".into(),
         (_, Cause::LineBreakInPattern) => "Set multiline: true to match across lines.".into(),
-        (Code::Io, Cause::IgnoreFile) => return error,
+        (Code::Io, Cause::IgnoreFile) => return None,
         (_, Cause::IgnoreFile) => "Set include_ignored to go on without them.".into(),
         (_, Cause::Repeated) => "Or set replace_all: true to change every one.".into(),
-        _ => return error,
+        _ => return None,
     };
-    error.and(advice)
+    Some(advice)
 }

@@ -23,6 +23,8 @@ options! {
         description: String = Arg::PAYLOAD,
         #[schemars(rename = "input_schema")]
         input_schema: Map<String, Value> = Arg::of(Type::Object),
+        #[schemars(rename = "output_schema")]
+        output_schema: Option<Map<String, Value>> = Arg::of(Type::Object),
         effect: Effect = Arg::choice(&["read", "write", "exec", "network", "meta"]),
         category: Option<String> = Arg::WORD,
         /// The schema was made from a Standard Schema, which checks the arguments itself.
@@ -44,7 +46,10 @@ impl CustomDefinition {
             let action = Action::Run(Box::pin(run(call, name.clone(), values)));
             std::future::ready(Ok(Proposal { shown, action }))
         };
-        let handler = Handler::new::<HostData, _>(Input::Custom(schema), propose);
+        let mut handler = Handler::new::<HostData, _>(Input::Custom(schema), propose);
+        if let Some(output_schema) = self.output_schema {
+            handler.output.schema = Box::new(move || output_schema.clone().into());
+        }
         Ok(Tool {
             category: self.category.unwrap_or_else(|| "Custom".into()),
             needs: Need::Custom,

@@ -31,7 +31,7 @@ pub enum Input {
 
 /// The type of a result's `data`.
 pub struct Output {
-    pub schema: fn() -> Value,
+    pub schema: Box<dyn Fn() -> Value + Send + Sync>,
     /// Adds the type to a set of definitions, and gives a reference to it.
     pub define: fn(&mut SchemaGenerator) -> Schema,
 }
@@ -120,7 +120,7 @@ impl Handler {
         Self {
             input,
             output: Output {
-                schema: schema::of_result::<D>,
+                schema: Box::new(schema::of_result::<D>),
                 define: SchemaGenerator::subschema_for::<D>,
             },
             propose: Box::new(move |call, values, shown| Box::pin(propose(call, values, shown))),

@@ -46,7 +46,7 @@ mod write_process;
 
 use std::sync::{Arc, LazyLock};
 
-pub use advice::advise;
+pub use advice::advice_on;
 pub use call::{Call, Session};
 pub use context::{Context, EditStyle};
 pub use custom::CustomDefinition;

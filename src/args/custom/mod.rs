@@ -1,27 +1,33 @@
 //! The JSON Schema of a custom tool. Its arguments get the same care as a built-in tool's.
 //!
-//! `shape` reduces the schema to the few forms that the rest understands. `normalize` uses that to accept other
+//! `reduce` turns the schema into the few forms of `shape`. `normalize` uses that to accept other
 //! spellings and to coerce values, and `dialect` to rewrite the schema for a provider. Whether the arguments are then
 //! valid is decided by a full validator, against the schema as it was given.
 
 mod dialect;
 mod normalize;
+mod problems;
+mod reduce;
 mod shape;
 
 use jsonschema::Validator;
+use normalize::Normalizer;
+use reduce::{Definitions, allows, reduce};
 use serde_json::{Map, Value};
-use shape::{Form, Object, Shape};
+use shape::{Field, Form, Object, Shape};
 
-use super::read::{Reading, Unknown, object_of};
-use super::schema::Dialect;
+use super::read::{Reading, Unknown, from_json_text, object_of};
+use super::schema::{Dialect, JSON_SUFFIX};
 use crate::error::{Code, Result};
-use crate::text::clip_around;
 
-const MAX_PROBLEMS: usize = 5;
+/// Where a dialect has no way to say "any names", all the arguments are offered as JSON text under this one.
+const ALL_ARGUMENTS: &str = "arguments";
 
 pub struct CustomSchema {
     given: Map<String, Value>,
-    object: Object,
+    /// There are several if the schema is a union.
+    choices: Vec<Object>,
+    definitions: Definitions,
     /// `None` for a Standard Schema, which the host checks with its own library.
     validator: Option<Validator>,
 }
@@ -44,16 +50,18 @@ impl CustomSchema {
             })?;
             validator = Some(compiled);
         }
-        let object = match Shape::of(&schema).form {
-            Form::Object(object) => object,
-            _ => Object::open(),
-        };
+        let (shape, definitions) = reduce(&schema);
+        let mut choices: Vec<Object> = shape.objects().into_iter().cloned().collect();
+        if choices.is_empty() {
+            choices.push(Object::open());
+        }
         // Providers refuse the first, and want the second.
         given.shift_remove("$schema");
         given.entry("properties").or_insert(Map::new().into());
         Ok(Self {
             given,
-            object,
+            choices,
+            definitions,
             validator,
         })
     }
@@ -63,46 +71,56 @@ impl CustomSchema {
     }
 
     pub fn in_dialect(&self, dialect: Dialect) -> Value {
-        match dialect {
-            Dialect::JsonSchema => self.given.clone().into(),
-            _ => dialect::object(&self.object, dialect),
+        if dialect == Dialect::JsonSchema {
+            return self.given.clone().into();
         }
+        // Providers want one object at the top, not a union.
+        let mut object = Object::any_of(&Vec::from_iter(&self.choices));
+        if self.is_record() {
+            let all = Field {
+                name: ALL_ARGUMENTS.into(),
+                shape: Shape::new(Form::Object(object)),
+                is_required: true,
+            };
+            object = Object {
+                fields: vec![all],
+                others: None,
+            };
+        }
+        dialect::object(&object, dialect)
+    }
+
+    /// It lists no names, and says that it takes any.
+    fn is_record(&self) -> bool {
+        let says_so = ["additionalProperties", "patternProperties"]
+            .iter()
+            .any(|keyword| self.given.get(*keyword).is_some_and(allows));
+        says_so && self.choices.iter().all(|choice| choice.fields.is_empty())
     }
 
     pub fn read(&self, input: Value, owner: &str) -> Result<Reading> {
+        let mut given = object_of(input, owner)?;
+        let as_text = format!("{ALL_ARGUMENTS}{JSON_SUFFIX}");
+        if self.is_record()
+            && given.len() == 1
+            && let Some(text) = given.remove(&as_text)
+        {
+            given = object_of(from_json_text(&as_text, text)?.into(), owner)?;
+        }
+
+        let normalizer = Normalizer {
+            definitions: &self.definitions,
+        };
+        let choices = Vec::from_iter(&self.choices);
         let mut unknown = Unknown::default();
-        let given = object_of(input, owner)?;
-        let values = normalize::object(&self.object, given, owner, "", &mut unknown)?;
-        let arguments = Value::Object(values);
-        self.validate(&arguments)?;
+        let arguments =
+            Value::from(normalizer.one_of_objects(&choices, given, owner, "", &mut unknown)?);
+        if let Some(validator) = &self.validator {
+            problems::check(validator, &arguments)?;
+        }
         Ok(Reading {
             values: object_of(arguments, owner)?,
             unknown: unknown.sentence(owner),
         })
-    }
-
-    fn validate(&self, arguments: &Value) -> Result<()> {
-        let Some(validator) = &self.validator else {
-            return Ok(());
-        };
-        let mut problems = Vec::new();
-        for error in validator.iter_errors(arguments).take(MAX_PROBLEMS) {
-            let name = match error.instance_path().as_str() {
-                "" => "The set of arguments".into(),
-                pointer => pointer[1..].replace('/', "."),
-            };
-            // The value is left out: the model knows what it sent, and it may be long.
-            let problem = error.masked_with(name.as_str()).to_string();
-            let problem = clip_around(&problem, 0, 300);
-            if problem.contains(&name) {
-                problems.push(format!("{problem}."));
-            } else {
-                problems.push(format!("{name}: {problem}."));
-            }
-        }
-        if problems.is_empty() {
-            return Ok(());
-        }
-        Err(Code::InvalidArgument.error(problems.join(" ")))
     }
 }

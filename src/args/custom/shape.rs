@@ -1,68 +1,53 @@
-//! A JSON Schema reduced to a tree of a few forms, with its references followed. Whatever does not fit one of them is
-//! [`Form::Any`], so a shape may allow more than its schema does, but never less.
+//! The few forms that a JSON Schema is reduced to. Whatever does not fit one of them is [`Form::Any`], so a shape may
+//! allow more than its schema does, but never less.
 
 use serde_json::{Map, Value};
 
-/// References can multiply, so that a small schema stands for a huge tree.
-const MAX_NODES: usize = 10_000;
-
-/// The keywords that providers take beside a type.
-const BOUNDS: [&str; 2] = ["minimum", "maximum"];
-
+#[derive(Clone, PartialEq)]
 pub struct Shape {
     pub form: Form,
     pub description: String,
     pub is_nullable: bool,
 }
 
+#[derive(Clone, PartialEq)]
 pub enum Form {
     Scalar(Scalar),
     Array(Box<Shape>),
     Object(Object),
     OneOf(Vec<Shape>),
+    /// A reference to a schema that this is nested in.
+    Recursive(String),
     Any,
 }
 
+#[derive(Clone, PartialEq)]
 pub struct Scalar {
     /// `string`, `number`, `integer` or `boolean`.
     pub kind: String,
     /// Empty if any value of the kind will do.
     pub choices: Vec<Value>,
     pub bounds: Map<String, Value>,
+    /// Keywords that providers refuse, such as `format`, in words for the description.
+    pub hints: Vec<String>,
 }
 
+#[derive(Clone, Default, PartialEq)]
 pub struct Object {
     pub fields: Vec<Field>,
-    /// It takes names besides those of its fields.
-    pub is_open: bool,
+    /// The shape of the values under other names, if it takes other names.
+    pub others: Option<Box<Shape>>,
 }
 
+#[derive(Clone, PartialEq)]
 pub struct Field {
     pub name: String,
     pub shape: Shape,
     pub is_required: bool,
 }
 
-impl Object {
-    pub fn open() -> Self {
-        Self {
-            fields: Vec::new(),
-            is_open: true,
-        }
-    }
-}
-
 impl Shape {
-    pub fn of(schema: &Value) -> Self {
-        let mut reducer = Reducer {
-            root: schema,
-            references: vec!["#"],
-            nodes: 0,
-        };
-        reducer.shape(schema)
-    }
-
-    fn new(form: Form) -> Self {
+    pub fn new(form: Form) -> Self {
         Self {
             form,
             description: String::new(),
@@ -70,157 +55,114 @@ impl Shape {
         }
     }
 
-    fn any() -> Self {
+    pub fn any() -> Self {
         Self {
             is_nullable: true,
             ..Self::new(Form::Any)
         }
     }
-}
 
-struct Reducer<'a> {
-    root: &'a Value,
-    /// Those that are being followed. To meet one of them again is recursion.
-    references: Vec<&'a str>,
-    nodes: usize,
-}
-
-impl<'a> Reducer<'a> {
-    fn shape(&mut self, schema: &'a Value) -> Shape {
-        self.nodes += 1;
-        let mut shape = if self.nodes > MAX_NODES {
-            Shape::any()
-        } else if !schema["properties"].is_null() {
-            self.typed(schema)
-        } else if let Some(reference) = schema["$ref"].as_str() {
-            self.follow(reference)
-        } else if let Some([only]) = schema["allOf"].as_array().map(Vec::as_slice) {
-            self.shape(only)
-        } else if let Some(choices) = schema["anyOf"].as_array().or(schema["oneOf"].as_array()) {
-            self.union(choices)
-        } else {
-            self.typed(schema)
-        };
-        if let Some(description) = schema["description"].as_str() {
-            shape.description = description.into();
+    /// The objects that a value of this shape can be.
+    pub fn objects(&self) -> Vec<&Object> {
+        match &self.form {
+            Form::Object(object) => vec![object],
+            Form::OneOf(shapes) => shapes.iter().flat_map(Self::objects).collect(),
+            _ => Vec::new(),
         }
-        shape
     }
 
-    fn follow(&mut self, reference: &'a str) -> Shape {
-        let pointer = reference.strip_prefix('#');
-        let target = pointer.and_then(|pointer| self.root.pointer(pointer));
-        let Some(target) = target else {
-            return Shape::any();
-        };
-        if self.references.contains(&reference) {
-            return Shape::any();
+    /// Makes it allow what `other` allows too.
+    fn widen(&mut self, other: &Self) {
+        self.is_nullable |= other.is_nullable;
+        if self.form == other.form {
+            return;
         }
-        self.references.push(reference);
-        let shape = self.shape(target);
-        self.references.pop();
-        shape
-    }
-
-    fn union(&mut self, choices: &'a [Value]) -> Shape {
-        let mut shapes = Vec::new();
-        let mut is_nullable = false;
-        for choice in choices {
-            if choice["type"] == "null" {
-                is_nullable = true;
-            } else {
-                shapes.push(self.shape(choice));
+        match (&mut self.form, &other.form) {
+            (Form::Scalar(ours), Form::Scalar(theirs)) if ours.kind == theirs.kind => {
+                ours.widen(theirs);
+            }
+            (Form::OneOf(shapes), form) => shapes.push(Self::new(form.clone())),
+            (ours, theirs) => {
+                *ours = Form::OneOf(vec![Self::new(ours.clone()), Self::new(theirs.clone())]);
             }
         }
-        one_of(shapes, is_nullable)
-    }
-
-    fn typed(&mut self, schema: &'a Value) -> Shape {
-        let mut kinds = kinds_of(schema);
-        let is_nullable = kinds.contains(&"null");
-        kinds.retain(|&kind| kind != "null");
-        let mut shapes = Vec::new();
-        for kind in kinds {
-            shapes.push(Shape::new(match kind {
-                "object" => Form::Object(self.object(schema)),
-                "array" if !schema["prefixItems"].is_null() => Form::Array(Box::new(Shape::any())),
-                "array" => Form::Array(Box::new(self.shape(&schema["items"]))),
-                _ => Form::Scalar(scalar(kind, schema)),
-            }));
-        }
-        one_of(shapes, is_nullable)
-    }
-
-    fn object(&mut self, schema: &'a Value) -> Object {
-        let Some(properties) = schema["properties"].as_object() else {
-            return Object {
-                fields: Vec::new(),
-                is_open: schema["additionalProperties"] != false,
-            };
-        };
-        let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
-        let mut fields = Vec::new();
-        for (name, property) in properties {
-            fields.push(Field {
-                name: name.clone(),
-                shape: self.shape(property),
-                is_required: required.iter().any(|required| required == name),
-            });
-        }
-        // JSON Schema allows other names unless it says no. But a name that the author did not list is far more often
-        // a model's mistake, so the schema must say yes, or have a way to bring in more names.
-        let ways_in = [
-            "additionalProperties",
-            "patternProperties",
-            "unevaluatedProperties",
-            "allOf",
-            "anyOf",
-            "oneOf",
-            "$ref",
-            "if",
-            "dependentSchemas",
-        ];
-        let is_way_in = |keyword: &&str| !schema[keyword].is_null() && schema[keyword] != false;
-        let is_unlisted = |name: &Value| !fields.iter().any(|field| *name == field.name);
-        let is_open = ways_in.iter().any(is_way_in) || required.iter().any(is_unlisted);
-        Object { fields, is_open }
     }
 }
 
-fn one_of(mut shapes: Vec<Shape>, is_nullable: bool) -> Shape {
-    let is_nullable = is_nullable || shapes.iter().any(|shape| shape.is_nullable);
-    let shape = match shapes.len() {
-        0 => return Shape::any(),
-        1 => shapes.remove(0),
-        _ => Shape::new(Form::OneOf(shapes)),
-    };
-    Shape {
-        is_nullable,
-        ..shape
-    }
-}
-
-/// The types that it names, or else those that its other keywords imply.
-fn kinds_of(schema: &Value) -> Vec<&str> {
-    match &schema["type"] {
-        Value::String(kind) => return vec![kind],
-        Value::Array(kinds) => return kinds.iter().filter_map(Value::as_str).collect(),
-        _ if !schema["properties"].is_null() => return vec!["object"],
-        _ => {}
-    }
-    let mut kinds = Vec::new();
-    for kind in choices_of(schema).iter().map(kind_of) {
-        if !kinds.contains(&kind) {
-            kinds.push(kind);
+impl Object {
+    pub fn open() -> Self {
+        Self {
+            fields: Vec::new(),
+            others: Some(Box::new(Shape::any())),
         }
     }
-    kinds
+
+    /// One object that allows all that any of `choices` does.
+    pub fn any_of(choices: &[&Self]) -> Self {
+        let mut merged = Self::default();
+        for choice in choices {
+            for field in &choice.fields {
+                match merged.field_mut(&field.name) {
+                    Some(same) => same.shape.widen(&field.shape),
+                    None => merged.fields.push(field.clone()),
+                }
+            }
+            match (&mut merged.others, &choice.others) {
+                (Some(ours), Some(theirs)) => ours.widen(theirs),
+                (None, theirs) => merged.others.clone_from(theirs),
+                (Some(_), None) => {}
+            }
+        }
+        for field in &mut merged.fields {
+            field.is_required = choices.iter().all(|choice| choice.requires(&field.name));
+        }
+        merged
+    }
+
+    /// Takes in the fields of another schema that the same value must fit.
+    pub fn include(&mut self, other: Self) {
+        for field in other.fields {
+            match self.field_mut(&field.name) {
+                Some(same) => same.is_required |= field.is_required,
+                None => self.fields.push(field),
+            }
+        }
+        if self.others.is_none() {
+            self.others = other.others;
+        }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    pub fn field_mut(&mut self, name: &str) -> Option<&mut Field> {
+        self.fields.iter_mut().find(|field| field.name == name)
+    }
+
+    fn requires(&self, name: &str) -> bool {
+        self.field(name).is_some_and(|field| field.is_required)
+    }
 }
 
-fn choices_of(schema: &Value) -> &[Value] {
-    match schema.get("const") {
-        Some(only) => std::slice::from_ref(only),
-        None => schema["enum"].as_array().map_or(&[], Vec::as_slice),
+impl Scalar {
+    pub fn has_kind_of(&self, value: &Value) -> bool {
+        self.kind == kind_of(value) || (self.kind == "integer" && value.is_number())
+    }
+
+    fn widen(&mut self, other: &Self) {
+        if self.choices.is_empty() || other.choices.is_empty() {
+            self.choices.clear();
+        } else {
+            for choice in &other.choices {
+                if !self.choices.contains(choice) {
+                    self.choices.push(choice.clone());
+                }
+            }
+        }
+        self.bounds
+            .retain(|keyword, bound| other.bounds.get(keyword) == Some(bound));
+        self.hints.retain(|hint| other.hints.contains(hint));
     }
 }
 
@@ -233,30 +175,5 @@ pub fn kind_of(value: &Value) -> &'static str {
         Value::String(_) => "string",
         Value::Array(_) => "array",
         Value::Object(_) => "object",
-    }
-}
-
-fn scalar(kind: &str, schema: &Value) -> Scalar {
-    let mut scalar = Scalar {
-        kind: kind.into(),
-        choices: Vec::new(),
-        bounds: Map::new(),
-    };
-    for choice in choices_of(schema) {
-        if scalar.has_kind_of(choice) {
-            scalar.choices.push(choice.clone());
-        }
-    }
-    for keyword in BOUNDS {
-        if let Some(bound) = schema.get(keyword) {
-            scalar.bounds.insert(keyword.into(), bound.clone());
-        }
-    }
-    scalar
-}
-
-impl Scalar {
-    pub fn has_kind_of(&self, value: &Value) -> bool {
-        self.kind == kind_of(value) || (self.kind == "integer" && value.is_number())
     }
 }
