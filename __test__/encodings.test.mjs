@@ -7,7 +7,7 @@ import { atEnd, bytes, kit, tree, utf16, workspace } from './helpers.mjs'
 
 const NO_GUARD = { readGuard: 'off' }
 const PATCHING = { ...NO_GUARD, editStyle: 'patch' }
-const guessed = (what) => `[Encoding guessed: ${what}. If wrong, pass encoding.]`
+const guessed = (what) => `[Encoding guessed: ${what}. If wrong, pass encoding, and repeat it on edits and writes.]`
 const patch = (...lines) => ['*** Begin Patch', ...lines, '*** End Patch'].join('\n')
 const lastLine = ({ text }) => text.split('\n').at(-1)
 
@@ -194,6 +194,65 @@ test('two sections of a patch write one file in one encoding', async (t) => {
   const { ok, disk } = kit(t, { a: bytes('caf\xe9\n') }, PATCHING)
   await ok('apply_patch', { patch: patch('*** Update File: a', '-café', '+Ïðèâåò, ìèð', '*** Update File: a', '+é') })
   assert.equal(disk('a'), 'Ïðèâåò, ìèð\né\n')
+})
+
+test('an edit or a patch never leaves a file in two encodings, and the advice works', async (t) => {
+  const files = { a: bytes('caf\xe9\n1\n'), b: '日本語。\n1\n' }
+  const { ok, fails, disk } = kit(t, files, NO_GUARD)
+  const message = /a is not valid UTF-8 and looks like windows-1252.*Leave encoding out/
+  const encoding = 'utf-8'
+  await fails('edit_file', { path: 'a', old: '1', new: 'à', encoding }, 'UNSUPPORTED', message)
+  await fails('edit_file', { path: 'b', old: '1', new: '表', encoding: 'euc-jp' }, 'UNSUPPORTED', /like UTF-8/)
+  const args = { patch: patch('*** Update File: a', '-1', '+à'), encoding }
+  await kit(t, files, PATCHING).fails('apply_patch', args, 'UNSUPPORTED', message)
+
+  await ok('edit_file', { path: 'a', old: '1', new: '2', encoding })
+  assert.equal(disk('a'), 'caf\xe9\n2\n')
+  await ok('edit_file', { path: 'a', old: '2', new: 'à' })
+  assert.equal(disk('a'), 'caf\xe9\n\xe0\n')
+  const { content } = (await ok('read_file', { path: 'a' })).data
+  await ok('write_file', { path: 'a', content, encoding })
+  assert.equal(disk('a'), 'caf\xc3\xa9\n\xc3\xa0\n')
+})
+
+test('UTF-8 with a stray byte can be edited as UTF-8', async (t) => {
+  const { ok, disk } = kit(t, { a: bytes('\xc3\xa9 \xff 1') }, NO_GUARD)
+  await ok('edit_file', { path: 'a', old: '1', new: 'à', encoding: 'utf-8' })
+  assert.equal(disk('a'), '\xc3\xa9 \xff \xc3\xa0')
+})
+
+test('UTF-16 that is taken for binary is refused with the label that reads it', async (t) => {
+  for (const [encoding, wide] of Object.entries({ 'utf-16le': le, 'utf-16be': be })) {
+    const message = new RegExp(`pass encoding ${encoding}\\.`)
+    for (const text of ['привет мир\r\n', '日本語の表示\n', '你好\n']) {
+      const { ok, fails } = kit(t, { a: bytes(wide(text)) }, NO_GUARD)
+      await fails('read_file', { path: 'a' }, 'BINARY_FILE', message)
+      await fails('edit_file', { path: 'a', old: 'a', new: 'b' }, 'BINARY_FILE', message)
+      assert.match((await ok('grep', { path: 'a', pattern: 'a' })).text, message)
+      assert.equal((await ok('read_file', { path: 'a', encoding })).text, text)
+    }
+    await kit(t, { a: bytes(wide('привет мир\n')) }).fails('extract_document', { path: 'a' }, 'BINARY_FILE', message)
+  }
+  for (const binary of ['\x7fELF\x02\x01\0\0\0\0', 'one\0two\0six\0', 'a\nb\nc\nd,\n\0e\nf\n']) {
+    await kit(t, { a: bytes(binary) }).fails('read_file', { path: 'a' }, 'BINARY_FILE', /not text\.$/)
+  }
+})
+
+test('names from Python, Node and Windows are accepted, and utf-8-sig writes one BOM', async (t) => {
+  for (const [encoding, content, onDisk] of [
+    ['cp932', '表', '\x95\x5c'],
+    ['latin-1', 'é', '\xe9'],
+    ['utf16', 'é', le('é')],
+    ['UTF_16_BE', 'é', be('é')],
+    ['utf-8-sig', 'é', '\xef\xbb\xbf\xc3\xa9'],
+  ]) {
+    const { ok, disk } = kit(t)
+    for (const _ of ['create', 'overwrite']) {
+      await ok('write_file', { path: 'a', content, encoding })
+      assert.equal(disk('a'), onDisk)
+    }
+    assert.equal((await ok('read_file', { path: 'a', encoding })).text, content)
+  }
 })
 
 test('an unknown label is refused by every tool', async (t) => {

@@ -49,7 +49,7 @@ test('text is found in any encoding, and binary files are skipped', async (t) =>
     sjis,
   }
   const { grep } = searcher(t, files)
-  const guessed = (file) => `\n[Encoding guessed: ${file}. If wrong, pass encoding.]`
+  const guessed = (file) => `\n[Encoding guessed: ${file}. If wrong, pass encoding, and repeat it on edits and writes.]`
   const cafes = `be:1:café\nbom:1:café\nlatin:1:café\nle:1:café${guessed('latin (windows-1252)')}`
   for (const pattern of ['café', '^caf', 'caf.$', '(?i)CAFÉ']) {
     assert.equal(await grep(pattern), cafes, pattern)

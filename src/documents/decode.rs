@@ -81,9 +81,10 @@ fn not_text(bytes: &[u8], hint: Hint) -> Error {
         Content::Image(_) => "an image",
         _ => "a binary file",
     };
+    let advice = text::utf16_advice(bytes);
     let types = Kind::NAMES.join(", ");
     Code::BinaryFile.error(format!(
-        "this is {what}, not text. The types that can be read: {types}."
+        "this is {what}, not text.{advice} The types that can be read: {types}."
     ))
 }
 

@@ -11,6 +11,7 @@ use crate::cancel::Cancel;
 use crate::error::{At, Cause, Code, Error, Result};
 use crate::text::{
     Charset, Content, Decoder, Encoding, EncodingNotice, Hint, SAMPLE_BYTES, human_size, sniff,
+    utf16_advice,
 };
 
 /// Lines and characters count from 1.
@@ -75,7 +76,7 @@ pub fn page(place: &Place, request: &Request, cancel: &Cancel) -> Result<(Body, 
             let error = too_large(place, stat.size, request.image_bytes);
             Body::Binary(error.and("Scale the image down first."))
         }
-        content => Body::Binary(binary(place, content, stat.size)),
+        content => Body::Binary(binary(place, content, &blocks.block, stat.size)),
     };
     while blocks.has_more() && request.wants_hash {
         blocks.advance()?;
@@ -139,11 +140,13 @@ pub fn hash_of(place: &Place, cancel: &Cancel) -> Result<Hash> {
     stream(place, cancel, |_| Ok(()))
 }
 
-pub(super) fn binary(place: &Place, content: Content, size: u64) -> Error {
+/// `head` is the start of the file.
+pub(super) fn binary(place: &Place, content: Content, head: &[u8], size: u64) -> Error {
     let error = Code::BinaryFile.error(format!(
-        "{} is a binary file ({}), not text.",
+        "{} is a binary file ({}), not text.{}",
         place.shown,
-        human_size(size)
+        human_size(size),
+        utf16_advice(head)
     ));
     if content == Content::Document {
         error.because(Cause::Document)

@@ -67,7 +67,7 @@ impl Encoding {
         if let Hint::Declared(charset) = hint
             && is_believable(charset, file)
         {
-            return Self::without_bom(charset.0);
+            return Self::without_bom(charset.standard);
         }
         Self::by_content(file)
     }
@@ -77,10 +77,22 @@ impl Encoding {
         Self::detect(file, Hint::None)
     }
 
+    /// What `file` is really in, if this encoding cannot read it and only one of the two is UTF-8. UTF-8 is told from
+    /// the rest with near certainty, while a choice between two legacy encodings is left to the caller.
+    pub fn contradicted_by(self, file: &[u8]) -> Option<Self> {
+        if !self.has_stray_bytes(file) {
+            return None;
+        }
+        let detected = Self::of(file);
+        let only_one_is_utf8 = (self.charset == UTF_8) != (detected.charset == UTF_8);
+        only_one_is_utf8.then_some(detected)
+    }
+
     /// The encoding, if the first [`SAMPLE_BYTES`] of the file or the caller decide it.
     pub(super) fn by_start(head: &[u8], hint: Hint) -> Option<Self> {
         if let Some((charset, bom_len)) = encoding_rs::Encoding::for_bom(head) {
-            let contradicts_caller = matches!(hint, Hint::Given(given) if given.0 != charset);
+            let contradicts_caller =
+                matches!(hint, Hint::Given(given) if given.standard != charset);
             return Some(Self {
                 charset,
                 bom_len,
@@ -88,7 +100,7 @@ impl Encoding {
             });
         }
         if let Hint::Given(charset) = hint {
-            return Some(Self::without_bom(charset.0));
+            return Some(Self::without_bom(charset.standard));
         }
         Self::utf16_without_bom(head, hint)
     }
@@ -100,7 +112,7 @@ impl Encoding {
             return None;
         }
         let declared = match hint {
-            Hint::Declared(charset) if charset.is_utf16() => Some(charset.0),
+            Hint::Declared(charset) if charset.is_utf16() => Some(charset.standard),
             _ => None,
         };
         let charset = if is_mostly_latin(sample, u16::from_le_bytes) {
@@ -154,11 +166,11 @@ fn is_mostly_latin(sample: &[u8], read_unit: fn([u8; 2]) -> u16) -> bool {
 
 /// Whether to take a document's word for its encoding. Unicode is left to be recognised by its bytes.
 fn is_believable(declared: Charset, file: &[u8]) -> bool {
-    if declared.0 == UTF_8 || declared.is_utf16() {
+    if declared.standard == UTF_8 || declared.is_utf16() {
         return false;
     }
     // Legacy text is valid UTF-8 only when it is ASCII, as the bytes of ISO-2022-JP always are.
-    declared.0 == ISO_2022_JP || std::str::from_utf8(file).is_err()
+    declared.standard == ISO_2022_JP || std::str::from_utf8(file).is_err()
 }
 
 /// UTF-8 with a stray byte is still UTF-8. Legacy text forms valid sequences only by accident, and more invalid ones.

@@ -7,6 +7,8 @@ use encoding_rs::{ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
 use super::notice::Reason;
 use super::{Charset, EncodingNotice};
 
+const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoding {
     pub(super) charset: &'static encoding_rs::Encoding,
@@ -33,20 +35,25 @@ impl Encoding {
         }
     }
 
-    /// The encoding for content that replaces all of a file in this one. The BOM stays only if the charset does.
+    /// The encoding for content that replaces all of a file in this one. The BOM stays only if the charset does,
+    /// and is added only if the caller asks.
     pub fn for_overwrite(self, given: Option<Charset>) -> Self {
         match given {
             None => self,
-            Some(Charset(charset)) if charset == self.charset => Self {
+            Some(given) if given.wants_bom => Self {
+                bom_len: UTF8_BOM.len(),
+                ..Self::UTF8
+            },
+            Some(given) if given.standard == self.charset => Self {
                 reason: None,
                 ..self
             },
-            Some(Charset(charset)) => Self::without_bom(charset),
+            Some(given) => Self::without_bom(given.standard),
         }
     }
 
     pub fn charset(self) -> Charset {
-        Charset(self.charset)
+        Charset::new(self.charset)
     }
 
     pub fn name(self) -> &'static str {
@@ -83,7 +90,7 @@ impl Encoding {
         } else if self.charset == UTF_16BE {
             b"\xFE\xFF"
         } else {
-            b"\xEF\xBB\xBF"
+            UTF8_BOM
         }
     }
 

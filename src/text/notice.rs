@@ -53,7 +53,9 @@ impl EncodingNotice {
 impl Reason {
     fn note(self, subject: &str) -> String {
         match self {
-            Self::Guessed => format!("Encoding guessed: {subject}. If wrong, pass encoding."),
+            Self::Guessed => format!(
+                "Encoding guessed: {subject}. If wrong, pass encoding, and repeat it on edits and writes."
+            ),
             Self::Bom => format!("A BOM overrides encoding: {subject}."),
         }
     }

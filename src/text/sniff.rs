@@ -1,6 +1,7 @@
 //! Tells text from other content by a file's first bytes. Reading, editing and searching all ask here, so they agree.
 
-use memchr::memchr;
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use memchr::{memchr, memchr_iter};
 
 use super::detect::has_utf16_nul;
 use super::{Encoding, Hint};
@@ -63,6 +64,34 @@ fn is_mostly_control(head: &[u8]) -> bool {
         .filter(|byte| matches!(byte, 1..=6 | 0x0E..=0x19))
         .count();
     controls > 3.max(start.len() / 20)
+}
+
+/// A sentence to append to the error for a binary file, with its leading space, or nothing. UTF-16 that has no BOM and
+/// few Latin letters is never detected, but it can be recognised well enough to suggest.
+pub fn utf16_advice(head: &[u8]) -> String {
+    let head = &head[..head.len().min(SAMPLE_BYTES)];
+    for charset in [UTF_16LE, UTF_16BE] {
+        let (text, _) = charset.decode_without_bom_handling(head);
+        if is_plausible_utf16(head, &text) {
+            let label = charset.name().to_lowercase();
+            return format!(" It may be UTF-16 text with no BOM: pass encoding {label}.");
+        }
+    }
+    String::new()
+}
+
+/// `text` is `head` read as UTF-16 in one byte order.
+fn is_plausible_utf16(head: &[u8], text: &str) -> bool {
+    // The sample may end in the middle of a character.
+    let text = text.trim_end_matches(char::REPLACEMENT_CHARACTER);
+    let is_junk =
+        |c: char| c == char::REPLACEMENT_CHARACTER || (c.is_control() && !c.is_whitespace());
+    // Every script uses these, and the wrong byte order turns them into other characters.
+    let is_separator = |c: char| c.is_ascii_whitespace() || c.is_ascii_punctuation();
+    // UTF-8 with a stray NUL also reads as UTF-16, but loses its line breaks that way.
+    let loses_lines = memchr_iter(b'\n', head).count() > 2 * text.matches('\n').count();
+    let is_utf8 = loses_lines && std::str::from_utf8(head).is_ok();
+    text.contains(is_separator) && !text.contains(is_junk) && !is_utf8
 }
 
 #[cfg(test)]

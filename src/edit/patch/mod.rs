@@ -51,6 +51,13 @@ impl<'a> Hunk<'a> {
         old.collect()
     }
 
+    pub fn added_lines(&self) -> impl Iterator<Item = &'a str> {
+        self.lines.iter().filter_map(|line| match *line {
+            Line::Add(text) => Some(text),
+            Line::Keep(_) | Line::Remove(_) => None,
+        })
+    }
+
     pub fn is_context_only(&self) -> bool {
         self.lines.iter().all(|line| matches!(line, Line::Keep(_)))
     }

@@ -99,7 +99,13 @@ impl Checkpoints {
         let Some(bytes) = bytes else { return Ok(None) };
         match decode(&bytes, Hint::None) {
             Some(decoded) => Ok(Some(decoded.text.into_owned())),
-            None => Err(read::binary(&place, Content::Binary, bytes.len() as u64)),
+            // `original` takes no encoding, so it passes no bytes to suggest one from.
+            None => Err(read::binary(
+                &place,
+                Content::Binary,
+                b"",
+                bytes.len() as u64,
+            )),
         }
     }
 }

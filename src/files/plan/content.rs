@@ -97,6 +97,7 @@ impl Planner<'_> {
         let lock = Lock::on(&[&place], self.cancel).await?;
         let old = self.load_to_edit(&place)?;
         let source = self.text_source(&place, &old)?;
+        self.check_one_encoding(source, edits.iter().map(|edit| edit.new.as_str()))?;
         let (bytes, replacements) = edit::replace(source, edits)
             .map_err(|(index, miss)| self.explain_miss(&place, source, miss, &edits[index].old))?;
         let encoding = source.encoding;
@@ -157,8 +158,35 @@ impl Planner<'_> {
         let hint = Hint::given(self.encoding);
         match sniff(bytes, hint) {
             Content::Text => Ok(self.source(place, bytes, Encoding::detect(bytes, hint))),
-            _ => Err(read::binary(place, Content::Binary, bytes.len() as u64)),
+            _ => Err(read::binary(
+                place,
+                Content::Binary,
+                bytes,
+                bytes.len() as u64,
+            )),
         }
+    }
+
+    /// An edit leaves the rest of a file as it is, so new text in another encoding would leave a file that no program
+    /// can read whole. ASCII is the same in both, and does no harm.
+    pub(super) fn check_one_encoding<'n>(
+        &self,
+        source: Source,
+        mut new_texts: impl Iterator<Item = &'n str>,
+    ) -> Result<()> {
+        if self.encoding.is_none() || new_texts.all(str::is_ascii) {
+            return Ok(());
+        }
+        let Some(detected) = source.encoding.contradicted_by(source.bytes) else {
+            return Ok(());
+        };
+        Err(Code::Unsupported.error(format!(
+            "{} is not valid {} and looks like {}, so this change would mix two encodings. Leave encoding out. To \
+             convert the file, read it without encoding and write it whole with encoding.",
+            source.path,
+            source.encoding.name(),
+            detected.name()
+        )))
     }
 
     pub(super) fn source<'s>(

@@ -267,6 +267,7 @@ impl Drafts<'_> {
             source.encoding = earlier;
         }
         draft.encoding = Some(source.encoding);
+        planner.check_one_encoding(source, hunks.iter().flat_map(Hunk::added_lines))?;
         let new = patch::apply(source, hunks).map_err(|(index, miss)| {
             let Some(hunk) = hunks.get(index) else {
                 return miss;

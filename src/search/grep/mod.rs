@@ -267,7 +267,8 @@ fn require_text(file: &mut OpenFile, path: &str, hint: Hint) -> Result<()> {
     let length = fill(file, &mut head).at(path)?;
     file.rewind().at(path)?;
     if sniff(&head[..length], hint) != Content::Text {
-        return Err(Code::BinaryFile.error(format!("{path} is a binary file.")));
+        let advice = crate::text::utf16_advice(&head[..length]);
+        return Err(Code::BinaryFile.error(format!("{path} is a binary file.{advice}")));
     }
     Ok(())
 }
