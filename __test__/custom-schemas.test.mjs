@@ -25,7 +25,12 @@ test('a union at the top is offered as one object, and read as the member that w
   const { offered, read, refuses } = toolWith(t, { oneOf: [OPEN, CLOSE] })
   assert.deepEqual(offered('gemini'), {
     type: 'object',
-    properties: { action: { type: 'string', enum: ['open', 'close'] }, title: text, priority: integer, number: integer },
+    properties: {
+      action: { type: 'string', enum: ['open', 'close'] },
+      title: text,
+      priority: integer,
+      number: integer,
+    },
     required: ['action'],
   })
   assert.deepEqual(offered('openai-strict').required, ['action', 'title', 'priority', 'number'])

@@ -250,7 +250,8 @@ test('HTTPS needs a certificate that the system trusts', {
   const env = { ...process.env, SSL_CERT_FILE: join(cwd, 'cert') }
   assert.equal(await inHost(`return (await new Documents().extract({ url: '${url}' })).text`, { env }), 'secure')
 
-  const outcome = (path) => `return new Documents().extract({ url: '${url}${path}' }).then((r) => r.text, (e) => e.code)`
+  const outcome = (path) =>
+    `return new Documents().extract({ url: '${url}${path}' }).then((r) => r.text, (e) => e.code)`
   assert.equal(await inHost(outcome('no-length'), { env }), 'abrupt')
   assert.equal(await inHost(outcome('cut'), { env }), 'IO')
 })

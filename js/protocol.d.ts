@@ -251,6 +251,9 @@ export interface CustomDefinition {
   input_schema: {
     [k: string]: unknown
   }
+  output_schema?: {
+    [k: string]: unknown
+  }
   effect: Effect
   category?: string
   /** The schema was made from a Standard Schema, which checks the arguments itself. */
