@@ -2,11 +2,25 @@
 // call on small trees; these are the cases that need size, two processes or a real full disk.
 
 import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { injector } from './faults/injector.mjs'
-import { host, inHost, inOwnMounts, kit, linuxOnly, mounting, snapshot, top, tree, unixOnly } from './helpers.mjs'
+import {
+  host,
+  inHost,
+  inOwnMounts,
+  kit,
+  linuxOnly,
+  mounting,
+  needs,
+  snapshot,
+  top,
+  tree,
+  unixOnly,
+} from './helpers.mjs'
 
 const numbered = (folder, count) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`${folder}/${index}.txt`, `file ${index}\n`]))
@@ -262,6 +276,33 @@ for (const [how, names] of [
     assert.equal(fs.readFileSync(join(cwd, 'shared'), 'utf8'), `line0=${marks}\nline1=${marks}\n`)
   })
 }
+
+const LOCK_EVERY_NAME = `import fcntl, os, sys
+fcntl.lockf(os.open(sys.argv[1], os.O_RDONLY), fcntl.LOCK_SH)
+print('locked', flush=True)
+sys.stdin.read()`
+
+const lockingWithPython = { skip: linuxOnly.skip || needs('python3').skip }
+
+test(
+  "an abort ends a restore's wait for another process, and the checkpoint still works",
+  lockingWithPython,
+  async (t) => {
+    const { ok, toolkit, root } = kit(t, { a: 'old' }, { readGuard: 'off' })
+    const checkpoint = await toolkit.checkpoint()
+    await ok('write_file', { path: 'a', content: 'new' })
+    const holder = spawn('python3', ['-c', LOCK_EVERY_NAME, root])
+    t.after(() => holder.kill())
+    await once(holder.stdout, 'data')
+
+    await assert.rejects(toolkit.restore(checkpoint, { signal: AbortSignal.timeout(300) }), { code: 'ABORTED' })
+    assert.deepEqual(snapshot(root), { a: 'new' })
+
+    holder.stdin.end()
+    assert.deepEqual(await toolkit.restore(checkpoint), ['a'])
+    assert.deepEqual(snapshot(root), { a: 'old' })
+  },
+)
 
 function replaceWithFolder(path) {
   fs.rmSync(path)
