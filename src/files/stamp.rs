@@ -171,6 +171,7 @@ mod platform {
     }
 
     pub fn of_name(folder: &Folder, name: &OsStr) -> Option<Attributes> {
-        of_file(&folder.open_file(name).ok()?)
+        let file = folder.open_file(name).ok()?;
+        of_file(&file)
     }
 }
