@@ -47,7 +47,11 @@ figure('Building the index', build, 'ms')
 figure('Resident memory with the index', built, 'MB', 110)
 figure('    after close()', closed, 'MB')
 
-const [indexed, sweeping, plain] = [true, { watch: false }, false].map((index) => new Toolkit({ root, index }))
+// The first index fills the budget that a process's indexes share, so each of the others gets one of the same size.
+const memoryBytes = 100 * 2 ** 20
+const indexed = new Toolkit({ root })
+const sweeping = new Toolkit({ root, index: { watch: false, memoryBytes } })
+const plain = new Toolkit({ root, index: false })
 await indexed.warm()
 await sweeping.warm()
 const [finder, pi] = [await fff(root), piNatives(root)]
@@ -116,7 +120,7 @@ for (const query of [{ pattern: 'qZ' }, { pattern: '[A-Z]{3}[0-9]{9}[a-z]' }]) {
 const folder = 'drivers/net'
 const part = files.filter((path) => path.startsWith(`${folder}/`))
 const [, smallBuild, smallBuilt] = lifeOf(join(root, folder))
-const small = new Toolkit({ root: join(root, folder) })
+const small = new Toolkit({ root: join(root, folder), index: { memoryBytes } })
 await small.warm()
 const smallQueries = identifiers(part)
 const growth = await race(

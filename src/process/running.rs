@@ -259,13 +259,15 @@ impl Running {
     async fn read_while_group_lives(&mut self, sink: &mut impl Sink) {
         let mut checks = GROUP_CHECKS;
         let mut scans = SURVIVOR_SCANS;
-        let mut next_scan = Instant::now() + scans.next_pause();
+        let mut last_scan = Instant::now();
+        let mut scan_pause = scans.next_pause();
         while self.child.has_group() {
-            if Instant::now() >= next_scan {
-                if !self.child.has_survivors() {
+            if last_scan.elapsed() >= scan_pause {
+                if !self.child.had_survivors_after(last_scan) {
                     return;
                 }
-                next_scan = Instant::now() + scans.next_pause();
+                last_scan = Instant::now();
+                scan_pause = scans.next_pause();
             }
             let was_finished = self.child.is_finished();
             self.read_for(checks.next_pause(), sink).await;
@@ -273,7 +275,8 @@ impl Running {
             if self.child.is_finished() && !was_finished {
                 checks = GROUP_CHECKS;
                 scans = SURVIVOR_SCANS;
-                next_scan = Instant::now() + scans.next_pause();
+                last_scan = Instant::now();
+                scan_pause = scans.next_pause();
             }
         }
     }

@@ -1,8 +1,19 @@
 //! Finds a child's descendants. Some leave its process group, as `timeout` and shells with job control do.
 
+use std::collections::HashSet;
 use std::io::{self, ErrorKind};
+use std::time::Instant;
 
+use parking_lot::Mutex;
 use rustix::process::Pid;
+
+static LAST_SCAN: Mutex<Option<SessionScan>> = Mutex::new(None);
+
+/// The sessions in which a process was running.
+struct SessionScan {
+    started: Instant,
+    sessions: HashSet<Pid>,
+}
 
 pub struct Member {
     pub pid: Pid,
@@ -23,6 +34,23 @@ pub fn living(leader: Pid, known: &[Pid]) -> Option<Vec<Member>> {
         checked += 1;
     }
     Some(family)
+}
+
+/// Whether a process was running in `leader`'s session at some time after `moment`. Callers share any scan that is new
+/// enough, so a hundred of them cost no more than one. `None` if that cannot be told.
+pub fn was_running_after(leader: Pid, moment: Instant) -> Option<bool> {
+    let mut last_scan = LAST_SCAN.lock();
+    if let Some(scan) = &*last_scan
+        && scan.started > moment
+    {
+        return Some(scan.sessions.contains(&leader));
+    }
+    let started = Instant::now();
+    let processes = all_processes().ok()?;
+    let sessions: HashSet<Pid> = processes.iter().map(|process| process.session).collect();
+    let was_running = sessions.contains(&leader);
+    *last_scan = Some(SessionScan { started, sessions });
+    Some(was_running)
 }
 
 /// After a failure the session is taken to be alive, so that it stays watched and is asked about again.
@@ -92,5 +120,31 @@ fn parse_pid(field: &str) -> Option<Pid> {
     match field.parse() {
         Ok(id) if id > 0 => Pid::from_raw(id),
         _ => None,
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_session_is_never_judged_by_a_scan_from_before_the_moment() {
+        let ours = rustix::process::getpid();
+        assert!(was_running_after(ours, Instant::now()).is_some());
+
+        let mut command = Command::new("sleep");
+        command.arg("60");
+        // SAFETY: `setsid` is one system call, which is safe between a fork and an exec.
+        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+        let mut child = command.spawn().unwrap();
+        let leader = Pid::from_child(&child);
+        assert_eq!(was_running_after(leader, Instant::now()), Some(true));
+
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert_eq!(was_running_after(leader, Instant::now()), Some(false));
     }
 }

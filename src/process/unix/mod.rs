@@ -8,7 +8,7 @@ mod watchdog;
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use pipes::Input;
 use pipes::Output;
@@ -167,6 +167,12 @@ impl Child {
             return false;
         }
         family::living(self.pid, &self.strays).is_none_or(|family| !family.is_empty())
+    }
+
+    /// Whether anything that it left behind ran at some time after `moment`. This may lag behind
+    /// [`Self::has_survivors`], and costs far less when many children ask.
+    pub fn had_survivors_after(&self, moment: Instant) -> bool {
+        family::was_running_after(self.pid, moment).unwrap_or(true)
     }
 
     pub fn disown(&mut self) {

@@ -170,6 +170,10 @@ impl Child {
         self.has_group()
     }
 
+    pub fn had_survivors_after(&self, _moment: std::time::Instant) -> bool {
+        self.has_group()
+    }
+
     pub fn disown(&mut self) {
         // If this fails, what is left in the job ends with it.
         let _ = self.job.end_on_close(false);
