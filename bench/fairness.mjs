@@ -58,7 +58,7 @@ if (process.platform === 'linux') {
   const start = process.cpuUsage()
   await sleep(5000)
   const { user, system } = process.cpuUsage(start)
-  figure('200 commands that left a child behind: threads', threads() - threadsBefore, 'more', 2)
-  figure('    share of one core', (user + system) / 50_000, '%', 2)
+  figure('200 commands that left a child behind: threads', threads() - threadsBefore, 'more')
+  figure('    share of one core', (user + system) / 50_000, '%')
 }
 await Promise.all([busy.close(), quiet.close()])
