@@ -49,6 +49,9 @@ pub enum Header<'a> {
 pub enum Step {
     Index(usize),
     Key(String),
+    /// The name of a field or a variant.
+    #[schemars(skip)]
+    Name(&'static str),
     /// A key as it is written in JSON. Half of a surrogate pair can be written there, but not held in a `String`.
     #[schemars(skip)]
     QuotedKey(Box<serde_json::value::RawValue>),
