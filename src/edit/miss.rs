@@ -138,8 +138,16 @@ fn is_invisible(c: char) -> bool {
 /// Appends `line` without white space, case or typography.
 fn push_normalized(line: &str, out: &mut Vec<u8>) {
     if line.is_ascii() {
-        let visible = line.bytes().filter(|byte| !byte.is_ascii_whitespace());
-        out.extend(visible.map(|byte| byte.to_ascii_lowercase()));
+        // Every byte is written, and white space is then written over, since a branch on it would be slow.
+        let start = out.len();
+        out.resize(start + line.len(), 0);
+        let room = &mut out[start..];
+        let mut kept = 0;
+        for byte in line.bytes() {
+            room[kept] = byte.to_ascii_lowercase();
+            kept += usize::from(!byte.is_ascii_whitespace());
+        }
+        out.truncate(start + kept);
         return;
     }
     let visible = line

@@ -108,8 +108,8 @@ pub fn read(
 /// Writes records as JSON objects, and passes them to [`Rows`] in batches.
 struct RowWriter {
     columns: Columns,
-    /// What to strip from the start of each cell.
-    padding: &'static str,
+    /// Each cell starts with a space that is no part of it.
+    is_spaced: bool,
     /// The records that `rows` has yet to get, as a JSON array without its closing bracket.
     batch: Vec<u8>,
     rows: Rows,
@@ -123,7 +123,7 @@ impl RowWriter {
         let is_spaced = header.len() > 1 && header.iter().skip(1).all(|name| name.starts_with(' '));
         Self {
             columns: Columns::new(header),
-            padding: if is_spaced { " " } else { "" },
+            is_spaced,
             batch: Vec::new(),
             rows: Rows::default(),
             records: 0,
@@ -149,7 +149,10 @@ impl RowWriter {
             }
             self.batch.extend_from_slice(key.as_bytes());
             let cell = record.get(index).unwrap_or_default();
-            let value = cell.strip_prefix(self.padding).unwrap_or(cell);
+            let value = match cell.strip_prefix(' ') {
+                Some(rest) if self.is_spaced => rest,
+                _ => cell,
+            };
             serde_json::to_writer(&mut self.batch, value).map_err(damaged)?;
         }
         self.batch.push(b'}');
