@@ -197,7 +197,7 @@ impl<'a> Pass<'a> {
 
         let is_watched = cached.watch.is_some();
         let has_same_rules = cached.rules_id == rules.id();
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(listing.iter().count());
         for (name, kind) in listing.iter() {
             let old = take_entry(cached, name, kind);
             let is_ignored = match &old {
