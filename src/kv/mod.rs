@@ -1,5 +1,6 @@
 //! The key-value store: one namespace of one SQLite file, opened on first use. `docs/store.md` gives the format.
 
+mod allocator;
 mod database;
 mod table;
 mod time;

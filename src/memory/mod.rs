@@ -7,7 +7,7 @@ mod heap_cost;
 pub use budget::Reservation;
 pub use heap_cost::{HeapCost, end_of_string};
 
-/// Only Rust's allocations go here. The host's `malloc` is neither replaced nor tuned.
+/// Only the addon's own allocations go here. The host's `malloc` is neither replaced nor tuned.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
