@@ -35,5 +35,8 @@ pub fn buffer(capacity: usize) -> Vec<u8> {
 
 /// Returns freed pages to the system now. Left alone, the allocator does that only during later allocations.
 pub fn give_back() {
+    // mimalloc skips a purge while another thread is in one, and idle threads tend to end together.
+    static TURN: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    let _turn = TURN.lock();
     mimalloc::collect(true);
 }
