@@ -62,7 +62,7 @@ mod tests {
         // SAFETY: the block is only asked about, and then freed by the library that made it.
         unsafe {
             let block = ffi::sqlite3_malloc(100_000);
-            assert!(mimalloc::sys::mi_is_in_heap_region(block));
+            assert!(mimalloc::sys::mi_any_heap_contains(block));
             assert!(ffi::sqlite3_msize(block) >= 100_000);
             ffi::sqlite3_free(block);
         }
