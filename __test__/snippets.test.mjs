@@ -83,6 +83,13 @@ test('bun runs JS and TS when it is on the PATH, and Node runs JS when it is not
   }
 })
 
+test('a bun on the PATH that is no program is passed over', unixOnly, async (t) => {
+  const PATH = tree(t, { bun: 'The install was not finished.', node: link(process.execPath) })
+  fs.chmodSync(join(PATH, 'bun'), 0o755)
+  const code = `return (await new Code().run({ code: 'return "bun" in process.versions' })).result`
+  assert.equal(await inHost(code, { env: { PATH } }), false)
+})
+
 test('a missing runtime is UNSUPPORTED, naming what to install', unixOnly, async (t) => {
   const code = `return new Code('python').run({ code: '' }).catch((error) => error.code + error.message)`
   assert.match(await inHost(code, { env: { PATH: tree(t) } }), /^UNSUPPORTED.*Install python3/)

@@ -21,6 +21,11 @@ const GROUP_CHECKS: Backoff = Backoff::new(Duration::from_millis(10), Duration::
 const SURVIVOR_SCANS: Backoff = Backoff::new(Duration::from_secs(5), Duration::from_secs(300));
 /// After this many reads in a row, a flood of output lets timeouts and other tasks have a turn.
 const READS_PER_TURN: usize = 8;
+/// The system's error for a file that is no program, such as the placeholder of an install that was not finished.
+#[cfg(unix)]
+const NOT_A_PROGRAM: i32 = libc::ENOEXEC;
+#[cfg(windows)]
+const NOT_A_PROGRAM: i32 = windows_sys::Win32::Foundation::ERROR_BAD_EXE_FORMAT as i32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
@@ -353,5 +358,11 @@ fn start_error(error: &std::io::Error, launch: &Launch) -> Error {
             "The command is too long for the system. Write it to a script file and run that.",
         );
     }
-    Error::io(error, &launch.program.to_string_lossy()).within("Could not start the program")
+    let program = launch.program.to_string_lossy();
+    if error.raw_os_error() == Some(NOT_A_PROGRAM) {
+        return Code::Unsupported.error(format!(
+            "{program} is not a program that this system can run. Reinstall it."
+        ));
+    }
+    Error::io(error, &program).within("Could not start the program")
 }
