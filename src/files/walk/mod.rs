@@ -5,208 +5,26 @@
 //! tells it what is ignored, and [`cache`] lets it use what the search index knows in place of the disk.
 
 pub mod cache;
+mod entry;
 pub mod rules;
+mod select;
+mod skip;
 
-use std::ffi::{OsStr, OsString};
 use std::io;
 use std::sync::Arc;
 
 use cache::{CachedEntry, CachedFolder, FolderView, LazyFolder, Snapshot};
+pub use entry::{Entry, Status};
 use rules::Rules;
+pub use select::{Choice, Depth, Select};
+pub use skip::{HEAVY_FOLDERS, Skip};
 
-use super::{Folder, Kind, OpenFile, Place, Root, Stamp, Stat};
+use super::{Folder, Kind, Place, Root};
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Error, Result, UnlessRefused};
 
-/// Dependencies, build output and caches: large, and rarely what is being looked for.
-pub const HEAVY_FOLDERS: &[&str] = &[
-    "node_modules",
-    ".git",
-    ".next",
-    ".nuxt",
-    "dist",
-    "build",
-    ".output",
-    "__pycache__",
-    ".venv",
-    "venv",
-    ".tox",
-    "vendor",
-    ".bundle",
-    "coverage",
-    ".cache",
-    ".turbo",
-    ".parcel-cache",
-];
-
 /// Each open folder holds a descriptor.
 pub const MAX_DEPTH: usize = 512;
-
-#[derive(Clone, Copy)]
-pub struct Skip {
-    pub folders: &'static [&'static str],
-    /// Whether `.gitignore` files and `.git/info/exclude` count.
-    pub ignored: bool,
-}
-
-impl Skip {
-    pub const NOTHING: Self = Self {
-        folders: &[],
-        ignored: false,
-    };
-
-    /// What a model's searches skip.
-    pub const CLUTTER: Self = Self {
-        folders: HEAVY_FOLDERS,
-        ignored: true,
-    };
-
-    pub fn is_heavy(self, name: &OsStr, kind: Kind) -> bool {
-        // In a worktree or a submodule, `.git` is a file.
-        (kind == Kind::Folder || name == ".git") && self.folders.iter().any(|heavy| name == *heavy)
-    }
-
-    /// What is still skipped inside a skipped folder that the caller asked for by name.
-    pub fn lifted(self) -> Self {
-        if self.folders.is_empty() {
-            return Self::NOTHING;
-        }
-        Self {
-            folders: &[".git"],
-            ignored: false,
-        }
-    }
-
-    /// Whether an entry is included, heavy or ignored. `is_ignored` is asked only if its answer matters.
-    fn status(self, name: &OsStr, kind: Kind, is_ignored: impl FnOnce() -> bool) -> Status {
-        if self.is_heavy(name, kind) {
-            Status::Heavy
-        } else if self.ignored && is_ignored() {
-            Status::Ignored
-        } else {
-            Status::Included
-        }
-    }
-}
-
-/// Decides which entries a walk is about. Each open folder has a state, from which its children's follow.
-pub trait Select {
-    type FolderState;
-    fn start(&self) -> Self::FolderState;
-    fn choose(
-        &self,
-        state: &Self::FolderState,
-        name: &str,
-        kind: Kind,
-    ) -> Option<Choice<Self::FolderState>>;
-
-    /// False only if it would choose nothing but folders here. `names` holds all the folder's names, end to end.
-    fn may_choose_files(&self, _state: &Self::FolderState, _names: &[u8]) -> bool {
-        true
-    }
-}
-
-pub struct Choice<FolderState> {
-    /// The state inside a folder, if it is to be entered.
-    pub inside: Option<FolderState>,
-    /// The caller spelt this name out, so it is not skipped.
-    pub named: bool,
-}
-
-/// Everything, down to a number of levels.
-pub struct Depth(pub usize);
-
-impl Depth {
-    pub const ANY: Self = Self(usize::MAX);
-}
-
-impl Select for Depth {
-    type FolderState = usize;
-
-    fn start(&self) -> usize {
-        self.0
-    }
-
-    fn choose(&self, levels: &usize, _name: &str, _kind: Kind) -> Option<Choice<usize>> {
-        Some(Choice {
-            inside: (*levels > 1).then(|| levels - 1),
-            named: false,
-        })
-    }
-}
-
-pub enum Status {
-    Included,
-    /// One of [`Skip::folders`].
-    Heavy,
-    Ignored,
-    Denied,
-    /// A folder that could not be entered.
-    Unreadable(Error),
-}
-
-pub struct Entry {
-    parent: Arc<LazyFolder>,
-    pub(super) name: OsString,
-    /// Relative to the root, with `/`.
-    pub path: String,
-    pub kind: Kind,
-    /// 1 for a child of the starting folder.
-    pub depth: usize,
-    pub status: Status,
-    /// The index rules this file out, provided that it still has this stamp.
-    ruled_out_if: Option<Stamp>,
-}
-
-impl Entry {
-    pub fn name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
-    }
-
-    pub fn require_included(&self) -> Result<()> {
-        match &self.status {
-            Status::Unreadable(error) => Err(error.clone()),
-            Status::Denied => Err(super::root::denied(&self.path)),
-            _ => Ok(()),
-        }
-    }
-
-    /// The folder that it is in.
-    pub(super) fn folder(&self) -> io::Result<&Folder> {
-        self.parent.folder()
-    }
-
-    pub fn stat(&self) -> io::Result<Stat> {
-        self.folder()?.stat(&self.name)
-    }
-
-    pub fn open(&self) -> io::Result<OpenFile> {
-        self.folder()?.open_file(&self.name)
-    }
-
-    /// Whether the index shows that this file cannot match. Checking the stamp costs a system call, so it is left to
-    /// the thread that would otherwise read the file.
-    pub fn is_ruled_out(&self, snapshot: &Snapshot) -> bool {
-        let Some(stamp) = self.ruled_out_if else {
-            return false;
-        };
-        let is_unchanged = self
-            .folder()
-            .is_ok_and(|folder| stamp.matches_entry(folder, &self.name));
-        if !is_unchanged {
-            snapshot.note_change();
-        }
-        is_unchanged
-    }
-
-    pub(super) fn place(&self) -> Place {
-        Place {
-            real: self.parent.real.join(&self.name),
-            shown: self.path.clone(),
-            kind: Some(self.kind),
-        }
-    }
-}
 
 /// A folder that the walk is inside of.
 struct Frame<FolderState> {
