@@ -15,6 +15,8 @@ const { capture, fail, top } = require('./run.js')
 const NOTICE = '// Generated from the Rust types by `npm run types`, from here to the end. Do not edit it by hand.'
 /** The compiler wants one schema that refers to all the others. */
 const ROOT = 'AllDefinitions'
+/** The default of a limit that is off. */
+const UNLIMITED = 2 ** 40
 
 /**
  * Says in the compiler's terms what it would otherwise lose.
@@ -42,7 +44,7 @@ function orJson(schema) {
 
 /** @param {Schema} schema */
 function withDefault(schema) {
-  if (typeof schema.default !== 'number') return schema
+  if (typeof schema.default !== 'number' || schema.default >= UNLIMITED) return schema
   const sentence = `Default ${schema.default.toLocaleString('en')}.`
   return { ...schema, description: schema.description ? `${schema.description} ${sentence}` : sentence }
 }

@@ -8,6 +8,9 @@ use crate::text::{did_you_mean, fold_name, quote};
 pub const KIB: usize = 1024;
 pub const MIB: usize = 1024 * KIB;
 
+/// The default of a limit that is off until the host sets it.
+pub const UNLIMITED: usize = 1 << 40;
+
 /// Keeps sums of limits, and deadlines made from them, far from overflow.
 const LARGEST: f64 = (1u64 << 40) as f64;
 
@@ -43,6 +46,8 @@ macro_rules! limits {
 }
 
 limits! {
+    /// The `text` of any one result, as JavaScript counts its length. No limit by default.
+    result_chars as "resultChars" = UNLIMITED,
     /// Text in one `read_file`.
     read_bytes as "readBytes" = 300 * KIB,
     /// An image that `read_file` returns.

@@ -50,6 +50,10 @@ options! {
         /// Offer `edit_file` (the default) or `apply_patch`.
         edit_style: Option<EditStyle> = Arg::choice(&["replace", "patch"]),
         index: Option<IndexOption> = Arg::JSON,
+        /// The names of the folders that searches skip, but for what git tracks in them. This replaces the default list.
+        heavy_folders: Option<Vec<String>> = Arg::of(Type::Strings),
+        /// With `false`, `read_file` describes an image and does not return it.
+        images: Option<bool> = Arg::FLAG,
         /// A name or a path. Default: `detectShell()`.
         shell: Option<String> = Arg::WORD,
         /// Merged over `process.env` for commands; `undefined` removes a name.
@@ -147,6 +151,7 @@ impl Options {
             runtimes: Arc::new(runtimes(self.runtimes, host.node.clone())),
             guard: ReadGuard::new(self.read_guard.unwrap_or_default()),
             edit_style: self.edit_style.unwrap_or_default(),
+            shows_images: self.images != Some(false),
             network: self.network.map(NetworkOptions::reach),
             root: Arc::new(root),
             limits,

@@ -12,7 +12,7 @@ use crate::args::Reading;
 use crate::error::{Code, Error, Result, UnlessRefused};
 use crate::face::{Effect, Question, Reply, Request, Verdict};
 use crate::files::{Intent, Plan, Trackers, commit};
-use crate::tools::{Action, AnyOutcome, Call, Need, Proposal, Tool, advice_on};
+use crate::tools::{Action, AnyOutcome, Budget, Call, Need, Proposal, Tool, advice_on};
 
 type Values = Map<String, Value>;
 
@@ -129,6 +129,9 @@ impl Invocation<'_> {
         let call = Call {
             session: self.toolkit.clone(),
             request: self.request.clone(),
+            budget: Budget {
+                chars: self.toolkit.context.limits.result_chars,
+            },
         };
         // Arguments can be large, so they are copied only if someone will look at them.
         let shown = if self.needs_approval() {

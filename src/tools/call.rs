@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::budget::Budget;
 use super::context::Context;
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -26,6 +27,8 @@ pub trait Session: Send + Sync {
 pub struct Call {
     pub session: Arc<dyn Session>,
     pub request: Arc<Request>,
+    /// How long the result's text may be.
+    pub budget: Budget,
 }
 
 impl Call {

@@ -34,6 +34,7 @@ pub struct Context {
     pub runtimes: Arc<Runtimes>,
     pub limits: Limits,
     pub edit_style: EditStyle,
+    pub shows_images: bool,
     /// Which URLs may be fetched, if any.
     pub network: Option<Reach>,
     pub guard: ReadGuard,
@@ -52,6 +53,7 @@ impl Context {
             runtimes: self.runtimes.clone(),
             limits: self.limits.clone(),
             edit_style: self.edit_style,
+            shows_images: self.shows_images,
             network: self.network,
             guard: ReadGuard::new(self.guard.mode),
             runner: Runner::new(self.runner.settings.clone()),

@@ -4,11 +4,13 @@
 //! both, between the steps of its [`Handler`].
 
 mod advice;
+mod budget;
 mod call;
 mod commands;
 mod context;
 mod custom;
 mod handler;
+mod image;
 mod outcome;
 mod skills;
 mod tool;
@@ -47,6 +49,7 @@ mod write_process;
 use std::sync::{Arc, LazyLock};
 
 pub use advice::advice_on;
+pub use budget::Budget;
 pub use call::{Call, Session};
 pub use context::{Context, EditStyle};
 pub use custom::CustomDefinition;

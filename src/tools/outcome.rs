@@ -29,6 +29,12 @@ struct Image {
     data: ByteBuf,
 }
 
+impl<D> Outcome<D> {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
 impl<D: Serialize + Send + 'static> Outcome<D> {
     pub fn new(text: impl Into<String>, data: D) -> Self {
         Self {

@@ -1,12 +1,12 @@
 use std::fmt::Write;
 
-use super::{Call, Handler, Outcome, Tool};
+use super::{Call, Handler, Outcome, Tool, image};
 use crate::args::{Arg, UNBOUNDED, arguments};
 use crate::error::{Code, Result};
 use crate::files::Intent;
 use crate::files::read::{self, Body, Page, Position, Request};
 use crate::operations::files::{FILE, ReadResult};
-use crate::text::{Charset, EncodingNotice, counted, fold_spelling, human_size};
+use crate::text::{Charset, EncodingNotice, counted, fold_spelling};
 
 pub fn tool() -> Tool {
     let description = "Read a text file, or view a PNG, JPEG, GIF or WebP image. \
@@ -60,7 +60,7 @@ async fn run(call: Call, args: Args) -> Result<Outcome<ReadResult>> {
     let path = place.shown();
     let outcome = match body {
         Body::Text(page) => word_text(path, page, from, args.line_numbers == Some(true)),
-        Body::Image { media_type, bytes } => word_image(path, media_type, bytes),
+        Body::Image { media_type, bytes } => image::show(&call, path, media_type, bytes)?,
         Body::Binary(error) => return Err(error),
     };
     Ok(outcome.with_notes(respelling_note(&args.path, path)))
@@ -129,16 +129,6 @@ fn paging_note(path: &str, page: &Page, from: Position) -> Option<String> {
         )),
         None => None,
     }
-}
-
-fn word_image(path: &str, media_type: &'static str, bytes: Vec<u8>) -> Outcome<ReadResult> {
-    let size = human_size(bytes.len() as u64);
-    let text = format!("{path} is an image ({media_type}, {size}).");
-    let result = ReadResult {
-        path: path.into(),
-        ..ReadResult::default()
-    };
-    Outcome::new(text, result).with_image(media_type, bytes)
 }
 
 /// For a name that only looks like the file's, as with a decomposed accent.
