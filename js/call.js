@@ -3,9 +3,9 @@
 // One call to a tool, from the host's side. `src/toolkit/pipeline.rs` takes the call through its steps; this answers the
 // questions that it asks on the way, and makes the host's events and result of its messages.
 
-const { toBase64Image } = require('./custom-tools.js')
 const { ToolError, checkOptions, describe, toErrorInfo } = require('./error.js')
 const { askApproval, notify, tellBeforeCall } = require('./hooks.js')
+const { toBase64Image } = require('./images.js')
 
 /** @import * as api from '../index.js' */
 /** @import { ToolkitBridge } from './bridge.js' */
@@ -92,7 +92,7 @@ class ToolCall {
    */
   #success(outcome) {
     const data = this.#customOutcome?.data ?? outcome.data
-    const images = this.#customOutcome?.images ?? outcome.images?.map(toBase64Image)
+    const images = outcome.images?.map(toBase64Image)
     /** @type {api.ToolResult} */
     const result = { id: this.#ids.id, name: this.#name, ok: true, text: outcome.text, data }
     if (images) result.images = images
@@ -171,7 +171,7 @@ class ToolCall {
     }
     try {
       this.#customOutcome = await customTools.run(name, args, { ...this.#ids, signal, output, toolkit })
-      return { text: this.#customOutcome.text }
+      return { text: this.#customOutcome.text, images: this.#customOutcome.images }
     } catch (thrown) {
       const code = thrown instanceof ToolError && typeof thrown.code === 'string' ? thrown.code : undefined
       return { failure: describe(thrown), code }

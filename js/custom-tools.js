@@ -1,14 +1,15 @@
 'use strict'
 
 // The parts of the host's own tools that cannot leave JavaScript: their functions, their Standard Schemas, and the
-// `data` and `images` that they give. The addon has their definitions, and decides when they run.
+// `data` that they give. The addon has their definitions, decides when they run, and checks their images.
 
 const { ToolError, describe } = require('./error.js')
+const { encodeImages } = require('./images.js')
 
-/** @import { CustomTool, CustomToolContext, Image, StandardSchema } from '../index.js' */
+/** @import { CustomTool, CustomToolContext, StandardSchema } from '../index.js' */
 /** @import { CustomDefinition } from './protocol.js' */
 
-/** @typedef {{ text: string, data?: unknown, images?: Image[] }} CustomOutcome */
+/** @typedef {{ text: string, data?: unknown, images?: string[] }} CustomOutcome */
 /** @typedef {StandardSchema['~standard']} Standard */
 
 const MAX_TEXT_CHARS = 64 * 1024 * 1024
@@ -75,7 +76,7 @@ class CustomTools {
     if (outcome.text.length > MAX_TEXT_CHARS) {
       throw new ToolError('TOO_LARGE', `${name} ran, but its text is over 64 million characters. Ask for less.`)
     }
-    return { text: outcome.text, data: outcome.data, images: checkImages(outcome.images) }
+    return { text: outcome.text, data: outcome.data, images: encodeImages(name, outcome.images) }
   }
 }
 
@@ -107,27 +108,4 @@ function describeIssues(issues) {
   return lines.join('; ')
 }
 
-/**
- * @param {{ mediaType: string, data: string | Uint8Array }[] | undefined} images
- * @returns {Image[] | undefined}
- */
-function checkImages(images) {
-  if (images === undefined || images === null) return undefined
-  const isImage = (/** @type {NonNullable<typeof images>[number]} */ image) =>
-    typeof image?.mediaType === 'string' && (typeof image.data === 'string' || image.data instanceof Uint8Array)
-  if (!Array.isArray(images) || !images.every(isImage)) {
-    throw new Error('it ran, but its images are not a list of { mediaType, data }.')
-  }
-  return images.length > 0 ? images.map(toBase64Image) : undefined
-}
-
-/**
- * @param {{ mediaType: string, data: string | Uint8Array }} image
- * @returns {Image}
- */
-function toBase64Image({ mediaType, data }) {
-  if (typeof data === 'string') return { mediaType, data }
-  return { mediaType, data: Buffer.from(data.buffer, data.byteOffset, data.byteLength).toString('base64') }
-}
-
-module.exports = { CustomTools, toBase64Image }
+module.exports = { CustomTools }

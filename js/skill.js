@@ -41,7 +41,8 @@ function createSkill(options) {
     const root = workspaceOf(context)
     const key = JSON.stringify([root, context?.options?.sessionPath, context?.options?.nodeName ?? context?.nodeName])
     const conversation = conversations.get(key) ?? {
-      toolkit: new Toolkit({ ...shared, root }),
+      // A skill's answer is a string, which cannot hold an image.
+      toolkit: new Toolkit({ ...shared, root, images: false }),
       calls: 0,
       timer: closeWhenIdle(key),
     }

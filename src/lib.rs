@@ -17,6 +17,7 @@ mod args;
 mod face;
 
 mod documents;
+mod images;
 mod kv;
 
 mod search;

@@ -50,8 +50,12 @@ limits! {
     result_chars as "resultChars" = UNLIMITED,
     /// Text in one `read_file`.
     read_bytes as "readBytes" = 300 * KIB,
-    /// An image that `read_file` returns.
-    image_bytes as "imageBytes" = 5 * MIB,
+    /// An image in a result. A larger one is scaled down. The default is 5 MB as base64.
+    image_bytes as "imageBytes" = 15 * MIB / 4,
+    /// The longer side of an image in a result. A larger one is scaled down.
+    image_side_pixels as "imageSidePixels" = 2000,
+    /// The largest image file that `read_file` takes.
+    image_file_bytes as "imageFileBytes" = 64 * MIB,
     list_entries as "listEntries" = 1000,
     glob_matches as "globMatches" = 500,
     grep_matches as "grepMatches" = 200,

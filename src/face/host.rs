@@ -101,6 +101,8 @@ pub struct Verdict {
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Completion {
     pub text: Option<String>,
+    /// A custom tool's images, as base64.
+    pub images: Option<Vec<String>>,
     pub failure: Option<String>,
     /// Of a `ToolError` that was thrown. The host can put any text there.
     pub code: Option<String>,

@@ -25,7 +25,7 @@ pub struct Request {
     pub from: Position,
     pub max_lines: usize,
     pub max_bytes: usize,
-    /// The largest image whose bytes are wanted.
+    /// The largest image file that is of use.
     pub image_bytes: usize,
     /// Whether a binary file must be read to its end all the same.
     pub wants_hash: bool,
@@ -50,9 +50,9 @@ pub struct Page {
 
 pub enum Body {
     Text(Page),
+    /// Its bytes are not kept, since memory must be reserved for them first.
     Image {
-        media_type: &'static str,
-        bytes: Vec<u8>,
+        length: usize,
     },
     Binary(Error),
 }
@@ -64,14 +64,9 @@ pub fn page(place: &Place, request: &Request, cancel: &Cancel) -> Result<(Body, 
     blocks.advance()?;
     let body = match sniff(&blocks.block, Hint::given(request.encoding)) {
         Content::Text => Body::Text(read_text(&mut blocks, request)?),
-        Content::Image(media_type) if stat.size <= request.image_bytes as u64 => {
-            let mut bytes = blocks.block.clone();
-            while blocks.has_more() && bytes.len() <= request.image_bytes {
-                blocks.advance()?;
-                bytes.extend_from_slice(&blocks.block);
-            }
-            Body::Image { media_type, bytes }
-        }
+        Content::Image(_) if stat.size <= request.image_bytes as u64 => Body::Image {
+            length: stat.size as usize,
+        },
         Content::Image(_) if request.image_bytes > 0 => {
             let error = too_large(place, stat.size, request.image_bytes);
             Body::Binary(error.and("Scale the image down first."))

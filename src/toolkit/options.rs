@@ -52,7 +52,7 @@ options! {
         index: Option<IndexOption> = Arg::JSON,
         /// The names of the folders that searches skip, but for what git tracks in them. This replaces the default list.
         heavy_folders: Option<Vec<String>> = Arg::of(Type::Strings),
-        /// With `false`, `read_file` describes an image and does not return it.
+        /// With `false`, a result describes an image and does not hold it, for a model that cannot see.
         images: Option<bool> = Arg::FLAG,
         /// A name or a path. Default: `detectShell()`.
         shell: Option<String> = Arg::WORD,

@@ -6,7 +6,7 @@ use serde::de::value::{Error as ValueError, StrDeserializer};
 use serde_json::{Map, Value};
 
 use super::handler::{Action, Handler, Input, Proposal, Values};
-use super::{AnyOutcome, Call, Need, Outcome, Tool};
+use super::{AnyOutcome, Call, Need, Outcome, Tool, image};
 use crate::args::{Arg, CustomSchema, Type, options};
 use crate::error::{Code, Error, Origin, Result};
 use crate::face::{Completion, Effect, Question};
@@ -77,10 +77,12 @@ async fn run(call: Call, name: String, args: Values) -> Result<AnyOutcome> {
         args: &args,
     };
     let completion: Completion = call.request.ask(question).await?;
-    match completion.text {
-        Some(text) => Ok(Outcome::new(text, HostData(())).erase()),
-        None => Err(failure(&name, completion)),
-    }
+    let Some(text) = completion.text else {
+        return Err(failure(&name, completion));
+    };
+    let images = completion.images.unwrap_or_default();
+    let outcome = image::attach(&call, Outcome::new(text, HostData(())), images).await?;
+    Ok(outcome.erase())
 }
 
 /// A `ToolError` keeps its code and its words.

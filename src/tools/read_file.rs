@@ -42,7 +42,7 @@ async fn run(call: Call, args: Args) -> Result<Outcome<ReadResult>> {
         from,
         max_lines: max_lines(&args, from.line)?,
         max_bytes: context.limits.read_bytes,
-        image_bytes: context.limits.image_bytes,
+        image_bytes: context.limits.image_file_bytes,
         wants_hash: call.session.may_write(),
         encoding: args.encoding,
     };
@@ -60,7 +60,7 @@ async fn run(call: Call, args: Args) -> Result<Outcome<ReadResult>> {
     let path = place.shown();
     let outcome = match body {
         Body::Text(page) => word_text(path, page, from, args.line_numbers == Some(true)),
-        Body::Image { media_type, bytes } => image::show(&call, path, media_type, bytes)?,
+        Body::Image { length } => image::show_file(&call, &place, length).await?,
         Body::Binary(error) => return Err(error),
     };
     Ok(outcome.with_notes(respelling_note(&args.path, path)))
