@@ -33,7 +33,10 @@ pub fn memory_needed(header: &Header, decoded: Size) -> usize {
         Format::WebP => 12,
     };
     let pixels = decoded.area().saturating_mul(bytes_per_pixel);
-    let buffered = header.size.area().saturating_mul(header.buffered_bytes_per_pixel);
+    let buffered = header
+        .size
+        .area()
+        .saturating_mul(header.buffered_bytes_per_pixel);
     pixels.saturating_add(buffered)
 }
 

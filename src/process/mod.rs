@@ -5,6 +5,7 @@ pub mod background;
 mod browser;
 mod leftovers;
 mod output;
+mod rewrite;
 mod runner;
 mod running;
 pub mod safe;

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::leftovers::Leftovers;
 use super::{
     Collect, Ending, Environment, Finished, Launch, Running, Sandbox, Shell, essentials,
-    find_program, is_same_variable, safe,
+    is_same_variable,
 };
 use crate::cancel::Cancel;
 use crate::error::{At, Error, Result, UnlessRefused};
@@ -121,21 +121,6 @@ impl Runner {
         Ok(folder.path().to_owned())
     }
 
-    /// The command with the heavy folders excluded, if it is a search that can safely be told so. `cwd` is relative
-    /// to the root.
-    pub fn rewrite(&self, command: &str, cwd: &str, setup: &Setup) -> Option<String> {
-        let settings = &self.settings;
-        if !settings.safe_commands || !settings.shell.is_posix() || safe::names_heavy_folder(cwd) {
-            return None;
-        }
-        let rewritten = safe::rewrite(command)?;
-        // BusyBox's grep has no --exclude-dir.
-        if rewritten.contains("--exclude-dir") && has_busybox_grep(&setup.env) {
-            return None;
-        }
-        Some(rewritten)
-    }
-
     pub fn start(
         &self,
         command: &str,
@@ -178,14 +163,6 @@ fn set_variable(env: &mut Environment, name: &str, value: Option<&str>) {
     if let Some(value) = value {
         env.insert(name.to_owned(), value.to_owned());
     }
-}
-
-fn has_busybox_grep(env: &Environment) -> bool {
-    let Some(grep) = find_program("grep", env) else {
-        return false;
-    };
-    grep.canonicalize()
-        .is_ok_and(|real| real.ends_with("busybox"))
 }
 
 /// One that only this user can enter.

@@ -138,7 +138,7 @@ impl Toolkit {
             return;
         }
         context.checkpoints.clear().await;
-        context.index.release().await;
+        context.searcher.index.release().await;
         if let Some(store) = &context.store {
             store.close().await;
         }
@@ -169,7 +169,7 @@ impl Face for Toolkit {
             _ if request.cancel.is_cancelled() => Err(Error::aborted()),
             ToolkitMethod::MarkRead => self.mark_read(&request),
             ToolkitMethod::Warm => {
-                context.index.warm(&request.cancel).await?;
+                context.searcher.index.warm(&request.cancel).await?;
                 Reply::of(())
             }
             ToolkitMethod::Checkpoint => review::checkpoint(context, &request).await,

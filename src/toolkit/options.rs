@@ -16,11 +16,11 @@ use crate::files::{Checkpoints, GuardMode, Intent, Policy, ReadGuard, Root};
 use crate::kv::{self, Store};
 use crate::limits::Limits;
 use crate::operations::code::{RuntimesOption, runtimes};
-use crate::operations::search::{IndexOption, open_index};
+use crate::operations::search::IndexOption;
 use crate::process::background::Processes;
 use crate::process::{Runner, Sandbox, Settings, Shell, sandbox_supported};
 use crate::text::quote;
-use crate::tools::{Context, EditStyle, Skills};
+use crate::tools::{Context, EditStyle, Searcher, Skills};
 
 options! {
     /// The options of a `Toolkit` that are plain data.
@@ -141,7 +141,7 @@ impl Options {
         let skills = Skills::find(self.skills.as_deref().unwrap_or_default(), deny)?;
         Ok(Context {
             runner: Runner::new(settings),
-            index: Arc::new(open_index(&root, self.index)?),
+            searcher: Arc::new(Searcher::new(&root, self.index, self.heavy_folders, host)?),
             processes: Processes::default(),
             checkpoints: Arc::new(Checkpoints::new(&limits)),
             store: self

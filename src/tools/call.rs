@@ -8,10 +8,8 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::face::Request;
 use crate::files::plan::Planner;
-use crate::files::walk::Skip;
 use crate::limits::Limits;
 use crate::process::Setup;
-use crate::search::Scope;
 
 /// What a tool needs from its toolkit.
 pub trait Session: Send + Sync {
@@ -62,18 +60,5 @@ impl Call {
         context
             .runner
             .setup(&self.request.context.env, writable_root)
-    }
-
-    pub fn scope(&self, include_ignored: Option<bool>) -> Scope<'_> {
-        let skip = match include_ignored {
-            Some(true) => Skip::CLUTTER.lifted(),
-            _ => Skip::CLUTTER,
-        };
-        Scope {
-            root: &self.context().root,
-            index: Some(&self.context().index),
-            skip,
-            cancel: self.cancel(),
-        }
     }
 }

@@ -35,7 +35,7 @@ impl Command {
         let context = call.context();
         let cwd = context.root.resolve(cwd.unwrap_or("."), Intent::Read)?;
         cwd.require_folder()?;
-        let rewritten = context.runner.rewrite(given, cwd.shown(), &call.setup()?);
+        let rewritten = call.rewrite_search(given, &cwd)?;
         let is_rewritten = rewritten.is_some();
         let line = rewritten.unwrap_or_else(|| given.to_owned());
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::scope::Searcher;
 use super::skills::Skills;
 use crate::documents::Reach;
 use crate::error::{Code, Result};
@@ -14,7 +15,6 @@ use crate::limits::Limits;
 use crate::process::Runner;
 use crate::process::background::Processes;
 use crate::process::snippet::Runtimes;
-use crate::search::Lease;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -27,7 +27,7 @@ pub enum EditStyle {
 /// What is in an `Arc` is shared with sub-tasks.
 pub struct Context {
     pub root: Arc<Root>,
-    pub index: Arc<Lease>,
+    pub searcher: Arc<Searcher>,
     pub checkpoints: Arc<Checkpoints>,
     pub store: Option<Arc<Store>>,
     pub skills: Arc<Skills>,
@@ -46,7 +46,7 @@ impl Context {
     pub fn for_sub_task(&self) -> Self {
         Self {
             root: self.root.clone(),
-            index: self.index.clone(),
+            searcher: self.searcher.clone(),
             checkpoints: self.checkpoints.clone(),
             store: self.store.clone(),
             skills: self.skills.clone(),

@@ -119,6 +119,11 @@ impl Root {
         self.place(self.real.clone(), Some(Kind::Folder))
     }
 
+    /// The top folder of the tree that `place` is in.
+    pub fn top_of(&self, _place: &Place) -> Place {
+        self.top()
+    }
+
     pub(super) fn place(&self, real: PathBuf, kind: Option<Kind>) -> Place {
         Place {
             shown: self.show(&real),
