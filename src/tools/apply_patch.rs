@@ -2,8 +2,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::changed::above_diff;
 use super::handler::Values;
-use super::wording::above_diff;
 use super::{Call, EditStyle, Handler, Need, Outcome, Tool};
 use crate::args::{Arg, arguments};
 use crate::edit::patch::{self, Action};

@@ -1,4 +1,4 @@
-use super::wording::{WithDiff, above_diff};
+use super::changed::{WithDiff, above_diff};
 use super::{Call, EditStyle, Handler, Need, Outcome, Tool};
 use crate::args::{Arg, Type, arguments};
 use crate::edit::Edit;

@@ -6,6 +6,7 @@
 mod advice;
 mod budget;
 mod call;
+mod changed;
 mod commands;
 mod context;
 mod custom;

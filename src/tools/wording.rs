@@ -2,32 +2,8 @@
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use crate::search::Skipped;
-use crate::text::{counted, human_size, line_start};
-
-/// The model wrote the change, so it needs only enough of the diff to see where it landed.
-const SHOWN_DIFF_BYTES: usize = 6 * 1024;
-
-#[derive(Serialize, JsonSchema)]
-#[schemars(rename = "{T}WithDiff")]
-pub struct WithDiff<T> {
-    #[serde(flatten)]
-    pub change: T,
-    pub diff: String,
-}
-
-pub fn above_diff(summary: &str, diff: &str) -> String {
-    if diff.len() <= SHOWN_DIFF_BYTES {
-        return format!("{summary}\n{diff}");
-    }
-    let shown = &diff[..line_start(diff, SHOWN_DIFF_BYTES)];
-    format!(
-        "{summary}\n{shown}[The diff is cut here. The whole change was made; read the file to see it.]"
-    )
-}
+use crate::text::{counted, human_size};
 
 /// What a search did not look at, and how to make it.
 pub fn skipped(skipped: &Skipped) -> Option<String> {

@@ -1,4 +1,4 @@
-use super::wording::WithDiff;
+use super::changed::WithDiff;
 use super::{Call, Handler, Outcome, Tool};
 use crate::args::{Arg, arguments};
 use crate::error::Result;
