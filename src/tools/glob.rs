@@ -1,4 +1,4 @@
-use super::{Call, Handler, Outcome, Tool, wording};
+use super::{Call, Handler, Outcome, Tool, search_notes};
 use crate::args::{Arg, Type, arguments};
 use crate::error::Result;
 use crate::operations::files::FOLDER;
@@ -49,7 +49,7 @@ fn word(query: &GlobQuery, found: Results<String>, max_matches: usize) -> Outcom
     let mut note = None;
     if found.items.is_empty() {
         text = format!("No files match.{}", hint(query.pattern));
-        note = wording::skipped(&found.skipped);
+        note = search_notes::skipped(&found.skipped);
     } else if found.truncated {
         let limit = query.limit;
         let raise = if limit < max_matches {
@@ -61,14 +61,14 @@ fn word(query: &GlobQuery, found: Results<String>, max_matches: usize) -> Outcom
             "Cut at {limit} files. For the rest, {raise}narrow the pattern or path."
         ));
     }
-    let problems = wording::problems(&found.problems);
+    let problems = search_notes::problems(&found.problems);
     Outcome::new(text, GlobResult::new(query.pattern, found))
         .with_notes(note)
         .with_notes(problems)
 }
 
 fn hint(pattern: &str) -> String {
-    match wording::glob_hint(pattern) {
+    match search_notes::glob_hint(pattern) {
         Some(hint) => hint.into(),
         None if pattern.contains('/') || pattern.starts_with("**") => String::new(),
         None => format!(" To look in subfolders too, use **/{pattern}"),

@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use super::{Call, Handler, Outcome, Tool, wording};
+use super::{Call, Handler, Outcome, Tool, search_notes, wording};
 use crate::args::{Arg, Type, UNBOUNDED, arguments};
 use crate::error::{Code, Result};
 use crate::limits::Limits;
@@ -130,9 +130,9 @@ fn word(args: &Args, query: &GrepQuery, found: Results<Found>) -> Outcome<GrepRe
         .then(|| format!("Context is cut to {lines} lines; use read_file for more."));
     let mut skipped = None;
     if found.items.is_empty() {
-        skipped = wording::skipped(&found.skipped);
+        skipped = search_notes::skipped(&found.skipped);
     }
-    let problems = wording::problems(&found.problems);
+    let problems = search_notes::problems(&found.problems);
     let notes = [more, less_context, found.encoding_note(), skipped, problems];
 
     let mut result = GrepResult::new(query.pattern, found, query.by_file);
@@ -141,7 +141,7 @@ fn word(args: &Args, query: &GrepQuery, found: Results<Found>) -> Outcome<GrepRe
 }
 
 fn no_files(query: &GrepQuery) -> String {
-    let hint = query.glob.and_then(wording::glob_hint);
+    let hint = query.glob.and_then(search_notes::glob_hint);
     let hint = hint.unwrap_or(" It is matched against whole names, as *.ts is.");
     format!("No matches: no file fits glob, so nothing was searched.{hint}")
 }

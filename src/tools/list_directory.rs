@@ -1,4 +1,4 @@
-use super::{Call, Handler, Outcome, Tool, wording};
+use super::{Call, Handler, Outcome, Tool, search_notes, wording};
 use crate::args::{Arg, arguments};
 use crate::error::Result;
 use crate::files::{Intent, Kind};
@@ -46,7 +46,7 @@ fn word(folder: &str, found: Results<Listed>, depth: usize) -> Outcome<ListResul
     let mut text = wording::lines(&found.items, |entry| line(entry, depth));
     let mut note = None;
     if found.items.is_empty() {
-        note = wording::skipped(&found.skipped);
+        note = search_notes::skipped(&found.skipped);
         text = match note {
             Some(_) => format!("{folder} holds only ignored files."),
             None => format!("{folder} is empty."),
@@ -57,7 +57,7 @@ fn word(folder: &str, found: Results<Listed>, depth: usize) -> Outcome<ListResul
             "Cut at {count} entries. For the rest, list a subfolder, lower depth, or use glob."
         ));
     }
-    let problems = wording::problems(&found.problems);
+    let problems = search_notes::problems(&found.problems);
     Outcome::new(text, ListResult::new(folder, found))
         .with_notes(note)
         .with_notes(problems)

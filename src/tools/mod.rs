@@ -14,6 +14,7 @@ mod handler;
 mod image;
 mod outcome;
 mod scope;
+mod search_notes;
 mod skills;
 mod tool;
 mod wording;
