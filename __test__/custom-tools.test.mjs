@@ -7,6 +7,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { createSkill, ToolError, Toolkit } from '../index.js'
 import { eventually, kit, link, tree, unixOnly } from './helpers.mjs'
+import { SMALL_PNG } from './images-fixtures.mjs'
 
 const SCHEMA = {
   type: 'object',
@@ -41,23 +42,24 @@ test('a custom tool is listed after the built-in ones, and only by its own toolk
 
 test('a custom tool gives a string, or text with data and images', async (t) => {
   const data = new Map([['any', 1n]])
+  const image = { mediaType: 'image/png', data: SMALL_PNG.toString('base64') }
   const returns = [
     'plain',
     Promise.resolve({
       text: 'rich',
       data,
-      images: [{ mediaType: 'image/png', data: Buffer.from('xpng').subarray(1) }],
+      images: [{ mediaType: 'image/png', data: Buffer.concat([Buffer.from('x'), SMALL_PNG]).subarray(1) }],
     }),
-    { text: '', data: false, images: [{ mediaType: 'image/gif', data: 'Z2lm' }] },
+    { text: '', data: false, images: [image] },
   ]
   const { ok } = withTool(t, { run: () => returns.shift() })
   const call = () => ok('file_ticket', { title: 'a' }, { id: 'c1' })
   assert.deepEqual(await call(), { id: 'c1', name: 'file_ticket', ok: true, text: 'plain', data: null })
   const rich = await call()
   assert.equal(rich.data, data)
-  assert.deepEqual([rich.text, rich.images], ['rich', [{ mediaType: 'image/png', data: 'cG5n' }]])
+  assert.deepEqual([rich.text, rich.images], ['rich', [image]])
   const falsy = await call()
-  assert.deepEqual([falsy.text, falsy.data, falsy.images], ['', false, [{ mediaType: 'image/gif', data: 'Z2lm' }]])
+  assert.deepEqual([falsy.text, falsy.data, falsy.images], ['', false, [image]])
 })
 
 test('a tool that is an instance keeps its this', async (t) => {

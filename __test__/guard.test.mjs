@@ -2,7 +2,8 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { bytes, kit, link, plant, unixOnly } from './helpers.mjs'
+import { kit, link, plant, unixOnly } from './helpers.mjs'
+import { SMALL_PNG } from './images-fixtures.mjs'
 
 const edit = (old_string, new_string, path = 'a') => ({ path, old_string, new_string })
 
@@ -79,7 +80,7 @@ test('off: nothing need be read', async (t) => {
 })
 
 test('a write, an image and a binary answer each count as a full read', async (t) => {
-  const { ok, fails } = kit(t, { png: bytes('\x89PNG\r\n\x1a\n\0'), bin: '\0'.repeat(100_000) })
+  const { ok, fails } = kit(t, { png: SMALL_PNG, bin: '\0'.repeat(100_000) })
   await ok('write_file', { path: 'a', content: 'one' })
   await ok('write_file', { path: 'a', content: 'two' })
   await ok('edit_file', edit('two', 'three'))

@@ -7,7 +7,8 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { buildSync } from 'esbuild'
-import { bunPath, bytes, eventually, host, isAlive, kit, snapshot, top, tree, unixOnly } from './helpers.mjs'
+import { bunPath, eventually, host, isAlive, kit, snapshot, top, tree, unixOnly } from './helpers.mjs'
+import { SMALL_PNG } from './images-fixtures.mjs'
 
 const text = JSON.stringify
 const JOB = join(top, '__test__', 'main-job.mjs')
@@ -142,7 +143,7 @@ test('Bun does the main job, and exits', (t) => {
 })
 
 test('an image and a __proto__ key survive structured clone', async (t) => {
-  const { ok } = kit(t, { 'a.png': bytes('\x89PNG\r\n\x1a\n\0\0\0\rIHDR') }, { kv: true })
+  const { ok } = kit(t, { 'a.png': SMALL_PNG }, { kv: true })
   await ok('kv_set', '{"key":"k","value":{"__proto__":{"a":1}}}')
   for (const result of [await ok('read_file', { path: 'a.png' }), await ok('kv_get', { key: 'k' })]) {
     assert.deepEqual(structuredClone(result), result)

@@ -4,6 +4,7 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { bytes, inHost, kit, link, random, tree, unixOnly, utf16 } from './helpers.mjs'
+import { SMALL_PNG } from './images-fixtures.mjs'
 
 async function pages(ok, path) {
   const all = []
@@ -74,19 +75,11 @@ test('text is decoded, and its BOM hidden', async (t) => {
 })
 
 test('binary files are refused, and images returned', async (t) => {
-  const images = {
-    'image/png': bytes('\x89PNG\r\n\x1a\n\0\0'),
-    'image/jpeg': bytes('\xff\xd8\xff\xe0\0'),
-    'image/gif': bytes('GIF89a\x01\0'),
-    'image/webp': bytes('RIFF\0\0\0\0WEBPVP8 '),
-  }
-  const huge = Buffer.concat([images['image/png'], Buffer.alloc(5 * 1024 * 1024)])
-  const { ok, fails } = kit(t, { ...images, huge, 'fake.png': 'text', bin: bytes('a\0b'), 'a.pdf': '%PDF-1.4\n' })
-  for (const [path, content] of Object.entries(images)) {
-    assert.deepEqual((await ok('read_file', { path })).images, [{ mediaType: path, data: content.toString('base64') }])
-  }
+  const files = { image: SMALL_PNG, 'fake.png': 'text', bin: bytes('a\0b'), 'a.pdf': '%PDF-1.4\n' }
+  const { ok, fails } = kit(t, files)
+  const { images } = await ok('read_file', { path: 'image' })
+  assert.deepEqual(images, [{ mediaType: 'image/png', data: SMALL_PNG.toString('base64') }])
   assert.equal((await ok('read_file', { path: 'fake.png' })).text, 'text')
-  await fails('read_file', { path: 'huge' }, 'TOO_LARGE', /5 MB/)
   await fails('read_file', { path: 'bin' }, 'BINARY_FILE')
   await fails('read_file', { path: 'a.pdf' }, 'BINARY_FILE')
 })

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module'
 import { test } from 'node:test'
 import * as imported from 'toolcrib'
 import { inHost, kit, plant, remove, tree } from './helpers.mjs'
+import { SMALL_PNG } from './images-fixtures.mjs'
 
 const { Toolkit, createSkill } = imported
 const names = (toolkit) => toolkit.tools().map((tool) => tool.name)
@@ -112,8 +113,11 @@ test('createSkill keeps a read guard for each workspace, session and node', asyn
 test('createSkill describes an image, and closes a toolkit that is long unused', async (t) => {
   t.mock.timers.enable({ apis: ['setTimeout'] })
   const { handleToolCall } = createSkill({ write: true })
-  const context = { options: { workspace: tree(t, { a: Buffer.from('89504e470d0a1a0a00', 'hex') }) } }
-  assert.equal(await handleToolCall('read_file', { path: 'a' }, context), 'a is an image (image/png, 9 bytes).')
+  const context = { options: { workspace: tree(t, { a: SMALL_PNG }) } }
+  assert.equal(
+    await handleToolCall('read_file', { path: 'a' }, context),
+    `a is an image (image/png, ${SMALL_PNG.length} bytes).\n[It has 64x48 pixels. Images cannot be shown here.]`,
+  )
   t.mock.timers.tick(31 * 60 * 1000)
   assert.match(await handleToolCall('write_file', { path: 'a', content: '' }, context), /NOT_READ/)
 })

@@ -3,7 +3,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { z } from 'zod'
-import { bytes, eventually, isAlive, kit, snapshot } from '../../__test__/helpers.mjs'
+import { eventually, isAlive, kit, snapshot } from '../../__test__/helpers.mjs'
+import { SMALL_PNG } from '../../__test__/images-fixtures.mjs'
 
 Object.assign(process.env, {
   LANGSMITH_TRACING: 'false',
@@ -12,11 +13,10 @@ Object.assign(process.env, {
   MASTRA_TELEMETRY_DISABLED: '1',
 })
 
-const PNG = bytes('\x89PNG\r\n\x1a\n\0\0\0\rIHDR')
 const FILES = {
   'sum.js': 'module.exports = (a, b) => a - b\n',
   'check.js': "console.log(require('./sum')(2, 3) === 5 ? 'PASS' : 'FAIL')\n",
-  'logo.png': PNG,
+  'logo.png': SMALL_PNG,
   pid: '',
 }
 const check = ['run_command', { command: `"${process.execPath}" check.js` }]
@@ -53,7 +53,7 @@ export function testAdapter(framework, drive, { errorMark, isInProcess = true })
       assert.match(result, expected[index])
       assert.equal(errorMark.test(result), index === 2, result)
     }
-    assert.ok(results.at(-1).includes(PNG.toString('base64')))
+    assert.ok(results.at(-1).includes(SMALL_PNG.toString('base64')))
     assert.deepEqual([text, disk('sum.js')], ['Done', 'module.exports = (a, b) => a + b\n'])
     assert.deepEqual(
       Object.keys(schemas),

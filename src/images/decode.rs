@@ -1,9 +1,12 @@
 //! Gets the pixels of an image, or of an animation's first frame, and says beforehand how much memory that takes.
 
+use std::sync::Arc;
+
 use image::{AnimationDecoder, DynamicImage, ImageDecoder};
 
 use super::header::{Format, Header, allocation_limit, open_gif, open_png, open_webp};
 use super::{Size, damaged, from_decoder, jpeg};
+use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::limits::MIB;
 
@@ -26,23 +29,31 @@ pub fn memory_needed(header: &Header, decoded: Size) -> usize {
     let bytes_per_pixel = match header.format {
         // There is a second copy, with 8 bits a channel.
         Format::Png if !header.has_usual_colors => header.bytes_per_pixel * 3 / 2,
-        Format::Png | Format::Jpeg => header.bytes_per_pixel,
+        Format::Png => header.bytes_per_pixel,
+        // The result, and a plane for each channel.
+        Format::Jpeg => header.bytes_per_pixel + header.channels,
         // Two frames, a frame's own rectangle and the canvas, in RGBA.
         Format::Gif => 16,
         // The result, a frame and the canvas.
         Format::WebP => 12,
     };
     let pixels = decoded.area().saturating_mul(bytes_per_pixel);
-    let buffered = header
-        .size
-        .area()
-        .saturating_mul(header.buffered_bytes_per_pixel);
-    pixels.saturating_add(buffered)
+    if !header.has_several_scans {
+        return pixels;
+    }
+    // The coefficients of the full-size image are kept until the last scan.
+    let coefficients = header.size.area() * header.channels * size_of::<i16>();
+    pixels.saturating_add(coefficients)
 }
 
-pub fn first_frame(bytes: &[u8], header: &Header, target: Size) -> Result<Decoded> {
+pub fn first_frame(
+    bytes: &[u8],
+    header: &Header,
+    target: Size,
+    cancel: &Arc<Cancel>,
+) -> Result<Decoded> {
     match header.format {
-        Format::Jpeg => jpeg::decode(bytes, header, target),
+        Format::Jpeg => jpeg::decode(bytes, header, target, cancel),
         Format::Gif => first_gif_frame(bytes, header),
         Format::Png => {
             let decoder = open_png(bytes)?;

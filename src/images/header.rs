@@ -8,6 +8,7 @@ use image::codecs::png::PngDecoder;
 use image::codecs::webp::WebPDecoder;
 use image::metadata::Orientation;
 
+use super::chunks::Chunks;
 use super::{Size, damaged, from_decoder, jpeg};
 use crate::error::{Code, Result};
 use crate::limits::MIB;
@@ -52,8 +53,9 @@ pub struct Header {
     pub bytes_per_pixel: usize,
     /// Grey or RGB, with at most 8 bits a channel. CMYK and 16 bits are not.
     pub has_usual_colors: bool,
-    /// What a JPEG's decoder keeps for each pixel until the last scan, as for a progressive one.
-    pub buffered_bytes_per_pixel: usize,
+    /// A JPEG that is built up in passes, as a progressive one is.
+    pub has_several_scans: bool,
+    pub channels: usize,
 }
 
 impl Header {
@@ -74,13 +76,15 @@ impl Header {
     fn from_decoder(format: Format, mut decoder: impl ImageDecoder) -> Result<Self> {
         let (width, height) = decoder.dimensions();
         let color = decoder.color_type();
+        let exif = decoder.exif_metadata().map_err(from_decoder)?;
         Ok(Self {
             format,
             size: Size { width, height },
-            orientation: decoder.orientation().map_err(from_decoder)?,
+            orientation: orientation(exif.as_deref()),
             bytes_per_pixel: color.bytes_per_pixel().into(),
             has_usual_colors: color.bytes_per_pixel() == color.channel_count(),
-            buffered_bytes_per_pixel: 0,
+            has_several_scans: false,
+            channels: color.channel_count().into(),
         })
     }
 
@@ -98,6 +102,13 @@ impl Header {
     }
 }
 
+pub fn orientation(exif: Option<&[u8]>) -> Orientation {
+    let exif = exif.unwrap_or_default();
+    // Only a JPEG should have this prefix, but some programs write it into a WebP too.
+    let exif = exif.strip_prefix(b"Exif\0\0").unwrap_or(exif);
+    Orientation::from_exif_chunk(exif).unwrap_or(Orientation::NoTransforms)
+}
+
 pub fn open_png(bytes: &[u8]) -> Result<PngDecoder<Cursor<&[u8]>>> {
     let limits = allocation_limit(MAX_PNG_BUFFER_BYTES);
     PngDecoder::with_limits(Cursor::new(bytes), limits).map_err(from_decoder)
@@ -108,17 +119,11 @@ pub fn open_gif(bytes: &[u8]) -> Result<GifDecoder<Cursor<&[u8]>>> {
 }
 
 pub fn open_webp(bytes: &[u8]) -> Result<WebPDecoder<Cursor<&[u8]>>> {
-    // The decoder makes up some missing bytes without a word.
-    if stated_webp_length(bytes).is_none_or(|stated| stated > bytes.len()) {
+    // The decoder makes up missing bytes without a word, and allocates whatever length a chunk claims.
+    if !Chunks::of_webp(bytes).is_some_and(Chunks::are_whole) {
         return Err(damaged());
     }
     WebPDecoder::new(Cursor::new(bytes)).map_err(from_decoder)
-}
-
-/// A RIFF file starts with four letters and the length of all that follows those eight bytes.
-pub fn stated_webp_length(bytes: &[u8]) -> Option<usize> {
-    let field = bytes.get(4..)?.first_chunk()?;
-    Some(u32::from_le_bytes(*field) as usize + 8)
 }
 
 pub fn allocation_limit(bytes: usize) -> image::Limits {

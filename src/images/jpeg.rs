@@ -1,7 +1,8 @@
 //! Reads a JPEG with `zune-jpeg`, the decoder inside `image`. Through `image` it is always lenient: half a file decodes
 //! without an error, and providers reject such a file.
 
-use image::metadata::Orientation;
+use std::sync::Arc;
+
 use image::{DynamicImage, GrayImage, RgbImage};
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
@@ -10,8 +11,9 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, JpegScale};
 
 use super::decode::Decoded;
-use super::header::{Format, Header};
+use super::header::{Format, Header, orientation};
 use super::{Size, damaged};
+use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
 
 /// Smallest result first, each with its divisor.
@@ -20,7 +22,12 @@ const SCALES: [(JpegScale, u32); 3] = [
     (JpegScale::Quarter, 4),
     (JpegScale::Half, 2),
 ];
-const COEFFICIENT_BYTES: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Strict,
+    Lenient,
+}
 
 fn lenient_options() -> DecoderOptions {
     DecoderOptions::default()
@@ -33,21 +40,22 @@ pub fn header(bytes: &[u8]) -> Result<Header> {
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), lenient_options());
     decoder.decode_headers().map_err(from_decoder)?;
     let info = decoder.info().ok_or_else(damaged)?;
+    // The decoder calls the bits of a sample its pixel density.
+    if info.sof.is_lossless() || info.pixel_density != 8 {
+        return Err(rare_kind());
+    }
     let channels = usize::from(info.components);
-    let orientation = decoder
-        .exif()
-        .and_then(|exif| Orientation::from_exif_chunk(exif));
-    let is_buffered = decoder.buffers_all_coefficients() == Some(true);
     Ok(Header {
         format: Format::Jpeg,
         size: Size {
             width: info.width.into(),
             height: info.height.into(),
         },
-        orientation: orientation.unwrap_or(Orientation::NoTransforms),
+        orientation: orientation(info.exif_data.as_deref()),
         bytes_per_pixel: if channels == 1 { 1 } else { 3 },
         has_usual_colors: matches!(channels, 1 | 3),
-        buffered_bytes_per_pixel: usize::from(is_buffered) * channels * COEFFICIENT_BYTES,
+        has_several_scans: decoder.buffers_all_coefficients() == Some(true),
+        channels,
     })
 }
 
@@ -66,10 +74,18 @@ pub fn decoded_size(size: Size, target: Size) -> Size {
 }
 
 /// Cameras and scanners write many files with small errors, which every viewer shows. Those get a second, lenient try.
-pub fn decode(bytes: &[u8], header: &Header, target: Size) -> Result<Decoded> {
-    let (pixels, has_errors) = match read_pixels(bytes, header, target, true) {
+pub fn decode(
+    bytes: &[u8],
+    header: &Header,
+    target: Size,
+    cancel: &Arc<Cancel>,
+) -> Result<Decoded> {
+    let (pixels, has_errors) = match read_pixels(bytes, header, target, Mode::Strict, cancel) {
         Ok(pixels) => (pixels, false),
-        Err(_) => (read_pixels(bytes, header, target, false)?, true),
+        Err(_) => (
+            read_pixels(bytes, header, target, Mode::Lenient, cancel)?,
+            true,
+        ),
     };
     Ok(Decoded {
         pixels,
@@ -82,21 +98,24 @@ fn read_pixels(
     bytes: &[u8],
     header: &Header,
     target: Size,
-    is_strict: bool,
+    mode: Mode,
+    cancel: &Arc<Cancel>,
 ) -> Result<DynamicImage> {
-    let is_grey = header.bytes_per_pixel == 1;
+    let is_grey = header.channels == 1;
     let colors = if is_grey {
         ColorSpace::Luma
     } else {
         ColorSpace::RGB
     };
     let options = lenient_options()
-        .set_strict_mode(is_strict)
+        .set_strict_mode(mode == Mode::Strict)
         .jpeg_set_out_colorspace(colors)
         .jpeg_set_scale(scale_for(header.size, target).map(|(scale, _)| scale));
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
     // This makes an early end of the file an error, even for the lenient try.
-    decoder.set_incremental_mode(!is_strict);
+    decoder.set_incremental_mode(mode == Mode::Lenient);
+    let cancel = cancel.clone();
+    decoder.set_cancel(move || cancel.is_cancelled());
     let samples = decoder.decode().map_err(from_decoder)?;
 
     let Size { width, height } = decoded_size(header.size, target);
@@ -110,9 +129,13 @@ fn read_pixels(
 
 fn from_decoder(error: DecodeErrors) -> Error {
     match error {
-        DecodeErrors::Unsupported(_) => {
-            Code::Unsupported.error("it is a rare kind of JPEG. Convert it to PNG.")
-        }
+        DecodeErrors::Cancelled => Error::aborted(),
+        DecodeErrors::Unsupported(_) => rare_kind(),
         _ => damaged(),
     }
+}
+
+/// Lossless, 12 bits a channel, or arithmetic coding.
+fn rare_kind() -> Error {
+    Code::Unsupported.error("it is a rare kind of JPEG. Convert it to PNG.")
 }

@@ -5,22 +5,28 @@
 //! again from its pixels, as a plain PNG or JPEG.
 //!
 //! `header` reads what a file claims, `decode` gets its pixels, `intact` looks for the flaws that only a stricter
-//! decoder minds, and `encode` makes the new file.
+//! decoder minds, `pixels` makes them plain and small, and `encode` makes the new file.
 
+mod chunks;
 mod decode;
 mod encode;
 mod header;
 mod intact;
 mod jpeg;
+mod pixels;
 
 use std::fmt;
+use std::sync::Arc;
 
+use image::DynamicImage;
 use image::metadata::Orientation;
 
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
 use crate::memory::Reservation;
+use decode::Decoded;
 use header::{Format, Header};
+use pixels::Background;
 
 /// The file, and a decoder's copy of it or of its metadata.
 pub const COPIES_OF_FILE: usize = 2;
@@ -33,6 +39,13 @@ pub struct Size {
 }
 
 impl Size {
+    fn of(pixels: &DynamicImage) -> Self {
+        Self {
+            width: pixels.width(),
+            height: pixels.height(),
+        }
+    }
+
     pub fn longer_side(self) -> u32 {
         self.width.max(self.height)
     }
@@ -74,22 +87,25 @@ pub struct Image {
     header: Header,
 }
 
-/// An image that is safe to send.
-pub struct Fitted {
-    pub media_type: &'static str,
+/// A file that is safe to send.
+pub struct Encoded {
+    pub format: Format,
     pub bytes: Vec<u8>,
     pub size: Size,
-    pub changes: Changes,
 }
 
-/// How a [`Fitted`] image differs from its file, apart from its size.
-#[derive(Default)]
+pub struct Fitted {
+    pub file: Encoded,
+    /// There are none if `file` is the original.
+    pub changes: Option<Changes>,
+}
+
+/// How a new file differs from the original, apart from its format and size.
 pub struct Changes {
-    pub is_encoded_again: bool,
     pub is_turned_upright: bool,
     pub is_first_frame: bool,
-    pub is_put_on_white: bool,
-    /// The decoder went on past errors in the file.
+    pub background: Option<Background>,
+    /// The decoder went on past errors in the original.
     pub has_errors: bool,
 }
 
@@ -114,47 +130,64 @@ impl Image {
         self,
         bounds: Bounds,
         memory: &mut Reservation,
-        cancel: &Cancel,
+        cancel: &Arc<Cancel>,
     ) -> Result<Fitted> {
         let target = self.header.size.within(bounds.side);
         memory.reserve(self.memory_needed(target), cancel).await?;
         cancel.check()?;
-        let decoded = decode::first_frame(&self.bytes, &self.header, target)?;
+        let decoded = decode::first_frame(&self.bytes, &self.header, target, cancel)?;
         cancel.check()?;
-
-        let is_still_and_sound = !decoded.is_animated && !decoded.has_errors;
-        if is_still_and_sound && self.is_acceptable(bounds) {
-            return Ok(Fitted {
-                media_type: self.media_type(),
-                size: self.size(),
-                bytes: self.bytes,
-                changes: Changes::default(),
-            });
+        if !self.can_go_unchanged(&decoded, bounds) {
+            return self.encode_again(decoded, target, bounds.bytes, cancel);
         }
-
-        let mut pixels = encode::scale(decoded.pixels, target);
-        pixels.apply_orientation(self.header.orientation);
-        let is_photo = self.header.format == Format::Jpeg;
-        let mut fitted = encode::within(pixels, is_photo, bounds.bytes, cancel)?;
-        fitted.changes.is_turned_upright = self.is_turned();
-        fitted.changes.is_first_frame = decoded.is_animated;
-        fitted.changes.has_errors = decoded.has_errors;
-        Ok(fitted)
+        let file = Encoded {
+            format: self.header.format,
+            size: self.size(),
+            bytes: self.bytes,
+        };
+        Ok(Fitted {
+            file,
+            changes: None,
+        })
     }
 
-    /// Providers do not read EXIF, so their models would see such an image on its side.
+    fn encode_again(
+        &self,
+        decoded: Decoded,
+        target: Size,
+        max_bytes: usize,
+        cancel: &Cancel,
+    ) -> Result<Fitted> {
+        let mut full_size = pixels::into_8_bits(decoded.pixels);
+        let changes = Changes {
+            is_turned_upright: self.is_turned(),
+            is_first_frame: decoded.is_animated,
+            background: pixels::flatten(&mut full_size),
+            has_errors: decoded.has_errors,
+        };
+        cancel.check()?;
+        let mut scaled = pixels::drop_alpha(pixels::scale(full_size, target));
+        scaled.apply_orientation(self.header.orientation);
+        let is_photo = self.header.format == Format::Jpeg;
+        Ok(Fitted {
+            file: encode::within(scaled, is_photo, max_bytes, cancel)?,
+            changes: Some(changes),
+        })
+    }
+
+    /// A provider need not read EXIF, and then its model sees such an image on its side.
     fn is_turned(&self) -> bool {
         self.header.orientation != Orientation::NoTransforms
     }
 
-    fn is_acceptable(&self, bounds: Bounds) -> bool {
-        self.header.size.longer_side() <= bounds.side
+    fn can_go_unchanged(&self, decoded: &Decoded, bounds: Bounds) -> bool {
+        !decoded.is_animated
+            && !decoded.has_errors
+            && self.header.size.longer_side() <= bounds.side
             && self.bytes.len() <= bounds.bytes
             && self.header.has_usual_colors
             && !self.is_turned()
-            // Gemini and Grok take no GIF at all.
-            && self.header.format != Format::Gif
-            && intact::is_intact(&self.bytes, self.header.format)
+            && intact::suits_every_provider(&self.bytes, &self.header)
     }
 
     fn memory_needed(&self, target: Size) -> usize {
@@ -162,7 +195,8 @@ impl Image {
         let parts = [
             self.bytes.len() * COPIES_OF_FILE,
             decode::memory_needed(&self.header, decoded),
-            encode::memory_needed(decoded, target),
+            pixels::memory_to_scale(decoded, target),
+            encode::memory_needed(target),
         ];
         parts.into_iter().fold(0, usize::saturating_add)
     }

@@ -105,7 +105,7 @@ async fn prepare(
             fitted: None,
         });
     }
-    match image.fit(bounds, memory, call.cancel()).await {
+    match image.fit(bounds, memory, &call.request.cancel).await {
         Ok(fitted) => Ok(Shown {
             original,
             fitted: Some(fitted),
@@ -142,33 +142,34 @@ impl Shown {
         };
         outcome
             .with_notes(describe_changes(subject, original, &fitted))
-            .with_image(fitted.media_type, fitted.bytes)
+            .with_image(fitted.file.format.media_type(), fitted.file.bytes)
     }
 }
 
 fn describe_changes(subject: &str, original: Size, fitted: &Fitted) -> Option<String> {
-    let changes = &fitted.changes;
-    if !changes.is_encoded_again {
-        return None;
-    }
-    let mut note = format!("{subject} is shown as {}", fitted.media_type);
+    let changes = fitted.changes.as_ref()?;
+    let size = fitted.file.size;
+    let mut note = format!("{subject} is shown as {}", fitted.file.format.media_type());
     if changes.is_first_frame {
         note.push_str(", the first frame of an animation");
     }
     if changes.is_turned_upright {
         note.push_str(", turned upright");
     }
-    if changes.is_put_on_white {
-        note.push_str(", with white for what is transparent");
+    if let Some(background) = changes.background {
+        note.push_str(&format!(
+            ", with {} for what is transparent",
+            background.name()
+        ));
     }
-    if fitted.size != original {
-        note.push_str(&format!(", scaled down from {original} to {}", fitted.size));
+    if size != original {
+        note.push_str(&format!(", scaled down from {original} to {size}"));
     }
     note.push('.');
     if changes.has_errors {
         note.push_str(" The file has errors, so parts may be wrong or missing.");
     }
-    if original.longer_side() / fitted.size.longer_side() >= ILLEGIBLE_FACTOR {
+    if original.longer_side() / size.longer_side() >= ILLEGIBLE_FACTOR {
         note.push_str(" Small details need a cropped copy.");
     }
     Some(note)
