@@ -454,6 +454,8 @@ export type Stream = 'stdout' | 'stderr'
 
 export type TaskType = 'general' | 'explore'
 
+export type Preset = 'coding'
+
 /**
  * - `strict`: Every edit needs a fresh read.
  * - `changed`: The caller's own edits do not make its read stale.
@@ -484,14 +486,16 @@ export type Dialect = 'json-schema' | 'openai-strict' | 'gemini'
 export type Language = 'js' | 'ts' | 'python'
 
 export interface ReadResult {
-  /** Relative to the root, with `/`, as in every result. */
+  /** Relative to the root, or absolute outside it, and with `/`, as in every result. */
   path: string
   /** Decoded, without a BOM, and with the file's own line endings. */
   content: string
   /** How many lines the whole file has. */
   lines: number
+  /** With `tail`: the line at which `content` starts. */
+  firstLine?: number
   truncated?: true
-  /** With `truncated`: the `offset` at which the rest starts. */
+  /** With `truncated`, but not with `tail`: the `offset` at which the rest starts. */
   nextOffset?: number
   /** When the cut fell inside a line: the `column` at which the rest starts. */
   nextColumn?: number
@@ -601,7 +605,10 @@ export interface CommandResult {
   /** Such as `'SIGTERM'`. */
   signal: string | null
   timedOut: boolean
+  /** Some output is missing from `stdout`, `stderr` or the result's text. */
   truncated: boolean
+  /** The file that has all of the output, when that did not fit `limits.resultChars`. */
+  outputPath?: string
 }
 export interface CodeResult {
   stdout: string
@@ -611,6 +618,8 @@ export interface CodeResult {
   /** What the snippet returned, or `null`. */
   result: Json
   timedOut: boolean
+  /** From `run_code`: the file that has all of the output, when that did not fit `limits.resultChars`. */
+  outputPath?: string
 }
 export interface OpenResult {
   opened: string
@@ -627,6 +636,8 @@ export interface ProcessOutput {
   /** Whether `until` matched. */
   matched?: boolean
   truncated?: true
+  /** The file that has all of this read's output, when that did not fit `limits.resultChars`. */
+  outputPath?: string
 }
 export interface WriteProcessResult {
   id: string
@@ -783,8 +794,15 @@ export interface Partiality {
 }
 /** The options of a `Toolkit` that are plain data. */
 export interface ToolkitSettings {
+  /**
+   * Other defaults, for a coding agent: `limits.resultChars: 30000`, `readGuard: 'changed'`, `lineNumbers` and
+   * `mergeStreams`. It grants no access, and any option overrides it.
+   */
+  preset?: Preset
   /** The folder that file tools stay inside. It must exist. Default `'.'`. */
   root?: string
+  /** Other folders that file tools reach, by absolute path and under the same rules as the root. */
+  extraRoots?: ExtraRoot[]
   /** Offer the tools that change files. Default `false`. */
   write?: boolean
   /** Offer commands, background processes, snippets and `open_url`. Without `sandbox` they can do all that you can. */
@@ -812,9 +830,17 @@ export interface ToolkitSettings {
    * `changed` wants one only when something else changed the file.
    */
   readGuard?: GuardMode
+  /** `read_file` numbers its lines, unless the call says otherwise. Default `false`. */
+  lineNumbers?: boolean
+  /** The text of `run_command` has both streams in the order of their arrival, not stderr last. Default `false`. */
+  mergeStreams?: boolean
   /** Offer `edit_file` (the default) or `apply_patch`. */
   editStyle?: EditStyle
   index?: IndexOption
+  /** The names of the folders that searches skip, but for what git tracks in them. This replaces the default list. */
+  heavyFolders?: string[]
+  /** With `false`, a result describes an image and does not hold it, for a model that cannot see. */
+  images?: boolean
   /** A name or a path. Default: `detectShell()`. */
   shell?: string
   /** Merged over `process.env` for commands; `undefined` removes a name. */
@@ -840,6 +866,12 @@ export interface ToolkitSettings {
   lazyTools?: boolean
   limits?: Limits
 }
+export interface ExtraRoot {
+  /** Absolute, or relative to the root. It must exist. */
+  path: string
+  /** Let tools and sandboxed commands change it, while the toolkit has `write`. Default `false`. */
+  write?: boolean
+}
 /** The programs that run snippets, in place of `bun`, `node` and `python3`. */
 export interface Runtimes {
   js?: RuntimeOptions
@@ -856,10 +888,20 @@ export interface RuntimeOptions {
 
 /** Sizes are in bytes. */
 export interface Limits {
+  /** The `text` of any one result, as JavaScript counts its length. No limit by default. */
+  resultChars?: number
+  /** One file of output that did not fit `resultChars`. Of more, the start is saved. Default 67,108,864. */
+  savedOutputBytes?: number
+  /** All such files. The oldest are removed to make room. Default 536,870,912. */
+  allSavedOutputBytes?: number
   /** Text in one `read_file`. Default 307,200. */
   readBytes?: number
-  /** An image that `read_file` returns. Default 5,242,880. */
+  /** An image in a result. A larger one is scaled down. The default is 5 MB as base64. Default 3,932,160. */
   imageBytes?: number
+  /** The longer side of an image in a result. A larger one is scaled down. Default 2,000. */
+  imageSidePixels?: number
+  /** The largest image file that `read_file` takes. Default 67,108,864. */
+  imageFileBytes?: number
   /** Default 1,000. */
   listEntries?: number
   /** Default 500. */

@@ -32,3 +32,9 @@ test('a failed call exits with 1, and a wrong command line with 2', (t) => {
     assert.equal(cli(args).status, 2)
   assert.match(cli(['--help']).stdout, /^Usage/)
 })
+
+test('--preset sets the defaults for a coding agent', (t) => {
+  const cwd = tree(t, { a: 'one\n' })
+  assert.equal(cli(['call', 'read_file', '{"path":"a"}', '--preset', 'coding'], { cwd }).stdout, '1\tone\n')
+  assert.equal(cli(['tools', '--preset', 'cooking']).status, 2)
+})

@@ -14,6 +14,7 @@ const HELP = `Usage:
 
 Options:
   --root <folder>   The folder to work in (default: the current one)
+  --preset coding   Use the defaults for a coding agent
   --write           Allow tools that change files
   --exec            Allow commands and snippets
   --network         Allow fetching documents from public URLs
@@ -27,12 +28,16 @@ Exits with 1 when the call fails, and with 2 when the command line is wrong.
 Example:
   toolcrib call grep '{"pattern":"TODO","glob":"*.ts"}'`
 
+/** MCP clients refuse results that are much longer. */
+const MCP_RESULT_CHARS = 30_000
+
 /** @returns {Promise<number>} the exit code */
 async function main() {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
       root: { type: 'string' },
+      preset: { type: 'string' },
       write: { type: 'boolean' },
       exec: { type: 'boolean' },
       network: { type: 'boolean' },
@@ -58,6 +63,7 @@ async function main() {
   // One call is one process, so there is no earlier read for a guard to know of, and no later search for an index.
   const oneCall = { readGuard: 'off', index: false, editStyle: name === 'apply_patch' ? 'patch' : 'replace' }
   const options = { ...(command === 'mcp' ? {} : oneCall), ...JSON.parse(more), ...flags }
+  if (command === 'mcp') options.limits = { resultChars: MCP_RESULT_CHARS, ...options.limits }
   const toolkit = new Toolkit(options)
   try {
     if (command === 'mcp') {
@@ -80,6 +86,9 @@ async function main() {
       console.error(
         `${result.error.code}: ${result.text.replace(/the host has not set (write|exec|network|kv): true/, 'add --$1')}`,
       )
+    if (result.ok && /** @type {{ outputPath?: string } | null} */ (result.data)?.outputPath) {
+      console.error('The saved output is removed as toolcrib exits. To keep it, redirect it to a file.')
+    }
     return result.ok ? 0 : 1
   } finally {
     await toolkit.close()

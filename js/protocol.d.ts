@@ -239,8 +239,10 @@ export interface Verdict {
 /** How the host's own code ended: with `text`, or with `failure`. */
 export interface Completion {
   text?: string
-  failure?: string
 
+  /** A custom tool's images, as base64. */
+  images?: string[]
+  failure?: string
   /** Of a `ToolError` that was thrown. The host can put any text there. */
   code?: string
 }

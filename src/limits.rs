@@ -48,6 +48,10 @@ macro_rules! limits {
 limits! {
     /// The `text` of any one result, as JavaScript counts its length. No limit by default.
     result_chars as "resultChars" = UNLIMITED,
+    /// One file of output that did not fit `resultChars`. Of more, the start is saved.
+    saved_output_bytes as "savedOutputBytes" = 64 * MIB,
+    /// All such files. The oldest are removed to make room.
+    all_saved_output_bytes as "allSavedOutputBytes" = 512 * MIB,
     /// Text in one `read_file`.
     read_bytes as "readBytes" = 300 * KIB,
     /// An image in a result. A larger one is scaled down. The default is 5 MB as base64.
@@ -111,10 +115,9 @@ limits! {
 }
 
 impl Limits {
-    pub fn with(overrides: &Map<String, Value>) -> Result<Self> {
-        let mut limits = Self::default();
+    pub fn with(mut self, overrides: &Map<String, Value>) -> Result<Self> {
         for (name, value) in overrides.iter().filter(|(_, value)| !value.is_null()) {
-            let Some(limit) = limits.named(name) else {
+            let Some(limit) = self.named(name) else {
                 let hint = did_you_mean(name, Self::NAMES.iter().copied());
                 let known = Self::NAMES.join(", ");
                 return Err(Code::InvalidArgument.error(format!(
@@ -132,6 +135,6 @@ impl Limits {
                 }
             }
         }
-        Ok(limits)
+        Ok(self)
     }
 }

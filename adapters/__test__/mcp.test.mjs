@@ -77,3 +77,14 @@ test('the example runs', (t) => {
   })
   assert.match(output, /^read_file, .*a:1:TODO/s)
 })
+
+test('the server keeps results within 30,000 characters, unless its options give another budget', async (t) => {
+  const cwd = tree(t, { long: 'a line\n'.repeat(20_000) })
+  const length = async (...more) => {
+    const client = await connect(t, { command: process.execPath, args: [join(top, 'js/cli.js'), 'mcp', ...more], cwd })
+    return (await client.callTool({ name: 'read_file', arguments: { path: 'long' } })).content[0].text.length
+  }
+  const usual = await length('--options', '{"limits":{"grepMatches":5}}')
+  assert.ok(usual > 29_000 && usual <= 30_000, String(usual))
+  assert.equal(await length('--options', '{"limits":{"resultChars":200000}}'), 140_000)
+})

@@ -76,6 +76,7 @@ impl Face for CodeRunner {
             code: &code,
             input: &input.unwrap_or_default(),
             timeout: Duration::from_millis(self.limits.code_timeout_ms as u64),
+            saved_outputs: None,
         };
         let setup = Setup::of_host(&request.context.env);
         let result = snippet

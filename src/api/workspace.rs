@@ -208,11 +208,13 @@ impl Workspace {
         let place = self.root.resolve(&args.path, Intent::Read)?;
         let max_bytes = args.max_bytes.unwrap_or(usize::MAX);
         let wanted = read::Request {
-            from: Position {
-                line: args.offset.unwrap_or(1),
-                column: args.column.unwrap_or(1),
+            part: read::Part::From {
+                start: Position {
+                    line: args.offset.unwrap_or(1),
+                    column: args.column.unwrap_or(1),
+                },
+                max_lines: args.limit.unwrap_or(usize::MAX),
             },
-            max_lines: args.limit.unwrap_or(usize::MAX),
             max_bytes: max_bytes.min(self.limits.read_bytes),
             image_bytes: 0,
             wants_hash: false,

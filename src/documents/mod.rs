@@ -103,6 +103,8 @@ pub struct ExtractResult {
 
 pub struct Document {
     pub result: ExtractResult,
+    /// How many characters of the document come before the result's text.
+    pub text_offset: usize,
     /// What the rows or the data will take in V8.
     pub heap_bytes: usize,
     /// Covers the result until it is dropped.
@@ -122,6 +124,8 @@ pub fn extract(mut source: Source, request: &Request) -> Result<Document> {
     let structure = content.rows.as_ref().or(content.data.as_ref());
     let heap_bytes = structure.map_or(0, |structure| structure.heap_bytes);
     let (text, next_offset) = window(&content.text, request.offset, request.max_chars);
+    let skipped = &content.text[..prefix_bytes(&content.text, request.offset)];
+    let text_offset = skipped.encode_utf16().count();
     let result = ExtractResult {
         source: source.name,
         kind,
@@ -137,6 +141,7 @@ pub fn extract(mut source: Source, request: &Request) -> Result<Document> {
     };
     Ok(Document {
         result,
+        text_offset,
         heap_bytes,
         memory,
     })

@@ -27,7 +27,8 @@ pub use open_file::OpenFile;
 pub use plan::Plan;
 pub use reserved::ReservedDatabase;
 pub use root::{
-    Aliases, Intent, Place, Policy, Root, check_path, expand_home, names_folder, normalize,
+    Aliases, ExtraRoot, Intent, Place, Policy, Root, check_path, expand_home, names_folder,
+    normalize,
 };
 pub use stamp::{Stamp, TICK as STAMP_TICK};
 pub use suggest::suggest;

@@ -35,15 +35,18 @@ arguments! {
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ReadResult {
-    /// Relative to the root, with `/`, as in every result.
+    /// Relative to the root, or absolute outside it, and with `/`, as in every result.
     pub path: String,
     /// Decoded, without a BOM, and with the file's own line endings.
     pub content: String,
     /// How many lines the whole file has.
     pub lines: usize,
+    /// With `tail`: the line at which `content` starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_line: Option<usize>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
-    /// With `truncated`: the `offset` at which the rest starts.
+    /// With `truncated`, but not with `tail`: the `offset` at which the rest starts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
     /// When the cut fell inside a line: the `column` at which the rest starts.

@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 pub use browser::{is_web_url, open_in_browser};
-pub use output::MARKER;
+pub use output::{MARKER, Saved, SavedOutputs, Spool};
 pub use runner::{Runner, Settings, Setup, temporary_folder};
 pub use running::{Collect, Ending, Finished, Listener, Running};
 use schemars::JsonSchema;

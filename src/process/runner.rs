@@ -13,6 +13,7 @@ use super::{
 };
 use crate::cancel::Cancel;
 use crate::error::{At, Error, Result, UnlessRefused};
+use crate::files::Root;
 
 /// Nobody is there to page, edit or answer, and output should arrive as it is printed.
 const UNATTENDED: &[(&str, &str)] = &[
@@ -81,8 +82,8 @@ impl Runner {
         }
     }
 
-    /// `writable_root` is the root, if the toolkit may write there just now.
-    pub fn setup(&self, host: &Environment, writable_root: Option<&Path>) -> Result<Setup> {
+    /// `writable_root` is the root, if the toolkit may write just now.
+    pub fn setup(&self, host: &Environment, writable_root: Option<&Root>) -> Result<Setup> {
         let mut env = if self.settings.inherit_env {
             host.clone()
         } else {
@@ -101,7 +102,9 @@ impl Runner {
                 set_variable(&mut env, name, private.to_str());
             }
             if let Some(root) = writable_root {
-                sandbox.writable.push(root.to_owned());
+                for top in root.writable_tops() {
+                    sandbox.writable.push(top.real().to_owned());
+                }
             }
             sandbox.writable.push(private);
         }
@@ -167,11 +170,12 @@ fn set_variable(env: &mut Environment, name: &str, value: Option<&str>) {
 
 /// One that only this user can enter.
 pub fn temporary_folder() -> Result<TempDir> {
+    private_folder_in(&std::env::temp_dir(), "toolcrib-").at("A temporary folder")
+}
+
+pub(super) fn private_folder_in(parent: &Path, prefix: &str) -> std::io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder
-        .prefix("toolcrib-")
-        .tempdir()
-        .at("A temporary folder")
+    builder.prefix(prefix).tempdir_in(parent)
 }

@@ -1,10 +1,11 @@
 //! Watches a child to its end: passes its output on as text, enforces the deadline, and stops its group.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
 
-use super::output::{Capture, Chunk, Pipeline};
+use super::output::{Capture, Chunk, Pipeline, Printed, SavedOutputs, Transcript};
 use super::sys::{Child, Input};
 use super::{Exit, Launch, Setup, Stream, background_group};
 use crate::cancel::Cancel;
@@ -50,6 +51,10 @@ pub struct Collect<'a> {
     /// How long to go on reading after the child has ended, while what it left in the background holds its pipes.
     pub late_output: Duration,
     pub listener: Option<&'a dyn Listener>,
+    /// Also gather both streams as one text.
+    pub merges_streams: bool,
+    /// Where all of that text may be saved. With this it is gathered in any case.
+    pub saved_outputs: Option<&'a Arc<SavedOutputs>>,
 }
 
 impl Collect<'_> {
@@ -59,13 +64,25 @@ impl Collect<'_> {
             max_bytes,
             late_output: Duration::ZERO,
             listener: None,
+            merges_streams: false,
+            saved_outputs: None,
         }
+    }
+
+    fn transcript(&self) -> Option<Transcript> {
+        if !self.merges_streams && self.saved_outputs.is_none() {
+            return None;
+        }
+        let max_bytes = self.max_bytes.iter().sum();
+        Some(Transcript::new(max_bytes, self.saved_outputs))
     }
 }
 
 pub struct Finished {
     pub stdout: String,
     pub stderr: String,
+    /// Both streams. It is empty unless it was asked for.
+    pub merged: Printed,
     pub exit: Exit,
     pub ending: Ending,
     pub stdout_was_cut: bool,
@@ -97,6 +114,7 @@ impl Sink for Discard {
 
 struct Collector<'a> {
     captures: [Capture; 2],
+    transcript: Option<Transcript>,
     is_mid_line: [bool; 2],
     listener: Option<&'a dyn Listener>,
 }
@@ -105,6 +123,9 @@ impl Sink for Collector<'_> {
     fn add(&mut self, chunk: Chunk) {
         let index = chunk.stream as usize;
         self.captures[index].add(chunk);
+        if let Some(transcript) = &mut self.transcript {
+            transcript.add(chunk);
+        }
         let Some(listener) = self.listener else {
             return;
         };
@@ -153,6 +174,7 @@ impl Running {
     pub async fn collect(&mut self, options: &Collect<'_>, cancel: &Cancel) -> Finished {
         let mut collector = Collector {
             captures: options.max_bytes.map(Capture::new),
+            transcript: options.transcript(),
             is_mid_line: [false; 2],
             listener: options.listener,
         };
@@ -167,7 +189,9 @@ impl Running {
         self.flush(&mut collector);
 
         let [mut stdout, mut stderr] = collector.captures;
+        let merged = collector.transcript.as_mut().map(Transcript::take);
         Finished {
+            merged: merged.unwrap_or_default(),
             stdout_was_cut: stdout.is_truncated(),
             stderr_was_cut: stderr.is_truncated(),
             stdout: stdout.take(),

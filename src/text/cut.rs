@@ -19,6 +19,19 @@ pub fn line_start(text: &str, offset: usize) -> usize {
     memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |newline| newline + 1)
 }
 
+/// The whole lines that fit in `max_bytes`, or if none does, the start of the first. That is at least one character, so
+/// that paging always ends.
+pub fn first_lines(text: &str, max_bytes: usize) -> &str {
+    if text.len() <= max_bytes {
+        return text;
+    }
+    let end = match line_start(text, max_bytes) {
+        0 => text.floor_char_boundary(max_bytes),
+        after_lines => after_lines,
+    };
+    &text[..end.max(text.ceil_char_boundary(1))]
+}
+
 /// At most `max_chars` characters of `line`, around the byte at `focus`, with `…` for each part left out.
 pub fn clip_around(line: &str, focus: usize, max_chars: usize) -> Cow<'_, str> {
     if fits(line, max_chars) {

@@ -4,6 +4,7 @@
 //! other content, [`Encoding::detect`] chooses the encoding, and [`decode`] does both and gives the text. [`Decoder`]
 //! takes the same steps on a file that is read in blocks.
 
+mod binary;
 mod charset;
 mod cut;
 mod detect;
@@ -14,8 +15,11 @@ mod offsets;
 mod sniff;
 mod stream;
 
+pub use binary::{with_visible_nuls, without_binary};
 pub use charset::{Charset, Hint};
-pub use cut::{clip_around, count_lines, counted, human_size, line_number_at, line_start, quote};
+pub use cut::{
+    clip_around, count_lines, counted, first_lines, human_size, line_number_at, line_start, quote,
+};
 pub use detect::{Decoded, decode, is_searchable_as_bytes};
 pub use encoding::Encoding;
 pub use names::{closest, did_you_mean, fold_name, fold_spelling};

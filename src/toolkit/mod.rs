@@ -1,9 +1,11 @@
 //! The face for models. Their calls go down the `pipeline`, and the host's own are answered here.
 
 mod access;
+mod last_cut;
 mod menu;
 mod options;
 mod pipeline;
+mod preset;
 mod registry;
 mod review;
 mod runaway;
@@ -136,6 +138,9 @@ impl Toolkit {
         context.guard.forget();
         if self.access.is_sub_task() {
             return;
+        }
+        if let Some(saved_outputs) = &context.saved_outputs {
+            saved_outputs.clear();
         }
         context.checkpoints.clear().await;
         context.searcher.index.release().await;

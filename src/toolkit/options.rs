@@ -7,18 +7,19 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::access::{Access, Features, Rights};
+use super::preset::{Defaults, Preset};
 use super::registry::Registry;
 use crate::args::{Arg, Switch, Type, options};
 use crate::documents::Reach;
 use crate::error::{At, Code, Result};
 use crate::face::HostInfo;
-use crate::files::{Checkpoints, GuardMode, Intent, Policy, ReadGuard, Root};
+use crate::files::{Checkpoints, ExtraRoot, GuardMode, Intent, Policy, ReadGuard, Root};
 use crate::kv::{self, Store};
-use crate::limits::Limits;
+use crate::limits::{Limits, UNLIMITED};
 use crate::operations::code::{RuntimesOption, runtimes};
 use crate::operations::search::IndexOption;
 use crate::process::background::Processes;
-use crate::process::{Runner, Sandbox, Settings, Shell, sandbox_supported};
+use crate::process::{Runner, Sandbox, SavedOutputs, Settings, Shell, sandbox_supported};
 use crate::text::quote;
 use crate::tools::{Context, EditStyle, Searcher, Skills};
 
@@ -26,8 +27,13 @@ options! {
     /// The options of a `Toolkit` that are plain data.
     #[schemars(rename = "ToolkitSettings")]
     pub struct Options {
+        /// Other defaults, for a coding agent: `limits.resultChars: 30000`, `readGuard: 'changed'`, `lineNumbers` and
+        /// `mergeStreams`. It grants no access, and any option overrides it.
+        preset: Option<Preset> = Arg::choice(&["coding"]),
         /// The folder that file tools stay inside. It must exist. Default `'.'`.
         root: Option<String> = Arg::PAYLOAD,
+        /// Other folders that file tools reach, by absolute path and under the same rules as the root.
+        extra_roots: Option<Vec<ExtraRootOptions>> = Arg::of(Type::List(ExtraRootOptions::DECLARED)),
         /// Offer the tools that change files. Default `false`.
         write: Option<bool> = Arg::FLAG,
         /// Offer commands, background processes, snippets and `open_url`. Without `sandbox` they can do all that you can.
@@ -47,6 +53,10 @@ options! {
         /// What must be read before a file is changed. `strict` (the default) wants a fresh read before every edit;
         /// `changed` wants one only when something else changed the file.
         read_guard: Option<GuardMode> = Arg::choice(&["strict", "changed", "off"]),
+        /// `read_file` numbers its lines, unless the call says otherwise. Default `false`.
+        line_numbers: Option<bool> = Arg::FLAG,
+        /// The text of `run_command` has both streams in the order of their arrival, not stderr last. Default `false`.
+        merge_streams: Option<bool> = Arg::FLAG,
         /// Offer `edit_file` (the default) or `apply_patch`.
         edit_style: Option<EditStyle> = Arg::choice(&["replace", "patch"]),
         index: Option<IndexOption> = Arg::JSON,
@@ -74,6 +84,16 @@ options! {
         lazy_tools: Option<bool> = Arg::FLAG,
         #[schemars(with = "Option<Limits>")]
         limits: Option<Map<String, Value>> = Arg::of(Type::Object),
+    }
+}
+
+options! {
+    #[schemars(rename = "ExtraRoot")]
+    pub struct ExtraRootOptions {
+        /// Absolute, or relative to the root. It must exist.
+        path: String = Arg::PAYLOAD,
+        /// Let tools and sandboxed commands change it, while the toolkit has `write`. Default `false`.
+        write: Option<bool> = Arg::FLAG,
     }
 }
 
@@ -127,18 +147,20 @@ impl Options {
     }
 
     pub(super) fn into_context(self, host: &HostInfo) -> Result<Context> {
+        let defaults = Defaults::of(self.preset);
         let limits = match &self.limits {
-            Some(overrides) => Limits::with(overrides)?,
-            None => Limits::default(),
+            Some(overrides) => defaults.limits.with(overrides)?,
+            None => defaults.limits,
         };
         let deny = self.deny.as_deref().unwrap_or_default();
-        let policy = Policy {
-            protect_git: true,
-            ..Policy::default()
-        };
-        let root = Root::new(self.root.as_deref().unwrap_or("."), policy, deny)?;
+        let root = Arc::new(self.open_root(deny)?);
         let settings = self.settings(&root, host)?;
         let skills = Skills::find(self.skills.as_deref().unwrap_or_default(), deny)?;
+        let mut saved_outputs = None;
+        if limits.result_chars < UNLIMITED {
+            let outputs = SavedOutputs::new(root.clone(), settings.sandbox.as_ref(), &limits);
+            saved_outputs = Some(Arc::new(outputs));
+        }
         Ok(Context {
             runner: Runner::new(settings),
             searcher: Arc::new(Searcher::new(&root, self.index, self.heavy_folders, host)?),
@@ -149,13 +171,34 @@ impl Options {
                 .map(|options| Arc::new(options.store(&root, &limits))),
             skills: Arc::new(skills),
             runtimes: Arc::new(runtimes(self.runtimes, host.node.clone())),
-            guard: ReadGuard::new(self.read_guard.unwrap_or_default()),
+            guard: ReadGuard::new(self.read_guard.unwrap_or(defaults.read_guard)),
             edit_style: self.edit_style.unwrap_or_default(),
             shows_images: self.images != Some(false),
             network: self.network.map(NetworkOptions::reach),
-            root: Arc::new(root),
+            numbers_lines: self.line_numbers.unwrap_or(defaults.line_numbers),
+            merges_streams: self.merge_streams.unwrap_or(defaults.merge_streams),
+            saved_outputs,
+            root,
             limits,
         })
+    }
+
+    fn open_root(&self, deny: &[String]) -> Result<Root> {
+        let policy = Policy {
+            protect_git: true,
+            ..Policy::default()
+        };
+        let root = Root::new(self.root.as_deref().unwrap_or("."), policy, deny)?;
+        let mut extras = Vec::new();
+        for extra in self.extra_roots.iter().flatten() {
+            let path = root.path().join(&extra.path);
+            let opened = Root::new(&path.to_string_lossy(), policy, deny);
+            extras.push(ExtraRoot {
+                root: opened.map_err(|error| error.within("extraRoots"))?,
+                is_writable: extra.write == Some(true),
+            });
+        }
+        Ok(root.with_extras(extras))
     }
 
     fn settings(&self, root: &Root, host: &HostInfo) -> Result<Settings> {

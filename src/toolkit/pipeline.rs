@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::Toolkit;
+use super::{Toolkit, last_cut};
 use crate::args::Reading;
 use crate::error::{Code, Error, Result, UnlessRefused};
 use crate::face::{Effect, Question, Reply, Request, Verdict};
@@ -32,8 +32,13 @@ impl Toolkit {
     ) -> Result<Reply> {
         let attempt = self.runaway.begin();
         let result = self.run_steps(name, request).await;
-        let outcome = attempt.end(name, request, result)?;
-        Ok(outcome.into_reply())
+        let mut result = attempt.end(name, request, result);
+        let text = match &mut result {
+            Ok(outcome) => outcome.text_mut(),
+            Err(error) => &mut error.message,
+        };
+        last_cut::apply(text, &self.context);
+        Ok(result?.into_reply())
     }
 
     async fn run_steps(self: &Arc<Self>, name: &str, request: &Arc<Request>) -> Result<AnyOutcome> {
@@ -51,7 +56,11 @@ impl Toolkit {
             effect: tool.effect_of(&values),
         };
         invocation.tell_before_call(&values).await?;
-        let result = invocation.propose_ask_and_run(values).await;
+        let mut budget = self.context.budget();
+        if let Some(unknown) = &unknown {
+            budget = budget.less(format!("\n[{}]", ignored_note(unknown)).len());
+        }
+        let result = invocation.propose_ask_and_run(values, budget).await;
         invocation.word(result, unknown)
     }
 }
@@ -125,13 +134,11 @@ impl Invocation<'_> {
         Ok(paths)
     }
 
-    async fn propose_ask_and_run(&self, values: Values) -> Result<AnyOutcome> {
+    async fn propose_ask_and_run(&self, values: Values, budget: Budget) -> Result<AnyOutcome> {
         let call = Call {
             session: self.toolkit.clone(),
             request: self.request.clone(),
-            budget: Budget {
-                chars: self.toolkit.context.limits.result_chars,
-            },
+            budget,
         };
         // Arguments can be large, so they are copied only if someone will look at them.
         let shown = if self.needs_approval() {
@@ -214,7 +221,7 @@ impl Invocation<'_> {
     fn word(&self, result: Result<AnyOutcome>, unknown: Option<String>) -> Result<AnyOutcome> {
         match result {
             Ok(outcome) => {
-                let note = unknown.map(|unknown| format!("Ignored: {unknown}"));
+                let note = unknown.as_deref().map(ignored_note);
                 Ok(outcome.with_notes(note))
             }
             Err(mut error) => {
@@ -231,6 +238,10 @@ impl Invocation<'_> {
             }
         }
     }
+}
+
+fn ignored_note(unknown: &str) -> String {
+    format!("Ignored: {unknown}")
 }
 
 fn refusal(what: &str, verdict: Verdict) -> Error {

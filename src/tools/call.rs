@@ -56,7 +56,7 @@ impl Call {
     /// The environment and the sandbox for this call's children, with the toolkit's access as it is now.
     pub fn setup(&self) -> Result<Setup> {
         let context = self.context();
-        let writable_root = self.session.may_write().then(|| context.root.path());
+        let writable_root = self.session.may_write().then_some(&*context.root);
         context
             .runner
             .setup(&self.request.context.env, writable_root)

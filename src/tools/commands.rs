@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::handler::Values;
-use super::{Call, Outcome, wording};
+use super::{Budget, Call, LongText, Outcome, printed, wording};
 use crate::args::{Arg, Type};
 use crate::error::{Code, Result};
 use crate::files::{Intent, Place};
@@ -74,27 +74,38 @@ pub fn timeout(asked_ms: Option<usize>, default_ms: usize, limits: &Limits) -> D
     Duration::from_millis(asked_ms.unwrap_or(default_ms).min(max_ms) as u64)
 }
 
-pub fn word_output(id: &str, read: ProcessOutput) -> Outcome<ProcessOutput> {
+pub fn word_output(id: &str, mut read: ProcessOutput, budget: Budget) -> Outcome<ProcessOutput> {
+    let spool = read.spool.take();
     let mut notes = Vec::new();
-    if read.truncated {
+    if read.truncated && spool.is_none() {
         notes.push(
             "The middle of the output was dropped. Read more often, or redirect it to a file."
                 .into(),
         );
     }
-    notes.push(if !read.running {
-        format!(
-            "{id} has ended. {}",
-            wording::exit(read.exit_code, read.signal)
-        )
+    notes.push(state_note(id, &read));
+    let output = match read.output.as_str() {
+        "" => "(no new output)",
+        output => output,
+    };
+    let long_text = LongText {
+        sections: vec![printed::plain(output)],
+        has_gap: read.truncated,
+        notes,
+    };
+    let shown = long_text.show(budget, spool);
+    read.truncated = shown.is_cut;
+    read.output_path = shown.path;
+    Outcome::new(shown.text, read)
+}
+
+fn state_note(id: &str, read: &ProcessOutput) -> String {
+    if !read.running {
+        let exit = wording::exit(read.exit_code, read.signal);
+        format!("{id} has ended. {exit}")
     } else if read.matched == Some(false) {
         format!("{id} is still running, and until has not matched yet. Read again to wait longer.")
     } else {
         format!("{id} is still running.")
-    });
-    let text = match read.output.as_str() {
-        "" => "(no new output)",
-        output => output,
-    };
-    Outcome::new(text.to_owned(), read).with_notes(notes)
+    }
 }

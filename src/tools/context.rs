@@ -5,6 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Budget;
 use super::scope::Searcher;
 use super::skills::Skills;
 use crate::documents::Reach;
@@ -12,9 +13,9 @@ use crate::error::{Code, Result};
 use crate::files::{Checkpoints, ReadGuard, Root};
 use crate::kv::Store;
 use crate::limits::Limits;
-use crate::process::Runner;
 use crate::process::background::Processes;
 use crate::process::snippet::Runtimes;
+use crate::process::{Runner, SavedOutputs};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -32,9 +33,13 @@ pub struct Context {
     pub store: Option<Arc<Store>>,
     pub skills: Arc<Skills>,
     pub runtimes: Arc<Runtimes>,
+    /// There are none without `limits.resultChars`.
+    pub saved_outputs: Option<Arc<SavedOutputs>>,
     pub limits: Limits,
     pub edit_style: EditStyle,
     pub shows_images: bool,
+    pub numbers_lines: bool,
+    pub merges_streams: bool,
     /// Which URLs may be fetched, if any.
     pub network: Option<Reach>,
     pub guard: ReadGuard,
@@ -51,13 +56,22 @@ impl Context {
             store: self.store.clone(),
             skills: self.skills.clone(),
             runtimes: self.runtimes.clone(),
+            saved_outputs: self.saved_outputs.clone(),
             limits: self.limits.clone(),
             edit_style: self.edit_style,
             shows_images: self.shows_images,
+            numbers_lines: self.numbers_lines,
+            merges_streams: self.merges_streams,
             network: self.network,
             guard: ReadGuard::new(self.guard.mode),
             runner: Runner::new(self.runner.settings.clone()),
             processes: Processes::default(),
+        }
+    }
+
+    pub fn budget(&self) -> Budget {
+        Budget {
+            chars: self.limits.result_chars,
         }
     }
 

@@ -1,12 +1,13 @@
 use serde_json::Value;
 
 use super::handler::Values;
+use super::outcome::add_notes;
 use super::{Call, Handler, Outcome, Session, Tool};
-use crate::documents::{ExtractResult, Location, Pdftotext, Reach};
+use crate::documents::{Document, ExtractResult, Location, Pdftotext, Reach};
 use crate::error::{Code, Result};
 use crate::face::Effect;
 use crate::operations::extract::{ExtractArgs, Extraction, Reader};
-use crate::text::clip_around;
+use crate::text::{clip_around, first_lines};
 
 const MAX_TITLE_CHARS: usize = 300;
 
@@ -72,8 +73,8 @@ fn prepare(call: &Call, mut args: ExtractArgs, shown: &mut Values) -> Result<Ext
 
 async fn run(call: Call, extraction: Extraction) -> Result<Outcome<ExtractResult>> {
     let context = call.context();
-    let has_offset = extraction.offset > 0;
     let has_pages = extraction.pages.is_some();
+    let has_offset = extraction.offset > 0;
     // `pdftotext` has no reason to write in the root.
     let setup = context.runner.setup(&call.request.context.env, None)?;
     let reader = Reader {
@@ -83,31 +84,84 @@ async fn run(call: Call, extraction: Extraction) -> Result<Outcome<ExtractResult
         pdftotext: &Pdftotext::IfInstalled,
         setup: &setup,
     };
-    let document = reader.extract(extraction, &call.request).await?;
-    let notes = notes(&document.result, has_offset, has_pages);
-    let outcome = Outcome::new(document.result.text.clone(), document.result);
-    Ok(outcome.with_notes(notes).holding(document.memory))
+    let mut document = reader.extract(extraction, &call.request).await?;
+    let wording = Wording {
+        document: &document,
+        has_offset,
+        has_pages,
+    };
+    let length = document.result.text.len();
+    let text_for = |max_bytes| wording.text(wording.part(max_bytes));
+    let part = wording.part(call.budget.largest(1, length, text_for));
+    let text = wording.text(part);
+
+    document.result.text.truncate(part.bytes);
+    document.result.truncated = part.next_offset.is_some();
+    document.result.next_offset = part.next_offset;
+    Ok(Outcome::new(text, document.result).holding(document.memory))
 }
 
-fn notes(result: &ExtractResult, has_offset: bool, has_pages: bool) -> Vec<String> {
-    let mut notes = Vec::new();
-    if let Some(title) = &result.title {
-        notes.push(format!("Title: {}", clip_around(title, 0, MAX_TITLE_CHARS)));
-    }
-    notes.extend_from_slice(&result.warnings);
-    if let Some(next) = result.next_offset {
-        let same_pages = if has_pages { "the same pages and " } else { "" };
-        let choice = match result.pages {
-            Some(count) => format!(", or choose pages out of {count}"),
-            None => String::new(),
+/// How much of the extracted text is shown.
+#[derive(Clone, Copy)]
+struct Part {
+    bytes: usize,
+    next_offset: Option<usize>,
+}
+
+struct Wording<'a> {
+    document: &'a Document,
+    has_offset: bool,
+    has_pages: bool,
+}
+
+impl Wording<'_> {
+    fn part(&self, max_bytes: usize) -> Part {
+        let result = &self.document.result;
+        let shown = first_lines(&result.text, max_bytes);
+        let next_offset = if shown.len() < result.text.len() {
+            Some(self.document.text_offset + shown.encode_utf16().count())
+        } else {
+            result.next_offset
         };
-        notes.push(format!(
-            "Cut at character {next}. For more, call extract_document with {same_pages}offset {next}{choice}."
-        ));
-    } else if result.text.is_empty() && has_offset {
-        notes.push("That offset is past the end of the text.".into());
-    } else if result.text.trim().is_empty() {
-        notes.push("There is no text.".into());
+        Part {
+            bytes: shown.len(),
+            next_offset,
+        }
     }
-    notes
+
+    fn text(&self, part: Part) -> String {
+        let result = &self.document.result;
+        let mut text = result.text[..part.bytes].to_owned();
+        if let Some(title) = &result.title {
+            let title = clip_around(title, 0, MAX_TITLE_CHARS);
+            add_notes(&mut text, [format!("Title: {title}")]);
+        }
+        add_notes(&mut text, &result.warnings);
+        add_notes(&mut text, self.last_note(part));
+        text
+    }
+
+    fn last_note(&self, part: Part) -> Option<String> {
+        let result = &self.document.result;
+        if let Some(next) = part.next_offset {
+            let same_pages = if self.has_pages {
+                "the same pages and "
+            } else {
+                ""
+            };
+            let choice = match result.pages {
+                Some(count) => format!(", or choose pages out of {count}"),
+                None => String::new(),
+            };
+            Some(format!(
+                "Cut at character {next}. For more, call extract_document with {same_pages}offset {next}{choice}."
+            ))
+        } else if result.text.is_empty() && self.has_offset {
+            Some("That offset is past the end of the text.".into())
+        } else if result.text.trim().is_empty() {
+            Some("There is no text.".into())
+        } else {
+            None
+        }
+    }
 }

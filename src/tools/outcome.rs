@@ -33,6 +33,10 @@ impl<D> Outcome<D> {
     pub fn text(&self) -> &str {
         &self.text
     }
+
+    pub fn text_mut(&mut self) -> &mut String {
+        &mut self.text
+    }
 }
 
 impl<D: Serialize + Send + 'static> Outcome<D> {
@@ -58,12 +62,7 @@ impl<D: Serialize + Send + 'static> Outcome<D> {
 
     /// Adds remarks of ours below the text, each in brackets on a line of its own. An `Option` gives one or none.
     pub fn with_notes(mut self, notes: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        for note in notes {
-            if !self.text.is_empty() && !self.text.ends_with('\n') {
-                self.text.push('\n');
-            }
-            self.text.extend(["[", note.as_ref(), "]"]);
-        }
+        add_notes(&mut self.text, notes);
         self
     }
 
@@ -82,5 +81,14 @@ impl<D: Serialize + Send + 'static> Outcome<D> {
             value: Box::new(self),
             memory,
         }
+    }
+}
+
+pub(super) fn add_notes(text: &mut String, notes: impl IntoIterator<Item = impl AsRef<str>>) {
+    for note in notes {
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        text.extend(["[", note.as_ref(), "]"]);
     }
 }

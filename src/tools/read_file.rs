@@ -1,17 +1,21 @@
 use std::fmt::Write;
 
-use super::{Call, Handler, Outcome, Tool, image};
+use super::outcome::add_notes;
+use super::{Budget, Call, Handler, Outcome, Session, Tool, image};
 use crate::args::{Arg, UNBOUNDED, arguments};
 use crate::error::{Code, Result};
 use crate::files::Intent;
-use crate::files::read::{self, Body, Page, Position, Request};
+use crate::files::read::{self, Body, Page, Part, Position, Request};
 use crate::operations::files::{FILE, ReadResult};
 use crate::text::{Charset, EncodingNotice, counted, fold_spelling};
 
 pub fn tool() -> Tool {
     let description = "Read a text file, or view a PNG, JPEG, GIF or WebP image. \
         A long file comes in pages, each saying how to get the next.";
-    Tool::reader("read_file", description, Handler::run(run))
+    Tool {
+        details: Some(details),
+        ..Tool::reader("read_file", description, Handler::run(run))
+    }
 }
 
 arguments! {
@@ -22,6 +26,8 @@ arguments! {
         offset: Option<usize> = Arg::count(0, UNBOUNDED).or(&["start_line"]),
         /// Most lines to return.
         limit: Option<usize> = Arg::POSITIVE,
+        /// Return only this many lines from the end.
+        tail: Option<usize> = Arg::count(0, UNBOUNDED),
         /// Character of the first line to start at, for a line that was cut.
         column: Option<usize> = Arg::POSITIVE,
         /// Put its number before each line.
@@ -32,16 +38,33 @@ arguments! {
     }
 }
 
+fn details(session: &dyn Session) -> String {
+    let context = session.context();
+    let mut text = String::new();
+    if context.numbers_lines {
+        text += " Each line comes after its number and a tab, which are not in the file.";
+    }
+    let mut folders = Vec::new();
+    for extra in context.root.extras() {
+        let is_read_only = session.may_write() && !extra.is_writable;
+        let limit = if is_read_only { " (read-only)" } else { "" };
+        folders.push(format!("{}{limit}", extra.root.path().display()));
+    }
+    if !folders.is_empty() {
+        let folders = folders.join(", ");
+        text += &format!(" File tools also take absolute paths in {folders}.");
+    }
+    text
+}
+
 async fn run(call: Call, args: Args) -> Result<Outcome<ReadResult>> {
     let context = call.context();
-    let from = Position {
-        line: args.offset.unwrap_or(1).max(1),
-        column: args.column.unwrap_or(1),
-    };
     let request = Request {
-        from,
-        max_lines: max_lines(&args, from.line)?,
-        max_bytes: context.limits.read_bytes,
+        part: part(&args)?,
+        max_bytes: context
+            .limits
+            .read_bytes
+            .min(call.budget.max_bytes().max(1)),
         image_bytes: context.limits.image_file_bytes,
         wants_hash: call.session.may_write(),
         encoding: args.encoding,
@@ -50,20 +73,46 @@ async fn run(call: Call, args: Args) -> Result<Outcome<ReadResult>> {
         Ok(place) => place,
         Err(refusal) => context.skills.resolve(&args.path, refusal)?,
     };
-    let (body, hash) = read::page(&place, &request, call.cancel())?;
-    let page = match &body {
-        Body::Text(page) => Some(page),
-        _ => None,
+    let wording = Wording {
+        path: place.shown(),
+        is_numbered: args.line_numbers.unwrap_or(context.numbers_lines),
+        is_tail: matches!(request.part, Part::Last { .. }),
+        respelling: respelling_note(&args.path, place.shown()),
     };
-    context.guard.saw(&place, hash, page);
 
-    let path = place.shown();
-    let outcome = match body {
-        Body::Text(page) => word_text(path, page, from, args.line_numbers == Some(true)),
-        Body::Image { length } => image::show_file(&call, &place, length).await?,
-        Body::Binary(error) => return Err(error),
+    let (mut body, hash) = read::page(&place, &request, call.cancel())?;
+    let mut shown = None;
+    if let Body::Text(page) = &mut body {
+        wording.fit(page, call.budget);
+        shown = Some(&*page);
+    }
+    context.guard.saw(&place, hash, shown);
+
+    match body {
+        Body::Text(page) => Ok(wording.outcome(page)),
+        Body::Image { length } => {
+            let outcome = image::show_file(&call, &place, length).await?;
+            Ok(outcome.with_notes(wording.respelling))
+        }
+        Body::Binary(error) => Err(error),
+    }
+}
+
+fn part(args: &Args) -> Result<Part> {
+    let start = Position {
+        line: args.offset.unwrap_or(1).max(1),
+        column: args.column.unwrap_or(1),
     };
-    Ok(outcome.with_notes(respelling_note(&args.path, path)))
+    let max_lines = max_lines(args, start.line)?;
+    // A model that must fill in every argument sends 0 for none.
+    match args.tail {
+        None | Some(0) => Ok(Part::From { start, max_lines }),
+        Some(lines) if start == Position::default() && max_lines >= lines => {
+            Ok(Part::Last { lines })
+        }
+        Some(_) => Err(Code::InvalidArgument
+            .error("tail cannot be combined with offset, column or limit. Send only tail.")),
+    }
 }
 
 fn max_lines(args: &Args, first: usize) -> Result<usize> {
@@ -81,26 +130,71 @@ fn max_lines(args: &Args, first: usize) -> Result<usize> {
     }
 }
 
-fn word_text(path: &str, page: Page, from: Position, is_numbered: bool) -> Outcome<ReadResult> {
-    let note = paging_note(path, &page, from);
-    let text = if is_numbered {
-        numbered(&page.content, from.line)
-    } else {
-        page.content.clone()
-    };
-    let mut result = ReadResult {
-        path: path.into(),
-        content: page.content,
-        lines: page.lines,
-        encoding: page.encoding,
-        ..ReadResult::default()
-    };
-    if let Some(next) = page.next {
-        result.mark_rest(next);
+/// How one call's page is put into words.
+struct Wording<'a> {
+    path: &'a str,
+    is_numbered: bool,
+    is_tail: bool,
+    respelling: Option<String>,
+}
+
+impl Wording<'_> {
+    /// Shortens the page until its text fits, with its numbers and its notes.
+    fn fit(&self, page: &mut Page, budget: Budget) {
+        if budget.is_unlimited() {
+            return;
+        }
+        let text_for = |bytes| {
+            let mut shorter = page.clone();
+            self.shorten(&mut shorter, bytes);
+            self.text(&shorter)
+        };
+        let bytes = budget.largest(1, page.content.len(), text_for);
+        self.shorten(page, bytes);
     }
-    Outcome::new(text, result)
-        .with_notes(note)
-        .with_notes(page.encoding.map(EncodingNotice::note))
+
+    fn shorten(&self, page: &mut Page, max_bytes: usize) {
+        if self.is_tail {
+            page.keep_end(max_bytes);
+        } else {
+            page.keep_start(max_bytes);
+        }
+    }
+
+    fn text(&self, page: &Page) -> String {
+        let mut text = if self.is_numbered {
+            numbered(&page.content, page.start.line)
+        } else {
+            page.content.clone()
+        };
+        if self.is_tail && page.lines > 0 {
+            add_notes(&mut text, tail_note(page));
+        } else {
+            add_notes(&mut text, paging_note(self.path, page));
+        }
+        add_notes(&mut text, page.encoding.map(EncodingNotice::note));
+        add_notes(&mut text, &self.respelling);
+        text
+    }
+
+    fn outcome(&self, page: Page) -> Outcome<ReadResult> {
+        let text = self.text(&page);
+        let mut result = ReadResult {
+            path: self.path.into(),
+            content: page.content,
+            lines: page.lines,
+            encoding: page.encoding,
+            ..ReadResult::default()
+        };
+        if self.is_tail {
+            result.first_line = Some(page.start.line);
+            result.truncated = page.overflowed;
+        }
+        if let Some(next) = page.next {
+            result.mark_rest(next);
+        }
+        Outcome::new(text, result)
+    }
 }
 
 fn numbered(content: &str, first: usize) -> String {
@@ -111,12 +205,26 @@ fn numbered(content: &str, first: usize) -> String {
     text
 }
 
-fn paging_note(path: &str, page: &Page, from: Position) -> Option<String> {
+fn tail_note(page: &Page) -> Option<String> {
+    let lines = page.lines;
+    match page.start {
+        Position { line: 1, column: 1 } => None,
+        Position { line, column: 1 } if page.overflowed => Some(format!(
+            "Lines {line}-{lines} of {lines}; no more fit. For earlier ones, call read_file with offset and limit."
+        )),
+        Position { line, column: 1 } => Some(format!("Lines {line}-{lines} of {lines}.")),
+        Position { line, column } => Some(format!(
+            "Only the last line fits, from its character {column} on. For its start, call read_file with offset {line}."
+        )),
+    }
+}
+
+fn paging_note(path: &str, page: &Page) -> Option<String> {
     let lines = page.lines;
     match page.next {
         Some(Position { line, column: 1 }) => Some(format!(
             "Lines {}-{} of {lines}. For more, call read_file with offset {line}.",
-            from.line,
+            page.start.line,
             line - 1
         )),
         Some(Position { line, column }) => Some(format!(

@@ -41,7 +41,7 @@ async fn run(call: Call, args: Args) -> Result<Outcome<ProcessOutput>> {
     };
     let timeout = timeout(args.timeout_ms, default_ms, limits);
     let read = process.read(until, timeout, call.cancel()).await?;
-    Ok(word_output(&args.id, read))
+    Ok(word_output(&args.id, read, call.budget))
 }
 
 fn compile(until: &str) -> Result<Until> {

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Call, Handler, Outcome, Tool, wording};
+use super::{Call, Handler, LongText, Outcome, Section, Tool, printed, wording};
 use crate::args::{Arg, arguments};
 use crate::error::Result;
 use crate::operations::code::LANGUAGE;
@@ -32,30 +32,46 @@ async fn run(call: Call, args: Args) -> Result<Outcome<CodeResult>> {
         code: &args.code,
         input: &args.input.unwrap_or_default(),
         timeout: Duration::from_millis(limits.code_timeout_ms as u64),
+        saved_outputs: call.context().saved_outputs.as_ref(),
     };
     let runtimes = &call.context().runtimes;
     let listener = call.request.listener();
     let ran = snippet
         .run(runtimes, call.setup()?, limits, call.cancel(), listener)
         .await?;
-    Ok(word(ran, snippet.timeout, limits.code_output_chars))
+    Ok(word(&call, ran, snippet.timeout))
 }
 
-fn word(ran: CodeResult, timeout: Duration, max_chars: usize) -> Outcome<CodeResult> {
-    let mut text = wording::streams(&ran.stdout, &ran.stderr);
+fn word(call: &Call, mut ran: CodeResult, timeout: Duration) -> Outcome<CodeResult> {
+    let mut spool = ran.spool.take();
+    let mut sections = printed::streams(&ran.stdout, &ran.stderr);
     if let Some(result) = &ran.result {
-        if !text.is_empty() && !text.ends_with('\n') {
-            text.push('\n');
-        }
-        text += "Result: ";
-        text += &wording::clipped(result.get(), max_chars);
-    } else if text.is_empty() {
-        text += "(no output, and no value returned)";
+        let text = match &mut spool {
+            Some(spool) => {
+                spool.end_line();
+                spool.push(result.get());
+                result.get().into()
+            }
+            None => wording::clipped(result.get(), call.limits().code_output_chars).into(),
+        };
+        sections.push(Section {
+            heading: "Result: ",
+            text,
+        });
+    } else if ran.stdout.is_empty() && ran.stderr.is_empty() {
+        sections.push(printed::plain("(no output, and no value returned)"));
     }
     let status = match ran.exit_code {
         _ if ran.timed_out => Some(wording::timed_out(timeout)),
         Some(0) => None,
         code => Some(wording::exit(code, None)),
     };
-    Outcome::new(text, ran).with_notes(status)
+    let long_text = LongText {
+        sections,
+        has_gap: ran.was_cut,
+        notes: status.into_iter().collect(),
+    };
+    let shown = long_text.show(call.budget, spool);
+    ran.output_path = shown.path;
+    Outcome::new(shown.text, ran)
 }

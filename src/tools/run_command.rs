@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::commands::{self, COMMAND, CWD, Command};
 use super::handler::Values;
-use super::{Call, Handler, Outcome, Session, Tool, wording};
+use super::{Call, Handler, LongText, Outcome, Session, Tool, printed, wording};
 use crate::args::{Arg, arguments};
 use crate::error::Result;
 use crate::process::{Collect, Ending, Finished};
@@ -43,7 +43,11 @@ struct CommandResult {
     /// Such as `'SIGTERM'`.
     signal: Option<&'static str>,
     timed_out: bool,
+    /// Some output is missing from `stdout`, `stderr` or the result's text.
     truncated: bool,
+    /// The file that has all of the output, when that did not fit `limits.resultChars`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output_path: Option<String>,
 }
 
 fn details(session: &dyn Session) -> String {
@@ -79,41 +83,68 @@ async fn run(
     call: Call,
     (command, timeout): (Command, Duration),
 ) -> Result<Outcome<CommandResult>> {
+    let context = call.context();
     let limits = call.limits();
     let collect = Collect {
         listener: call.request.listener(),
+        merges_streams: context.merges_streams,
+        saved_outputs: context.saved_outputs.as_ref(),
         ..Collect::new(timeout, [limits.stdout_bytes, limits.stderr_bytes])
     };
     let running = command.start(&call, false)?;
-    let finished = call
-        .context()
+    let finished = context
         .runner
         .finish(running, &collect, call.cancel())
         .await?;
-    Ok(word(finished, timeout).with_notes(command.note()))
+    Ok(word(&call, &command, finished, timeout))
 }
 
-fn word(finished: Finished, timeout: Duration) -> Outcome<CommandResult> {
+fn word(
+    call: &Call,
+    command: &Command,
+    mut finished: Finished,
+    timeout: Duration,
+) -> Outcome<CommandResult> {
+    let spool = finished.merged.spool.take();
+    let is_data_cut = finished.stdout_was_cut || finished.stderr_was_cut;
+    let (sections, has_gap) = if finished.stdout.is_empty() && finished.stderr.is_empty() {
+        (vec![printed::plain("(no output)")], false)
+    } else if call.context().merges_streams {
+        let merged = &finished.merged;
+        (vec![printed::plain(&merged.text)], merged.was_cut)
+    } else {
+        let streams = printed::streams(&finished.stdout, &finished.stderr);
+        (streams, is_data_cut)
+    };
+    let mut notes = notes(&finished, timeout, has_gap && spool.is_none());
+    notes.extend(command.note().map(String::from));
+    let long_text = LongText {
+        sections,
+        has_gap,
+        notes,
+    };
+    let shown = long_text.show(call.budget, spool);
+
     let result = CommandResult {
         stdout: finished.stdout,
         stderr: finished.stderr,
         exit_code: finished.exit.code,
         signal: finished.exit.signal,
         timed_out: finished.ending == Ending::TimedOut,
-        truncated: finished.stdout_was_cut || finished.stderr_was_cut,
+        truncated: shown.is_cut || is_data_cut,
+        output_path: shown.path,
     };
-    let mut text = wording::streams(&result.stdout, &result.stderr);
-    if text.is_empty() {
-        text += "(no output)";
-    }
+    Outcome::new(shown.text, result)
+}
 
+fn notes(finished: &Finished, timeout: Duration, is_middle_lost: bool) -> Vec<String> {
     let mut notes = Vec::new();
-    if result.timed_out {
+    if finished.ending == Ending::TimedOut {
         notes.push(wording::timed_out(timeout) + " Raise timeout_ms, or use start_process.");
-    } else if result.exit_code != Some(0) {
-        notes.push(wording::exit(result.exit_code, result.signal));
+    } else if finished.exit.code != Some(0) {
+        notes.push(wording::exit(finished.exit.code, finished.exit.signal));
     }
-    if result.truncated {
+    if is_middle_lost {
         notes.push(
             "The middle of the output was cut. To see it, redirect it to a file and read that."
                 .into(),
@@ -122,5 +153,5 @@ fn word(finished: Finished, timeout: Duration) -> Outcome<CommandResult> {
     if finished.overwrote {
         notes.push("Text before a carriage return was dropped as a redraw. To see it, pipe through cat -v.".into());
     }
-    Outcome::new(text, result).with_notes(notes)
+    notes
 }

@@ -37,8 +37,12 @@ fn prepare(call: &Call, args: Args, shown: &mut Values) -> Result<(Args, Command
 }
 
 async fn run(call: Call, (args, command): (Args, Command)) -> Result<Outcome<StartProcessResult>> {
-    let processes = &call.context().processes;
-    let id = processes.start(&args.command, call.limits(), || command.start(&call, true))?;
+    let context = call.context();
+    let saved_outputs = context.saved_outputs.as_ref();
+    let spawn = || command.start(&call, true);
+    let id = context
+        .processes
+        .start(&args.command, call.limits(), saved_outputs, spawn)?;
     let text = format!(
         "Started process {id}. Call read_process for its output; set until to wait for a line."
     );

@@ -26,5 +26,5 @@ async fn run(call: Call, args: Args) -> Result<Outcome<ProcessOutput>> {
     let process = call.context().processes.get(&args.id)?;
     call.cancel().race(process.stop()).await?;
     let read = process.read(None, Duration::ZERO, call.cancel()).await?;
-    Ok(word_output(&args.id, read))
+    Ok(word_output(&args.id, read, call.budget))
 }

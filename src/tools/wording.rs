@@ -23,20 +23,6 @@ pub fn exit(code: Option<i64>, signal: Option<&str>) -> String {
     }
 }
 
-/// What a process printed, with stderr under a heading.
-pub fn streams(stdout: &str, stderr: &str) -> String {
-    let gap = if stdout.is_empty() || stdout.ends_with('\n') {
-        ""
-    } else {
-        "\n"
-    };
-    if stderr.is_empty() {
-        stdout.to_owned()
-    } else {
-        format!("{stdout}{gap}[stderr]\n{stderr}")
-    }
-}
-
 /// A JSON value for a model to read, cut at `max_bytes`.
 pub fn clipped(json: &str, max_bytes: usize) -> String {
     let kept = &json[..json.floor_char_boundary(max_bytes)];

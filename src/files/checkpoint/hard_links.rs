@@ -1,4 +1,4 @@
-//! Finds the names that a hard-linked file has inside the root.
+//! Finds the names that a hard-linked file has wherever files may be changed.
 //!
 //! Writing such a file changes it under all of them, so a checkpoint must track them all. If it tracked only the name
 //! that was written, and that name were then deleted, nothing would lead back to the others.
@@ -86,7 +86,11 @@ fn search(
     if missing == 0 {
         return Ok(found);
     }
-    for entry in Walk::new(root, &root.top(), Skip::NOTHING, Depth::ANY, cancel)? {
+    let mut walks = Vec::new();
+    for top in root.writable_tops() {
+        walks.extend(Walk::new(root, &top, Skip::NOTHING, Depth::ANY, cancel).unless_refused()?);
+    }
+    for entry in walks.into_iter().flatten() {
         let is_included = entry.require_included().unless_refused()?.is_some();
         if !is_included || entry.kind != Kind::File {
             continue;

@@ -111,7 +111,7 @@ pub(super) fn missing_parents(root: &Root, place: &Place) -> Result<Vec<Place>> 
         if folder.stat()?.is_some() {
             break;
         }
-        if real == root.path() {
+        if root.is_top(real) {
             return Err(Error::missing("The root folder"));
         }
         missing.push(folder);

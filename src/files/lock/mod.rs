@@ -55,13 +55,13 @@ impl Lock {
         Ok(lock)
     }
 
-    /// For a caller that may change anything in `folder`, and takes a [`Claim`] for each change itself.
-    pub async fn on_tree(folder: &Place, cancel: &Cancel) -> Result<Self> {
-        let key = Key {
-            path: folder.real.clone(),
+    /// For a caller that may change anything in `folders`, and takes a [`Claim`] for each change itself.
+    pub async fn on_trees(folders: Vec<Place>, cancel: &Cancel) -> Result<Self> {
+        let key = |folder: Place| Key {
+            path: folder.real,
             shared: None,
         };
-        Self::in_this_process(vec![key], cancel).await
+        Self::in_this_process(folders.into_iter().map(key).collect(), cancel).await
     }
 
     async fn in_this_process(keys: Vec<Key>, cancel: &Cancel) -> Result<Self> {

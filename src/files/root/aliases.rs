@@ -13,13 +13,27 @@ use crate::files::walk::{Depth, Entry, HEAVY_FOLDERS, Skip, Status, Walk};
 use crate::files::{Folder, Identity, Kind, Stat, read, sys};
 
 impl Root {
-    /// What denied links lead to inside the root. Only links in the top folder, and those that a pattern spells out,
-    /// are looked at: finding all would take a walk for every call.
+    /// What denied links lead to, as a walk or a place would show it. Only links in a top folder, and those that a
+    /// pattern spells out, are looked at: finding all would take a walk for every call.
     pub(in crate::files) fn denied_targets(&self) -> Result<Vec<String>> {
+        let mut shown = Vec::new();
         if self.deny.is_empty() {
-            return Ok(Vec::new());
+            return Ok(shown);
         }
-        let listing = Folder::open(&self.real)
+        for tree in self.trees() {
+            for target in self.denied_targets_of(tree)? {
+                shown.push(self.show(&target));
+                // A walk that comes into the root from an extra root around it has absolute paths.
+                if !self.extras.is_empty() {
+                    shown.push(Root::ambient().show(&target));
+                }
+            }
+        }
+        Ok(shown)
+    }
+
+    fn denied_targets_of(&self, tree: &Root) -> Result<Vec<PathBuf>> {
+        let listing = Folder::open(&tree.real)
             .and_then(|top| top.list())
             .at("The root folder");
         let listing = listing.unless_refused()?.unwrap_or_default();
@@ -28,21 +42,21 @@ impl Root {
             .filter(|&(_, kind)| kind == Kind::Link)
             .filter_map(|(name, _)| name.to_str());
         let mut targets = Vec::new();
-        for name in links.chain(self.literal_deny_paths.iter().map(String::as_str)) {
-            let Some(target) = self.follow_inside(&self.real.join(name))? else {
+        for name in links.chain(tree.literal_deny_paths.iter().map(String::as_str)) {
+            let Some(target) = self.follow_inside(&tree.real.join(name))? else {
                 continue;
             };
             let metadata = target.metadata().at(name).unless_refused()?;
-            if self.denies(name, metadata.is_some_and(|metadata| metadata.is_dir())) {
-                targets.push(self.show(&target));
+            if tree.denies(name, metadata.is_some_and(|metadata| metadata.is_dir())) {
+                targets.push(target);
             }
         }
         Ok(targets)
     }
 
-    /// The repository's folder, when `.git` is a link to it or a file that names it.
-    pub(super) fn git_target(&self) -> Result<Option<PathBuf>> {
-        let git = self.real.join(".git");
+    /// The repository's folder, when the `.git` of `tree` is a link to it or a file that names it.
+    pub(super) fn git_target(&self, tree: &Root) -> Result<Option<PathBuf>> {
+        let git = tree.real.join(".git");
         let Some(metadata) = git.symlink_metadata().at(".git").unless_refused()? else {
             return Ok(None);
         };
@@ -57,12 +71,12 @@ impl Root {
             .unless_refused()?
             .unwrap_or_default();
         match String::from_utf8_lossy(&text).strip_prefix("gitdir:") {
-            Some(named) => self.follow_inside(&self.real.join(named.trim())),
+            Some(named) => self.follow_inside(&tree.real.join(named.trim())),
             None => Ok(None),
         }
     }
 
-    /// Where `path` leads, if that is below the root.
+    /// Where `path` leads, if that is below a top folder.
     fn follow_inside(&self, path: &Path) -> Result<Option<PathBuf>> {
         let target = match dunce::canonicalize(path) {
             Err(error) if sys::is_link_loop(&error) || error.kind() == ErrorKind::InvalidInput => {
@@ -70,7 +84,7 @@ impl Root {
             }
             result => result.at(&self.show(path)).unless_refused()?,
         };
-        Ok(target.filter(|target| self.contains(target) && *target != self.real))
+        Ok(target.filter(|target| self.contains(target) && !self.is_top(target)))
     }
 }
 
@@ -103,6 +117,14 @@ impl<'a> Aliases<'a> {
     }
 
     fn find(&self) -> Result<HashSet<Identity>> {
+        let mut identities = HashSet::new();
+        for tree in self.root.trees() {
+            identities.extend(Self::find_in(tree)?);
+        }
+        Ok(identities)
+    }
+
+    fn find_in(tree: &Root) -> Result<HashSet<Identity>> {
         let ambient = Root::ambient();
         let never = Cancel::default();
         let skip = Skip {
@@ -110,7 +132,7 @@ impl<'a> Aliases<'a> {
             ignored: false,
         };
         let mut identities = HashSet::new();
-        for entry in Walk::new(self.root, &self.root.top(), skip, Depth::ANY, &never)? {
+        for entry in Walk::new(tree, &tree.top(), skip, Depth::ANY, &never)? {
             if !matches!(entry.status, Status::Denied) {
                 entry.require_included().unless_refused()?;
                 continue;

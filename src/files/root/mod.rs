@@ -1,9 +1,11 @@
 //! Keeps every file operation inside one folder, and away from what the host has denied.
 //!
 //! A [`Root`] turns a caller's path into a [`Place`], or refuses it. [`resolve`] follows the path, [`spelling`] deals
-//! with the different ways to write one name, and [`aliases`] finds the other names of denied files.
+//! with the different ways to write one name, [`aliases`] finds the other names of denied files, and [`extra`] adds
+//! other folders that may be reached.
 
 mod aliases;
+mod extra;
 mod place;
 mod resolve;
 mod spelling;
@@ -11,7 +13,9 @@ mod spelling;
 use std::path::{Path, PathBuf};
 
 pub use aliases::Aliases;
+pub use extra::ExtraRoot;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use parking_lot::RwLock;
 pub use place::Place;
 pub use spelling::{check_path, expand_home, names_folder, normalize};
 
@@ -49,6 +53,9 @@ pub struct Root {
     deny: Gitignore,
     /// The deny patterns that spell out one path below the top folder.
     literal_deny_paths: Vec<String>,
+    extras: Vec<ExtraRoot>,
+    /// It is made when it is first needed.
+    output_folder: RwLock<Option<PathBuf>>,
 }
 
 impl Root {
@@ -83,6 +90,8 @@ impl Root {
             policy,
             deny: rules.build().map_err(invalid_pattern)?,
             literal_deny_paths,
+            extras: Vec::new(),
+            output_folder: RwLock::default(),
         })
     }
 
@@ -99,6 +108,8 @@ impl Root {
             policy,
             deny: Gitignore::empty(),
             literal_deny_paths: Vec::new(),
+            extras: Vec::new(),
+            output_folder: RwLock::default(),
         }
     }
 
@@ -119,11 +130,6 @@ impl Root {
         self.place(self.real.clone(), Some(Kind::Folder))
     }
 
-    /// The top folder of the tree that `place` is in.
-    pub fn top_of(&self, _place: &Place) -> Place {
-        self.top()
-    }
-
     pub(super) fn place(&self, real: PathBuf, kind: Option<Kind>) -> Place {
         Place {
             shown: self.show(&real),
@@ -132,8 +138,8 @@ impl Root {
         }
     }
 
-    /// Relative to the root, with `/`.
-    fn show(&self, real: &Path) -> String {
+    /// Relative to the root if it is inside it, and always with `/`.
+    pub fn show(&self, real: &Path) -> String {
         let relative = real.strip_prefix(&self.real).unwrap_or(real);
         let path = relative.to_string_lossy();
         if path.is_empty() {
@@ -146,12 +152,20 @@ impl Root {
     }
 
     pub(super) fn contains(&self, real: &Path) -> bool {
-        !self.confined || real.starts_with(&self.real)
+        !self.confined || self.tree_of(real).is_some() || self.output_folder_of(real).is_some()
     }
 
     /// Whether a rule denies `path` itself. The caller has checked its parents.
     pub(super) fn denies(&self, path: &str, is_folder: bool) -> bool {
-        !self.deny.is_empty() && path != "." && self.deny.matched(path, is_folder).is_ignore()
+        if self.deny.is_empty() {
+            return false;
+        }
+        let real = Path::new(path);
+        if !real.is_absolute() {
+            return path != "." && self.deny.matched(path, is_folder).is_ignore();
+        }
+        self.tree_of(real)
+            .is_some_and(|tree| tree.denies(&tree.show(real), is_folder))
     }
 
     pub(super) fn has_rules(&self) -> bool {

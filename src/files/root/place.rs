@@ -18,7 +18,7 @@ pub struct Place {
 }
 
 impl Place {
-    /// Relative to the root, with `/`.
+    /// Relative to the root, or absolute outside it, and with `/`.
     pub fn shown(&self) -> &str {
         &self.shown
     }

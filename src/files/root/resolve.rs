@@ -52,14 +52,10 @@ impl Root {
         // Whatever went wrong outside is not reported, so nothing can be learnt about what is there.
         if !self.contains(&resolver.at) {
             // The way to the root is no secret, and a failure there says nothing of where the path leads.
-            if self.real.starts_with(&resolver.at) {
+            if self.trees().any(|tree| tree.real.starts_with(&resolver.at)) {
                 followed.unless_refused()?;
             }
-            let root = self.real.display();
-            return Err(Code::OutsideRoot.error(format!(
-                "{} leads outside the root. Use a path inside {root}.",
-                quote(given)
-            )));
+            return Err(self.outside(given));
         }
         followed?;
 
@@ -68,9 +64,22 @@ impl Root {
             self.check_as_spelt(&path, &place)?;
         }
         self.check_denied_targets(&place)?;
+        self.check_writable(&place, intent)?;
         self.check_git_target(&place, intent)?;
         self.check_hard_links(&place)?;
         Ok(place)
+    }
+
+    fn outside(&self, given: &str) -> Error {
+        let tops: Vec<_> = self
+            .trees()
+            .map(|tree| tree.real.to_string_lossy())
+            .collect();
+        Code::OutsideRoot.error(format!(
+            "{} leads outside the root. Use a path inside {}.",
+            quote(given),
+            tops.join(" or ")
+        ))
     }
 
     /// A deny rule may spell a path through a link, as the caller did in `path`.
@@ -104,13 +113,15 @@ impl Root {
         if !self.policy.protect_git || intent == Intent::Read {
             return Ok(());
         }
-        let Some(git) = self.git_target()? else {
-            return Ok(());
-        };
-        let is_inside = place.real.starts_with(&git);
-        let takes_it_along = intent == Intent::Unlink && git.starts_with(&place.real);
-        if is_inside || takes_it_along {
-            return Err(super::protected(&self.show(&git)));
+        for tree in self.trees() {
+            let Some(git) = self.git_target(tree)? else {
+                continue;
+            };
+            let is_inside = place.real.starts_with(&git);
+            let takes_it_along = intent == Intent::Unlink && git.starts_with(&place.real);
+            if is_inside || takes_it_along {
+                return Err(super::protected(&self.show(&git)));
+            }
         }
         Ok(())
     }
@@ -174,7 +185,8 @@ impl Resolver<'_> {
                     self.root.show(&self.at)
                 )));
             }
-            if self.root.confined && spelling::is_remote(&self.at, &self.root.real) {
+            let is_remote = |tree: &Root| spelling::is_remote(&self.at, &tree.real);
+            if self.root.confined && self.root.trees().all(is_remote) {
                 break;
             }
             if name == ".." {
@@ -235,7 +247,8 @@ impl Resolver<'_> {
             Err(error) => return Err(failed(error)),
         };
         let kind = Kind::from(metadata.file_type());
-        let on_disk = spelling::name_on_disk(&path, kind, self.root.ignores_case);
+        let tree = self.root.tree_of(&path).unwrap_or(self.root);
+        let on_disk = spelling::name_on_disk(&path, kind, tree.ignores_case);
         if let Some(real) = on_disk.map_err(failed)? {
             *name = real;
         }

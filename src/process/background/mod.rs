@@ -7,7 +7,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 pub use process::{Process, ProcessInfo, ProcessOutput, Until};
 
-use super::Running;
+use super::output::Transcript;
+use super::{Running, SavedOutputs};
 use crate::error::{Code, Result};
 use crate::limits::Limits;
 use crate::text::quote;
@@ -29,6 +30,7 @@ impl Processes {
         &self,
         command: &str,
         limits: &Limits,
+        saved_outputs: Option<&Arc<SavedOutputs>>,
         spawn: impl FnOnce() -> Result<Running>,
     ) -> Result<String> {
         let mut started = self.started.lock();
@@ -41,7 +43,8 @@ impl Processes {
         let running = spawn()?;
         *started += 1;
         let id = format!("p{started}");
-        let process = Process::watch(&id, command, running, limits.process_output_bytes);
+        let transcript = Transcript::new(limits.process_output_bytes, saved_outputs);
+        let process = Process::watch(&id, command, running, transcript);
 
         let mut table = self.table.lock();
         if table.len() >= KEPT_PER_RUNNING * limits.processes

@@ -12,10 +12,10 @@ use tokio::sync::mpsc::{self, error::TrySendError};
 
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Origin, Result};
-use crate::process::output::{Capture, Chunk};
+use crate::process::output::{Chunk, Printed, Spool, Transcript};
 use crate::process::running::Sink;
 use crate::process::sys::Input;
-use crate::process::{Exit, Running, Stream};
+use crate::process::{Exit, Running};
 use crate::runtime::{self, Group};
 use crate::text::line_start;
 
@@ -43,7 +43,7 @@ pub struct Process {
 }
 
 struct Unread {
-    text: Capture,
+    text: Transcript,
     /// Tested as output arrives, so that a flood cannot push the awaited line out unseen.
     wait: Option<Arc<Wait>>,
 }
@@ -78,6 +78,11 @@ pub struct ProcessOutput {
     pub matched: Option<bool>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
+    /// The file that has all of this read's output, when that did not fit `limits.resultChars`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_path: Option<String>,
+    #[serde(skip)]
+    pub spool: Option<Spool>,
 }
 
 impl Process {
@@ -85,7 +90,7 @@ impl Process {
         id: &str,
         command: &str,
         mut running: Running,
-        max_unread_bytes: usize,
+        transcript: Transcript,
     ) -> Arc<Self> {
         // Its tasks have a group of their own, because the test of a pattern may be slow.
         let group = Group::new(2);
@@ -100,7 +105,7 @@ impl Process {
             exit: OnceLock::new(),
             is_gone: AtomicBool::new(false),
             unread: Mutex::new(Unread {
-                text: Capture::new(max_unread_bytes),
+                text: transcript,
                 wait: None,
             }),
             changed: Notify::new(),
@@ -109,8 +114,6 @@ impl Process {
         });
         let gatherer = Gatherer {
             process: process.clone(),
-            last_stream: None,
-            is_line_shared: false,
         };
         group.spawn(gatherer.run(running));
         process
@@ -142,7 +145,7 @@ impl Process {
         let turn = runtime::timeout(timeout, self.reader.lock());
         let Some(mut unfinished_line) = cancel.race(turn).await?? else {
             let matched = until.map(|_| false);
-            return Ok(self.output(String::new(), matched, false));
+            return Ok(self.output(Printed::default(), matched));
         };
 
         let mut matched = None;
@@ -156,12 +159,11 @@ impl Process {
         cancel.check()?;
 
         let mut unread = self.unread.lock();
-        let truncated = unread.text.is_truncated();
-        let text = unread.text.take();
-        unfinished_line.push_str(&text);
+        let printed = unread.text.take();
+        unfinished_line.push_str(&printed.text);
         let last_line = &unfinished_line[line_start(&unfinished_line, unfinished_line.len())..];
         *unfinished_line = end_of(last_line).into();
-        Ok(self.output(text, matched, truncated))
+        Ok(self.output(printed, matched))
     }
 
     async fn wait_for_match(
@@ -207,15 +209,17 @@ impl Process {
         Ok(())
     }
 
-    fn output(&self, output: String, matched: Option<bool>, truncated: bool) -> ProcessOutput {
+    fn output(&self, printed: Printed, matched: Option<bool>) -> ProcessOutput {
         let exit = self.exit.get();
         ProcessOutput {
-            output,
+            output: printed.text,
             running: exit.is_none(),
             exit_code: exit.and_then(|exit| exit.code),
             signal: exit.and_then(|exit| exit.signal),
             matched,
-            truncated,
+            truncated: printed.was_cut,
+            output_path: None,
+            spool: printed.spool,
         }
     }
 
@@ -272,9 +276,6 @@ async fn feed(mut pipe: Input, mut inputs: mpsc::Receiver<String>) {
 /// Marks the process as gone however its task ends, so that nobody waits for it for ever.
 struct Gatherer {
     process: Arc<Process>,
-    last_stream: Option<Stream>,
-    /// Both streams have written to the unfinished line.
-    is_line_shared: bool,
 }
 
 impl Gatherer {
@@ -305,23 +306,6 @@ impl Gatherer {
             }
         }
     }
-
-    fn append(&mut self, text: &mut Capture, mut chunk: Chunk) {
-        let is_mid_line = text.held().ends_with(|c| c != '\n');
-        let is_other_stream = self.last_stream != Some(chunk.stream);
-        self.is_line_shared = is_mid_line && (self.is_line_shared || is_other_stream);
-        self.last_stream = Some(chunk.stream);
-        // The unfinished line may hold the other stream's prompt, so the new drawing goes below it.
-        if chunk.redraws && self.is_line_shared {
-            self.is_line_shared = false;
-            chunk.redraws = false;
-            text.push("\n");
-        }
-        if chunk.text.contains('\n') {
-            self.is_line_shared = false;
-        }
-        text.add(chunk);
-    }
 }
 
 impl Sink for Gatherer {
@@ -329,7 +313,7 @@ impl Sink for Gatherer {
         let process = self.process.clone();
         let mut unread = process.unread.lock();
         self.test_pattern(&mut unread, chunk);
-        self.append(&mut unread.text, chunk);
+        unread.text.add(chunk);
         // The reader is told only now, so that the output which it takes includes the match.
         unread.wait.take_if(|wait| wait.outcome.get().is_some());
         drop(unread);

@@ -1,11 +1,19 @@
 //! Carries a child's output from its pipes to whoever reads it. A [`Pipeline`] decodes the bytes and, if that is
-//! wanted, cleans the text of terminal sequences. A [`Capture`] keeps as much of the result as fits.
+//! wanted, cleans the text of terminal sequences. A [`Capture`] keeps as much of the result as fits. A
+//! [`Transcript`] does so for both streams together, and its [`Spool`] can put all of it among the [`SavedOutputs`].
 
 mod capture;
 mod clean;
+mod folder;
+mod saved;
+mod spool;
+mod transcript;
 
 pub use capture::{Capture, MARKER};
 use clean::Cleaner;
+pub use saved::SavedOutputs;
+pub use spool::{Saved, Spool};
+pub use transcript::{Printed, Transcript};
 
 use super::Stream;
 use crate::text::Decoder;

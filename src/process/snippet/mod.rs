@@ -4,6 +4,7 @@
 mod runtime;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use runtime::Runtime;
@@ -14,7 +15,10 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::runner::temporary_folder;
-use super::{Collect, Ending, Environment, Finished, Launch, Listener, MARKER, Setup, essentials};
+use super::{
+    Collect, Ending, Environment, Finished, Launch, Listener, MARKER, SavedOutputs, Setup, Spool,
+    essentials,
+};
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Result};
 use crate::files::{Intent, Policy, Root, read};
@@ -36,6 +40,8 @@ pub struct Snippet<'a> {
     pub code: &'a str,
     pub input: &'a Value,
     pub timeout: Duration,
+    /// Where its output may be saved.
+    pub saved_outputs: Option<&'a Arc<SavedOutputs>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -48,6 +54,14 @@ pub struct CodeResult {
     /// What the snippet returned, or `null`.
     pub result: Option<Box<RawValue>>,
     pub timed_out: bool,
+    /// From `run_code`: the file that has all of the output, when that did not fit `limits.resultChars`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_path: Option<String>,
+    #[serde(skip)]
+    pub spool: Option<Spool>,
+    /// A stream has lost its middle.
+    #[serde(skip)]
+    pub was_cut: bool,
 }
 
 impl Snippet<'_> {
@@ -73,6 +87,7 @@ impl Snippet<'_> {
         let max_bytes = MAX_CHAR_BYTES * limits.code_output_chars + MARKER.len();
         let collect = Collect {
             listener,
+            saved_outputs: self.saved_outputs,
             ..Collect::new(self.timeout, [max_bytes; 2])
         };
         let mut running = setup.start(&launch)?;
@@ -83,6 +98,8 @@ impl Snippet<'_> {
     }
 
     fn report(&self, finished: Finished, folder: &Path, limits: &Limits) -> CodeResult {
+        let is_too_long = |text: &String| text.chars().count() > limits.code_output_chars;
+        let was_cut = is_too_long(&finished.stdout) || is_too_long(&finished.stderr);
         let stderr = cut(finished.stderr, limits.code_output_chars);
         let mut stderr = without_folder(stderr, folder);
         if finished.exit.code == Some(1) && self.has_import_statement() {
@@ -107,6 +124,9 @@ impl Snippet<'_> {
             exit_code: finished.exit.code,
             result,
             timed_out: finished.ending == Ending::TimedOut,
+            output_path: None,
+            spool: finished.merged.spool,
+            was_cut,
         }
     }
 

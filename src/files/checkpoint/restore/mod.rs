@@ -66,7 +66,7 @@ impl Checkpoints {
     ) -> Result<Vec<String>> {
         let largest_file = self.read(cancel).await?.largest_kept(id)?;
         let _memory = Reservation::for_estimate(largest_file, cancel).await?;
-        let _lock = Lock::on_tree(&root.top(), cancel).await?;
+        let _lock = Lock::on_trees(root.writable_tops(), cancel).await?;
         let mut journal = self.write(cancel).await?;
 
         let mut access = TemporaryAccess::default();

@@ -194,12 +194,10 @@ impl Selector<'_> {
     }
 }
 
-/// The folders between the root and `path`, outermost first.
+/// The folders between the top folder and `path`, outermost first.
 fn parents_below<'a>(root: &Root, path: &'a Path) -> Vec<&'a Path> {
     let parents = path.ancestors().skip(1);
-    let mut parents: Vec<&Path> = parents
-        .take_while(|parent| *parent != root.path())
-        .collect();
+    let mut parents: Vec<&Path> = parents.take_while(|parent| !root.is_top(parent)).collect();
     parents.reverse();
     parents
 }

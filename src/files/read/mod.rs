@@ -1,29 +1,24 @@
 //! Reads a file: a page of its text in constant memory, or all of its bytes up to a limit.
 
-use std::io::Read;
-use std::ops::Range;
+mod page;
+mod pager;
 
-use memchr::{memchr, memchr_iter, memrchr};
+use std::io::Read;
+
+pub use page::{Page, Position};
+use pager::Pager;
+pub use pager::Part;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{Hash, Place};
 use crate::cancel::Cancel;
 use crate::error::{At, Cause, Code, Error, Result};
 use crate::text::{
-    Charset, Content, Decoder, Encoding, EncodingNotice, Hint, SAMPLE_BYTES, human_size, sniff,
-    utf16_advice,
+    Charset, Content, Decoder, Encoding, Hint, SAMPLE_BYTES, human_size, sniff, utf16_advice,
 };
 
-/// Lines and characters count from 1.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Position {
-    pub line: usize,
-    pub column: usize,
-}
-
 pub struct Request {
-    pub from: Position,
-    pub max_lines: usize,
+    pub part: Part,
     pub max_bytes: usize,
     /// The largest image file that is of use.
     pub image_bytes: usize,
@@ -31,21 +26,6 @@ pub struct Request {
     pub wants_hash: bool,
     /// The caller's `encoding` argument.
     pub encoding: Option<Charset>,
-}
-
-#[derive(Default)]
-pub struct Page {
-    pub content: String,
-    /// Of the whole file.
-    pub lines: usize,
-    /// Where the rest starts, if there is more.
-    pub next: Option<Position>,
-    /// The page ended for its size, before the lines asked for.
-    pub overflowed: bool,
-    /// Where the page lies in the file's text, whose length is `text_len`.
-    pub span: Range<u64>,
-    pub text_len: u64,
-    pub encoding: Option<EncodingNotice>,
 }
 
 pub enum Body {
@@ -82,7 +62,7 @@ pub fn page(place: &Place, request: &Request, cancel: &Cancel) -> Result<(Body, 
 /// Decodes from the block in hand to the end of the file, and keeps the page that was asked for.
 fn read_text(blocks: &mut Blocks<impl Read>, request: &Request) -> Result<Page> {
     let mut decoder = Decoder::new(request.encoding);
-    let mut pager = Pager::new(request);
+    let mut pager = Pager::new(request.part, request.max_bytes);
     let mut text = String::new();
     loop {
         text.clear();
@@ -196,119 +176,4 @@ impl<'a, R: Read> Blocks<'a, R> {
     fn has_more(&self) -> bool {
         self.block.len() == SAMPLE_BYTES
     }
-}
-
-/// Picks one page out of text that streams past.
-struct Pager<'a> {
-    request: &'a Request,
-    page: Page,
-    lines_to_skip: usize,
-    chars_to_skip: usize,
-    lines_to_take: usize,
-    ends_in_newline: bool,
-}
-
-impl<'a> Pager<'a> {
-    fn new(request: &'a Request) -> Self {
-        Self {
-            request,
-            page: Page::default(),
-            lines_to_skip: request.from.line - 1,
-            chars_to_skip: request.from.column - 1,
-            lines_to_take: request.max_lines,
-            ends_in_newline: true,
-        }
-    }
-
-    fn feed(&mut self, text: &str) {
-        if text.is_empty() {
-            return;
-        }
-        self.page.text_len += text.len() as u64;
-        self.page.lines += memchr_iter(b'\n', text.as_bytes()).count();
-        self.ends_in_newline = text.ends_with('\n');
-
-        let first_line = pass_lines(text, &mut self.lines_to_skip);
-        let rest = self.skip_chars(&text[first_line..]);
-        self.page.span.start += (text.len() - rest.len()) as u64;
-        if self.page.content.len() <= self.request.max_bytes {
-            let end = pass_lines(rest, &mut self.lines_to_take);
-            self.page.content.push_str(&rest[..end]);
-        }
-    }
-
-    /// What is left of `text` from the requested column on. Skipping stops at the end of the line.
-    fn skip_chars<'t>(&mut self, text: &'t str) -> &'t str {
-        if self.chars_to_skip == 0 {
-            return text;
-        }
-        let line_len = memchr(b'\n', text.as_bytes()).unwrap_or(text.len());
-        let line = &text[..line_len];
-        let skipped = match line.char_indices().nth(self.chars_to_skip) {
-            Some((at, _)) => at,
-            None => line_len,
-        };
-        if skipped < text.len() {
-            self.chars_to_skip = 0;
-        } else {
-            self.chars_to_skip -= line.chars().count();
-        }
-        &text[skipped..]
-    }
-
-    fn finish(self) -> Page {
-        let mut page = self.page;
-        page.lines += usize::from(!self.ends_in_newline);
-        page.overflowed = page.content.len() > self.request.max_bytes;
-        if page.overflowed {
-            let end = cut_point(&page.content, self.request.max_bytes);
-            page.content.truncate(end);
-        }
-        page.span.end = page.span.start + page.content.len() as u64;
-        if page.span.end < page.text_len {
-            page.next = Some(position_after(self.request.from, &page.content));
-        }
-        page
-    }
-}
-
-/// Where to cut `content`, which is longer than `max_bytes`: after a whole line if one fits, else within the first.
-fn cut_point(content: &str, max_bytes: usize) -> usize {
-    if let Some(newline) = memrchr(b'\n', &content.as_bytes()[..max_bytes]) {
-        return newline + 1;
-    }
-    // A page holds at least one character, so that paging always ends.
-    let first_char_len = content.ceil_char_boundary(1);
-    content.floor_char_boundary(max_bytes).max(first_char_len)
-}
-
-/// Where the text goes on after a page that starts at `start`. A page with a whole line in it ends with one.
-fn position_after(start: Position, content: &str) -> Position {
-    let lines = memchr_iter(b'\n', content.as_bytes()).count();
-    if lines == 0 {
-        return Position {
-            line: start.line,
-            column: start.column + content.chars().count(),
-        };
-    }
-    Position {
-        line: start.line + lines,
-        column: 1,
-    }
-}
-
-/// The offset after up to `remaining` whole lines of `text`, which are counted off.
-fn pass_lines(text: &str, remaining: &mut usize) -> usize {
-    if *remaining == 0 {
-        return 0;
-    }
-    // Counting is much faster than visiting each newline.
-    let present = memchr_iter(b'\n', text.as_bytes()).count();
-    if present < *remaining {
-        *remaining -= present;
-        return text.len();
-    }
-    let last_newline = memchr_iter(b'\n', text.as_bytes()).nth(*remaining - 1);
-    *remaining = 0;
-    last_newline.map_or(text.len(), |at| at + 1)
 }

@@ -1,0 +1,39 @@
+//! Presets: other defaults for a toolkit's options. None of them grants any access.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::files::GuardMode;
+use crate::limits::Limits;
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    Coding,
+}
+
+/// What an option is when the host leaves it out.
+#[derive(Default)]
+pub struct Defaults {
+    pub limits: Limits,
+    pub read_guard: GuardMode,
+    pub line_numbers: bool,
+    pub merge_streams: bool,
+}
+
+impl Defaults {
+    pub fn of(preset: Option<Preset>) -> Self {
+        match preset {
+            None => Self::default(),
+            Some(Preset::Coding) => Self {
+                limits: Limits {
+                    result_chars: 30_000,
+                    ..Limits::default()
+                },
+                read_guard: GuardMode::Changed,
+                line_numbers: true,
+                merge_streams: true,
+            },
+        }
+    }
+}
