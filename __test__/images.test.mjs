@@ -5,6 +5,7 @@ import { createCipheriv } from 'node:crypto'
 import { test } from 'node:test'
 import { deflateSync } from 'node:zlib'
 import sharp from 'sharp'
+import { ToolError } from '../index.js'
 import { bytes, inHost, kit, linuxOnly, random, tree } from './helpers.mjs'
 import { blackPng, pngChunk, SMALL_PNG } from './images-fixtures.mjs'
 
@@ -405,6 +406,41 @@ test('one result holds at most 20 images, of four times imageBytes together', as
   assert.equal(images.length, 20)
   assert.ok(Buffer.concat(images.map(({ data }) => Buffer.from(data, 'base64'))).length <= 160_000)
   assert.match(text, /\[3 more images left out\. A result holds at most 20\.]$/)
+})
+
+test("resultChars bounds all that a host's code puts into a text, and keeps the notes on images", async (t) => {
+  const long = 'line\n'.repeat(10_000)
+  const fail = () => assert.fail(long)
+  const refusing = {
+    version: 1,
+    validate: () => ({ issues: [{ message: long }] }),
+    jsonSchema: { input: () => ({ type: 'object' }) },
+  }
+  const call = async (tool, options) => {
+    const custom = {
+      name: 'shoot',
+      description: 'Shoot.',
+      input_schema: { type: 'object' },
+      effect: 'exec',
+      run: () => '',
+      ...tool,
+    }
+    const { toolkit } = kit(t, {}, { ...options, exec: true, customTools: [custom], limits: { resultChars: 2000 } })
+    const result = await toolkit.call('shoot', {})
+    assert.ok(result.text.length <= 2000 && result.text.includes('line\nline'), result.text.slice(0, 300))
+    assert.equal(result.error?.message ?? result.text, result.text)
+    return result
+  }
+  await call({ run: fail })
+  await call({ run: () => Promise.reject(new ToolError('NOT_FOUND', long)) })
+  await call({ input_schema: { '~standard': refusing } })
+  for (const hook of ['approve', 'beforeCall']) {
+    await call({}, { [hook]: () => long })
+    await call({}, { [hook]: fail })
+  }
+  const images = [blackPng(3000, 30), bytes('no')].map((data) => ({ mediaType: 'image/png', data }))
+  const { text } = await call({ run: () => ({ text: long, images }) })
+  assert.match(text, /\[Image 1 is shown .* to 2000x20\.]\n\[Cannot show image 2: .*]/)
 })
 
 test("run's step gets the checked image beside the text, and an error for a damaged one", async (t) => {

@@ -1,4 +1,4 @@
-import type { Tool } from 'ai'
+import type { LanguageModelMiddleware, Tool } from 'ai'
 import type { Toolkit, ToolResult } from '../index.js'
 import type { AdapterOptions } from './types.mjs'
 
@@ -7,3 +7,6 @@ export function tools(
   toolkit: Toolkit,
   options?: AdapterOptions,
 ): Record<string, Tool<Record<string, unknown>, ToolResult>>
+
+/** For `wrapLanguageModel`. It sends tools' images in a user message, since OpenAI's chat API takes none from a tool. */
+export const imageMiddleware: LanguageModelMiddleware

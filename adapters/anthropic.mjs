@@ -1,4 +1,5 @@
-import { bind, imagesOf } from './shared.mjs'
+import { imagesOf, textParts } from './images.mjs'
+import { bind } from './shared.mjs'
 
 /** @import { BetaBase64ImageSource, BetaImageBlockParam } from '@anthropic-ai/sdk/resources/beta' */
 
@@ -19,7 +20,7 @@ export function tools(toolkit, options) {
         type: 'image',
         source: { type: 'base64', media_type: /** @type {BetaBase64ImageSource['media_type']} */ (mediaType), data },
       }))
-      return images.length > 0 ? [{ type: 'text', text: result.text }, ...images] : result.text
+      return images.length > 0 ? [...textParts(result.text), ...images] : result.text
     },
   }))
 }

@@ -1,6 +1,9 @@
 import { createTool } from '@mastra/core/tools'
-import { bind, modelOutput, openSchema } from './shared.mjs'
+import { mayBeChatCall, WITHHELD_NOTE } from './images.mjs'
+import { isFromResponsesApi, modelOutput, moveImages, withhold } from './model-output.mjs'
+import { bind, openSchema } from './shared.mjs'
 
+/** @import { ToolExecutionContext } from '@mastra/core/tools' */
 /** @import { ToolResult } from '../index.js' */
 
 /** @type {typeof import('./mastra.d.mts').tools} */
@@ -12,9 +15,30 @@ export function tools(toolkit, options) {
       id: name,
       description,
       inputSchema: openSchema(input_schema),
-      execute: (args, context) => call(args, context?.agent?.toolCallId, context?.abortSignal),
+      async execute(args, context) {
+        const result = await call(args, context?.agent?.toolCallId, context?.abortSignal)
+        return takesImages(context?.agent) ? result : withhold(result, WITHHELD_NOTE)
+      },
       toModelOutput: (output) => modelOutput(/** @type {ToolResult} */ (output)),
     })
   }
   return set
+}
+
+/** @type {typeof import('./mastra.d.mts').imageProcessor} */
+export const imageProcessor = {
+  id: 'toolcrib-images',
+  processLLMRequest: ({ prompt }) => ({ prompt: moveImages(prompt, false) }),
+}
+
+/**
+ * Whether the API that made this call takes an image from a tool.
+ * @param {ToolExecutionContext['agent']} agent
+ */
+function takesImages(agent) {
+  const content = agent?.getMessages?.().findLast(({ role }) => role === 'assistant')?.content
+  const lastCall = content?.parts.findLast((part) => part.type === 'tool-invocation')
+  if (isFromResponsesApi(lastCall?.providerMetadata)) return true
+  const provider = String(content?.metadata?.provider)
+  return !provider.endsWith('.chat') && !mayBeChatCall(agent?.toolCallId)
 }

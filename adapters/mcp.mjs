@@ -4,7 +4,8 @@ import { once } from 'node:events'
 import { createRequire } from 'node:module'
 import { McpServer } from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
-import { bind, imagesOf, openSchema } from './shared.mjs'
+import { imagesOf } from './images.mjs'
+import { bind, openSchema } from './shared.mjs'
 
 /** @import { ToolDefinition, Toolkit } from '../index.js' */
 

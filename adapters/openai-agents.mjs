@@ -1,5 +1,6 @@
 import { tool } from '@openai/agents'
-import { bind, imagesOf, markedText } from './shared.mjs'
+import { imagesOf, mayBeChatCall, textParts, withNote } from './images.mjs'
+import { bind, markedText } from './shared.mjs'
 
 /** @type {typeof import('./openai-agents.d.mts').tools} */
 export function tools(toolkit, options) {
@@ -14,13 +15,25 @@ export function tools(toolkit, options) {
       /**
        * @param {unknown} args
        * @param {unknown} _context
-       * @param {{ toolCall?: { callId: string }, signal?: AbortSignal }} [details]
+       * @param {{ toolCall?: { id?: string, callId: string }, signal?: AbortSignal }} [details]
        */
       async execute(args, _context, details) {
         const result = await call(args, details?.toolCall?.callId, details?.signal)
         const images = imagesOf(result).map((image) => ({ type: 'image', image }))
-        return images.length > 0 ? [{ type: 'text', text: result.text }, ...images] : markedText(result)
+        if (images.length === 0) return markedText(result)
+        // For the chat API, the SDK drops an image without a word, or ends the run if it validates strictly.
+        if (isFromChatApi(details?.toolCall)) return withNote(result.text)
+        return [...textParts(result.text), ...images]
       },
     }),
   )
+}
+
+/**
+ * `id` is that of an item for the Responses API, and of the whole completion for the chat API.
+ * @param {{ id?: string, callId?: string }} [toolCall]
+ */
+function isFromChatApi({ id, callId } = {}) {
+  if (id?.startsWith('fc_')) return false
+  return mayBeChatCall(id) || mayBeChatCall(callId)
 }

@@ -45,23 +45,3 @@ export function bind(toolkit, options, dialect) {
  * @param {ToolResult} result
  */
 export const markedText = (result) => (result.ok ? result.text : `Error (${result.error.code}): ${result.text}`)
-
-/** @param {ToolResult} result */
-export const imagesOf = (result) => (result.ok && result.images) || []
-
-/**
- * A result as the AI SDK, and Mastra on top of it, hand it to a model.
- * @param {ToolResult} result
- * @param {boolean} [asFiles] give images in the form of the AI SDK 7
- */
-export function modelOutput(result, asFiles) {
-  if (!result.ok) return /** @type {const} */ ({ type: 'error-text', value: result.text })
-  if (!result.images) return /** @type {const} */ ({ type: 'text', value: result.text })
-  const images = result.images.map(({ mediaType, data }) =>
-    asFiles
-      ? /** @type {const} */ ({ type: 'file', mediaType, data: { type: 'data', data } })
-      : /** @type {const} */ ({ type: 'image-data', mediaType, data }),
-  )
-  const text = /** @type {const} */ ({ type: 'text', text: result.text })
-  return { type: /** @type {const} */ ('content'), value: [text, ...images] }
-}

@@ -6,6 +6,7 @@ import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { createSkill } from 'toolcrib'
 import { eventually, isAlive, top, tree } from '../../__test__/helpers.mjs'
+import { blackPng, SMALL_PNG } from '../../__test__/images-fixtures.mjs'
 import { testAdapter } from './job.mjs'
 
 async function connect(t, server) {
@@ -68,6 +69,18 @@ test('calls that arrive together run in the order in which they were sent', asyn
     client.callTool({ name: 'read_file', arguments: { path: 'late.txt' } }),
   ])
   assert.equal(read.content[0].text, 'made\n')
+})
+
+test('an image is a part of its own, scaled down, and a damaged one is an error', async (t) => {
+  const root = tree(t, { tall: blackPng(1280, 9000), cut: SMALL_PNG.subarray(0, 50) })
+  const client = await connect(t, { command: process.execPath, args: [join(top, 'js/cli.js'), 'mcp', '--root', root] })
+  const read = (path) => client.callTool({ name: 'read_file', arguments: { path } })
+  const [{ text }, image, ...others] = (await read('tall')).content
+  assert.match(text, /^tall is an image .*\n\[.*to 284x2000.*]$/)
+  const png = Buffer.from(image.data, 'base64')
+  assert.deepEqual([image.type, image.mimeType, png.readUInt32BE(20), others], ['image', 'image/png', 2000, []])
+  const cut = await read('cut')
+  assert.deepEqual([cut.isError, cut.content.map((part) => part.type)], [true, ['text']])
 })
 
 test('the example runs', (t) => {

@@ -4,11 +4,12 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import Ajv from 'ajv/dist/2020.js'
 import { bytes, kit, tree, unixOnly } from '../../__test__/helpers.mjs'
+import { SMALL_PNG } from '../../__test__/images-fixtures.mjs'
 
 const FILES = {
   'a.txt': 'one\ntwo\nthree\n',
   'old.txt': bytes('caf\xe9 cr\xe8me\n'),
-  'logo.png': bytes('\x89PNG\r\n\x1a\n\0\0\0\rIHDR'),
+  'logo.png': SMALL_PNG,
   'table.csv': 'a,b\n1,2\n',
   'value.json': '{"a":[1,null]}',
   'page.html': '<title>T</title><p>Text',
