@@ -20,7 +20,7 @@ test('the cut is made after ordering, and only when something is left out', asyn
   const { ok, root } = globber(t, ['a', 'b', 'c'])
   assert.deepEqual((await ok('glob', { pattern: '*', limit: 3 })).data, { pattern: '*', matches: ['a', 'b', 'c'] })
   const cut = await ok('glob', { pattern: '*', limit: 2 })
-  assert.deepEqual(cut.data, { pattern: '*', matches: ['a', 'b'], truncated: true })
+  assert.deepEqual(cut.data, { pattern: '*', matches: ['a', 'b'], truncated: true, total: 3, nextOffset: 2 })
   assert.match(cut.text, /Cut at 2/)
   for (const [name, time] of Object.entries({ a: 2, b: 1, c: 3 })) fs.utimesSync(join(root, name), time, time)
   assert.deepEqual((await ok('glob', { pattern: '*', sort: 'modified', limit: 2 })).data.matches, ['c', 'a'])
@@ -72,7 +72,7 @@ test('a skipped folder is searched when it is named, and an empty result mention
   assert.deepEqual(await glob('**/*.js', { include_ignored: true }), ['node_modules/p/lib/dist/b.js', 'out/a.js'])
 })
 
-test('ignore files inside the root count, and none above it', async (t) => {
+test('ignore files inside the root count, and with no repository none above it', async (t) => {
   const outer = tree(t, {
     '.gitignore': '*',
     'ws/.gitignore': '\ufeff*.log\r\n',

@@ -42,7 +42,7 @@ test('text is found in any encoding, and binary files are skipped', async (t) =>
   const sjis = bytes('\x93\xfa\x96\x7b\x8c\xea\x82\xcc\x95\x5c\x8e\xa6')
   const files = {
     be: utf16('café').swap16(),
-    bin: 'café\0',
+    bin: 'café\0\x01\x02',
     bom: '\ufeffcafé',
     latin: bytes('caf\xe9'),
     le: utf16('café'),
@@ -73,6 +73,29 @@ test('context comes with each match, and is merged in the text', async (t) => {
   assert.deepEqual(data.matches[1], { path: 'a', line: 3, text: 'x3', before: ['x2'], after: ['4'] })
 })
 
+test('-A and -B give context on one side, and outrank context', async (t) => {
+  const { ok, grep } = searcher(t, { a: '1\n2\nx\n4\n5\n6\nx' })
+  assert.equal(await grep('x', { '-A': 1 }), 'a:3:x\na-4-4\n--\na:7:x')
+  assert.equal(await grep('x', { '-B': 1 }), 'a-2-2\na:3:x\n--\na-6-6\na:7:x')
+  const { data } = await ok('grep', { pattern: 'x', context: 2, after: 0 })
+  assert.deepEqual(data.matches[0], { path: 'a', line: 3, text: 'x', before: ['1', '2'], after: [] })
+  assert.match(await grep('x', { '-A': 99 }), /Context is cut to 50/)
+})
+
+test('type and exclude narrow the files, together with glob', async (t) => {
+  const names = ['a.py', 'a.test.ts', 'a.ts', 'src/b.tsx', 'src/gen/c.ts', 'src/lib.rs', 'test/d.ts']
+  const { ok, grep, fails } = searcher(t, Object.fromEntries(names.map((name) => [name, 'x'])))
+  const files = async (more) => (await ok('grep', { pattern: 'x', output: 'files', ...more })).text.split('\n')
+  assert.deepEqual(await files({ type: 'ts', exclude: ['*.test.ts', 'test'] }), ['a.ts', 'src/b.tsx', 'src/gen/c.ts'])
+  assert.deepEqual(await files({ type: 'TypeScript', glob: 'src/**', exclude: 'src/gen/**' }), ['src/b.tsx'])
+  for (const exclude of ['gen/', 'src/gen', '!**/gen/**', '*.{ts,js}']) {
+    assert.deepEqual(await files({ path: 'src', exclude }), ['src/b.tsx', 'src/lib.rs'], exclude)
+  }
+  for (const type of ['rust', 'rs', '.rs']) assert.deepEqual(await files({ type }), ['src/lib.rs'])
+  assert.equal(await grep('x', { type: 'go' }), 'No matches: no file fits type, so nothing was searched.')
+  await fails('grep', { pattern: 'x', type: 'pythn' }, 'INVALID_ARGUMENT', /Did you mean python/)
+})
+
 test('a match spans lines only with multiline', async (t) => {
   const { ok, fails } = searcher(t, { a: '0\nstart\r\nend\r\nstart\nend\n' })
   await fails('grep', { pattern: 'start\\nend' }, 'INVALID_ARGUMENT', /multiline/)
@@ -101,11 +124,12 @@ test('files and counts, offset and limit', async (t) => {
 test('a glob filter without a slash matches names at any depth', async (t) => {
   const { grep } = searcher(t, { 'a.ts': 'x', 'dist/e.ts': 'x', 'src/b.ts': 'x', 'src/d/c.ts': 'x', 'src/f.js': 'x' })
   const files = (more) => grep('x', { output: 'files', ...more })
-  assert.equal(await files({ glob: '*.ts' }), 'a.ts\nsrc/b.ts\nsrc/d/c.ts')
+  const skipped = '\n[Skipped: dist/. Set include_ignored to include them.]'
+  assert.equal(await files({ glob: '*.ts' }), `a.ts\nsrc/b.ts\nsrc/d/c.ts${skipped}`)
   assert.equal(await files({ glob: 'src/*.{ts,js}' }), 'src/b.ts\nsrc/f.js')
   assert.equal(await files({ glob: 'd/*.ts', path: 'src' }), 'src/d/c.ts')
   assert.equal(await files({ glob: 'src/d/*', path: 'src' }), 'src/d/c.ts')
-  assert.equal(await files({ glob: '!*.ts' }), 'src/f.js')
+  assert.equal(await files({ glob: '!*.ts' }), `src/f.js${skipped}`)
   assert.equal(await files({ glob: 'dist/**' }), 'dist/e.ts')
   assert.equal(await files({ path: 'dist/e.ts' }), 'dist/e.ts')
   assert.match(await files({ glob: 'e.ts' }), /No matches.*dist\//s)

@@ -54,7 +54,7 @@ test('links that stay inside work, and those that lead outside or nowhere do not
   }
   assert.deepEqual(fs.readdirSync(outer), ['ws', 'ws2'])
   assert.deepEqual((await ok('glob', { pattern: '**' })).data.matches, ['d/a', 'rel'])
-  assert.equal((await ok('grep', { pattern: 'SECRET|B' })).text, 'd/a:1:B')
+  assert.equal((await ok('grep', { pattern: 'SECRET|B' })).text, 'd/a:1:B\n[Links not followed: abs/, out/.]')
 })
 
 test('~ is the home folder, never a new folder of that name', unixOnly, async (t) => {

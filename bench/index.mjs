@@ -1,8 +1,10 @@
 // Search with the index, on the Linux tree. It redraws docs/performance.svg, and rewrites 5,000 files as they are.
+// At the end it makes the tree a git repository for a while, unless it is one already.
 
 import assert from 'node:assert/strict'
-import { readFileSync, statSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { execFileSync } from 'node:child_process'
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs'
+import { join, relative } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Toolkit } from '../index.js'
 import { chart } from './chart.mjs'
@@ -38,6 +40,21 @@ const lifeOf = (folder) =>
     const built = rss() - before
     await toolkit.close()
     return [...times, built, rss() - before]`)
+
+/** Makes the tree a repository that tracks every file, as the kernel's own does, until the process ends. */
+function trackEverything() {
+  const gitFolder = join(root, '.git')
+  if (existsSync(gitFolder)) return
+  const entries = readdirSync(root, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory())
+  process.once('exit', () => rmSync(gitFolder, { recursive: true, force: true }))
+  process.once('SIGINT', () => process.exit(130))
+  execFileSync('git', ['init', '--quiet', '--object-format=sha1'], { cwd: root })
+  // A search needs only the names, so no content is stored.
+  const lines = entries.map(
+    (entry) => `100644 ${'1'.repeat(40)}\t${relative(root, join(entry.parentPath, entry.name))}\n`,
+  )
+  execFileSync('git', ['update-index', '--index-info'], { cwd: root, input: lines.sort().join('') })
+}
 
 // Whatever ran before may have pushed the tree out of the page cache.
 await ripgrep(root, { pattern: 'kvm_vcpu_halt' })
@@ -140,3 +157,26 @@ for (const path of files.filter((_, index) => index % 15 === 0).slice(0, 5000))
 figure('grep right after 5,000 files are rewritten', await time(() => ourGrep(indexed, rare)), 'ms')
 await sleep(2000)
 figure('    two seconds later', await time(() => ourGrep(indexed, rare)), 'ms')
+
+trackEverything()
+await Promise.all([indexed, sweeping, small].map((toolkit) => toolkit.close()))
+const [firstInGit, , builtInGit, closedInGit] = lifeOf(root)
+figure('As a git repository: first search', firstInGit, 'ms')
+figure('    resident memory with the index', builtInGit, 'MB', 110)
+figure('    after close()', closedInGit, 'MB')
+const tracking = new Toolkit({ root })
+await tracking.warm()
+const inHeavyFolder = await ourGrep(tracking, { pattern: '\\bfixdep\\b' })
+assert.ok(inHeavyFolder.some((match) => match.startsWith('tools/build/fixdep.c:')))
+for (const query of queries) assert.deepEqual(await ourGrep(tracking, query), await ourGrep(plain, query))
+// ripgrep still leaves out the heavy folders and the ignored files, so it searches a little less than we do.
+const inGit = await race(
+  { toolcrib: (round) => ourGrep(tracking, queries[round]), ripgrep: (round) => ripgrep(root, queries[round]) },
+  { rounds: ROUNDS },
+)
+compare(`grep in a git repository, warm, median of ${ROUNDS} identifiers`, inGit, { ripgrep: 100 })
+const gitIndex = join(root, '.git/index')
+if (existsSync(gitIndex)) {
+  utimesSync(gitIndex, statSync(gitIndex).atime, statSync(gitIndex).mtime)
+  figure("    right after git's index changes", await time(() => ourGrep(tracking, rare)), 'ms')
+}

@@ -31,6 +31,19 @@ const { isAborted } = require('./signal.js')
  *   `isJson` says that the arguments are JSON text already
  */
 
+/** What finding a shell and finding git's configuration need. */
+const HOST_VARIABLES = [
+  'SHELL',
+  'PATH',
+  'ComSpec',
+  'HOME',
+  'USERPROFILE',
+  'XDG_CONFIG_HOME',
+  'GIT_CONFIG_GLOBAL',
+  'GIT_CONFIG_SYSTEM',
+  'GIT_CONFIG_NOSYSTEM',
+]
+
 /**
  * The addon throws an error with its JSON as the message.
  * @template T
@@ -50,10 +63,10 @@ function withToolErrors(callAddon) {
  * @returns {protocol.HostInfo}
  */
 function describeHost(hooks) {
-  const { SHELL, PATH, ComSpec } = process.env
+  const env = Object.fromEntries(HOST_VARIABLES.map((name) => [name, process.env[name]]))
   // Electron's executable would start the app again.
   const node = process.versions.electron ? undefined : process.execPath
-  return { ...hooks, node, env: { SHELL, PATH, ComSpec } }
+  return { ...hooks, node, env }
 }
 
 /** @template {keyof Faces} Kind */

@@ -1,12 +1,14 @@
 // What the fault sweep does. To add an operation, add a line here.
 //
-// A scenario has `files`, toolkit `options`, `calls` that are made first, and then one of:
+// A scenario has `files`, toolkit `options`, a folder `below` theirs to be the root, `calls` that are made first, and
+// then one of:
 //   change: [tool, arguments]    it is swept with and without a checkpoint
 //   restore: options             a checkpoint is made before the calls, and restoring it is swept
 //   query: (toolkit) => answer   it changes nothing, and must give the whole answer or say that it cannot
 //
 // Each file's content starts with a name in angle brackets, which edits leave alone. That is how a file is followed.
 
+import { createHash } from 'node:crypto'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -40,6 +42,38 @@ const DENIED = {
   'b.pem': '<pem> needle\n',
 }
 
+/** A git index that tracks `paths`. One that git wrote would hold times, and so differ from run to run. */
+function gitIndex(...paths) {
+  const entries = paths.sort().map((path) => {
+    const entry = Buffer.alloc((62 + path.length + 8) & ~7)
+    entry.writeUInt32BE(0o100644, 24)
+    entry.writeUInt16BE(path.length, 60)
+    entry.write(path, 62)
+    return entry
+  })
+  const body = Buffer.concat([Buffer.from('DIRC\0\0\0\x02\0\0\0'), Buffer.of(paths.length), ...entries])
+  return Buffer.concat([body, createHash('sha1').update(body).digest()])
+}
+
+const REPOSITORY = {
+  ...SEARCHED,
+  '.git/config': '[include]\npath = more\n',
+  '.git/more': '[core]\nexcludesFile = .git/personal\n',
+  '.git/personal': 'personal.txt\n',
+  '.git/index': gitIndex('src/build/plan.txt', 'src/kept.log'),
+  '.git/worktrees/second/commondir': '../..\n',
+  '.ignore': 'unwanted.txt\n',
+  'src/.env': '<inner_env> needle\n',
+  'src/build/plan.txt': '<plan> needle\n',
+  'src/dist/made.txt': '<made> needle\n',
+  'src/kept.log': '<kept> needle\n',
+  'src/personal.txt': '<personal> needle\n',
+  'src/unwanted.txt': '<unwanted> needle\n',
+  'src/linked': link('build'),
+  'src/second/.git': 'gitdir: ../../.git/worktrees/second\n',
+  'src/second/copy.txt': '<copy> needle\n',
+}
+
 const write = (path, content) => ['write_file', { path, content }]
 const edit = (path, text = 'a new and longer line') => ['edit_file', { path, old_string: 'old line', new_string: text }]
 const move = (from, to) => ['move_path', { from, to }]
@@ -71,6 +105,15 @@ async function changeBehindIndex(root, toolkit) {
   fs.appendFileSync(join(root, 'src/.gitignore'), 'b.txt\n')
   fs.linkSync(join(root, 'other.txt'), join(root, 'src/twin.log'))
   fs.appendFileSync(join(root, 'src/twin.log'), 'needle\n')
+}
+
+/** Changes to git's own files, of which the index gets no event. */
+async function changeGitFiles(root, toolkit) {
+  await sleep(60)
+  await toolkit.warm()
+  await grep(toolkit)
+  fs.writeFileSync(join(root, '.git/index'), gitIndex('src/b.log', 'src/dist/made.txt'))
+  fs.appendFileSync(join(root, '.git/personal'), 'b.txt\n')
 }
 
 const CHANGES = {
@@ -193,6 +236,26 @@ const QUERIES = {
     query: (toolkit) => toolkit.warm().then(() => grep(toolkit)),
     check: grep,
   },
+  'grep in a repository': { files: REPOSITORY, options: { index: false }, query: grep },
+  'grep from a root below the top of a repository': {
+    files: REPOSITORY,
+    below: 'src',
+    options: { index: false },
+    query: grep,
+  },
+  'glob in a repository': {
+    files: REPOSITORY,
+    options: { index: false },
+    query: asking('glob', { pattern: 'src/**' }),
+  },
+  'list a repository': { files: REPOSITORY, query: asking('list_directory', { depth: 3 }) },
+  'building the index of a repository': {
+    files: REPOSITORY,
+    below: 'src',
+    query: (toolkit) => toolkit.warm().then(() => grep(toolkit)),
+    check: grep,
+  },
+  'grep after changes to git’s files': { files: REPOSITORY, prepare: changeGitFiles, query: grep },
   changes: {
     files: FILES,
     checkpoint: true,

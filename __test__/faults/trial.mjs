@@ -14,7 +14,7 @@ const PARKED = /\.toolcrib-\w+\.kept(\/|$)/
 export const look = (root) => snapshot(root, { modes: true })
 
 export function openToolkit(scenario, root) {
-  return new Toolkit({ root, write: true, readGuard: 'off', ...scenario.options })
+  return new Toolkit({ root: join(root, scenario.below ?? ''), write: true, readGuard: 'off', ...scenario.options })
 }
 
 /** Brings an empty folder to the moment before the swept operation. */

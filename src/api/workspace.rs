@@ -9,20 +9,23 @@ use serde_json::Value;
 use crate::args::{self, Arg, Type, arguments, options};
 use crate::edit::Edit;
 use crate::error::{Cause, Code, Error, Result};
-use crate::face::{Face, Nothing, Reply, Request};
+use crate::face::{Face, HostInfo, Nothing, Reply, Request};
 use crate::files::plan::Planner;
 use crate::files::read::{self, Body, Position};
-use crate::files::walk::Skip;
+use crate::files::walk::{FOREIGN_FOLDERS, Skip};
 use crate::files::{Intent, Plan, Policy, Root, Trackers, commit};
 use crate::limits::{Limits, MIB};
 use crate::operations::files::{ALL, ModeArgs, MoveArgs, NEW, OLD, ReadResult};
-use crate::operations::search::{GlobResult, IndexOption, ListResult, SearchResult, open_index};
-use crate::search::{self, GlobQuery, GrepQuery, Lease, Scope, Syntax};
+use crate::operations::search::{
+    GlobResult, IndexOption, ListResult, SearchResult, clutter, open_index,
+};
+use crate::search::{self, Context, GlobQuery, GrepQuery, Lease, ListQuery, Page, Scope, Syntax};
 use crate::text::Charset;
 
 pub struct Workspace {
     root: Root,
     index: Lease,
+    skip: Skip,
     write: bool,
     limits: Limits,
 }
@@ -123,7 +126,7 @@ arguments! {
 }
 
 impl Workspace {
-    pub fn new(options: Value) -> Result<Self> {
+    pub fn new(options: Value, host: &HostInfo) -> Result<Self> {
         let options: WorkspaceOptions = args::exactly(options, "Workspace")?;
         let policy = Policy {
             relative_only: true,
@@ -134,8 +137,11 @@ impl Workspace {
             policy,
             &options.deny.unwrap_or_default(),
         )?;
+        // The index is shared with the toolkits on this root, so it leaves out what they do.
+        let unindexed = clutter(&root, None, host)?;
         Ok(Self {
-            index: open_index(&root, options.index)?,
+            index: open_index(&root, &unindexed, options.index)?,
+            skip: Skip::folders(FOREIGN_FOLDERS),
             root,
             write: options.write == Some(true),
             limits: Limits {
@@ -249,9 +255,13 @@ impl Workspace {
         let folder = self
             .root
             .resolve(path.as_deref().unwrap_or("."), Intent::Read)?;
-        let depth = depth.unwrap_or(1);
-        let limit = self.limits.list_entries;
-        let found = search::list(self.scope(request), &folder, depth, limit, false)?;
+        let query = ListQuery {
+            folder: &folder,
+            depth: depth.unwrap_or(1),
+            page: Page::first(self.limits.list_entries),
+            shows_closed: false,
+        };
+        let found = search::list(self.scope(request), &query)?;
         Reply::of(ListResult::new(folder.shown(), found))
     }
 
@@ -261,7 +271,7 @@ impl Workspace {
             pattern: &pattern,
             path: ".",
             newest_first: false,
-            limit: self.limits.glob_matches,
+            page: Page::first(self.limits.glob_matches),
         };
         let _permit = request.start_heavy_read().await?;
         let found = search::glob(self.scope(request), &query)?;
@@ -280,11 +290,12 @@ impl Workspace {
             },
             path: args.path.as_deref().unwrap_or("."),
             glob: args.glob.as_deref(),
+            file_type: None,
+            exclude: &[],
             by_file: false,
-            context: 0,
+            context: Context::default(),
             line_chars: self.limits.grep_line_chars,
-            offset: 0,
-            limit: self.limits.grep_matches,
+            page: Page::first(self.limits.grep_matches),
             encoding: args.encoding,
         };
         let _permit = request.start_heavy_read().await?;
@@ -296,10 +307,7 @@ impl Workspace {
         Scope {
             root: &self.root,
             index: Some(&self.index),
-            skip: Skip {
-                folders: &["node_modules", ".git"],
-                ignored: false,
-            },
+            skip: &self.skip,
             cancel: &request.cancel,
         }
     }

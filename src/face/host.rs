@@ -13,7 +13,7 @@ use crate::process::{Environment, Listener};
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct HostInfo {
-    /// Only what finding a shell needs.
+    /// Only what finding a shell and git's configuration needs.
     #[schemars(extend("tsType" = "Record<string, string | undefined>"))]
     pub env: Environment,
     /// The host's executable, if that is Node.

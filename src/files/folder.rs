@@ -158,13 +158,13 @@ impl Listing {
         &self.names
     }
 
-    /// How many entries in a row, from `index` on, are not folders.
+    /// How many entries in a row, from `index` on, are neither folders nor links.
     #[inline]
     pub fn files_from(&self, index: usize) -> usize {
         self.items
             .iter()
             .skip(index)
-            .take_while(|item| item.kind != Kind::Folder)
+            .take_while(|item| !matches!(item.kind, Kind::Folder | Kind::Link))
             .count()
     }
 

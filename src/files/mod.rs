@@ -6,6 +6,7 @@
 mod checkpoint;
 mod commit;
 mod folder;
+pub mod git;
 mod guard;
 mod lock;
 mod mode;

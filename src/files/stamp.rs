@@ -3,6 +3,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
+use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::folder::Folder;
@@ -70,6 +71,12 @@ impl Stamp {
         platform::of_name(folder, name).is_some_and(|attributes| attributes.hash() == self.0)
     }
 
+    /// Whether the file that `path` leads to, through any links, has this stamp.
+    pub fn matches_path(self, path: &Path) -> bool {
+        self.is_reliable()
+            && platform::of_path(path).is_some_and(|attributes| attributes.hash() == self.0)
+    }
+
     pub fn matches_folder(self, folder: &Folder) -> bool {
         platform::of_folder(folder).is_some_and(|attributes| attributes.hash() == self.0)
     }
@@ -79,7 +86,7 @@ impl Stamp {
 mod platform {
     use rustix::fs::{AtFlags, Stat};
 
-    use super::{Attributes, Duration, File, Folder, OsStr};
+    use super::{Attributes, Duration, File, Folder, OsStr, Path};
 
     #[allow(
         clippy::unnecessary_cast,
@@ -106,6 +113,10 @@ mod platform {
         rustix::fs::fstat(file).ok().map(attributes)
     }
 
+    pub fn of_path(path: &Path) -> Option<Attributes> {
+        rustix::fs::stat(path).ok().map(attributes)
+    }
+
     /// A folder of no size may be one of the kernel's own, whose entries come and go without a trace.
     pub fn of_folder(folder: &Folder) -> Option<Attributes> {
         rustix::fs::fstat(&folder.dir)
@@ -129,7 +140,7 @@ mod platform {
         FILE_BASIC_INFO, FileBasicInfo, GetFileInformationByHandleEx,
     };
 
-    use super::{Attributes, Duration, File, Folder, OsStr};
+    use super::{Attributes, Duration, File, Folder, OsStr, Path};
     use crate::files::Stat;
 
     /// 1970, in the tenths of a microsecond since 1601 that Windows counts.
@@ -163,6 +174,10 @@ mod platform {
             ],
             changed,
         })
+    }
+
+    pub fn of_path(path: &Path) -> Option<Attributes> {
+        of_file(&File::open(path).ok()?)
     }
 
     /// Not every file system here updates a folder's times, so folders are always listed.

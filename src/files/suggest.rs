@@ -9,8 +9,9 @@ use crate::text::closest;
 /// A failed read should stay cheap in a huge tree.
 const MAX_ENTRIES: usize = 10_000;
 
-pub fn suggest(root: &Root, missing: &str, cancel: &Cancel) -> Option<String> {
-    misspelt(root, missing, cancel).or_else(|| misplaced(root, missing, cancel))
+/// The guess is never in a folder that `skip` leaves out, unless it only corrects the spelling.
+pub fn suggest(root: &Root, skip: &Skip, missing: &str, cancel: &Cancel) -> Option<String> {
+    misspelt(root, missing, cancel).or_else(|| misplaced(root, skip, missing, cancel))
 }
 
 /// The path with each missing name replaced by a close one, if that leads somewhere.
@@ -46,8 +47,8 @@ fn closest_child(root: &Root, folder: &Place, name: &str, cancel: &Cancel) -> Op
 }
 
 /// The same name in another folder: of several, the one whose path ends most like the missing one.
-fn misplaced(root: &Root, missing: &str, cancel: &Cancel) -> Option<String> {
-    let walk = Walk::new(root, &root.top(), Skip::CLUTTER, Depth::ANY, cancel).ok()?;
+fn misplaced(root: &Root, skip: &Skip, missing: &str, cancel: &Cancel) -> Option<String> {
+    let walk = Walk::new(root, &root.top(), skip.clone(), Depth::ANY, cancel).ok()?;
     let mut best = None;
     let mut best_shared = 0;
     for entry in walk.take(MAX_ENTRIES) {

@@ -39,7 +39,7 @@ fn open(kind: FaceKind, options: &str, host: &str) -> Result<Box<dyn Endpoint>> 
         FaceKind::CoreTools => endpoint(CoreTools::new(options)?),
         FaceKind::Toolkit => endpoint(Toolkit::new(options, host)?),
         FaceKind::Documents => endpoint(Documents::new(options)?),
-        FaceKind::Workspace => endpoint(Workspace::new(options)?),
+        FaceKind::Workspace => endpoint(Workspace::new(options, &host)?),
         FaceKind::Kv => endpoint(Kv::new(options)?),
         FaceKind::Code => endpoint(CodeRunner::new(options, host)?),
         FaceKind::System => endpoint(System(host)),

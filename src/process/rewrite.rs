@@ -3,14 +3,23 @@
 use super::{Environment, Runner, Setup, find_program, safe};
 
 impl Runner {
-    /// The command with the heavy folders excluded, if it is a search that can safely be told so. `cwd` is relative
+    /// The command with the `heavy` folders excluded, if it is a search that can safely be told so. `cwd` is relative
     /// to the root.
-    pub fn rewrite(&self, command: &str, cwd: &str, setup: &Setup) -> Option<String> {
+    pub fn rewrite(
+        &self,
+        command: &str,
+        cwd: &str,
+        heavy: &[&str],
+        setup: &Setup,
+    ) -> Option<String> {
         let settings = &self.settings;
-        if !settings.safe_commands || !settings.shell.is_posix() || safe::names_heavy_folder(cwd) {
+        if !settings.safe_commands
+            || !settings.shell.is_posix()
+            || safe::names_heavy_folder(cwd, heavy)
+        {
             return None;
         }
-        let rewritten = safe::rewrite(command)?;
+        let rewritten = safe::rewrite_excluding(command, heavy)?;
         // BusyBox's grep has no --exclude-dir.
         if rewritten.contains("--exclude-dir") && has_busybox_grep(&setup.env) {
             return None;

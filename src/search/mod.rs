@@ -1,6 +1,6 @@
 //! Lists folders, finds files by name and finds lines by content.
 //!
-//! All three searches run on the walker in `files::walk`, give their results in path order, and stop as soon as they
+//! All three searches run on the walker in `files::walk`, give their results in a fixed order, and stop as soon as they
 //! have enough. `glob` and `grep` share their work among threads, and use the index when there is one.
 
 mod glob;
@@ -8,115 +8,53 @@ mod grep;
 mod index;
 mod list;
 mod parallel;
+mod results;
+mod skipped;
 
 pub use glob::{GlobQuery, glob};
-pub use grep::{Found, GrepQuery, Pattern, Syntax, grep};
+pub use grep::{Context, Found, GrepQuery, Hit, Pattern, Syntax, grep};
 pub use index::Lease;
-pub use list::{Listed, list};
+pub use list::{ListQuery, Listed, list, sort_by_path};
+use regex_syntax::hir::Hir;
+pub use results::{Notes, Page, Results};
+pub use skipped::{Omission, Reason};
 
 use crate::cancel::Cancel;
-use crate::files::walk::{Entry, Skip, Status};
-use crate::files::{Kind, Root};
+use crate::error::Result;
+use crate::files::walk::cache::Snapshot;
+use crate::files::walk::{Select, Skip, Walk};
+use crate::files::{Place, Root};
+use index::Reader;
+
+/// A listing or a glob that is cut goes on counting up to this many items, to give its total.
+const MAX_COUNTED: usize = 10_000;
 
 /// Where a search runs.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub root: &'a Root,
     pub index: Option<&'a Lease>,
-    pub skip: Skip,
+    pub skip: &'a Skip,
     pub cancel: &'a Cancel,
 }
 
-pub struct Results<T> {
-    pub items: Vec<T>,
-    /// Something that matched was left out.
-    pub truncated: bool,
-    /// Why some of what comes before the cut could not be searched.
-    pub problems: Vec<String>,
-    /// Complete only when the search ran to its end.
-    pub skipped: Skipped,
-    /// grep's `glob` let no file through.
-    pub had_no_files: bool,
-}
-
-impl<T> Default for Results<T> {
-    fn default() -> Self {
-        Self {
-            items: Vec::new(),
-            truncated: false,
-            problems: Vec::new(),
-            skipped: Skipped::default(),
-            had_no_files: false,
+impl<'a> Scope<'a> {
+    /// Opens the index for a search from `start`. A search that reads files gives the `pattern` that they must match.
+    fn reader(self, start: &Place, pattern: Option<&Hir>) -> Option<Reader> {
+        // The index covers only the main root.
+        if self.root.top_of(start).real() != self.root.path() {
+            return None;
         }
-    }
-}
-
-impl<T> Results<T> {
-    fn problem(&mut self, message: String) {
-        const MAX_PROBLEMS: usize = 20;
-        match self.problems.len() {
-            ..MAX_PROBLEMS => self.problems.push(message),
-            MAX_PROBLEMS => self.problems.push("There are more.".into()),
-            _ => {}
-        }
+        self.index?.reader(start, pattern)
     }
 
-    /// Records why an entry is left out of the search.
-    fn note_excluded(&mut self, entry: &Entry) {
-        match &entry.status {
-            Status::Unreadable(error) => self.problem(error.message.clone()),
-            _ => self.skipped.note(entry),
-        }
-    }
-
-    fn is_empty(&self) -> bool {
-        self.items.is_empty()
-            && self.problems.is_empty()
-            && self.skipped.folder_count + self.skipped.file_count == 0
-    }
-
-    /// Takes over what a later part of the search noted, and gives that part's items.
-    fn absorb_notes<U>(&mut self, part: Results<U>) -> Vec<U> {
-        for problem in part.problems {
-            self.problem(problem);
-        }
-        self.skipped.folders.extend(part.skipped.folders);
-        self.skipped.folders.truncate(Skipped::MAX_NAMED);
-        self.skipped.folder_count += part.skipped.folder_count;
-        self.skipped.file_count += part.skipped.file_count;
-        part.items
-    }
-
-    fn truncate(mut self, limit: usize) -> Self {
-        self.truncated = self.items.len() > limit;
-        self.items.truncate(limit);
-        self
-    }
-}
-
-/// What the skip rules kept a search from looking at.
-#[derive(Default)]
-pub struct Skipped {
-    /// The first few.
-    pub folders: Vec<String>,
-    pub folder_count: usize,
-    pub file_count: usize,
-}
-
-impl Skipped {
-    const MAX_NAMED: usize = 8;
-
-    fn note(&mut self, entry: &Entry) {
-        if !matches!(entry.status, Status::Heavy | Status::Ignored) || entry.name() == ".git" {
-            return;
-        }
-        if entry.kind != Kind::Folder {
-            self.file_count += 1;
-            return;
-        }
-        self.folder_count += 1;
-        if self.folders.len() < Self::MAX_NAMED {
-            self.folders.push(entry.path.clone());
-        }
+    fn walk<S: Select>(
+        self,
+        snapshot: Option<&'a Snapshot>,
+        start: &Place,
+        select: S,
+    ) -> Result<Walk<'a, S>> {
+        let skip = self.skip.clone();
+        Walk::with_snapshot(snapshot, self.root, start, skip, select, self.cancel)
     }
 }

@@ -15,7 +15,7 @@ use crate::files::{
     read,
 };
 use crate::limits::{KIB, Limits};
-use crate::search::{self, Listed, Scope};
+use crate::search::{self, ListQuery, Listed, Page, Scope};
 
 const READ_BYTES: usize = 256 * KIB;
 
@@ -103,12 +103,20 @@ fn list_names(request: &Request, confine: bool, path: &str) -> Result<String> {
     let scope = Scope {
         root: &root,
         index: None,
-        skip: Skip::NOTHING,
+        skip: &Skip::NOTHING,
         cancel: &request.cancel,
     };
     let folder = root.resolve(path, Intent::Read)?;
+    let query = ListQuery {
+        folder: &folder,
+        depth: 1,
+        page: Page::first(usize::MAX),
+        shows_closed: false,
+    };
+    let mut entries = search::list(scope, &query)?.items;
+    search::sort_by_path(&mut entries);
     let mut lines = Vec::new();
-    for entry in search::list(scope, &folder, 1, usize::MAX, false)?.items {
+    for entry in entries {
         let slash = if leads_to_folder(&root, &entry)? {
             "/"
         } else {

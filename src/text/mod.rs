@@ -25,5 +25,5 @@ pub use encoding::Encoding;
 pub use names::{closest, did_you_mean, fold_name, fold_spelling};
 pub use notice::EncodingNotice;
 pub use offsets::Offsets;
-pub use sniff::{Content, SAMPLE_BYTES, sniff, utf16_advice};
+pub use sniff::{Content, SAMPLE_BYTES, has_stray_nul, sniff, utf16_advice};
 pub use stream::Decoder;

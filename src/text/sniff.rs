@@ -66,6 +66,24 @@ fn is_mostly_control(head: &[u8]) -> bool {
     controls > 3.max(start.len() / 20)
 }
 
+/// Whether a file that [`sniff`] calls binary would be text but for a few NULs, as source with one in a string is, or
+/// a log that was truncated under its writer.
+pub fn has_stray_nul(head: &[u8], hint: Hint) -> bool {
+    let head = &head[..head.len().min(SAMPLE_BYTES)];
+    if sniff(head, hint) != Content::Binary {
+        return false;
+    }
+    let ends_run = |at: &usize| head.get(at + 1) != Some(&0);
+    let runs = memchr_iter(0, head).filter(ends_run).count();
+    let is_control = |byte: &&u8| matches!(byte, 1..=6 | 0x0E..=0x19);
+    let controls = head.iter().filter(is_control).count();
+    let is_utf8 = !std::str::from_utf8(head).is_err_and(|error| error.error_len().is_some());
+    let has_lines = memchr(b'\n', head).is_some();
+    (1..=4 + head.len() / 256).contains(&runs)
+        && controls <= head.len() / 1000
+        && (is_utf8 || has_lines)
+}
+
 /// A sentence to append to the error for a binary file, with its leading space, or nothing. UTF-16 that has no BOM and
 /// few Latin letters is never detected, but it can be recognised well enough to suggest.
 pub fn utf16_advice(head: &[u8]) -> String {

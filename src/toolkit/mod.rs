@@ -143,7 +143,7 @@ impl Toolkit {
             saved_outputs.clear();
         }
         context.checkpoints.clear().await;
-        context.searcher.index.release().await;
+        context.searcher.close().await;
         if let Some(store) = &context.store {
             store.close().await;
         }

@@ -23,13 +23,15 @@ pub fn advice_on(error: &Error, tool: &Tool, context: &Context, cancel: &Cancel)
         (Code::PartialRead, _) => {
             format!("Read the rest with read_file, or change only a part with {editor}.")
         }
-        (_, Cause::Missing(path)) => match suggest(&context.root, path, cancel) {
-            Some(found) => format!("Did you mean {found}?"),
-            None if tool.name == "edit_file" => {
-                "To create it, use write_file; to find it, use glob.".into()
+        (_, Cause::Missing(path)) => {
+            match suggest(&context.root, &context.searcher.skip, path, cancel) {
+                Some(found) => format!("Did you mean {found}?"),
+                None if tool.name == "edit_file" => {
+                    "To create it, use write_file; to find it, use glob.".into()
+                }
+                None => "Use glob or list_directory to find the right path.".into(),
             }
-            None => "Use glob or list_directory to find the right path.".into(),
-        },
+        }
         (_, Cause::Folder) if tool.name == "write_file" => {
             "Add a file name to the path. Folders are made by make_directory.".into()
         }

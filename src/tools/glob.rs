@@ -1,9 +1,11 @@
-use super::{Call, Handler, Outcome, Tool, search_notes};
+use super::budget::Budget;
+use super::search_notes::{self, Cut};
+use super::{Call, Handler, Outcome, Tool};
 use crate::args::{Arg, Type, arguments};
 use crate::error::Result;
 use crate::operations::files::FOLDER;
-use crate::operations::search::GlobResult;
-use crate::search::{GlobQuery, Results, glob};
+use crate::operations::search::{GlobResult, OFFSET};
+use crate::search::{GlobQuery, Page, Results, glob};
 
 pub fn tool() -> Tool {
     let description = "Find files by name. Returns paths. \
@@ -26,6 +28,8 @@ arguments! {
         sort: Option<String> = SORT,
         /// Also look in what is skipped.
         include_ignored: Option<bool> = Arg::FLAG,
+        /// Paths to skip, for the next page.
+        offset: Option<usize> = OFFSET,
         /// Most paths to return.
         limit: Option<usize> = Arg::POSITIVE.or(&["head_limit"]),
     }
@@ -37,34 +41,55 @@ async fn run(call: Call, args: Args) -> Result<Outcome<GlobResult>> {
         pattern: &args.pattern,
         path: args.path.as_deref().unwrap_or("."),
         newest_first: args.sort.as_deref() == Some("modified"),
-        limit: args.limit.unwrap_or(max_matches).min(max_matches),
+        page: Page {
+            offset: args.offset.unwrap_or(0),
+            limit: args.limit.unwrap_or(max_matches).min(max_matches),
+        },
     };
     let _permit = call.request.start_heavy_read().await?;
     let found = glob(call.scope(args.include_ignored), &query)?;
-    Ok(word(&query, found, max_matches))
+    let first = |count| word(&query, found.first(count), call.budget);
+    Ok(call.budget.fill(1, found.items.len(), first))
 }
 
-fn word(query: &GlobQuery, found: Results<String>, max_matches: usize) -> Outcome<GlobResult> {
-    let mut text = found.items.join("\n");
-    let mut note = None;
-    if found.items.is_empty() {
-        text = format!("No files match.{}", hint(query.pattern));
-        note = search_notes::skipped(&found.skipped);
-    } else if found.truncated {
-        let limit = query.limit;
-        let raise = if limit < max_matches {
-            "raise limit, or "
-        } else {
-            ""
-        };
-        note = Some(format!(
-            "Cut at {limit} files. For the rest, {raise}narrow the pattern or path."
-        ));
+fn word(query: &GlobQuery, found: Results<String>, budget: Budget) -> Outcome<GlobResult> {
+    let text = if found.items.is_empty() {
+        no_files(query, &found)
+    } else {
+        found.items.join("\n")
+    };
+    let cut = Cut::of(&found, query.page);
+    let more = cut.as_ref().map(|cut| {
+        let sentence = cut.sentence("files");
+        let next = cut.next_offset;
+        format!("{sentence} Narrow the pattern or path, or call glob again with offset {next}.")
+    });
+    let omissions = search_notes::omissions(&found, budget);
+
+    let mut result = GlobResult::new(query.pattern, found);
+    result.next_offset = cut.map(|cut| cut.next_offset);
+    Outcome::new(text, result)
+        .with_notes(more)
+        .with_notes(omissions)
+}
+
+fn no_files(query: &GlobQuery, found: &Results<String>) -> String {
+    if let Some(total @ 1..) = found.total {
+        return format!("No files after the first {total}.");
     }
-    let problems = search_notes::problems(&found.problems);
-    Outcome::new(text, GlobResult::new(query.pattern, found))
-        .with_notes(note)
-        .with_notes(problems)
+    let folders = &found.notes.fitting_folders;
+    if folders.is_empty() {
+        return format!("No files match.{}", hint(query.pattern));
+    }
+    let folders = folders.join("/, ");
+    let pattern = query.pattern.trim_end_matches('/');
+    // Such a pattern has looked inside them already.
+    let advice = if pattern.ends_with("**") || pattern != query.pattern {
+        String::new()
+    } else {
+        format!(" For the files in them, use {pattern}/**")
+    };
+    format!("No files match, only folders, such as {folders}/.{advice}")
 }
 
 fn hint(pattern: &str) -> String {

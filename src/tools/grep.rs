@@ -1,12 +1,13 @@
-use std::fmt::Write;
-
-use super::{Call, Handler, Outcome, Tool, search_notes, wording};
+use super::budget::Budget;
+use super::grep_lines::{self, matched_lines};
+use super::search_notes::{self, Cut};
+use super::{Call, Handler, Outcome, Tool, wording};
 use crate::args::{Arg, Type, UNBOUNDED, arguments};
 use crate::error::{Code, Result};
 use crate::limits::Limits;
 use crate::operations::files::FOLDER;
-use crate::operations::search::GrepResult;
-use crate::search::{Found, GrepQuery, Results, Syntax, grep};
+use crate::operations::search::{GrepResult, MAX_OFFSET, OFFSET};
+use crate::search::{Context, Found, GrepQuery, Page, Results, Syntax, grep};
 use crate::text::Charset;
 
 pub fn tool() -> Tool {
@@ -15,8 +16,7 @@ pub fn tool() -> Tool {
     Tool::search("grep", description, Handler::run(run))
 }
 
-/// The matches before the offset are found and held too.
-const MAX_OFFSET: u64 = 100_000;
+const LINES: Arg = Arg::count(0, UNBOUNDED);
 
 const OUTPUT: Arg = Arg::of(Type::Choice(
     &["content", "files", "count"],
@@ -40,6 +40,10 @@ arguments! {
         path: Option<String> = FOLDER,
         /// Only files that match this, such as *.ts.
         glob: Option<String> = Arg::WORD.or(&["include"]),
+        /// Only this language, such as py.
+        r#type: Option<String> = Arg::WORD.or(&["file_type", "-t"]),
+        /// Globs of files and folders to leave out.
+        exclude: Option<Vec<String>> = Arg::of(Type::Strings),
         /// Take the pattern as plain text.
         literal: Option<bool> = Arg::FLAG.or(&["-F", "fixed_strings"]),
         /// Ignore upper and lower case.
@@ -47,13 +51,17 @@ arguments! {
         /// Let a match span lines, and . match a line break.
         multiline: Option<bool> = Arg::FLAG,
         /// Lines to show before and after each match.
-        context: Option<usize> = Arg::count(0, UNBOUNDED).or(&["-C"]),
+        context: Option<usize> = LINES.or(&["-C"]),
+        /// Lines before only.
+        before: Option<usize> = LINES.or(&["-B", "before_context"]),
+        /// Lines after only.
+        after: Option<usize> = LINES.or(&["-A", "after_context"]),
         /// files lists the files that match; count adds how often.
         output: Option<Output> = OUTPUT.or(&["output_mode"]),
         /// Also search what is ignored.
         include_ignored: Option<bool> = Arg::FLAG,
         /// Results to skip, for the next page.
-        offset: Option<usize> = Arg::count(0, MAX_OFFSET),
+        offset: Option<usize> = OFFSET,
         /// Most results to return.
         limit: Option<usize> = Arg::POSITIVE.or(&["head_limit"]),
         /// Such as shift_jis. Usually detected.
@@ -66,10 +74,27 @@ async fn run(call: Call, args: Args) -> Result<Outcome<GrepResult>> {
     let _permit = call.request.start_heavy_read().await?;
     let mut found = grep(call.scope(args.include_ignored), &query)?;
     cut_to_context_limit(&mut found, call.limits().read_bytes);
-    Ok(word(&args, &query, found))
+
+    let budget = call.budget;
+    let first = |count| word(&args, &query, found.first(count), budget);
+    let outcome = budget.fill(1, found.items.len(), first);
+    if budget.fits(outcome.text()) {
+        return Ok(outcome);
+    }
+    Ok(word_part_of_match(&args, &query, &found, budget).unwrap_or(outcome))
+}
+
+impl Args {
+    fn context(&self) -> Context {
+        Context {
+            before: self.before.or(self.context).unwrap_or(0),
+            after: self.after.or(self.context).unwrap_or(0),
+        }
+    }
 }
 
 fn query<'a>(args: &'a Args, limits: &Limits) -> Result<GrepQuery<'a>> {
+    let asked = args.context();
     let query = GrepQuery {
         pattern: &args.pattern,
         syntax: Syntax {
@@ -79,14 +104,21 @@ fn query<'a>(args: &'a Args, limits: &Limits) -> Result<GrepQuery<'a>> {
         },
         path: args.path.as_deref().unwrap_or("."),
         glob: args.glob.as_deref(),
+        file_type: args.r#type.as_deref(),
+        exclude: args.exclude.as_deref().unwrap_or_default(),
         by_file: args.output.unwrap_or_default() != Output::Content,
-        context: args.context.unwrap_or(0).min(limits.grep_context_lines),
+        context: Context {
+            before: asked.before.min(limits.grep_context_lines),
+            after: asked.after.min(limits.grep_context_lines),
+        },
         line_chars: limits.grep_line_chars,
-        offset: args.offset.unwrap_or(0),
-        limit: args.limit.unwrap_or(usize::MAX).min(limits.grep_matches),
+        page: Page {
+            offset: args.offset.unwrap_or(0),
+            limit: args.limit.unwrap_or(usize::MAX).min(limits.grep_matches),
+        },
         encoding: args.encoding,
     };
-    if query.offset * query.context > MAX_OFFSET as usize {
+    if query.page.offset * query.context.widest() > MAX_OFFSET as usize {
         return Err(Code::TooLarge.error(
             "That offset is too far to page with so much context. Narrow the search, or lower context.",
         ));
@@ -110,9 +142,34 @@ fn cut_to_context_limit(found: &mut Results<Found>, max_bytes: usize) {
     }
 }
 
-fn word(args: &Args, query: &GrepQuery, found: Results<Found>) -> Outcome<GrepResult> {
+/// For a first match that does not fit the budget with all its lines. `None` if it has only one.
+fn word_part_of_match(
+    args: &Args,
+    query: &GrepQuery,
+    found: &Results<Found>,
+    budget: Budget,
+) -> Option<Outcome<GrepResult>> {
+    let hit = found.items.first()?.hit.as_ref()?;
+    let most = grep_lines::reach(hit).checked_sub(1)?;
+    let narrowed = |reach| {
+        let mut first = found.first(1);
+        for hit in first.items.iter_mut().flat_map(|item| &mut item.hit) {
+            grep_lines::narrow(hit, reach);
+        }
+        word(args, query, first, budget)
+            .with_notes(["Lines around this one are cut to fit; use read_file for more."])
+    };
+    Some(budget.fill(0, most, narrowed))
+}
+
+fn word(
+    args: &Args,
+    query: &GrepQuery,
+    found: Results<Found>,
+    budget: Budget,
+) -> Outcome<GrepResult> {
     let text = match args.output.unwrap_or_default() {
-        _ if found.had_no_files => no_files(query),
+        _ if found.notes.had_no_files => no_files(query),
         _ if found.items.is_empty() => no_matches(query),
         Output::Content => matched_lines(&found.items),
         Output::Files => wording::lines(&found.items, |file| file.path.clone()),
@@ -121,34 +178,45 @@ fn word(args: &Args, query: &GrepQuery, found: Results<Found>) -> Outcome<GrepRe
         }),
     };
 
-    let next_offset = found.truncated.then_some(query.offset + found.items.len());
-    let more = next_offset.map(|next| {
-        format!("There are more. Narrow the search, or call grep again with offset {next}.")
+    let cut = Cut::of(&found, query.page);
+    let more = cut.as_ref().map(|cut| {
+        let sentence = cut.sentence(if query.by_file { "files" } else { "matches" });
+        let next = cut.next_offset;
+        format!("{sentence} Narrow the search, or call grep again with offset {next}.")
     });
-    let lines = query.context;
-    let less_context = (args.context.unwrap_or(0) > lines)
+    let lines = query.context.widest();
+    let less_context = (args.context() != query.context)
         .then(|| format!("Context is cut to {lines} lines; use read_file for more."));
-    let mut skipped = None;
-    if found.items.is_empty() {
-        skipped = search_notes::skipped(&found.skipped);
-    }
-    let problems = search_notes::problems(&found.problems);
-    let notes = [more, less_context, found.encoding_note(), skipped, problems];
+    let notes = [more, less_context, found.encoding_note()];
+    let omissions = search_notes::omissions(&found, budget);
 
     let mut result = GrepResult::new(query.pattern, found, query.by_file);
-    result.next_offset = next_offset;
-    Outcome::new(text, result).with_notes(notes.into_iter().flatten())
+    result.next_offset = cut.map(|cut| cut.next_offset);
+    Outcome::new(text, result)
+        .with_notes(notes.into_iter().flatten())
+        .with_notes(omissions)
 }
 
 fn no_files(query: &GrepQuery) -> String {
-    let hint = query.glob.and_then(search_notes::glob_hint);
-    let hint = hint.unwrap_or(" It is matched against whole names, as *.ts is.");
-    format!("No matches: no file fits glob, so nothing was searched.{hint}")
+    let filters = [
+        query.glob.map(|_| "glob"),
+        query.file_type.map(|_| "type"),
+        query.exclude.first().map(|_| "exclude"),
+    ];
+    let filters: Vec<&str> = filters.into_iter().flatten().collect();
+    let filters = filters.join(" and ");
+    let hint = match query.glob {
+        Some(glob) => search_notes::glob_hint(glob)
+            .unwrap_or(" It is matched against whole names, as *.ts is."),
+        None => "",
+    };
+    format!("No matches: no file fits {filters}, so nothing was searched.{hint}")
 }
 
 fn no_matches(query: &GrepQuery) -> String {
-    if query.offset > 0 {
-        return format!("No matches after the first {}.", query.offset);
+    let offset = query.page.offset;
+    if offset > 0 {
+        return format!("No matches after the first {offset}.");
     }
     let pattern = query.pattern;
     let signs_of_code = ["()", "[]", "[0]", "$", "?.", "++"];
@@ -163,59 +231,4 @@ fn no_matches(query: &GrepQuery) -> String {
         ""
     };
     format!("No matches.{hint}")
-}
-
-/// As ripgrep prints them: `:` around a match's line number, `-` around a context line's, and `--` at a gap.
-fn matched_lines(items: &[Found]) -> String {
-    let mut printer = Printer::default();
-    for (index, Found { path, hit, .. }) in items.iter().enumerate() {
-        let Some(hit) = hit else { continue };
-        if let Some(before) = &hit.before {
-            let first = hit.line - before.len();
-            printer.mark_gap_before(path, first);
-            for (number, line) in (first..).zip(before) {
-                printer.print(path, number, '-', line);
-            }
-        }
-        for (number, line) in (hit.line..).zip(hit.text.split('\n')) {
-            printer.print(path, number, ':', line);
-        }
-        // Context stops at the next match, which is printed as a match.
-        let next_hit = match items.get(index + 1) {
-            Some(next) if next.path == *path => next.hit.as_ref(),
-            _ => None,
-        };
-        let end = next_hit.map_or(usize::MAX, |next| next.line);
-        for (number, line) in (hit.last_line + 1..end).zip(hit.after.iter().flatten()) {
-            printer.print(path, number, '-', line);
-        }
-    }
-    printer.text.pop();
-    printer.text
-}
-
-#[derive(Default)]
-struct Printer<'a> {
-    text: String,
-    last_path: &'a str,
-    last_line: usize,
-}
-
-impl<'a> Printer<'a> {
-    fn mark_gap_before(&mut self, path: &str, number: usize) {
-        let follows_on = path == self.last_path && number <= self.last_line + 1;
-        if !self.text.is_empty() && !follows_on {
-            self.text.push_str("--\n");
-        }
-    }
-
-    /// A line that has been printed already is left out.
-    fn print(&mut self, path: &'a str, number: usize, mark: char, line: &str) {
-        if path == self.last_path && number <= self.last_line {
-            return;
-        }
-        let _ = writeln!(self.text, "{path}{mark}{number}{mark}{line}");
-        self.last_path = path;
-        self.last_line = number;
-    }
 }

@@ -1,10 +1,12 @@
-use super::{Call, Handler, Outcome, Tool, search_notes, wording};
+use super::budget::Budget;
+use super::search_notes::{self, Cut};
+use super::{Call, Handler, Outcome, Tool, wording};
 use crate::args::{Arg, arguments};
 use crate::error::Result;
 use crate::files::{Intent, Kind};
 use crate::operations::files::FOLDER;
-use crate::operations::search::ListResult;
-use crate::search::{Listed, Results, list};
+use crate::operations::search::{ListResult, OFFSET};
+use crate::search::{ListQuery, Listed, Page, Results, list};
 use crate::text::human_size;
 
 pub fn tool() -> Tool {
@@ -24,43 +26,56 @@ arguments! {
         depth: Option<usize> = Arg::POSITIVE,
         /// Also list ignored files, and enter folders such as node_modules.
         include_ignored: Option<bool> = Arg::FLAG,
+        /// Entries to skip, for the next page.
+        offset: Option<usize> = OFFSET,
     }
 }
 
 async fn run(call: Call, args: Args) -> Result<Outcome<ListResult>> {
     let path = args.path.as_deref().unwrap_or(".");
     let folder = call.context().root.resolve(path, Intent::Read)?;
-    let depth = args.depth.unwrap_or(1);
-    let limit = call.limits().list_entries;
-    let found = list(
-        call.scope(args.include_ignored),
-        &folder,
-        depth,
-        limit,
-        true,
-    )?;
-    Ok(word(folder.shown(), found, depth))
+    let query = ListQuery {
+        folder: &folder,
+        depth: args.depth.unwrap_or(1),
+        page: Page {
+            offset: args.offset.unwrap_or(0),
+            limit: call.limits().list_entries,
+        },
+        shows_closed: true,
+    };
+    let found = list(call.scope(args.include_ignored), &query)?;
+    let first = |count| word(&query, found.first(count), call.budget);
+    Ok(call.budget.fill(1, found.items.len(), first))
 }
 
-fn word(folder: &str, found: Results<Listed>, depth: usize) -> Outcome<ListResult> {
-    let mut text = wording::lines(&found.items, |entry| line(entry, depth));
-    let mut note = None;
-    if found.items.is_empty() {
-        note = search_notes::skipped(&found.skipped);
-        text = match note {
-            Some(_) => format!("{folder} holds only ignored files."),
-            None => format!("{folder} is empty."),
-        };
-    } else if found.truncated {
-        let count = found.items.len();
-        note = Some(format!(
-            "Cut at {count} entries. For the rest, list a subfolder, lower depth, or use glob."
-        ));
+fn word(query: &ListQuery, found: Results<Listed>, budget: Budget) -> Outcome<ListResult> {
+    let folder = query.folder.shown();
+    let nothing = found.items.is_empty().then(|| no_entries(folder, &found));
+    let cut = Cut::of(&found, query.page);
+    let more = cut.as_ref().map(|cut| {
+        let sentence = cut.sentence("entries");
+        let next = cut.next_offset;
+        format!("{sentence} Any folder may hold more than is shown. List one, or call again with offset {next}.")
+    });
+    let omissions = search_notes::omissions(&found, budget);
+
+    let mut result = ListResult::new(folder, found);
+    result.next_offset = cut.map(|cut| cut.next_offset);
+    let text = match nothing {
+        Some(text) => text,
+        None => wording::lines(&result.entries, |entry| line(entry, query.depth)),
+    };
+    Outcome::new(text, result)
+        .with_notes(more)
+        .with_notes(omissions)
+}
+
+fn no_entries(folder: &str, found: &Results<Listed>) -> String {
+    match found.total {
+        Some(total @ 1..) => format!("No entries after the first {total}."),
+        _ if found.notes.ignored.is_empty() => format!("{folder} is empty."),
+        _ => format!("{folder} holds only ignored files."),
     }
-    let problems = search_notes::problems(&found.problems);
-    Outcome::new(text, ListResult::new(folder, found))
-        .with_notes(note)
-        .with_notes(problems)
 }
 
 fn line(entry: &Listed, depth: usize) -> String {

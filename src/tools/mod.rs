@@ -27,6 +27,7 @@ mod edit_file;
 mod extract_document;
 mod glob;
 mod grep;
+mod grep_lines;
 mod kv_delete;
 mod kv_get;
 mod kv_incr;

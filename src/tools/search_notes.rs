@@ -1,29 +1,127 @@
 //! The remarks that `grep`, `glob` and `list_directory` share.
 
-use crate::search::Skipped;
-use crate::text::counted;
+use super::budget::Budget;
+use crate::search::{Notes, Page, Reason, Results};
+use crate::text::{clip_around, counted};
 
-/// What a search did not look at, and how to make it.
-pub fn skipped(skipped: &Skipped) -> Option<String> {
-    let mut parts: Vec<String> = skipped
-        .folders
-        .iter()
-        .map(|folder| format!("{folder}/"))
-        .collect();
-    let more = skipped.folder_count - skipped.folders.len();
-    if more > 0 {
-        parts.push(counted(more, "more folder"));
+/// How many paths the line names for each reason.
+const MAX_NAMED: usize = 4;
+/// An empty result has room for more, and they are all that it has to offer.
+const MAX_NAMED_WHEN_EMPTY: usize = 8;
+
+/// Where a result was cut.
+pub struct Cut {
+    /// The `offset` that gives the next page.
+    pub next_offset: usize,
+    pub total: Option<usize>,
+}
+
+impl Cut {
+    pub fn of<T>(found: &Results<T>, page: Page) -> Option<Self> {
+        found.truncated.then(|| Self {
+            next_offset: page.offset + found.items.len(),
+            total: found.total,
+        })
     }
-    if skipped.file_count > 0 {
-        parts.push(counted(skipped.file_count, "ignored file"));
+
+    /// Such as `Cut at 200 of 731 matches.` `nouns` is a plural.
+    pub fn sentence(&self, nouns: &str) -> String {
+        let shown = self.next_offset;
+        match self.total {
+            Some(total) => format!("Cut at {shown} of {total} {nouns}."),
+            None => format!("Cut at {shown}; there are more {nouns}."),
+        }
     }
-    if parts.is_empty() {
-        return None;
+}
+
+/// The closing notes of a result: what was skipped, and what could not be read. Each takes at most a quarter of the
+/// budget, so that there is room left for what was found.
+pub fn omissions<T>(found: &Results<T>, budget: Budget) -> Vec<String> {
+    let notes = &found.notes;
+    let max_chars = (budget.chars / 4).max(1);
+    let mut max_named = if found.items.is_empty() {
+        MAX_NAMED_WHEN_EMPTY
+    } else {
+        MAX_NAMED
+    };
+    let mut line = skipped(notes, found.items.is_empty(), max_named);
+    while line.len() > max_chars && max_named > 0 {
+        max_named -= 1;
+        line = skipped(notes, found.items.is_empty(), max_named);
     }
-    let parts = parts.join(", ");
-    Some(format!(
-        "Skipped: {parts}. Set include_ignored to include them."
-    ))
+
+    let mut lines = Vec::new();
+    if !line.is_empty() {
+        lines.push(line);
+    }
+    if !notes.problems.is_empty() {
+        let problems = notes.problems.join(" ");
+        let problems = clip_around(&problems, 0, max_chars);
+        lines.push(format!("Not searched: {problems}"));
+    }
+    lines
+}
+
+/// What a search did not look at, and how to make it. It is empty if there is nothing to say.
+fn skipped(notes: &Notes, with_ignored: bool, max_named: usize) -> String {
+    let Notes {
+        skipped, ignored, ..
+    } = notes;
+    let mut folders: Vec<&str> = skipped.paths_for(Reason::Heavy).collect();
+    folders.extend(skipped.paths_for(Reason::Worktree));
+    let mut folder_count = skipped.count(Reason::Heavy) + skipped.count(Reason::Worktree);
+    if with_ignored {
+        folders.extend(ignored.folders.iter().map(String::as_str));
+        folder_count += ignored.folder_count;
+    }
+    let mut parts = name_some(folders, "/", folder_count, "folder", max_named);
+    if with_ignored && ignored.file_count > 0 {
+        parts.push(counted(ignored.file_count, "ignored file"));
+    }
+
+    let mut sentences = Vec::new();
+    if !parts.is_empty() {
+        let parts = parts.join(", ");
+        sentences.push(format!(
+            "Skipped: {parts}. Set include_ignored to include them."
+        ));
+    }
+    for (reason, opening, ending, noun) in [
+        (Reason::Link, "Links not followed", "/", "folder"),
+        (
+            Reason::Nul,
+            "Matching, but not shown for a NUL byte",
+            "",
+            "file",
+        ),
+    ] {
+        let paths = skipped.paths_for(reason).collect();
+        let parts = name_some(paths, ending, skipped.count(reason), noun, max_named);
+        if !parts.is_empty() {
+            sentences.push(format!("{opening}: {}.", parts.join(", ")));
+        }
+    }
+    sentences.join(" ")
+}
+
+/// The shallowest of `paths`, each with `ending`, and then how many of the `count` are left.
+fn name_some(
+    mut paths: Vec<&str>,
+    ending: &str,
+    count: usize,
+    noun: &str,
+    max_named: usize,
+) -> Vec<String> {
+    paths.sort_by_key(|path| path.matches('/').count());
+    paths.truncate(max_named);
+    let mut parts: Vec<String> = paths.iter().map(|path| format!("{path}{ending}")).collect();
+    let rest = count - paths.len();
+    if rest > 0 && paths.is_empty() {
+        parts.push(counted(rest, noun));
+    } else if rest > 0 {
+        parts.push(counted(rest, &format!("more {noun}")));
+    }
+    parts
 }
 
 /// What is probably wrong with a glob that matched nothing.
@@ -44,8 +142,4 @@ pub fn glob_hint(glob: &str) -> Option<&'static str> {
     } else {
         None
     }
-}
-
-pub fn problems(problems: &[String]) -> Option<String> {
-    (!problems.is_empty()).then(|| format!("Not searched: {}", problems.join(" ")))
 }

@@ -127,10 +127,7 @@ impl<'a> Aliases<'a> {
     fn find_in(tree: &Root) -> Result<HashSet<Identity>> {
         let ambient = Root::ambient();
         let never = Cancel::default();
-        let skip = Skip {
-            folders: HEAVY_FOLDERS,
-            ignored: false,
-        };
+        let skip = Skip::folders(HEAVY_FOLDERS);
         let mut identities = HashSet::new();
         for entry in Walk::new(tree, &tree.top(), skip, Depth::ANY, &never)? {
             if !matches!(entry.status, Status::Denied) {

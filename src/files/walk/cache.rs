@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use super::rules::{self, Rules};
+use super::OwnFiles;
 use crate::error::{At, Result};
 use crate::files::{Folder, Kind, Listing, Stamp};
 
@@ -19,11 +19,12 @@ pub struct CachedFolder {
     pub listing: Arc<Listing>,
     /// One for each name in the listing, in the same order.
     pub entries: Vec<CachedEntry>,
-    /// The text of the folder's own ignore files.
-    pub ignore_source: Option<Arc<str>>,
+    /// One for each name in the listing, or none if all are [`Mark::Plain`].
+    pub marks: Box<[Mark]>,
+    pub own_files: OwnFiles,
     /// The ignore files can change without an event in this folder, so every walk reads them again.
     pub ignore_is_unwatched: bool,
-    /// The [`Rules::id`] of the rules that decided which entries are ignored.
+    /// The [`super::rules::Rules::id`] of the rules that decided which entries are ignored.
     pub rules_id: u64,
     pub stamp: Stamp,
     /// Set while every change in the folder is being reported.
@@ -31,7 +32,7 @@ pub struct CachedFolder {
     /// The listing is known to be out of date. The entries still hold for the names that remain.
     pub is_stale: bool,
     /// The filter slots of every file at any depth below. It is set only while that whole subtree is watched, current
-    /// and indexed, with nothing skipped. Any change in the subtree clears it.
+    /// and indexed, with no link and no mark. Any change in the subtree clears it.
     pub slots: Option<Arc<[u32]>>,
 }
 
@@ -41,7 +42,8 @@ pub enum CachedEntry {
     /// Not skipped, and not yet looked into.
     #[default]
     Pending,
-    Ignored,
+    /// The index left it out. A walk decides for itself, and goes to the disk if it wants the entry.
+    Skipped,
     /// The file is being read. Its filter is kept only if this mark is still here afterwards.
     Reading,
     /// The file has no filter, and is not tried again until it changes.
@@ -56,15 +58,47 @@ pub enum CachedEntry {
     Folder(Arc<CachedFolder>),
 }
 
+/// Why an entry may be left out. Whether it is depends on what git tracks, which is never cached here: every walk looks
+/// at every marked entry, and asks git's index as it is then.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mark {
+    #[default]
+    Plain,
+    /// It has a heavy folder's name, and the ignore rules do not match it.
+    Heavy,
+    /// The ignore rules match it.
+    Ignored,
+}
+
+/// What the index has for one name.
+#[derive(Clone, Copy)]
+pub struct Known<'a> {
+    pub entry: &'a CachedEntry,
+    pub mark: Mark,
+}
+
 impl CachedFolder {
-    /// The entry of that name, if the listing has it with that kind.
-    pub fn entry(&self, name: &OsStr, kind: Kind) -> Option<&CachedEntry> {
+    #[inline]
+    pub fn mark(&self, index: usize) -> Mark {
+        self.marks.get(index).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    fn known_at(&self, index: usize) -> Option<Known<'_>> {
+        Some(Known {
+            entry: self.entries.get(index)?,
+            mark: self.mark(index),
+        })
+    }
+
+    /// What is known of that name, if the listing has it with that kind.
+    pub fn known(&self, name: &OsStr, kind: Kind) -> Option<Known<'_>> {
         let index = self.listing.position(name)?;
         let (_, listed_kind) = self.listing.get(index)?;
         if listed_kind != kind {
             return None;
         }
-        self.entries.get(index)
+        self.known_at(index)
     }
 
     pub fn entry_mut(&mut self, name: &OsStr) -> Option<&mut CachedEntry> {
@@ -73,7 +107,7 @@ impl CachedFolder {
     }
 
     fn child(&self, name: &OsStr) -> Option<&Arc<Self>> {
-        match self.entry(name, Kind::Folder)? {
+        match self.known(name, Kind::Folder)?.entry {
             CachedEntry::Folder(child) => Some(child),
             _ => None,
         }
@@ -104,6 +138,15 @@ impl Snapshot {
             folder = folder.child(name)?;
         }
         Some(folder)
+    }
+
+    /// The same listings, for a walk that must see every file.
+    pub fn without_filters(&self) -> Self {
+        Self {
+            tree: self.tree.clone(),
+            ruled_out: Vec::new(),
+            saw_change: AtomicBool::new(false),
+        }
     }
 
     pub fn note_change(&self) {
@@ -194,7 +237,7 @@ impl FolderView {
         let Some(current) = self.current() else {
             return 0;
         };
-        let is_ruled_out = |entry: &&CachedEntry| match entry {
+        let is_ruled_out = |entry: &CachedEntry| match entry {
             CachedEntry::Indexed {
                 slot,
                 needs_check: false,
@@ -207,27 +250,29 @@ impl FolderView {
             _ => false,
         };
         let rest = current.entries.get(index..).unwrap_or_default();
-        rest.iter().take_while(is_ruled_out).count()
+        rest.iter()
+            .zip(index..)
+            .take_while(|&(entry, at)| current.mark(at) == Mark::Plain && is_ruled_out(entry))
+            .count()
     }
 
     /// What the index knows of `name`, which is at `index` in this view's listing.
     #[inline]
-    pub fn cached_entry(&self, index: usize, name: &OsStr, kind: Kind) -> Option<&CachedEntry> {
+    pub fn known(&self, index: usize, name: &OsStr, kind: Kind) -> Option<Known<'_>> {
         match self.current() {
-            Some(current) => current.entries.get(index),
-            None => self.cached.as_ref()?.entry(name, kind),
+            Some(current) => current.known_at(index),
+            None => self.cached.as_ref()?.known(name, kind),
         }
     }
 
-    /// The rules in force inside this folder, whose path is `prefix`.
-    pub fn rules(&self, above: &Rules, prefix: &str) -> Result<Rules> {
-        let source = match self.current() {
+    /// `prefix` is this folder's path.
+    pub fn own_files(&self, prefix: &str) -> Result<OwnFiles> {
+        match self.current() {
             Some(current) if current.watch.is_some() && !current.ignore_is_unwatched => {
-                current.ignore_source.clone()
+                Ok(current.own_files.clone())
             }
-            _ => rules::source(self.folder.folder().at(prefix)?, &self.listing, prefix)?,
-        };
-        Ok(above.with(source, prefix.len()))
+            _ => OwnFiles::read(self.folder.folder().at(prefix)?, &self.listing, prefix),
+        }
     }
 }
 

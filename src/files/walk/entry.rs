@@ -5,14 +5,24 @@ use std::io;
 use std::sync::Arc;
 
 use super::cache::{LazyFolder, Snapshot};
-use crate::error::{Error, Result};
+use crate::error::{At, Error, Result};
+use crate::files::git::if_reachable;
 use crate::files::{Folder, Kind, OpenFile, Place, Stamp, Stat, root};
 
+#[derive(Clone)]
 pub enum Status {
     Included,
-    /// One of [`super::Skip::folders`].
-    Heavy,
+    /// One of [`super::Skip::heavy_folders`].
+    Heavy {
+        /// Git would leave it out too.
+        is_ignored: bool,
+    },
     Ignored,
+    /// A linked worktree.
+    Worktree {
+        /// It belongs to the repository that it lies in, so it repeats what is searched anyway.
+        is_copy: bool,
+    },
     Denied,
     /// A folder that could not be entered.
     Unreadable(Error),
@@ -27,6 +37,12 @@ pub struct Entry {
     /// 1 for a child of the starting folder.
     pub depth: usize,
     pub status: Status,
+    /// It is what the [`super::Select`] is looking for, and not only on the way there.
+    pub fits: bool,
+    /// The [`super::Select`] would go into it, if it is a folder.
+    pub is_wanted_inside: bool,
+    /// What could not be read of git's files, and may have changed the status or what is found inside.
+    pub problem: Option<Box<Error>>,
     /// The index rules this file out, provided that it still has this stamp.
     pub(super) ruled_out_if: Option<Stamp>,
 }
@@ -51,6 +67,16 @@ impl Entry {
 
     pub fn stat(&self) -> io::Result<Stat> {
         self.folder()?.stat(&self.name)
+    }
+
+    /// Whether this is a link that leads to a folder, wherever that is.
+    pub fn is_linked_folder(&self) -> Result<bool> {
+        if self.kind != Kind::Link {
+            return Ok(false);
+        }
+        let link = self.parent.real.join(&self.name);
+        let target = if_reachable(link.metadata()).at(&self.path)?;
+        Ok(target.is_some_and(|target| target.is_dir()))
     }
 
     pub fn open(&self) -> io::Result<OpenFile> {

@@ -13,14 +13,16 @@ pub trait Select {
         kind: Kind,
     ) -> Option<Choice<Self::FolderState>>;
 
-    /// False only if it would choose nothing but folders here. `names` holds all the folder's names, end to end.
+    /// False only if it would choose nothing but folders and links here. `names` holds all the folder's names, end to end.
     fn may_choose_files(&self, _state: &Self::FolderState, _names: &[u8]) -> bool {
         true
     }
 }
 
 pub struct Choice<FolderState> {
-    /// The state inside a folder, if it is to be entered.
+    /// The entry is wanted for itself.
+    pub fits: bool,
+    /// The state inside a folder, if it is to be entered. A link that is given one is still not entered.
     pub inside: Option<FolderState>,
     /// The caller spelt this name out, so it is not skipped.
     pub named: bool,
@@ -42,6 +44,7 @@ impl Select for Depth {
 
     fn choose(&self, levels: &usize, _name: &str, _kind: Kind) -> Option<Choice<usize>> {
         Some(Choice {
+            fits: true,
             inside: (*levels > 1).then(|| levels - 1),
             named: false,
         })

@@ -20,8 +20,13 @@ struct Word {
     end: usize,
 }
 
-/// `None` when there is nothing to add.
+/// Excludes the usual heavy folders. `None` when there is nothing to add.
 pub fn rewrite(line: &str) -> Option<String> {
+    rewrite_excluding(line, HEAVY_FOLDERS)
+}
+
+/// The same for the folders named in `heavy`.
+pub fn rewrite_excluding(line: &str, heavy: &[&str]) -> Option<String> {
     if !is_worth_parsing(line) {
         return None;
     }
@@ -37,11 +42,11 @@ pub fn rewrite(line: &str) -> Option<String> {
     let mut todo = vec![tree.root_node()];
     let mut insertions = Vec::new();
     while let Some(node) = todo.pop() {
-        if forbids_rewrite(node, line) {
+        if forbids_rewrite(node, line, heavy) {
             return None;
         }
         match node.kind() {
-            "command" => insertions.extend(exclusions(node, line)),
+            "command" => insertions.extend(exclusions(node, line, heavy)),
             "string" | "command_substitution" | "process_substitution" | "variable_assignment" => {}
             _ => todo.extend(node.named_children(&mut node.walk())),
         }
@@ -71,15 +76,15 @@ fn is_worth_parsing(line: &str) -> bool {
 }
 
 /// Whether `node` is a reason to leave the whole line as it is.
-fn forbids_rewrite(node: Node, line: &str) -> bool {
+fn forbids_rewrite(node: Node, line: &str, heavy: &[&str]) -> bool {
     match node.kind() {
-        "command" if is_about_heavy_folder(node, line) => true,
+        "command" if is_about_heavy_folder(node, line, heavy) => true,
         // After any of these, `grep` might mean something else, or the shell might act on its status.
         "command" => matches!(name_of(node, line), "alias" | "." | "source" | "eval"),
         "function_definition" => true,
         "for_statement" => node
             .children_by_field_name("value", &mut node.walk())
-            .any(|value| names_heavy_folder(&line[value.byte_range()])),
+            .any(|value| names_heavy_folder(&line[value.byte_range()], heavy)),
         // Arguments after a redirection are filed under it, where they would go unseen.
         "file_redirect" => {
             let mut cursor = node.walk();
@@ -90,11 +95,11 @@ fn forbids_rewrite(node: Node, line: &str) -> bool {
     }
 }
 
-fn exclusions(command: Node, line: &str) -> Vec<Insertion> {
+fn exclusions(command: Node, line: &str, heavy: &[&str]) -> Vec<Insertion> {
     let Some(words) = words(command, line) else {
         return Vec::new();
     };
-    let insertions = programs::exclusions(&words, is_piped_into(command));
+    let insertions = programs::exclusions(&words, is_piped_into(command), heavy);
     if insertions.is_empty() || !usage::only_prints(&words) || !usage::is_only_read(command, line) {
         return Vec::new();
     }
@@ -113,7 +118,7 @@ fn name_of<'a>(command: Node, line: &'a str) -> &'a str {
 }
 
 /// A search that names a heavy folder, or a move into one, shows that they are wanted.
-fn is_about_heavy_folder(command: Node, line: &str) -> bool {
+fn is_about_heavy_folder(command: Node, line: &str, heavy: &[&str]) -> bool {
     let is_search_or_move = matches!(
         name_of(command, line),
         "cd" | "pushd" | "grep" | "egrep" | "fgrep" | "rg" | "find"
@@ -126,7 +131,9 @@ fn is_about_heavy_folder(command: Node, line: &str) -> bool {
         .any(|flag| line.contains(flag));
     for argument in command.children_by_field_name("argument", &mut command.walk()) {
         let text = &line[argument.byte_range()];
-        if names_heavy_folder(text) || (ignores_case && names_heavy_folder(&text.to_lowercase())) {
+        if names_heavy_folder(text, heavy)
+            || (ignores_case && names_heavy_folder(&text.to_lowercase(), heavy))
+        {
             return true;
         }
     }
@@ -134,13 +141,17 @@ fn is_about_heavy_folder(command: Node, line: &str) -> bool {
 }
 
 /// Whether an argument names a heavy folder anywhere in it, in full or with wildcards.
-pub fn names_heavy_folder(text: &str) -> bool {
-    let unquoted = text.replace(['\'', '"', '\\'], "");
-    let mut parts = unquoted.split(['/', '=', ',', '{', '}', '!', ' ']);
-    parts.any(|part| {
-        HEAVY_FOLDERS
-            .iter()
-            .any(|heavy| part == *heavy || is_aimed_at(part, heavy))
+pub fn names_heavy_folder(text: &str, heavy: &[&str]) -> bool {
+    const SEPARATORS: [char; 7] = ['/', '=', ',', '{', '}', '!', ' '];
+    const QUOTES: [char; 3] = ['\'', '"', '\\'];
+    let unquoted = text.replace(QUOTES, "");
+    heavy.iter().any(|name| {
+        let name = name.replace(QUOTES, "");
+        if name.contains(SEPARATORS) {
+            return unquoted.contains(&name);
+        }
+        let mut parts = unquoted.split(SEPARATORS);
+        parts.any(|part| part == name || is_aimed_at(part, &name))
     })
 }
 

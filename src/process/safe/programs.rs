@@ -1,7 +1,6 @@
 //! Knows the options that keep `grep`, `rg` and `find` out of a folder, and where in each one's arguments they go.
 
 use super::Word;
-use crate::files::walk::HEAVY_FOLDERS;
 
 /// Text to insert into the command line.
 pub struct Insertion {
@@ -15,27 +14,38 @@ impl Insertion {
     }
 }
 
-pub fn exclusions(words: &[Word], is_piped_into: bool) -> Vec<Insertion> {
+pub fn exclusions(words: &[Word], is_piped_into: bool, heavy: &[&str]) -> Vec<Insertion> {
     let [program, arguments @ ..] = words else {
         return Vec::new();
     };
     match program.text.as_str() {
         "grep" | "egrep" | "fgrep" if is_recursive(arguments) => {
-            let options = for_heavy_folders(|name| format!(" --exclude-dir={name}"));
+            let options = for_each(heavy, |name| format!(" --exclude-dir={}", quoted(name)));
             vec![Insertion::after(program, options)]
         }
         "rg" if !is_piped_into => {
             // The slash spares a file of the same name.
-            let options = for_heavy_folders(|name| format!(" '--glob=!{name}/'"));
+            let options = for_each(heavy, |name| format!(" '--glob=!{name}/'"));
             vec![Insertion::after(program, options)]
         }
-        "find" => find(words).unwrap_or_default(),
+        "find" => find(words, heavy).unwrap_or_default(),
         _ => Vec::new(),
     }
 }
 
-fn for_heavy_folders(option: impl Fn(&str) -> String) -> String {
-    HEAVY_FOLDERS.iter().map(|name| option(name)).collect()
+/// `option` is given each name as it must be written between single quotes.
+fn for_each(heavy: &[&str], option: impl Fn(&str) -> String) -> String {
+    let escaped = heavy.iter().map(|name| name.replace('\'', r"'\''"));
+    escaped.map(|name| option(&name)).collect()
+}
+
+/// Puts single quotes around a name, unless the shell would take it as it is.
+fn quoted(name: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    if name.chars().all(is_plain) {
+        return name.to_owned();
+    }
+    format!("'{name}'")
 }
 
 fn is_recursive(arguments: &[Word]) -> bool {
@@ -72,7 +82,7 @@ fn is_recursive(arguments: &[Word]) -> bool {
 
 /// `find PATHS OPTIONS EXPRESSION` becomes `find PATHS OPTIONS PRUNES \( EXPRESSION \)`. Without the parentheses, an
 /// `-o` in the expression would escape the pruning.
-fn find(words: &[Word]) -> Option<Vec<Insertion>> {
+fn find(words: &[Word], heavy: &[&str]) -> Option<Vec<Insertion>> {
     // Pruning does nothing when a folder is visited after its content.
     const UNSAFE: &[&str] = &[
         "-delete",
@@ -93,13 +103,16 @@ fn find(words: &[Word]) -> Option<Vec<Insertion>> {
     {
         return None;
     }
-    let mut prunes =
-        for_heavy_folders(|name| format!(" -not \\( -path '*/{name}' -type d -prune \\)"));
+    let mut prunes = for_each(heavy, |name| {
+        format!(" -not \\( -path '*/{name}' -type d -prune \\)")
+    });
     // Above -mindepth nothing is tested, so a heavy folder there is entered and must be pruned from inside.
     let skips_levels =
         |pair: &[Word]| pair[0].text == "-mindepth" && !matches!(pair[1].text.as_str(), "0" | "1");
     if words.windows(2).any(skips_levels) {
-        prunes += &for_heavy_folders(|name| format!(" -not \\( -path '*/{name}/*' -prune \\)"));
+        prunes += &for_each(heavy, |name| {
+            format!(" -not \\( -path '*/{name}/*' -prune \\)")
+        });
     }
     let start = expression_start(words);
     let before_expression = words.get(start - 1)?;

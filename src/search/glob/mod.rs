@@ -11,7 +11,7 @@ use std::time::SystemTime;
 pub use pattern::Glob;
 
 use super::index::Reader;
-use super::{Results, Scope, parallel};
+use super::{MAX_COUNTED, Notes, Page, Results, Scope, parallel};
 use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::{Entry, Status, Walk};
 use crate::files::{Intent, Kind, Place, Root};
@@ -34,7 +34,16 @@ pub struct GlobQuery<'a> {
     /// The folder that the pattern is relative to.
     pub path: &'a str,
     pub newest_first: bool,
-    pub limit: usize,
+    pub page: Page,
+}
+
+/// What a part of the walk gave.
+#[derive(Default)]
+struct Part {
+    matches: Vec<Match>,
+    /// How many files matched. Not all of them are kept.
+    count: usize,
+    notes: Notes,
 }
 
 pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
@@ -43,20 +52,14 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
     let (folder, pattern) = rebase(scope.root, folder, query.pattern)?;
     let glob = Glob::new(pattern)?;
 
-    let reader = scope.index.and_then(|index| index.reader(&folder, None));
+    let reader = scope.reader(&folder, None);
     let snapshot = reader.as_ref().and_then(Reader::snapshot);
-    let mut walk = Walk::with_snapshot(
-        snapshot,
-        scope.root,
-        &folder,
-        scope.skip,
-        &glob,
-        scope.cancel,
-    )?;
+    let mut walk = scope.walk(snapshot, &folder, &glob)?;
+    let mut notes = Notes::starting_with(walk.problem_at_start());
     let enough = if query.newest_first {
         usize::MAX
     } else {
-        query.limit + 1
+        query.page.enough().max(MAX_COUNTED + 1)
     };
     let parts = parallel::in_order(
         std::iter::from_fn(|| next_part(&mut walk)),
@@ -66,26 +69,30 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
         |(), part, is_needed| {
             let entries = part.take_while(|_| is_needed());
             let found = collect_matches(scope.root, entries, query, enough);
-            if found.is_empty() {
+            if found.count == 0 && found.notes.is_empty() {
                 return None;
             }
-            let weight = found.items.len();
+            let weight = found.count;
             Some((found, weight))
         },
     );
     scope.cancel.check()?;
 
-    let mut results = Results::default();
     let mut matches = Vec::new();
+    let mut count = 0;
     for part in parts {
-        if matches.len() >= enough {
+        if count >= enough {
             break;
         }
-        matches.extend(results.absorb_notes(part));
+        count += part.count;
+        matches.extend(part.matches);
+        notes.absorb(part.notes);
     }
-    keep_newest(&mut matches, query.limit + 1);
-    results.items = matches.into_iter().map(|found| found.path).collect();
-    Ok(results.truncate(query.limit))
+    keep_newest(&mut matches, query.page.enough());
+    let paths = matches.into_iter().map(|found| found.path).collect();
+    let mut results = Results::new(paths, query.page, notes);
+    results.total = (count < enough).then_some(count);
+    Ok(results)
 }
 
 /// The next piece of work for a thread: one entry, and if that is a folder at [`SPLIT_DEPTH`], all that is in it.
@@ -107,30 +114,40 @@ fn collect_matches(
     entries: impl Iterator<Item = Entry>,
     query: &GlobQuery,
     enough: usize,
-) -> Results<Match> {
-    let mut found = Results::default();
+) -> Part {
+    let mut found = Part::default();
+    let needed = query.page.enough();
     for entry in entries {
-        if !matches!(entry.status, Status::Included) {
-            found.note_excluded(&entry);
+        found.notes.note(&entry);
+        if !entry.fits || entry.depth == 0 {
             continue;
         }
-        if entry.depth == 0 {
+        if entry.kind == Kind::Folder {
+            if !matches!(entry.status, Status::Denied) && entry.name() != ".git" {
+                found.notes.note_fitting_folder(&entry.path);
+            }
+            continue;
+        }
+        if !matches!(entry.status, Status::Included) {
             continue;
         }
         match age_of(root, &entry, query.newest_first) {
-            Ok(Some(age)) => found.items.push(Match {
-                age,
-                path: entry.path,
-            }),
+            Ok(Some(age)) => {
+                found.count += 1;
+                found.matches.push(Match {
+                    age,
+                    path: entry.path,
+                });
+            }
             Ok(None) => {}
-            Err(error) => found.problem(error.message),
+            Err(error) => found.notes.problem(error.message),
         }
-        if found.items.len() >= enough {
+        if found.count >= enough {
             break;
         }
-        // A search for the newest sees every file, but need not hold them all.
-        if found.items.len() > 2 * query.limit + 1000 {
-            keep_newest(&mut found.items, query.limit + 1);
+        // Counting and sorting by age see more files than they need hold.
+        if found.matches.len() > 2 * needed + 1000 {
+            keep_newest(&mut found.matches, needed);
         }
     }
     found

@@ -11,6 +11,7 @@ use crate::files::walk::{Choice, Select};
 use crate::text::quote;
 
 const MAX_BYTES: usize = 4096;
+const MAX_PATTERNS: usize = 100;
 
 enum Step {
     /// `named` is for the literal start of a pattern, which reaches into skipped folders.
@@ -50,15 +51,46 @@ impl Glob {
         };
         let mut glob = Self::compile(pattern, true)?;
         glob.negated = negated;
-        // The walk starts in `folder`, so a pattern that is relative to the root has matched those names already.
-        let mut state = glob.start.clone();
-        for name in folder.split('/').filter(|&name| name != ".") {
-            state = glob.advance(&state, name);
-        }
-        for step in state {
-            add(&glob.steps, &mut glob.start, step);
+        glob.start_in(folder);
+        Ok(glob)
+    }
+
+    /// A filter for the files whose name matches one of `patterns`.
+    pub fn any_of(patterns: &[String]) -> Result<Self> {
+        let mut glob = Self::default();
+        for pattern in patterns {
+            glob.add_pattern(pattern, true)?;
         }
         Ok(glob)
+    }
+
+    /// A filter that leaves out the files and folders under `folder` that match one of `patterns`.
+    pub fn none_of(patterns: &[String], folder: &str) -> Result<Self> {
+        if patterns.len() > MAX_PATTERNS {
+            let problem = format!("exclude may have at most {MAX_PATTERNS} globs.");
+            return Err(Code::InvalidArgument.error(problem));
+        }
+        let mut glob = Self::everything();
+        for pattern in patterns {
+            // Whoever writes `!` here is thinking of `glob`, and means the same thing.
+            let pattern = pattern.trim().trim_start_matches('!');
+            if !pattern.is_empty() {
+                glob.add_pattern(pattern, true)?;
+            }
+        }
+        glob.start_in(folder);
+        Ok(glob)
+    }
+
+    /// The walk starts in `folder`, so a pattern that is relative to the root has matched those names already.
+    fn start_in(&mut self, folder: &str) {
+        let mut state = self.start.clone();
+        for name in folder.split('/').filter(|name| !name.is_empty()) {
+            state = self.advance(&state, name);
+        }
+        for step in state {
+            add(&self.steps, &mut self.start, step);
+        }
     }
 
     pub fn everything() -> Self {
@@ -69,6 +101,12 @@ impl Glob {
     }
 
     fn compile(pattern: &str, is_filter: bool) -> Result<Self> {
+        let mut glob = Self::default();
+        glob.add_pattern(pattern, is_filter)?;
+        Ok(glob)
+    }
+
+    fn add_pattern(&mut self, pattern: &str, is_filter: bool) -> Result<()> {
         if pattern.len() > MAX_BYTES {
             return Err(
                 Code::InvalidArgument.error(format!("A glob may have at most {MAX_BYTES} bytes."))
@@ -80,11 +118,10 @@ impl Glob {
         if forms.len() > 1 && pattern.split('/').all(is_balanced) {
             forms.push(pattern.to_owned());
         }
-        let mut glob = Self::default();
         for form in forms {
-            glob.add_form(&form, is_filter, pattern)?;
+            self.add_form(&form, is_filter, pattern)?;
         }
-        Ok(glob)
+        Ok(())
     }
 
     /// Adds the steps for one of the forms that the braces in `pattern` expand to.
@@ -204,21 +241,24 @@ impl Select for &Glob {
     }
 
     fn choose(&self, state: &Vec<usize>, name: &str, kind: Kind) -> Option<Choice<Vec<usize>>> {
-        let inside = match kind {
-            Kind::Folder => Some(self.advance(state, name)),
-            _ => None,
-        };
-        let is_chosen = if self.negated {
-            !self.accepts(state, name)
-        } else if let Some(inside) = &inside {
-            !inside.is_empty()
-        } else {
-            self.accepts(state, name)
-        };
-        if !is_chosen {
+        let fits = self.accepts(state, name) != self.negated;
+        if self.negated && !fits {
             return None;
         }
-        let named = !self.negated && self.spells_out(state, name);
-        Some(Choice { inside, named })
+        let mut inside = None;
+        if matches!(kind, Kind::Folder | Kind::Link) {
+            let next = self.advance(state, name);
+            if self.negated || !next.is_empty() {
+                inside = Some(next);
+            }
+        }
+        if !fits && inside.is_none() {
+            return None;
+        }
+        Some(Choice {
+            fits,
+            inside,
+            named: !self.negated && self.spells_out(state, name),
+        })
     }
 }

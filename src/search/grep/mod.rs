@@ -1,28 +1,36 @@
-//! Finds lines by content. This module chooses the files and shares them among threads; [`pattern`] says what matches,
-//! and [`scan`] searches one file.
+//! Finds lines by content. This module shares the files among threads and makes a page of their matches. [`filter`]
+//! chooses the files, [`pattern`] says what matches, and [`scan`] searches one file.
 
 mod backtracking;
+mod file;
+mod file_types;
+mod filter;
 mod pattern;
 mod scan;
 mod stepwise;
 
-use std::io::Seek;
-
+pub(super) use file::is_database;
+use file::search_file;
+use filter::FileFilter;
 pub use pattern::{Pattern, Syntax};
-
-use scan::{Hit, Matches, Scanner, Wanted};
+pub use scan::{Context, Hit};
 pub(super) use scan::{MULTILINE_BYTES, fill};
+use scan::{Matches, Scanner, Wanted};
 
-use super::glob::{Glob, rebase};
 use super::index::Reader;
-use super::{Results, Scope, Skipped, parallel};
-use crate::error::{At, Code, Result};
+use super::skipped::Ignored;
+use super::{Notes, Page, Reason, Results, Scope, parallel};
+use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::cache::Snapshot;
-use crate::files::walk::{Entry, Status, Walk};
-use crate::files::{Aliases, Intent, Kind, OpenFile, Place, Root, Stat};
-use crate::text::{Charset, Content, EncodingNotice, Hint, SAMPLE_BYTES, sniff};
+use crate::files::walk::{Entry, Status};
+use crate::files::{Aliases, Kind, Place};
+use crate::text::{Charset, EncodingNotice};
 
 const BATCH_SIZE: usize = 32;
+/// A search that is cut gives its total if it is over no more files and bytes than this. The test is the size of the
+/// tree and not the time taken, so that the index cannot change the answer.
+const MAX_COUNTED_FILES: usize = 2000;
+const MAX_COUNTED_BYTES: u64 = 32 * 1024 * 1024;
 
 pub struct GrepQuery<'a> {
     pub pattern: &'a str,
@@ -30,17 +38,26 @@ pub struct GrepQuery<'a> {
     /// A folder or one file.
     pub path: &'a str,
     pub glob: Option<&'a str>,
+    pub file_type: Option<&'a str>,
+    /// Globs for the files and folders to leave out.
+    pub exclude: &'a [String],
     /// Give one item for each file, with a count, instead of one for each match.
     pub by_file: bool,
-    pub context: usize,
+    pub context: Context,
     pub line_chars: usize,
-    pub offset: usize,
-    pub limit: usize,
+    pub page: Page,
     /// The caller's `encoding` argument.
     pub encoding: Option<Charset>,
 }
 
+impl GrepQuery<'_> {
+    fn has_filter(&self) -> bool {
+        self.glob.is_some() || self.file_type.is_some() || !self.exclude.is_empty()
+    }
+}
+
 /// A match, or with [`GrepQuery::by_file`] a file that has some.
+#[derive(Clone)]
 pub struct Found {
     pub path: String,
     pub hit: Option<Hit>,
@@ -58,231 +75,230 @@ impl Results<Found> {
     }
 }
 
-/// What searching one file gave.
-struct Searched {
-    path: String,
-    matches: Result<Matches>,
+/// What one entry of the walk gave.
+enum Searched {
+    File {
+        path: String,
+        matches: Result<Matches>,
+    },
+    /// It is not searched. Its notes take their place among the files, so a page has the same ones on every run.
+    Passed(Box<Notes>),
 }
 
-impl GrepQuery<'_> {
-    /// How many items fill the page, and show whether there is another.
-    fn enough(&self) -> usize {
-        self.offset + self.limit + 1
-    }
+/// What one walk gave.
+struct Pass {
+    searched: Vec<Searched>,
+    notes: Notes,
+    /// How many files came out of the walk, which passes over most of those that the index rules out.
+    file_count: usize,
+}
+
+struct Search<'a> {
+    scope: Scope<'a>,
+    query: &'a GrepQuery<'a>,
+    pattern: Pattern,
+    start: Place,
+    filter: FileFilter,
 }
 
 pub fn grep(scope: Scope, query: &GrepQuery) -> Result<Results<Found>> {
     let pattern = Pattern::new(query.pattern, query.syntax)?;
-    let (start, filter) = start_and_filter(scope.root, query)?;
+    let (start, filter) = FileFilter::new(scope.root, query)?;
     // The index knows each file's text in its detected encoding, so it can rule nothing out in another.
     let indexed_pattern = query.encoding.is_none().then_some(&pattern.hir);
-    let reader = scope
-        .index
-        .and_then(|index| index.reader(&start, indexed_pattern));
+    let reader = scope.reader(&start, indexed_pattern);
     let snapshot = reader.as_ref().and_then(Reader::snapshot);
-    let walk = Walk::with_snapshot(
-        snapshot,
-        scope.root,
-        &start,
-        scope.skip,
-        &filter,
-        scope.cancel,
-    )?;
+    let search = Search {
+        scope,
+        query,
+        pattern,
+        start,
+        filter,
+    };
 
-    let mut skipped = Skipped::default();
-    let mut has_files = false;
-    let files = walk.filter(|entry| {
-        skipped.note(entry);
-        let is_candidate = may_have_text(entry);
-        has_files |= is_candidate;
-        is_candidate
-    });
-    let searched = search_files(scope, query, &pattern, snapshot, files);
-
-    let mut had_no_files = query.glob.is_some() && !has_files;
-    if had_no_files && snapshot.is_some() {
-        // The walk above passed over the files that the index ruled out.
-        had_no_files = !has_any_file(scope, &start, &filter)?;
+    let enough = query.page.enough();
+    let hits = if query.by_file { 0 } else { enough };
+    let pass = search.pass(snapshot, hits, enough)?;
+    let file_count = pass.file_count;
+    let mut results = collect_page(pass, query)?;
+    if query.has_filter() && file_count == 0 {
+        results.notes.had_no_files = !search.has_any_file(snapshot)?;
+    }
+    if results.truncated && file_count <= MAX_COUNTED_FILES && search.is_small(snapshot)? {
+        search.count_all(snapshot, &mut results)?;
     }
     scope.cancel.check()?;
-
-    let mut results = collect_page(searched, query)?;
-    results.skipped = skipped;
-    results.had_no_files = had_no_files;
     Ok(results)
 }
 
-/// Where the walk starts, and which files under it are searched.
-fn start_and_filter(root: &Root, query: &GrepQuery) -> Result<(Place, Glob)> {
-    let start = root.resolve(query.path, Intent::Read)?;
-    let glob = match query.glob {
-        Some(glob) if start.kind() == Some(Kind::Folder) => glob,
-        _ => return Ok((start, Glob::everything())),
-    };
-    let (folder, rest) = rebase(root, start, glob)?;
-    let was_rebased = rest.len() < glob.len();
-    let filter = if was_rebased {
-        Glob::new(rest)?
-    } else {
-        Glob::filter(glob, folder.shown())?
-    };
-    Ok((folder, filter))
-}
-
-/// Searches `files` on several threads until there are enough matches. A file that has none gives nothing.
-fn search_files(
-    scope: Scope,
-    query: &GrepQuery,
-    pattern: &Pattern,
-    snapshot: Option<&Snapshot>,
-    files: impl Iterator<Item = Entry> + Send,
-) -> Vec<Searched> {
-    let enough = query.enough();
-    let wanted = Wanted {
-        hits: if query.by_file { 0 } else { enough },
-        context: query.context,
-        line_chars: query.line_chars,
-        encoding: query.encoding,
-    };
-    let aliases = Aliases::of(scope.root);
-    parallel::in_order(
-        files,
-        BATCH_SIZE,
-        enough,
-        || Scanner::new(pattern, wanted, scope.cancel),
-        |scanner, entry, is_needed| {
-            if snapshot.is_some_and(|snapshot| entry.is_ruled_out(snapshot)) {
-                return None;
+impl Search<'_> {
+    /// Searches on several threads until there are `enough` items, and keeps up to `hits` matches of each file.
+    fn pass(&self, snapshot: Option<&Snapshot>, hits: usize, enough: usize) -> Result<Pass> {
+        let Self { scope, query, .. } = *self;
+        let walk = scope.walk(snapshot, &self.start, &self.filter)?;
+        let mut notes = Notes::starting_with(walk.problem_at_start());
+        let mut ignored = Ignored::default();
+        let mut file_count = 0;
+        let entries = walk.filter(|entry| {
+            if entry.kind == Kind::Folder && !entry.is_wanted_inside {
+                return false;
             }
-            let go_on = || is_needed() && !scope.cancel.is_cancelled();
-            let matches = search_file(scanner, &entry, &aliases, &go_on);
-            let weight = match &matches {
-                Ok(Matches { count: 0, .. }) => return None,
-                Ok(matches) => matches.hits.len().max(1),
-                Err(error) if scan::is_fatal(error) => enough,
-                Err(_) => 0,
+            ignored.note(entry);
+            file_count += usize::from(is_searched(entry));
+            is_searched(entry) || Notes::may_report(entry)
+        });
+
+        let wanted = Wanted {
+            hits,
+            context: query.context,
+            line_chars: query.line_chars,
+            encoding: query.encoding,
+        };
+        let aliases = Aliases::of(scope.root);
+        let searched = parallel::in_order(
+            entries,
+            BATCH_SIZE,
+            enough,
+            || Scanner::new(&self.pattern, wanted, scope.cancel),
+            |scanner, entry, is_needed| {
+                if !is_searched(&entry) {
+                    let mut notes = Notes::default();
+                    notes.note(&entry);
+                    return (!notes.is_empty()).then(|| (Searched::Passed(Box::new(notes)), 0));
+                }
+                if snapshot.is_some_and(|snapshot| entry.is_ruled_out(snapshot)) {
+                    return None;
+                }
+                let go_on = || is_needed() && !scope.cancel.is_cancelled();
+                let matches = search_file(scanner, &entry, &aliases, &go_on);
+                let weight = match &matches {
+                    Ok(Matches { count: 0, .. }) => return None,
+                    Ok(matches) if matches.has_stray_nul => 0,
+                    Ok(matches) => matches.hits.len().max(1),
+                    Err(error) if scan::is_fatal(error) => enough,
+                    Err(_) => 0,
+                };
+                let path = entry.path;
+                Some((Searched::File { path, matches }, weight))
+            },
+        );
+        scope.cancel.check()?;
+        notes.ignored = ignored;
+        Ok(Pass {
+            searched,
+            notes,
+            file_count,
+        })
+    }
+
+    /// Every file that the filter lets through, whatever is in it, and every folder that could not be read.
+    fn all_files<'s>(
+        &'s self,
+        snapshot: Option<&'s Snapshot>,
+    ) -> Result<impl Iterator<Item = Entry> + 's> {
+        let walk = self.scope.walk(snapshot, &self.start, &self.filter)?;
+        Ok(
+            walk.filter(|entry| {
+                is_searched(entry) || matches!(entry.status, Status::Unreadable(_))
+            }),
+        )
+    }
+
+    fn has_any_file(&self, snapshot: Option<&Snapshot>) -> Result<bool> {
+        let unfiltered = snapshot.map(Snapshot::without_filters);
+        Ok(self.all_files(unfiltered.as_ref())?.next().is_some())
+    }
+
+    /// Whether searching every file to its end is cheap.
+    fn is_small(&self, snapshot: Option<&Snapshot>) -> Result<bool> {
+        let unfiltered = snapshot.map(Snapshot::without_filters);
+        let mut files = self.all_files(unfiltered.as_ref())?;
+        if files.nth(MAX_COUNTED_FILES).is_some() {
+            return Ok(false);
+        }
+        let mut bytes = 0;
+        for entry in self.all_files(unfiltered.as_ref())? {
+            let stat = entry.stat().at(&entry.path).unless_refused()?;
+            bytes += stat.map_or(0, |stat| stat.size);
+        }
+        Ok(bytes <= MAX_COUNTED_BYTES)
+    }
+
+    /// Searches to the end, for the total and for all that is skipped. There is no total if anything is not searched.
+    fn count_all(&self, snapshot: Option<&Snapshot>, results: &mut Results<Found>) -> Result<()> {
+        let Pass {
+            searched,
+            mut notes,
+            ..
+        } = self.pass(snapshot, 0, usize::MAX)?;
+        let mut total = 0;
+        for searched in searched {
+            let Ok(found) = searched.into_matches(&mut notes) else {
+                return Ok(());
             };
-            let path = entry.path;
-            Some((Searched { path, matches }, weight))
-        },
-    )
+            if let Some((_, matches)) = found {
+                total += if self.query.by_file { 1 } else { matches.count };
+            }
+        }
+        if notes.problems.is_empty() {
+            results.total = Some(total);
+            results.notes.skipped = notes.skipped;
+        }
+        Ok(())
+    }
 }
 
-/// Whether `filter` lets any file through, whatever is in it.
-fn has_any_file(scope: Scope, start: &Place, filter: &Glob) -> Result<bool> {
-    let reader = scope.index.and_then(|index| index.reader(start, None));
-    let snapshot = reader.as_ref().and_then(Reader::snapshot);
-    let mut walk = Walk::with_snapshot(
-        snapshot,
-        scope.root,
-        start,
-        scope.skip,
-        filter,
-        scope.cancel,
-    )?;
-    Ok(walk.any(|entry| may_have_text(&entry)))
+impl Searched {
+    /// The file's path and matches, if there are any to show. Anything else that there is to say goes to `notes`.
+    fn into_matches(self, notes: &mut Notes) -> Result<Option<(String, Matches)>> {
+        match self {
+            Self::Passed(passed) => notes.absorb(Notes {
+                // The walk has counted those already.
+                ignored: Ignored::default(),
+                ..*passed
+            }),
+            Self::File { path, matches } => match matches {
+                Ok(matches) if matches.has_stray_nul => notes.skipped.add(&path, Reason::Nul),
+                Ok(matches) => return Ok(Some((path, matches))),
+                Err(error) if scan::is_fatal(&error) => return Err(error),
+                Err(error) => notes.problem(error.message),
+            },
+        }
+        Ok(None)
+    }
 }
 
-/// Turns each file's matches into items, and keeps those that the query's offset and limit ask for.
-fn collect_page(searched: Vec<Searched>, query: &GrepQuery) -> Result<Results<Found>> {
-    let mut results = Results::default();
-    for Searched { path, matches } in searched {
-        if results.items.len() >= query.enough() {
+/// Turns each file's matches into items, and keeps those that the query's page asks for.
+fn collect_page(pass: Pass, query: &GrepQuery) -> Result<Results<Found>> {
+    let mut notes = pass.notes;
+    let mut items = Vec::new();
+    for searched in pass.searched {
+        if items.len() >= query.page.enough() {
             break;
         }
-        match matches {
-            Ok(matches) if query.by_file => results.items.push(Found {
+        let Some((path, matches)) = searched.into_matches(&mut notes)? else {
+            continue;
+        };
+        if query.by_file {
+            items.push(Found {
                 path,
                 hit: None,
                 count: Some(matches.count),
                 encoding: matches.encoding,
-            }),
-            Ok(matches) => {
-                let items = matches.hits.into_iter().map(|hit| Found {
-                    path: path.clone(),
-                    hit: Some(hit),
-                    count: None,
-                    encoding: matches.encoding,
-                });
-                results.items.extend(items);
-            }
-            Err(error) if scan::is_fatal(&error) => return Err(error),
-            Err(error) => results.problem(error.message),
+            });
+            continue;
         }
+        items.extend(matches.hits.into_iter().map(|hit| Found {
+            path: path.clone(),
+            hit: Some(hit),
+            count: None,
+            encoding: matches.encoding,
+        }));
     }
-    let before_page = query.offset.min(results.items.len());
-    results.items.drain(..before_page);
-    Ok(results.truncate(query.limit))
+    Ok(Results::new(items, query.page, notes))
 }
 
-/// A folder that cannot be read counts too, so that it is reported in its place among the files.
-fn may_have_text(entry: &Entry) -> bool {
-    match entry.status {
-        Status::Included => entry.kind == Kind::File,
-        Status::Unreadable(_) => true,
-        _ => false,
-    }
-}
-
-fn search_file(
-    scanner: &mut Scanner,
-    entry: &Entry,
-    aliases: &Aliases,
-    go_on: &dyn Fn() -> bool,
-) -> Result<Matches> {
-    if let Status::Unreadable(error) = &entry.status {
-        return Err(error.clone());
-    }
-    // A file that cannot be searched is passed over in silence, unless it is the one that the caller named.
-    let is_named = entry.depth == 0;
-    if is_database(entry.name()) {
-        if is_named {
-            return Err(Code::BinaryFile.error(format!(
-                "{} is named like a database, so it is never searched.",
-                entry.path
-            )));
-        }
-        return Ok(Matches::default());
-    }
-    let mut file = match entry.open().at(&entry.path) {
-        Err(error) if error.code == Code::NotFound => return Ok(Matches::default()),
-        opened => opened?,
-    };
-    if is_named {
-        require_text(&mut file, &entry.path, scanner.hint())?;
-    }
-    let matches = scanner.scan(&mut file, &entry.path, go_on)?;
-    if matches.count > 0 {
-        let stat = Stat::of(&file).at(&entry.path)?;
-        if aliases.is_denied(&stat)? {
-            return Ok(Matches::default());
-        }
-    }
-    Ok(matches)
-}
-
-/// Leaves the file at its start.
-fn require_text(file: &mut OpenFile, path: &str, hint: Hint) -> Result<()> {
-    let mut head = vec![0; SAMPLE_BYTES];
-    let length = fill(file, &mut head).at(path)?;
-    file.rewind().at(path)?;
-    if sniff(&head[..length], hint) != Content::Text {
-        let advice = crate::text::utf16_advice(&head[..length]);
-        return Err(Code::BinaryFile.error(format!("{path} is a binary file.{advice}")));
-    }
-    Ok(())
-}
-
-/// Such a file has no lines to find, and a descriptor on it cannot be closed while the host has it open.
-pub fn is_database(name: &str) -> bool {
-    let name = name
-        .strip_suffix("-wal")
-        .or(name.strip_suffix("-shm"))
-        .unwrap_or(name);
-    let Some((_, extension)) = name.rsplit_once('.') else {
-        return false;
-    };
-    ["sqlite", "sqlite3", "db"]
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
+#[inline]
+fn is_searched(entry: &Entry) -> bool {
+    entry.kind == Kind::File && matches!(entry.status, Status::Included)
 }

@@ -17,8 +17,8 @@ use crate::files::OpenFile;
 use crate::limits::MIB;
 use crate::memory::Reservation;
 use crate::text::{
-    Charset, Content, Decoder, Encoding, EncodingNotice, Hint, clip_around, is_searchable_as_bytes,
-    line_number_at, line_start, sniff,
+    Charset, Content, Decoder, Encoding, EncodingNotice, Hint, clip_around, has_stray_nul,
+    is_searchable_as_bytes, line_number_at, line_start, sniff,
 };
 
 const BLOCK_BYTES: usize = 128 * 1024;
@@ -31,7 +31,7 @@ const MULTILINE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Of one match.
 const MAX_SHOWN_LINES: usize = 50;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Hit {
     pub line: usize,
     pub text: String,
@@ -44,12 +44,25 @@ pub struct Hit {
     pub last_line: usize,
 }
 
+/// How many lines to give around each match.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Context {
+    pub before: usize,
+    pub after: usize,
+}
+
+impl Context {
+    pub fn widest(self) -> usize {
+        self.before.max(self.after)
+    }
+}
+
 /// What is wanted from each file.
 #[derive(Clone, Copy)]
 pub struct Wanted {
     /// How many matches to keep. With 0, none is kept and they are counted to the end of the file.
     pub hits: usize,
-    pub context: usize,
+    pub context: Context,
     pub line_chars: usize,
     /// The caller's `encoding` argument.
     pub encoding: Option<Charset>,
@@ -60,6 +73,14 @@ pub struct Matches {
     pub hits: Vec<Hit>,
     pub count: usize,
     pub encoding: Option<EncodingNotice>,
+    /// The file is text but for a stray NUL, so its matches are only to be mentioned. Not all of them are counted.
+    pub has_stray_nul: bool,
+}
+
+/// The first block of a file that may match.
+struct Head {
+    length: usize,
+    has_stray_nul: bool,
 }
 
 /// Searches files one after another on one thread, reusing its buffer.
@@ -91,12 +112,18 @@ impl<'a> Scanner<'a> {
         path: &str,
         should_continue: &dyn Fn() -> bool,
     ) -> Result<Matches> {
-        let Some(mut length) = self.prefilter(file, should_continue).at(path)? else {
+        let Some(head) = self.prefilter(file, should_continue).at(path)? else {
             return Ok(Matches::default());
         };
 
-        let mut decoder = Decoder::new(self.wanted.encoding);
-        let mut lines = Lines::new(&self.pattern, self.wanted, should_continue);
+        let mut length = head.length;
+        let mut wanted = self.wanted;
+        if head.has_stray_nul {
+            wanted.hits = 1;
+        }
+
+        let mut decoder = Decoder::new(wanted.encoding);
+        let mut lines = Lines::new(&self.pattern, wanted, should_continue);
         let mut memory = Reservation::default();
         loop {
             let is_last = length < BLOCK_BYTES;
@@ -116,15 +143,16 @@ impl<'a> Scanner<'a> {
         }
         let mut matches = lines.matches;
         matches.encoding = decoder.encoding().and_then(Encoding::notice);
+        matches.has_stray_nul = head.has_stray_nul;
         Ok(matches)
     }
 
-    /// The first pass. If the file is text and may match, this leaves its first block in hand and gives that length.
+    /// The first pass. If the file is text and may match, this leaves its first block in hand.
     fn prefilter(
         &mut self,
         file: &mut OpenFile,
         should_continue: &dyn Fn() -> bool,
-    ) -> io::Result<Option<usize>> {
+    ) -> io::Result<Option<Head>> {
         let length = fill(file, &mut self.block)?;
         let head = &self.block[..length];
         let is_whole_file = length < BLOCK_BYTES;
@@ -132,17 +160,23 @@ impl<'a> Scanner<'a> {
         if is_whole_file && can_search_bytes && !self.pattern.may_match(head, should_continue) {
             return Ok(None);
         }
-        if sniff(head, self.hint()) != Content::Text {
+        let is_text = sniff(head, self.hint()) == Content::Text;
+        if !is_text && !has_stray_nul(head, self.hint()) {
             return Ok(None);
         }
+        let head_of = |length| Head {
+            length,
+            has_stray_nul: !is_text,
+        };
         if is_whole_file || !can_search_bytes || self.pattern.multiline {
-            return Ok(Some(length));
+            return Ok(Some(head_of(length)));
         }
         if !self.rest_may_match(file, should_continue)? {
             return Ok(None);
         }
         file.rewind()?;
-        fill(file, &mut self.block).map(Some)
+        let length = fill(file, &mut self.block)?;
+        Ok(Some(head_of(length)))
     }
 
     /// Whether anything from the full block in hand to the end of the file may match.
@@ -246,11 +280,11 @@ impl<'a> Lines<'a> {
         } else {
             // The last few lines wait for the lines after them, which are their context.
             let partial_line = line_start(&self.text, self.text.len());
-            self.lines_back(partial_line, self.wanted.context)
+            self.lines_back(partial_line, self.wanted.context.after)
                 .max(self.from)
         };
         self.search_to(end)?;
-        let unneeded = self.lines_back(self.from, self.wanted.context);
+        let unneeded = self.lines_back(self.from, self.wanted.context.before);
         self.text.drain(..unneeded);
         self.from -= unneeded;
         Ok(())
@@ -395,22 +429,23 @@ impl<'a> Lines<'a> {
         if hidden > 0 {
             shown.push(format!("… the match goes on to line {last_line}"));
         }
-        let context_start = self.lines_back(range.start, self.wanted.context);
+        let Context { before, after } = self.wanted.context;
+        let context_start = self.lines_back(range.start, before);
         Hit {
             line: self.line,
             text: shown.join("\n"),
-            before: self.context(&self.text[context_start..range.start]),
-            after: self.context(&self.text[range.end..]),
+            before: self.context(&self.text[context_start..range.start], before),
+            after: self.context(&self.text[range.end..], after),
             last_line,
         }
     }
 
-    /// The first lines of `text`, if context is wanted.
-    fn context(&self, text: &str) -> Option<Vec<String>> {
-        if self.wanted.context == 0 {
+    /// The first `count` lines of `text`, if any context is wanted.
+    fn context(&self, text: &str, count: usize) -> Option<Vec<String>> {
+        if self.wanted.context.widest() == 0 {
             return None;
         }
-        let lines = text.lines().take(self.wanted.context);
+        let lines = text.lines().take(count);
         Some(lines.map(|line| self.clip(line, 0)).collect())
     }
 

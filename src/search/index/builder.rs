@@ -17,13 +17,12 @@ use super::filters::Filter;
 use super::grams::Collector;
 use super::state::{IndexState, Resources, collect_slots, folder_mut, make_mut, memory_cost};
 use crate::error::{At, Result, UnlessRefused};
-use crate::files::walk::cache::{CachedEntry, CachedFolder};
-use crate::files::walk::rules::{self, Rules};
-use crate::files::walk::{MAX_DEPTH, Skip};
-use crate::files::{Folder, Kind, OpenFile, Stamp, Stat};
+use crate::files::walk::cache::{CachedEntry, CachedFolder, Mark};
+use crate::files::walk::{Entered, Exclusions, IGNORE_FILES, MAX_DEPTH, OwnFiles, Status};
+use crate::files::{Folder, Kind, Listing, OpenFile, Stamp, Stat};
 use crate::search::grep::{MULTILINE_BYTES, fill, is_database};
 use crate::search::parallel::in_order;
-use crate::text::{Content, Decoder, Hint, SAMPLE_BYTES, sniff};
+use crate::text::{Content, Decoder, Hint, SAMPLE_BYTES, has_stray_nul, sniff};
 
 /// How many files are read before their filters are stored.
 const FILES_AT_ONCE: usize = 512;
@@ -34,7 +33,8 @@ const BATCH_SIZE: usize = 8;
 struct Visit {
     /// Relative to the root.
     path: PathBuf,
-    rules_above: Rules,
+    /// What applies to the folder before its own files are read.
+    above: Arc<Exclusions>,
     /// Only a watched parent can report that this folder was replaced.
     may_watch: bool,
 }
@@ -66,18 +66,22 @@ pub struct Outcome {
 impl<'a> Pass<'a> {
     /// Goes once through the tree.
     pub fn run(index: &'a Index, go_on: &'a (dyn Fn() -> bool + Sync)) -> Outcome {
-        let top = Visit {
-            path: PathBuf::new(),
-            rules_above: Rules::default(),
-            may_watch: true,
-        };
         let mut pass = Self {
             index,
             go_on,
-            todo: vec![top],
+            todo: Vec::new(),
             unread: Vec::new(),
             outcome: Outcome::default(),
         };
+        let above = Exclusions::above(index.skip.clone(), index.root.path(), "");
+        let Some(above) = pass.note_failure(above) else {
+            return pass.outcome;
+        };
+        pass.todo.push(Visit {
+            path: PathBuf::new(),
+            above,
+            may_watch: true,
+        });
         while let Some(visit) = pass.todo.pop() {
             if !go_on() {
                 break;
@@ -124,16 +128,23 @@ impl<'a> Pass<'a> {
             .iter()
             .map(|name| format!("{}/", name.to_string_lossy()))
             .collect();
-        let mut rules = visit
-            .rules_above
-            .with(cached.ignore_source.clone(), prefix.len());
-        if needs_refresh(cached, &rules) {
-            let Some(new_rules) = self.refresh(cached, resources, &visit, &prefix) else {
-                return;
-            };
-            rules = new_rules;
+        let real = self.index.root.path().join(&visit.path);
+        let mut entered = None;
+        if !cached.is_stale {
+            entered = self.note_failure(visit.above.enter(&cached.own_files, &real, &prefix));
         }
-        self.queue_entries(cached, resources, &visit, &rules);
+        let is_current = |entered: &Entered| !needs_refresh(cached, &entered.exclusions);
+        if !entered.as_ref().is_some_and(is_current) {
+            entered = self.refresh(cached, resources, &visit, &prefix);
+        }
+        let Some(entered) = entered else { return };
+        if entered.worktree.is_some() && !prefix.is_empty() {
+            for entry in &mut cached.entries {
+                leave_out(entry, resources);
+            }
+            return;
+        }
+        self.queue_entries(cached, resources, &visit, &entered.exclusions, &prefix);
     }
 
     /// Queues the subfolders to be visited, and the files that have no filter to be read.
@@ -142,12 +153,25 @@ impl<'a> Pass<'a> {
         cached: &mut CachedFolder,
         resources: &mut Resources,
         visit: &Visit,
-        rules: &Rules,
+        exclusions: &Arc<Exclusions>,
+        prefix: &str,
     ) {
         let path: Arc<Path> = visit.path.as_path().into();
-        for ((name, kind), entry) in cached.listing.iter().zip(&mut cached.entries) {
-            if Skip::CLUTTER.is_heavy(name, kind) {
-                continue;
+        for (index, (name, kind)) in cached.listing.iter().enumerate() {
+            let mark = cached.mark(index);
+            let entry = &mut cached.entries[index];
+            let mut below = None;
+            if mark != Mark::Plain {
+                let shown = [prefix, &name.to_string_lossy()].concat();
+                let verdict = exclusions.judge(name, &shown, kind, mark == Mark::Ignored);
+                if !matches!(verdict.status, Status::Included) {
+                    leave_out(entry, resources);
+                    continue;
+                }
+                below = Some(exclusions.below(&verdict));
+            }
+            if matches!(entry, CachedEntry::Skipped) {
+                *entry = CachedEntry::Pending;
             }
             match (kind, &entry) {
                 (Kind::Folder, CachedEntry::Pending | CachedEntry::Folder(_))
@@ -155,7 +179,7 @@ impl<'a> Pass<'a> {
                 {
                     self.todo.push(Visit {
                         path: path.join(name),
-                        rules_above: rules.clone(),
+                        above: below.unwrap_or_else(|| exclusions.clone()),
                         may_watch: visit.may_watch,
                     });
                 }
@@ -174,7 +198,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Lists the folder again, keeping every entry that still holds. Gives the rules in force inside it, or `None` if
+    /// Lists the folder again, keeping every entry that still holds. Gives what applies inside it, or `None` if
     /// it could not be listed and so stays stale.
     fn refresh(
         &mut self,
@@ -182,7 +206,7 @@ impl<'a> Pass<'a> {
         resources: &mut Resources,
         visit: &Visit,
         prefix: &str,
-    ) -> Option<Rules> {
+    ) -> Option<Entered> {
         cached.is_stale = true;
         let real = self.index.root.path().join(&visit.path);
         let folder = self.note_failure(Folder::open(&real).at(prefix))?;
@@ -191,29 +215,17 @@ impl<'a> Pass<'a> {
         }
         let stamp = Stamp::of_folder(&folder);
         let listing = self.note_failure(folder.list().at(prefix))?.compact();
-        let ignore_source = self.note_failure(rules::source(&folder, &listing, prefix))?;
-        let rules = visit.rules_above.with(ignore_source.clone(), prefix.len());
+        let own_files = self.note_failure(OwnFiles::read(&folder, &listing, prefix))?;
+        let entered = self.note_failure(visit.above.enter(&own_files, &real, prefix))?;
+        let exclusions = &entered.exclusions;
+        let marks = marks_of(&listing, cached, exclusions, prefix);
         resources.memory.remove(memory_cost(cached));
 
         let is_watched = cached.watch.is_some();
-        let has_same_rules = cached.rules_id == rules.id();
         let mut entries = Vec::with_capacity(listing.iter().count());
         for (name, kind) in listing.iter() {
-            let old = take_entry(cached, name, kind);
-            let is_ignored = match &old {
-                Some(old) if has_same_rules => matches!(old, CachedEntry::Ignored),
-                _ => {
-                    let path = [prefix, &name.to_string_lossy()].concat();
-                    rules.ignores(&path, kind == Kind::Folder)
-                }
-            };
-            let old = old.unwrap_or(CachedEntry::Pending);
-            if is_ignored {
-                resources.release(&old);
-                entries.push(CachedEntry::Ignored);
-            } else {
-                entries.push(revalidate(old, &folder, name, is_watched, resources));
-            }
+            let old = take_entry(cached, name, kind).unwrap_or_default();
+            entries.push(revalidate(old, &folder, name, is_watched, resources));
         }
         // What was not taken above belongs to names that have gone.
         for gone in &cached.entries {
@@ -223,23 +235,24 @@ impl<'a> Pass<'a> {
         if !is_watched && !stamp.is_reliable() {
             self.outcome.unsettled = true;
         }
-        // `.git/info/exclude` is in a folder that has no watch, and a hard link can be written through its other name.
-        let ignore_is_unwatched = listing.kind_of(".git").is_some()
-            || (listing.kind_of(".gitignore").is_some()
-                && may_have_other_names(&folder, ".gitignore".as_ref()));
+        // A hard link can be written through its other name.
+        let ignore_is_unwatched = IGNORE_FILES.iter().any(|name| {
+            listing.kind_of(name).is_some() && may_have_other_names(&folder, name.as_ref())
+        });
         *cached = CachedFolder {
             listing: Arc::new(listing),
             entries,
-            ignore_source,
+            marks,
+            own_files,
             ignore_is_unwatched,
-            rules_id: rules.id(),
+            rules_id: exclusions.rules.id(),
             stamp,
             watch: cached.watch,
             is_stale: false,
             slots: None,
         };
         resources.memory.add(memory_cost(cached));
-        Some(rules)
+        Some(entered)
     }
 
     /// Reads the files that were queued last, on several threads, and stores their filters.
@@ -309,7 +322,10 @@ fn find_or_add_folder<'a>(
     {
         let parent = folder_mut(tree, parent)?;
         visit.may_watch &= parent.watch.is_some();
-        let is_new = matches!(parent.entry(name, Kind::Folder)?, CachedEntry::Pending);
+        let is_new = matches!(
+            parent.known(name, Kind::Folder)?.entry,
+            CachedEntry::Pending
+        );
         if is_new && resources.has_room() {
             let entry = parent.entry_mut(name)?;
             *entry = CachedEntry::Folder(unlisted_folder(resources));
@@ -329,8 +345,41 @@ fn unlisted_folder(resources: &mut Resources) -> Arc<CachedFolder> {
     Arc::new(folder)
 }
 
+/// The marks for a folder's new `listing`. `old` spares asking the rules again about a name, if they are the same.
+fn marks_of(
+    listing: &Listing,
+    old: &CachedFolder,
+    exclusions: &Exclusions,
+    prefix: &str,
+) -> Box<[Mark]> {
+    let has_same_rules = old.rules_id == exclusions.rules.id();
+    let mark_of = |(name, kind): (&OsStr, Kind)| {
+        if has_same_rules && let Some(known) = old.known(name, kind) {
+            return known.mark;
+        }
+        let path = [prefix, &name.to_string_lossy()].concat();
+        if exclusions.rules.ignores(&path, kind == Kind::Folder) {
+            Mark::Ignored
+        } else if exclusions.skip.is_heavy(name, kind) {
+            Mark::Heavy
+        } else {
+            Mark::Plain
+        }
+    };
+    let marks: Box<[Mark]> = listing.iter().map(mark_of).collect();
+    if marks.iter().all(|&mark| mark == Mark::Plain) {
+        return Box::default();
+    }
+    marks
+}
+
+fn leave_out(entry: &mut CachedEntry, resources: &mut Resources) {
+    let old = std::mem::replace(entry, CachedEntry::Skipped);
+    resources.release(&old);
+}
+
 /// False only if a watch shows that everything cached for the folder is current.
-fn needs_refresh(cached: &CachedFolder, rules: &Rules) -> bool {
+fn needs_refresh(cached: &CachedFolder, exclusions: &Exclusions) -> bool {
     let needs_check = |entry: &CachedEntry| {
         matches!(
             entry,
@@ -343,13 +392,13 @@ fn needs_refresh(cached: &CachedFolder, rules: &Rules) -> bool {
     cached.is_stale
         || cached.watch.is_none()
         || cached.ignore_is_unwatched
-        || cached.rules_id != rules.id()
+        || cached.rules_id != exclusions.rules.id()
         || cached.entries.iter().any(needs_check)
 }
 
 /// Takes out the entry of that name and kind, and leaves [`CachedEntry::Pending`] in its place.
 fn take_entry(cached: &mut CachedFolder, name: &OsStr, kind: Kind) -> Option<CachedEntry> {
-    cached.entry(name, kind)?;
+    cached.known(name, kind)?;
     cached.entry_mut(name).map(std::mem::take)
 }
 
@@ -407,6 +456,11 @@ struct FileSummary {
     links: u64,
 }
 
+/// Text with a stray NUL gives no matches, but a search says when it has some.
+fn is_searched(head: &[u8]) -> bool {
+    sniff(head, Hint::None) == Content::Text || has_stray_nul(head, Hint::None)
+}
+
 /// Makes a file's filter from the same text that a search would see. A binary file has no text, so its filter is empty.
 fn read_file(
     mut file: OpenFile,
@@ -434,7 +488,7 @@ fn read_file(
             return Ok(summary);
         }
         let length = fill(&mut file, block)?;
-        if size == 0 && sniff(&block[..length], Hint::None) != Content::Text {
+        if size == 0 && !is_searched(&block[..length]) {
             break;
         }
         size += length as u64;

@@ -36,7 +36,11 @@
 //!    out the wrong one, or an old summary could hide a whole subtree.
 //! 7. **What is cached as ignored holds only under the same rules.** Each folder records the `rules_id` that it was
 //!    listed under, and the walker decides afresh when its own differs. Otherwise an edit to a `.gitignore` would leave
-//!    the folders below it searched by the old rules.
+//!    the folders below it searched by the old rules. The id covers the rules from above the root and from git's
+//!    configuration too, which every search checks for itself.
+//! 8. **What git tracks is never cached here.** An entry that is ignored or has a heavy name carries a `Mark`, and no
+//!    walk passes over a marked entry without asking git's index. The builder asks too, but only to choose what is
+//!    worth a filter. So `git add` needs no event.
 //!
 //! inotify leaves two gaps, which `{ watch: false }` closes. It reports a write through a memory mapping only when that
 //! is closed. And it misses a write through a hard link made after the file was indexed, if that link is outside the
@@ -63,6 +67,7 @@ use watcher::Watcher;
 
 use crate::cancel::Cancel;
 use crate::error::{Code, Result, contain};
+use crate::files::walk::Skip;
 use crate::files::walk::cache::Snapshot;
 use crate::files::{Kind, Place, Root, STAMP_TICK};
 use crate::limits::MIB;
@@ -86,6 +91,8 @@ static INDEXES: Mutex<Vec<Weak<StopOnDrop>>> = Mutex::new(Vec::new());
 struct Index {
     /// With no deny rules: each caller's own apply when it searches.
     root: Root,
+    /// What is not worth indexing. A search may skip less than this, but no folder whose name is not heavy here.
+    skip: Skip,
     watches: bool,
     budget: Option<usize>,
     state: Mutex<IndexState>,
@@ -135,12 +142,13 @@ pub struct Lease(Mutex<Option<Arc<StopOnDrop>>>);
 
 impl Lease {
     /// Builds nothing yet, so that a script that searches once never pays.
-    pub fn new(root: &Root, watches: bool, budget: Option<usize>) -> Self {
+    pub fn new(root: &Root, skip: &Skip, watches: bool, budget: Option<usize>) -> Self {
         let mut indexes = INDEXES.lock();
         indexes.retain(|owner| owner.strong_count() > 0);
         for owner in indexes.iter().filter_map(Weak::upgrade) {
             let index = &owner.0;
             if index.root.path() == root.path()
+                && index.skip.is_same_as(skip)
                 && index.watches == watches
                 && index.budget == budget
             {
@@ -149,6 +157,7 @@ impl Lease {
         }
         let index = Index {
             root: root.without_rules(),
+            skip: skip.clone(),
             watches,
             budget,
             state: Mutex::default(),
@@ -304,6 +313,7 @@ impl Index {
         // Freeing a large index takes a while, so it is done after the lock is released.
         let old_state = std::mem::take(&mut *self.state.lock());
         drop(old_state);
+        self.skip.forget_git();
         quota::note_ended_index();
         crate::memory::give_back();
 

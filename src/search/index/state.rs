@@ -13,8 +13,8 @@ use super::quota::{self, Share};
 use super::watcher::{Change, Event, Watcher};
 use crate::cancel::Cancel;
 use crate::error::{At, Result, UnlessRefused};
-use crate::files::walk::cache::{CachedEntry, CachedFolder};
-use crate::files::walk::{Depth, Entry, Skip, Walk};
+use crate::files::walk::cache::{CachedEntry, CachedFolder, Mark};
+use crate::files::walk::{Depth, Entry, FOREIGN_FOLDERS, IGNORE_FILES, Skip, Walk};
 use crate::files::{Folder, Identity, Intent, Kind, Root};
 
 /// How many new entries a search looks at for hard links, before it assumes that there is one.
@@ -142,8 +142,8 @@ enum Invalidate {
 /// overhead.
 pub fn memory_cost(folder: &CachedFolder) -> usize {
     let entry_bytes = size_of_val(&folder.entries[..]);
-    let ignore_bytes = folder.ignore_source.as_deref().map_or(0, str::len);
-    400 + folder.listing.bytes() + 2 * entry_bytes + ignore_bytes
+    let rule_bytes = folder.own_files.bytes() + folder.marks.len();
+    440 + folder.listing.bytes() + 2 * entry_bytes + rule_bytes
 }
 
 /// The only way to change a folder. It copies one that a search still holds, and clears the summary of its subtree.
@@ -160,8 +160,9 @@ pub fn collect_slots(folder: &mut Arc<CachedFolder>) -> Option<Arc<[u32]>> {
     }
     let folder = make_mut(folder);
     let mut slots = Vec::new();
-    let mut is_complete = !folder.is_stale && !folder.ignore_is_unwatched;
-    for ((name, kind), entry) in folder.listing.iter().zip(&mut folder.entries) {
+    let is_plain = folder.marks.iter().all(|&mark| mark == Mark::Plain);
+    let mut is_complete = is_plain && !folder.is_stale && !folder.ignore_is_unwatched;
+    for ((_, kind), entry) in folder.listing.iter().zip(&mut folder.entries) {
         match entry {
             CachedEntry::Indexed {
                 slot,
@@ -172,10 +173,8 @@ pub fn collect_slots(folder: &mut Arc<CachedFolder>) -> Option<Arc<[u32]>> {
                 Some(below) => slots.extend_from_slice(&below),
                 None => is_complete = false,
             },
-            // A link or a special file is never searched, so it needs no filter.
-            CachedEntry::Pending
-                if matches!(kind, Kind::Link | Kind::Special)
-                    && !Skip::CLUTTER.is_heavy(name, kind) => {}
+            // A special file is never searched. Nor is a link, but a search reports one that leads to a folder.
+            CachedEntry::Pending if kind == Kind::Special => {}
             _ => is_complete = false,
         }
     }
@@ -277,13 +276,13 @@ impl IndexState {
             new_paths.insert(path.join(name));
         }
         let changes_listing = change != Change::Modified;
-        if changes_listing || name == ".gitignore" {
+        if changes_listing || IGNORE_FILES.iter().any(|file| name == *file) {
             folder.is_stale = true;
         }
         match folder.entry_mut(name) {
             // A folder's own watch reports what happens to it.
             Some(CachedEntry::Folder(child)) if !changes_listing && child.watch.is_some() => {}
-            Some(CachedEntry::Ignored) | None => {}
+            Some(CachedEntry::Skipped) | None => {}
             Some(entry) => {
                 let old = std::mem::replace(entry, CachedEntry::Pending);
                 self.resources.release(&old);
@@ -296,10 +295,8 @@ impl IndexState {
 /// made through, so a new hard link may hide a write to any file.
 fn has_hard_link(root: &Root, new_paths: &HashSet<PathBuf>) -> Result<bool> {
     let never = Cancel::default();
-    let skip = Skip {
-        ignored: false,
-        ..Skip::CLUTTER
-    };
+    // Any other heavy folder may hold tracked files, and so be indexed.
+    let skip = Skip::folders(FOREIGN_FOLDERS);
     let mut seen = 0;
     for path in new_paths {
         let Some(text) = path.to_str() else {
@@ -312,7 +309,8 @@ fn has_hard_link(root: &Root, new_paths: &HashSet<PathBuf>) -> Result<bool> {
         if place.kind().is_none_or(|kind| skip.is_heavy(name, kind)) {
             continue;
         }
-        let Some(walk) = Walk::new(root, &place, skip, Depth::ANY, &never).unless_refused()? else {
+        let walk = Walk::new(root, &place, skip.clone(), Depth::ANY, &never);
+        let Some(walk) = walk.unless_refused()? else {
             continue;
         };
         for entry in walk {
