@@ -38,8 +38,12 @@ for (const readGuard of ['strict', 'changed']) {
     plant(root, { a: 'onE' })
     fs.utimesSync(join(root, 'a'), 5, 5)
     await fails('edit_file', edit('on', 'x'), 'STALE_READ', /something else/)
+    plant(root, { a: 'oNe' })
+    fs.utimesSync(join(root, 'a'), 5, 5)
     await fails('write_file', { path: 'a', content: '' }, 'STALE_READ')
     plant(root, { a: 'one' })
+    // The refusals showed their diffs, so the content that is known is the last of them.
+    if (readGuard === 'changed') await fails('edit_file', edit('one', 'x'), 'STALE_READ', /-oNe/)
     await fails('edit_file', edit('missing', 'x'), 'NO_MATCH')
     await ok('edit_file', edit('one', 'two'))
   })

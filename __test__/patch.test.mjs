@@ -153,10 +153,11 @@ test('a patch is under the read guard', async (t) => {
 test('a hunk is never applied where it may not belong', async (t) => {
   const { fails } = patcher(t, { a: 'class A:\n def run():\n  x\n  y\nclass B:\n def run():\n  y\n  z\n' })
   for (const [lines, code] of [
-    [['@@ class A:', '-  z'], 'NO_MATCH'],
+    [['@@ class B:', '-  x'], 'NO_MATCH'],
     [['@@ def run():', '-  x', '@@ def run():', '-  y'], 'AMBIGUOUS_MATCH'],
-    [['@@ -1,0 +2,1 @@', '+new'], 'AMBIGUOUS_MATCH'],
-    [['@@', '+import b', '@@', '-  z'], 'AMBIGUOUS_MATCH'],
+    [['@@ -9,0 +10,1 @@', '+new'], 'AMBIGUOUS_MATCH'],
+    [['@@ -1,0 +2,1 @@', '+new', '@@ -2,1 +3,0 @@', '-  z'], 'AMBIGUOUS_MATCH'],
+    [['@@ -1,3 +1,4 @@', '+new'], 'AMBIGUOUS_MATCH'],
   ]) {
     await fails('apply_patch', patch('*** Update File: a', ...lines), code)
   }

@@ -72,6 +72,12 @@ pub enum Cause {
     Document,
     /// The file was last changed by the caller's own edit.
     OwnEdit,
+    /// The read guard refused these files, which the caller has not seen as they are now.
+    Unseen(Vec<String>),
+    /// The message shows how files changed, which renewed their reads. These others must still be read.
+    ChangeShown {
+        unseen: Vec<String>,
+    },
     BadRegex,
     LineBreakInPattern,
     /// The text to replace occurs more than once.

@@ -11,6 +11,7 @@ use super::splice::{common_prefix, common_suffix};
 use crate::text::{line_number_at, line_start};
 
 const CONTEXT: usize = 3;
+const CUT_MARK: &str = "\n... [truncated]\n";
 /// After this long the diff stays correct but may no longer be the shortest.
 const TIMEOUT: Duration = Duration::from_millis(200);
 /// How many lines of each side are compared at a time.
@@ -40,11 +41,16 @@ pub fn unified_diff(path: &str, old: Option<&str>, new: Option<&str>, max_bytes:
         new.skip(head);
         if !compare_window(&mut old, &mut new, deadline, &mut diff, max_bytes) {
             diff.truncate(diff.floor_char_boundary(max_bytes));
-            diff.push_str("\n... [truncated]\n");
+            diff.push_str(CUT_MARK);
             break;
         }
     }
     diff
+}
+
+/// No line of a diff starts with a dot, so content cannot pass for the mark.
+pub fn is_cut(diff: &str) -> bool {
+    diff.ends_with(CUT_MARK)
 }
 
 fn side_name(prefix: char, path: &str, text: Option<&str>) -> String {

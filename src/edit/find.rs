@@ -4,7 +4,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr_iter, memmem};
+
+use crate::text::line_start;
 
 /// What may differ at the end of a line.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -226,9 +228,18 @@ pub fn next_line(text: &str, at: usize) -> usize {
 
 /// The offset that is `lines` lines after `from`, or the end of the text.
 pub fn skip_lines(text: &str, from: usize, lines: usize) -> usize {
+    let Some(index) = lines.checked_sub(1) else {
+        return from;
+    };
+    let newline = memchr_iter(b'\n', &text.as_bytes()[from..]).nth(index);
+    newline.map_or(text.len(), |at| from + at + 1)
+}
+
+/// The start of the line that is `lines` lines before `from`, which starts a line or ends the text.
+pub fn lines_back(text: &str, from: usize, lines: usize) -> usize {
     let mut at = from;
     for _ in 0..lines {
-        at = next_line(text, at);
+        at = line_start(text, at.saturating_sub(1));
     }
     at
 }

@@ -2,20 +2,18 @@
 //! found here is only ever shown, never applied.
 
 use std::collections::VecDeque;
-use std::fmt::Write;
 use std::ops::Range;
 
 use memchr::memmem;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Source;
-use super::find::occurs;
+use super::excerpt::{Excerpt, is_invisible};
+use super::find::{Haystack, Tolerance, occurs, without_ending};
 use super::splice::common_prefix;
 use crate::error::{Code, Error};
 use crate::text::{clip_around, count_lines, line_number_at, quote};
 
-const MAX_SHOWN_LINES: usize = 12;
-const MAX_SHOWN_CHARS: usize = 240;
 const MAX_LISTED_MATCHES: usize = 20;
 /// Shorter new text could be in the file by chance.
 const MIN_RECOGNISED_BYTES: usize = 8;
@@ -26,7 +24,33 @@ const TRIGRAM_BITS: u32 = 18;
 /// Lines that score no more than this are not worth showing.
 const MIN_SIMILARITY: f64 = 0.4;
 
-pub fn ambiguous(source: Source, text: &str, mut starts: impl Iterator<Item = usize>) -> Error {
+const ACCENTS: &str = "the accents are composed differently (Unicode normal form)";
+
+/// What was looked for.
+#[derive(Clone, Copy)]
+pub enum Sought {
+    /// An edit's old text, which may start and end anywhere.
+    Text,
+    /// A hunk's old lines, which must be whole.
+    Hunk,
+}
+
+impl Sought {
+    /// What advice calls the thing to copy.
+    fn copied(self) -> &'static str {
+        match self {
+            Self::Text => "the old text",
+            Self::Hunk => "the hunk's unchanged and - lines, whole,",
+        }
+    }
+}
+
+pub fn ambiguous(
+    source: Source,
+    text: &str,
+    mut starts: impl Iterator<Item = usize>,
+    sought: Sought,
+) -> Error {
     let mut lines = Vec::new();
     let mut line = 1;
     let mut counted_to = 0;
@@ -42,54 +66,139 @@ pub fn ambiguous(source: Source, text: &str, mut starts: impl Iterator<Item = us
         count.insert_str(0, "more than ");
         lines.push("…".into());
     }
-    let error = Code::AmbiguousMatch.error(format!(
-        "The old text occurs {count} times in {}, at {noun} {}. Include more of the text around the one you mean.",
-        source.path,
-        lines.join(", ")
-    ));
+    let (path, lines) = (source.path, lines.join(", "));
+    let error = Code::AmbiguousMatch.error(match sought {
+        Sought::Text => format!(
+            "The old text occurs {count} times in {path}, at {noun} {lines}. Include more of the text around the one \
+             you mean."
+        ),
+        Sought::Hunk => format!(
+            "It fits {count} places in {path}, at {noun} {lines}. Give more unchanged lines around the one you mean."
+        ),
+    });
     source.with_encoding_note(error)
 }
 
-pub fn no_match(source: Source, text: &str, old: &str, new: &str) -> Error {
-    let explanation = explain(text, old, new);
+pub fn no_match(source: Source, text: &str, old: &str, new: &str, sought: Sought) -> Error {
+    let explanation = Miss { text, old, sought }.explain(new);
     let error = Code::NoMatch.error(format!("No match in {}. {explanation}", source.path));
     source.with_encoding_note(error)
 }
 
-fn explain(text: &str, old: &str, new: &str) -> String {
-    if text.is_empty() {
-        return "The file is empty.".into();
-    }
-    if without_line_numbers(old).is_some_and(|bare| occurs(&bare, text)) {
-        return "The old text includes line numbers, which are not part of the file. Send it without them.".into();
-    }
-    let unescaped = old
-        .replace("\\n", "\n")
-        .replace("\\t", "\t")
-        .replace("\\\"", "\"");
-    if unescaped != old && occurs(&unescaped, text) {
-        return "The old text has backslash escapes where the file has real line breaks, tabs or quotes. Send those \
-                characters themselves."
-            .into();
-    }
-    if let Some(lines) = same_but_for_style(text, old) {
-        let Difference { problem, advice } = name_difference(&text[lines.clone()], old);
+/// Advice that names one correction is given only after a search has shown that the correction is enough.
+struct Miss<'a> {
+    text: &'a str,
+    old: &'a str,
+    sought: Sought,
+}
+
+impl Miss<'_> {
+    fn explain(&self, new: &str) -> String {
+        let Self { text, old, sought } = *self;
+        if text.is_empty() {
+            return "The file is empty.".into();
+        }
+        if without_line_numbers(old).is_some_and(|bare| self.would_match(&bare)) {
+            return "The old text includes line numbers, which are not part of the file. Send the old and the new \
+                    text without them."
+                .into();
+        }
+        let unescaped = old
+            .replace("\\n", "\n")
+            .replace("\\t", "\t")
+            .replace("\\\"", "\"");
+        if unescaped != old && self.would_match(&unescaped) {
+            return "The old text has backslash escapes where the file has real line breaks, tabs or quotes. Send \
+                    those characters themselves, in the new text too."
+                .into();
+        }
+        if let Some(lines) = same_but_for_style(text, old) {
+            return self.explain_style(&lines);
+        }
+        let already_made = already_made(text, new).unwrap_or_default();
+        let Some(lines) = most_similar(text, old) else {
+            return format!(
+                "Nothing in it is close to the old text.{already_made} Read the file and copy {} from it.",
+                sought.copied()
+            );
+        };
         let subject = lines_are(text, &lines);
-        let shown = show(text, &lines, old);
-        return format!("{subject} the same except that {problem}:\n{shown}{advice}");
+        let excerpt = Excerpt::of(text, &lines, old, false);
+        let difference = first_difference(text, &lines, old).unwrap_or_default();
+        let advice = self.copy(&excerpt, &lines);
+        format!(
+            "{subject} the nearest:\n{}{difference}{advice}{already_made}",
+            excerpt.lines
+        )
     }
-    let already_made = already_made(text, new).unwrap_or_default();
-    let Some(lines) = most_similar(text, old) else {
-        return format!(
-            "Nothing in it is close to the old text.{already_made} Read the file and copy the text from it."
-        );
-    };
-    let subject = lines_are(text, &lines);
-    let shown = show(text, &lines, old);
-    let difference = first_difference(text, &lines, old).unwrap_or_default();
-    format!(
-        "{subject} the nearest:\n{shown}{difference}Copy the text exactly as the file has it.{already_made}"
-    )
+
+    fn explain_style(&self, lines: &Range<usize>) -> String {
+        let Self { text, old, .. } = *self;
+        let (problem, advice) = match self.line_break_difference() {
+            Some((problem, advice)) => (problem, Some(advice.to_owned())),
+            None if occurs(old, text) => ("the hunk has only part of a line", None),
+            None => (name_difference(&text[lines.clone()], old), None),
+        };
+        let excerpt = Excerpt::of(text, lines, old, problem == ACCENTS);
+        let advice = advice.unwrap_or_else(|| self.copy(&excerpt, lines));
+        let subject = lines_are(text, lines);
+        format!(
+            "{subject} the same except that {problem}:\n{}{advice}",
+            excerpt.lines
+        )
+    }
+
+    /// The problem and its remedy, if line breaks are all that is wrong.
+    fn line_break_difference(&self) -> Option<(&'static str, &'static str)> {
+        let old = self.old;
+        if old.contains("\r\n") && self.would_match(&old.replace("\r\n", "\n")) {
+            return Some((
+                "the file's lines end in LF, not CRLF",
+                "Send the old and the new text with plain line breaks.",
+            ));
+        }
+        if old
+            .strip_suffix('\r')
+            .is_some_and(|rest| self.would_match(rest))
+        {
+            return Some((
+                "the old text ends in the CR of a CRLF",
+                "Leave the CR out of the old and the new text.",
+            ));
+        }
+        let inner = old.trim_matches(['\r', '\n']);
+        if inner != old && self.would_match(inner) {
+            let advice = match self.sought {
+                Sought::Text => "Leave them out of the old and the new text.",
+                Sought::Hunk => "Leave out the empty lines at the start and the end of the hunk.",
+            };
+            return Some(("the line breaks before or after the text differ", advice));
+        }
+        None
+    }
+
+    fn would_match(&self, old: &str) -> bool {
+        match self.sought {
+            Sought::Text => !old.is_empty() && occurs(old, self.text),
+            Sought::Hunk => {
+                let haystack = Haystack::new(self.text, Tolerance::TrailingSpace);
+                haystack.find_lines(old).next().is_some()
+            }
+        }
+    }
+
+    /// How to get the right old text from `lines`.
+    fn copy(&self, excerpt: &Excerpt, lines: &Range<usize>) -> String {
+        let mut advice = excerpt.how_to_copy(self.sought.copied());
+        let real = self.text[lines.clone()].trim_end_matches(['\r', '\n']);
+        if memmem::find_iter(self.text.as_bytes(), real)
+            .nth(1)
+            .is_some()
+        {
+            advice.push_str(" The file has this more than once, so add lines from around it.");
+        }
+        advice
+    }
 }
 
 /// A sentence, with its leading space, if the file already has the new text.
@@ -108,14 +217,21 @@ fn already_made(text: &str, new: &str) -> Option<String> {
 fn without_line_numbers(old: &str) -> Option<String> {
     let mut bare = String::new();
     for line in old.split_inclusive('\n') {
-        let line = line.trim_start_matches(' ');
-        let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        if after_number.len() == line.len() {
-            return None;
-        }
-        bare.push_str(after_number.strip_prefix(['\t', ':', '|', '→'])?);
+        let (_, rest) = split_line_number(line, &['\t', ':', '|', '→'])?;
+        bare.push_str(rest);
     }
     Some(bare)
+}
+
+/// The number that a listing put before a line, and the line. An empty line may have lost its separator.
+pub fn split_line_number<'a>(line: &'a str, separators: &[char]) -> Option<(usize, &'a str)> {
+    let line = line.trim_start_matches(' ');
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let number = line[..line.len() - after_number.len()].parse().ok()?;
+    if without_ending(after_number).is_empty() {
+        return Some((number, after_number));
+    }
+    Some((number, after_number.strip_prefix(separators)?))
 }
 
 /// The plain character that `c` is commonly mistaken for.
@@ -126,13 +242,6 @@ fn plain(c: char) -> char {
         '‐' | '‑' | '‒' | '–' | '—' | '−' => '-',
         _ => c,
     }
-}
-
-fn is_invisible(c: char) -> bool {
-    matches!(
-        c,
-        '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}' | '\u{AD}'
-    )
 }
 
 /// Appends `line` without white space, case or typography.
@@ -209,67 +318,37 @@ fn same_but_for_style(text: &str, old: &str) -> Option<Range<usize>> {
     None
 }
 
-struct Difference {
-    problem: &'static str,
-    advice: &'static str,
-}
-
-impl Difference {
-    fn new(problem: &'static str) -> Self {
-        Self {
-            problem,
-            advice: "Copy the text exactly as shown.",
-        }
-    }
-
-    fn advise(self, advice: &'static str) -> Self {
-        Self { advice, ..self }
-    }
-}
-
 /// How `real`, which is lines of the file, differs in style from the old text.
-fn name_difference(real: &str, old: &str) -> Difference {
+fn name_difference(real: &str, old: &str) -> &'static str {
     let only_one_has = |test: fn(char) -> bool| real.contains(test) != old.contains(test);
     let same_with = |fold: fn(&str) -> String| fold(real).contains(fold(old).trim_matches('\n'));
 
-    if old.contains("\r\n") && !real.contains('\r') {
-        Difference::new("the file's lines end in LF, not CRLF")
-            .advise("Send the old text with plain line breaks.")
-    } else if old.ends_with('\r') {
-        Difference::new("the old text ends in the CR of a CRLF").advise("Leave the CR out.")
-    } else if same_with(|text| text.replace("\r\n", "\n")) {
-        Difference::new("the line breaks before or after the text differ")
-            .advise("Leave them out of the old text.")
+    if same_with(|text| text.replace("\r\n", "\n")) {
+        "the line breaks differ"
     } else if same_with(|text| trim_lines(text, str::trim_end)) {
-        Difference::new("the trailing white space differs (· marks a trailing space)")
+        "the trailing white space differs"
     } else if real.contains('\t') && !old.contains('\t') {
-        Difference::new("the file has tabs (shown as →) where the old text has spaces")
-            .advise("Send the old text with tabs.")
+        "the file has tabs where the old text has spaces"
     } else if old.contains('\t') && !real.contains('\t') {
-        Difference::new("the file has spaces where the old text has tabs")
-            .advise("Send the old text with spaces.")
+        "the file has spaces where the old text has tabs"
     } else if same_with(|text| trim_lines(text, str::trim)) {
-        Difference::new("the indentation differs")
+        "the indentation differs"
     } else if only_one_has(is_typographic_quote) && real.contains(is_typographic_quote) {
-        Difference::new("the file has typographic quotes where the old text has plain ones")
+        "the file has typographic quotes where the old text has plain ones"
     } else if only_one_has(is_typographic_quote) {
-        Difference::new("the file has plain quotes where the old text has typographic ones")
+        "the file has plain quotes where the old text has typographic ones"
     } else if only_one_has(|c| plain(c) != c) {
-        Difference::new("one has a typographic dash where the other has a plain hyphen")
+        "one has a typographic dash where the other has a plain hyphen"
     } else if only_one_has(|c| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
-        Difference::new(
-            "one has a non-breaking space or an invisible character (shown by its code)",
-        )
-        .advise("Send the character itself.")
+        "one has a non-breaking space or an invisible character"
     } else if same_with(|text| text.nfc().collect()) {
-        Difference::new("the accents are composed differently (Unicode normal form)")
-            .advise("Choose old text without the accented letters.")
+        ACCENTS
     } else if same_with(|text| text.split_whitespace().collect()) {
-        Difference::new("the white space or blank lines differ")
+        "the white space or blank lines differ"
     } else if same_with(str::to_lowercase) {
-        Difference::new("upper and lower case differ")
+        "upper and lower case differ"
     } else {
-        Difference::new("white space, case or punctuation differ")
+        "white space, case or punctuation differ"
     }
 }
 
@@ -395,43 +474,4 @@ fn lines_are(text: &str, lines: &Range<usize>) -> String {
         0 | 1 => format!("Line {first} is"),
         count => format!("Lines {first}-{} are", first + count - 1),
     }
-}
-
-/// The lines, numbered, with white space made visible. Of many, those from just before the first that differs.
-fn show(text: &str, lines: &Range<usize>, old: &str) -> String {
-    let region = &text[lines.clone()];
-    let agreed = region
-        .lines()
-        .zip(old.trim_matches('\n').lines())
-        .take_while(|(real, sent)| real.ends_with(sent))
-        .count();
-    let max_skipped = count_lines(region).saturating_sub(MAX_SHOWN_LINES);
-    let skipped = agreed.saturating_sub(2).min(max_skipped);
-    let first_word = old.split_whitespace().next().unwrap_or_default();
-
-    let numbered = (line_number_at(text, lines.start)..).zip(region.lines());
-    let mut shown = String::new();
-    for (number, line) in numbered.skip(skipped).take(MAX_SHOWN_LINES) {
-        let focus = line.find(first_word).unwrap_or(0);
-        let line = clip_around(line, focus, MAX_SHOWN_CHARS);
-        let _ = writeln!(shown, "{number}\t{}", reveal_white_space(&line));
-    }
-    shown
-}
-
-fn reveal_white_space(line: &str) -> String {
-    let trailing_start = line.trim_end().len();
-    let mut revealed = String::new();
-    for (at, c) in line.char_indices() {
-        if c == '\t' {
-            revealed.push('→');
-        } else if c == ' ' && at >= trailing_start {
-            revealed.push('·');
-        } else if is_invisible(c) || (c.is_whitespace() && c != ' ') {
-            let _ = write!(revealed, "<U+{:04X}>", c as u32);
-        } else {
-            revealed.push(c);
-        }
-    }
-    revealed
 }

@@ -5,13 +5,15 @@
 
 mod diff;
 mod endings;
+mod excerpt;
 mod find;
 mod miss;
+pub mod mistakes;
 pub mod patch;
 mod replace;
 mod splice;
 
-pub use diff::unified_diff;
+pub use diff::{is_cut, unified_diff};
 pub use find::occurs;
 pub use replace::{Edit, check_edits, replace};
 pub use splice::encode_whole;

@@ -119,6 +119,11 @@ fn arbitrary_patches_apply_or_fail_with_a_known_code() {
         "\0",
         "<<EOF\n",
         "```\n",
+        "diff --git a/f b/f\n",
+        "--- a/f\n+++ b/f\n@@ -1,2 +1 @@\n",
+        "--- /dev/null\n+++ \"\\303\"\n@@ -0,0 +1 @@\n",
+        "\\ No newline at end of file\n",
+        " *** Update File: f\n",
     ];
     let cancel = Cancel::default();
     for (seed, mut random) in rounds(50_000) {
@@ -137,14 +142,14 @@ fn arbitrary_patches_apply_or_fail_with_a_known_code() {
             &["a\n", "b\r\n", "b \n", "é\n", "\n", "a", " ", "\r"],
             6,
         );
-        let files = patch::parse(&text)
+        let files = patch::parse(&text, &mut |_, _| Ok(seed % 2 == 0))
             .inspect_err(|error| assert_eq!(error.code, Code::InvalidArgument, "seed {seed}"));
         for file_patch in files.unwrap_or_default() {
             let patch::Action::Update { hunks, .. } = file_patch.action else {
                 continue;
             };
             match patch::apply(source(file.as_bytes(), &cancel), &hunks) {
-                Ok(bytes) => assert!(String::from_utf8(bytes).is_ok(), "seed {seed}"),
+                Ok(applied) => assert!(String::from_utf8(applied.bytes).is_ok(), "seed {seed}"),
                 Err((_, error)) => {
                     assert!(
                         matches!(
@@ -183,7 +188,10 @@ fn a_diff_applied_as_a_patch_gives_the_new_text() {
             "*** Begin Patch\n*** Update File: f\n{}*** End Patch",
             diff.splitn(3, '\n').last().unwrap()
         );
-        let patch::Action::Update { hunks, .. } = patch::parse(&text).unwrap().remove(0).action
+        let patch::Action::Update { hunks, .. } = patch::parse(&text, &mut |_, _| Ok(false))
+            .unwrap()
+            .remove(0)
+            .action
         else {
             panic!()
         };
@@ -193,7 +201,7 @@ fn a_diff_applied_as_a_patch_gives_the_new_text() {
         )
         .unwrap();
         assert_eq!(
-            String::from_utf8(patched).unwrap(),
+            String::from_utf8(patched.bytes).unwrap(),
             new.replace('\n', ending),
             "seed {seed}"
         );

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Source;
 use super::find::Haystack;
-use super::miss::{ambiguous, no_match};
+use super::miss::{Sought, ambiguous, no_match};
 use super::splice::splice;
 use crate::error::{Cause, Code, Error, Result};
 
@@ -80,7 +80,7 @@ fn apply(source: Source, edit: &Edit) -> Result<(Vec<u8>, usize)> {
         .take_while(|_| !source.cancel.is_cancelled());
     let Some(first) = matches.next() else {
         source.cancel.check()?;
-        return Err(no_match(source, &text, &edit.old, &edit.new));
+        return Err(no_match(source, &text, &edit.old, &edit.new, Sought::Text));
     };
     if !edit.all
         && let Some(second) = matches.next()
@@ -89,7 +89,7 @@ fn apply(source: Source, edit: &Edit) -> Result<(Vec<u8>, usize)> {
             .into_iter()
             .chain(matches)
             .map(|range| range.start);
-        return Err(ambiguous(source, &text, starts).because(Cause::Repeated));
+        return Err(ambiguous(source, &text, starts, Sought::Text).because(Cause::Repeated));
     }
 
     let mut count = 0;

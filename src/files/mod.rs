@@ -23,7 +23,7 @@ pub mod walk;
 
 pub use checkpoint::{Changed, Checkpoints};
 pub use folder::{Folder, Identity, Kind, Listing, Stat};
-pub use guard::{GuardMode, ReadGuard};
+pub use guard::{GuardMode, OutsideChange, ReadGuard};
 pub use open_file::OpenFile;
 pub use plan::Plan;
 pub use reserved::ReservedDatabase;

@@ -5,6 +5,9 @@ use crate::cancel::Cancel;
 use crate::error::{Cause, Code, Error};
 use crate::files::suggest;
 
+/// No advice on a refused change to a file is longer, apart from the paths in it.
+pub const MAX_ADVICE_CHARS: usize = 100;
+
 pub fn advice_on(error: &Error, tool: &Tool, context: &Context, cancel: &Cancel) -> Option<String> {
     let (editor, batch) = match context.edit_style {
         EditStyle::Replace => ("edit_file", "send them together in edits"),
@@ -12,6 +15,10 @@ pub fn advice_on(error: &Error, tool: &Tool, context: &Context, cancel: &Cancel)
     };
     let advice = match (error.code, &error.cause) {
         _ if error.origin.is_some() => return None,
+        (_, Cause::ChangeShown { unseen }) => after_shown_change(unseen),
+        (_, Cause::Unseen(paths)) if paths.len() > 1 => {
+            "Call read_file on each of them first, then make the change.".into()
+        }
         (Code::NotRead, _) => "Call read_file on it first, then make the change.".into(),
         (Code::StaleRead, Cause::OwnEdit) => {
             format!("Call read_file on it again first. To make several changes at once, {batch}.")
@@ -53,4 +60,14 @@ pub fn advice_on(error: &Error, tool: &Tool, context: &Context, cancel: &Cancel)
         _ => return None,
     };
     Some(advice)
+}
+
+pub fn after_shown_change(unseen: &[String]) -> String {
+    if unseen.is_empty() {
+        return "No new read is needed: make the change to what is there now.".into();
+    }
+    format!(
+        "Call read_file on {}, then make the change to what is there now.",
+        unseen.join(", ")
+    )
 }

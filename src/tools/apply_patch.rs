@@ -2,15 +2,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::changed::above_diff;
+use super::changed::Planned;
 use super::handler::Values;
 use super::{Call, EditStyle, Handler, Need, Outcome, Tool};
 use crate::args::{Arg, arguments};
-use crate::edit::patch::{self, Action};
+use crate::edit::patch;
 use crate::error::Result;
 use crate::files::Plan;
-use crate::files::plan::{ChangeKind, PatchedFile};
-use crate::text::Charset;
+use crate::files::plan::{ChangeKind, Patched, PatchedFile};
+use crate::text::{Charset, counted};
 
 const DESCRIPTION: &str = "Add, change, move or delete files, all or none, and get the diff. Read each existing file before each call. Format:\n\
     *** Begin Patch\n\
@@ -50,34 +50,64 @@ arguments! {
 struct PatchResult {
     files: Vec<PatchedFile>,
     diff: String,
+    /// What was done but is probably a mistake.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
 }
 
-/// A patch that cannot be parsed names none, and fails when it is planned.
+/// A patch that cannot be parsed may name none, and fails when it is planned.
 fn paths(values: &Values) -> Vec<String> {
     let text = values.get("patch").and_then(Value::as_str);
-    let mut paths = Vec::new();
-    for section in patch::parse(text.unwrap_or_default()).unwrap_or_default() {
-        paths.push(section.path.into());
-        if let Action::Update {
-            move_to: Some(to), ..
-        } = section.action
-        {
-            paths.push(to.into());
-        }
-    }
-    paths
+    patch::named_paths(text.unwrap_or_default()).unwrap_or_default()
 }
 
-async fn plan(call: Call, args: Args) -> Result<(Plan, Vec<PatchedFile>)> {
+async fn plan(call: Call, args: Args) -> Result<(Plan, Planned<Patched>)> {
     let planner = call.planner().with_encoding(args.encoding);
-    planner.patch(&args.patch).await
+    let planned = planner.patch(&args.patch).await;
+    let (plan, mut planned) = Planned::review(&call, args.encoding, planned)?;
+    planned.warnings.append(&mut planned.change.warnings);
+    Ok((plan, planned))
 }
 
-fn word(files: Vec<PatchedFile>, diff: String) -> Outcome<PatchResult> {
-    let done: Vec<String> = files.iter().map(describe).collect();
-    let text = above_diff(&format!("Applied the patch: {}.", done.join(", ")), &diff);
-    let note = PatchedFile::encoding_note(&files);
-    Outcome::new(text, PatchResult { files, diff }).with_notes(note)
+fn word(planned: Planned<Patched>, diff: String) -> Outcome<PatchResult> {
+    let Patched {
+        files, unchanged, ..
+    } = &planned.change;
+    let mut done: Vec<String> = files.iter().map(describe).collect();
+    done.extend(
+        unchanged
+            .iter()
+            .map(|path| format!("changed nothing in {path}")),
+    );
+    let summary = summary(&done, planned.budget.chars / 3);
+    let note = PatchedFile::encoding_note(files);
+    let text = planned.text(&summary, &diff, note.as_slice());
+    let result = PatchResult {
+        files: planned.change.files,
+        diff,
+        warnings: planned.warnings,
+    };
+    Outcome::new(text, result)
+}
+
+/// Lists as much of what was done as fits in `max_bytes`, and counts the rest.
+fn summary(done: &[String], max_bytes: usize) -> String {
+    let mut listed = Vec::new();
+    let mut bytes = 0;
+    for item in done {
+        bytes += item.len() + ", ".len();
+        if bytes > max_bytes {
+            let noun = if listed.is_empty() {
+                "file"
+            } else {
+                "more file"
+            };
+            listed.push(counted(done.len() - listed.len(), noun));
+            break;
+        }
+        listed.push(item.clone());
+    }
+    format!("Applied the patch: {}.", listed.join(", "))
 }
 
 fn describe(file: &PatchedFile) -> String {

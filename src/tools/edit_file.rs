@@ -1,4 +1,4 @@
-use super::changed::{WithDiff, above_diff};
+use super::changed::{Planned, WithDiff};
 use super::{Call, EditStyle, Handler, Need, Outcome, Tool};
 use crate::args::{Arg, Type, arguments};
 use crate::edit::Edit;
@@ -49,10 +49,11 @@ arguments! {
     }
 }
 
-async fn plan(call: Call, mut args: Args) -> Result<(Plan, EditResult)> {
+async fn plan(call: Call, mut args: Args) -> Result<(Plan, Planned<EditResult>)> {
     let edits = take_edits(&mut args)?;
     let planner = call.planner().with_encoding(args.encoding);
-    planner.edit(&args.path, &edits).await
+    let planned = planner.edit(&args.path, &edits).await;
+    Planned::review(&call, args.encoding, planned)
 }
 
 fn take_edits(args: &mut Args) -> Result<Vec<Edit>> {
@@ -87,9 +88,11 @@ fn take_single_edit(args: &mut Args) -> Result<Edit> {
     Ok(Edit { old, new, all })
 }
 
-fn word(change: EditResult, diff: String) -> Outcome<WithDiff<EditResult>> {
+fn word(planned: Planned<EditResult>, diff: String) -> Outcome<WithDiff<EditResult>> {
+    let change = &planned.change;
     let count = counted(change.replacements, "replacement");
-    let text = above_diff(&format!("Edited {} ({count}).", change.path), &diff);
+    let summary = format!("Edited {} ({count}).", change.path);
     let note = change.encoding.map(EncodingNotice::note);
-    Outcome::new(text, WithDiff { change, diff }).with_notes(note)
+    let text = planned.text(&summary, &diff, note.as_slice());
+    Outcome::new(text, planned.with_diff(diff))
 }

@@ -15,6 +15,7 @@ mod handler;
 mod image;
 mod outcome;
 mod printed;
+mod refused;
 mod scope;
 mod search_notes;
 mod skills;

@@ -1,4 +1,4 @@
-use super::changed::WithDiff;
+use super::changed::{Planned, WithDiff};
 use super::{Call, Handler, Outcome, Tool};
 use crate::args::{Arg, arguments};
 use crate::error::Result;
@@ -28,19 +28,22 @@ arguments! {
     }
 }
 
-async fn plan(call: Call, args: Args) -> Result<(Plan, WriteResult)> {
+async fn plan(call: Call, args: Args) -> Result<(Plan, Planned<WriteResult>)> {
     let planner = call.planner().with_encoding(args.encoding);
-    planner.write(&args.path, &args.content).await
+    let planned = planner.write(&args.path, &args.content).await;
+    Planned::review(&call, args.encoding, planned)
 }
 
-fn word(change: WriteResult, diff: String) -> Outcome<WithDiff<WriteResult>> {
+fn word(planned: Planned<WriteResult>, diff: String) -> Outcome<WithDiff<WriteResult>> {
+    let change = &planned.change;
     let verb = if change.created {
         "Created"
     } else {
         "Overwrote"
     };
     let size = counted(change.bytes, "byte");
-    let text = format!("{verb} {} ({size}).", change.path);
+    let summary = format!("{verb} {} ({size}).", change.path);
     let note = change.encoding.map(EncodingNotice::note);
-    Outcome::new(text, WithDiff { change, diff }).with_notes(note)
+    let text = planned.text(&summary, "", note.as_slice());
+    Outcome::new(text, planned.with_diff(diff))
 }

@@ -1,15 +1,28 @@
-//! The patch format that OpenAI's models write: `parse` reads it and `apply` applies one file's hunks.
+//! Patches, in the format that OpenAI's models write or as a unified diff.
+//!
+//! `parse` reads a patch into one [`FilePatch`] for each file. `place` finds where each hunk goes, and `apply` makes
+//! the new bytes.
 
 mod apply;
+mod block;
+mod hunk;
 mod parse;
+mod place;
+mod reader;
+mod unified;
 
 pub use apply::apply;
-pub use parse::parse;
+pub use hunk::Hunk;
+pub use parse::{is_marker, named_paths, parse};
+
+use std::borrow::Cow;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct FilePatch<'a> {
-    pub path: &'a str,
+    pub path: Cow<'a, str>,
     pub action: Action<'a>,
+    /// The permissions that a git diff asks for, in octal. They are not applied.
+    pub mode: Option<&'a str>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -17,56 +30,33 @@ pub enum Action<'a> {
     Add {
         content: String,
     },
-    Delete,
+    Delete {
+        /// A unified diff lists the lines of the file that it deletes.
+        hunks: Vec<Hunk<'a>>,
+    },
     Update {
-        move_to: Option<&'a str>,
+        move_to: Option<Cow<'a, str>>,
         hunks: Vec<Hunk<'a>>,
     },
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Hunk<'a> {
-    /// Lines that come before the hunk in the file, outermost first.
-    pub anchors: Vec<&'a str>,
-    pub lines: Vec<Line<'a>>,
-    pub at_end: bool,
-    /// It came with a unified diff's line numbers, which are not used.
-    pub is_numbered: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Line<'a> {
-    Keep(&'a str),
-    Remove(&'a str),
-    Add(&'a str),
-}
-
-impl<'a> Hunk<'a> {
-    /// The lines that the hunk expects to find.
-    pub fn old_lines(&self) -> Vec<&'a str> {
-        let old = self.lines.iter().filter_map(|line| match *line {
-            Line::Keep(text) | Line::Remove(text) => Some(text),
-            Line::Add(_) => None,
-        });
-        old.collect()
-    }
-
-    pub fn added_lines(&self) -> impl Iterator<Item = &'a str> {
-        self.lines.iter().filter_map(|line| match *line {
-            Line::Add(text) => Some(text),
-            Line::Keep(_) | Line::Remove(_) => None,
-        })
+impl FilePatch<'_> {
+    /// Where the file moves to, unless that is where it is.
+    pub fn destination(&self) -> Option<&str> {
+        match &self.action {
+            Action::Update {
+                move_to: Some(to), ..
+            } if *to != self.path => Some(to),
+            _ => None,
+        }
     }
 
     pub fn is_context_only(&self) -> bool {
-        self.lines.iter().all(|line| matches!(line, Line::Keep(_)))
-    }
-
-    fn new_lines(&self) -> Vec<&'a str> {
-        let new = self.lines.iter().filter_map(|line| match *line {
-            Line::Keep(text) | Line::Add(text) => Some(text),
-            Line::Remove(_) => None,
-        });
-        new.collect()
+        match &self.action {
+            Action::Update { hunks, .. } => {
+                self.destination().is_none() && hunks.iter().all(Hunk::is_context_only)
+            }
+            _ => false,
+        }
     }
 }

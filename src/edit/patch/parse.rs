@@ -1,36 +1,46 @@
 //! ```text
-//! patch  = "*** Begin Patch" file+ "*** End Patch"          optionally inside a heredoc or a code fence
+//! patch  = "*** Begin Patch" file+ "*** End Patch"+         optionally inside a heredoc or a code fence
+//!        | a unified diff, with or without those two lines
 //! file   = "*** Add File: " path ("+" line)*
 //!        | "*** Delete File: " path
 //!        | "*** Update File: " path ["*** Move to: " path] hunk*
 //! hunk   = ("@@" [anchor])* ((" " | "-" | "+") line)+ ["*** End of File"]
 //! ```
 //!
-//! An empty line inside a hunk is an empty line of context, since models and editors drop the lone space.
+//! A marker is a line that starts with `@@` or with one of the `***` phrases. It may be indented. In an updated file
+//! that makes it look like a line of context, which is what it is taken for if the file has such a line.
 
-use super::{Action, FilePatch, Hunk, Line};
-use crate::error::{Code, Error, Result};
-use crate::text::quote;
+use super::hunk::LINE_FORMS;
+use super::reader::{MAX_FILES, Reader, check_size, too_large};
+use super::{Action, FilePatch, Hunk, unified};
+use crate::error::{Code, Result};
 
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
+const ADD: &str = "*** Add File:";
+const DELETE: &str = "*** Delete File:";
+const UPDATE: &str = "*** Update File:";
+const MOVE: &str = "*** Move to:";
+const END_OF_FILE: &str = "*** End of File";
 const HEADERS: &str =
     "\"*** Add File: path\", \"*** Update File: path\" or \"*** Delete File: path\"";
-const MAX_FILES: usize = 500;
-const MAX_HUNKS: usize = 2000;
+/// Two for each file, and as many again for context that looks like a header.
+const MAX_NAMED_PATHS: usize = 4 * MAX_FILES;
 
-pub fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>> {
-    let mut parser = Parser::new(patch)?;
-    let mut files = Vec::new();
-    while let Some(line) = parser.next_non_blank() {
-        files.push(parser.file(line)?);
-        if files.len() > MAX_FILES || parser.hunks > MAX_HUNKS {
-            let limit = format!(
-                "A patch may hold {MAX_FILES} files and {MAX_HUNKS} hunks. Split it into several."
-            );
-            return Err(Code::TooLarge.error(limit));
-        }
-    }
+/// Tells whether the file at a path has a line, which is given trimmed.
+pub type HasLine<'f> = &'f mut dyn FnMut(&str, &str) -> Result<bool>;
+
+enum Format {
+    Marked,
+    Unified,
+}
+
+pub fn parse<'a>(patch: &'a str, has_line: HasLine) -> Result<Vec<FilePatch<'a>>> {
+    let mut reader = Reader::new(patch);
+    let files = match unwrap(&mut reader)? {
+        Format::Unified => unified::files(reader)?,
+        Format::Marked => Parser { reader, has_line }.files()?,
+    };
     if files.is_empty() {
         return Err(Code::InvalidArgument.error(format!(
             "The patch changes no file. Start each file with {HEADERS}."
@@ -39,217 +49,262 @@ pub fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>> {
     Ok(files)
 }
 
-struct Parser<'a> {
-    /// The patch up to its end marker.
-    lines: Vec<&'a str>,
-    taken: usize,
-    hunks: usize,
+/// Every path that the patch may touch, found without a look at any file. So context that looks like a header counts.
+pub fn named_paths(patch: &str) -> Result<Vec<String>> {
+    let mut reader = Reader::new(patch);
+    if let Format::Marked = unwrap(&mut reader)? {
+        return Ok(header_paths(&reader)?.into_iter().map(Into::into).collect());
+    }
+    let mut paths = Vec::new();
+    for file in unified::files(reader)? {
+        paths.push(file.path.to_string());
+        paths.extend(file.destination().map(Into::into));
+    }
+    Ok(paths)
 }
 
-impl<'a> Parser<'a> {
-    fn new(patch: &'a str) -> Result<Self> {
-        // Only a patch that is CRLF throughout loses its CRs; otherwise they belong to the lines that have them.
-        let is_crlf = patch
-            .trim_start()
-            .split('\n')
-            .next()
-            .is_some_and(|first| first.ends_with('\r'));
-        let lines = if is_crlf {
-            patch.lines().collect()
+fn header_paths<'a>(reader: &Reader<'a>) -> Result<Vec<&'a str>> {
+    let mut paths = Vec::new();
+    for line in reader.rest() {
+        for header in [ADD, DELETE, UPDATE, MOVE] {
+            paths.extend(line.trim_start().strip_prefix(header).map(str::trim));
+        }
+        if paths.len() > MAX_NAMED_PATHS {
+            return Err(too_large());
+        }
+    }
+    Ok(paths)
+}
+
+pub fn is_marker(line: &str) -> bool {
+    let starts = ["@@", BEGIN, END, ADD, DELETE, UPDATE, MOVE, END_OF_FILE];
+    let line = line.trim_start();
+    starts.iter().any(|start| line.starts_with(start))
+}
+
+/// Leaves the reader with only the files of the patch.
+fn unwrap(reader: &mut Reader) -> Result<Format> {
+    reader.skip_blank();
+    let opening = reader.next_if(|line| line.contains("<<") || line.starts_with("```"));
+    reader.skip_blank();
+    if reader.next_if(|line| line.trim() == BEGIN).is_some() {
+        cut_at_end_marker(reader, opening.is_some())?;
+        reader.skip_blank();
+        remove_indentation(reader);
+        if unified::starts_file(reader.rest()) {
+            return Ok(Format::Unified);
+        }
+        return Ok(Format::Marked);
+    }
+    if let Some(opening) = opening {
+        cut_at_closing(reader, opening);
+    }
+    if unified::skip_to_first_file(reader) {
+        return Ok(Format::Unified);
+    }
+    reader.next();
+    Err(reader.unexpected(&format!(
+        "A patch starts with the line \"{BEGIN}\", then {HEADERS}."
+    )))
+}
+
+fn cut_at_end_marker(reader: &mut Reader, is_wrapped: bool) -> Result<()> {
+    // A heredoc or a fence may close on the lines after the end marker.
+    let searched_lines = if is_wrapped { 3 } else { 1 };
+    let end_marker = reader
+        .rest()
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(_, line)| !line.trim().is_empty())
+        .take(searched_lines)
+        .find(|(_, line)| line.trim() == END);
+    let Some((end, _)) = end_marker else {
+        let advice = if reader.rest().iter().any(|line| line.trim() == END) {
+            "Remove what follows it."
         } else {
-            patch.split('\n').collect()
+            "Was it cut short?"
         };
-        let mut parser = Self {
-            lines,
-            taken: 0,
-            hunks: 0,
-        };
+        return Err(Code::InvalidArgument.error(format!(
+            "The last line of a patch must be \"{END}\". {advice}"
+        )));
+    };
+    reader.lines.truncate(reader.taken + end);
+    while reader.rest().last() == Some(&END) {
+        reader.lines.pop();
+    }
+    Ok(())
+}
 
-        let mut first = parser.next_non_blank().unwrap_or_default();
-        let wrapped = first.contains("<<") || first.starts_with("```");
-        if wrapped {
-            first = parser.next_non_blank().unwrap_or_default();
-        }
-        if first.trim() != BEGIN {
-            return Err(parser.unexpected(&format!(
-                "A patch starts with the line \"{BEGIN}\", then {HEADERS}."
-            )));
-        }
-        // A heredoc or a fence may close on the lines after the end marker.
-        let searched_lines = if wrapped { 3 } else { 1 };
-        let end_marker = parser
-            .lines
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, line)| !line.trim().is_empty())
-            .take(searched_lines)
-            .find(|(_, line)| line.trim() == END);
-        let Some((end, _)) = end_marker else {
-            let advice = if parser.lines.iter().any(|line| line.trim() == END) {
-                "Remove what follows it."
-            } else {
-                "Was it cut short?"
+/// Drops the line that closes the fence or the heredoc that `opening` began.
+fn cut_at_closing(reader: &mut Reader, opening: &str) {
+    let is_blank = |line: &&str| line.trim().is_empty();
+    let Some(last) = reader.rest().iter().rposition(|line| !is_blank(line)) else {
+        return;
+    };
+    let closing = reader.rest()[last].trim_end();
+    if !closing.starts_with([' ', '-', '+']) && opening.contains(closing) {
+        reader.lines.truncate(reader.taken + last);
+    }
+}
+
+/// For a patch that is indented as a whole. No other patch can be so, since a line that changes something is not.
+fn remove_indentation(reader: &mut Reader) {
+    let first = reader.peek().unwrap_or_default();
+    let indentation = &first[..first.len() - first.trim_start().len()];
+    let is_indented = |line: &&str| line.starts_with(indentation) || line.trim().is_empty();
+    if indentation.is_empty() || !reader.rest().iter().all(is_indented) {
+        return;
+    }
+    for line in &mut reader.lines[reader.taken..] {
+        *line = line.strip_prefix(indentation).unwrap_or_default();
+    }
+}
+
+struct Parser<'a, 'f> {
+    reader: Reader<'a>,
+    has_line: HasLine<'f>,
+}
+
+impl<'a> Parser<'a, '_> {
+    fn files(mut self) -> Result<Vec<FilePatch<'a>>> {
+        header_paths(&self.reader)?;
+        let mut files = Vec::new();
+        loop {
+            // Models repeat these markers, and send several patches as one.
+            self.reader
+                .skip_while(|line| ["", BEGIN, END].contains(&line.trim()));
+            let Some(header) = self.reader.next() else {
+                return Ok(files);
             };
-            return Err(Code::InvalidArgument.error(format!(
-                "The last line of a patch must be \"{END}\". {advice}"
-            )));
-        };
-        parser.lines.truncate(end);
-        Ok(parser)
-    }
-
-    fn next_if(&mut self, test: impl Fn(&str) -> bool) -> Option<&'a str> {
-        let line = *self.lines.get(self.taken)?;
-        if !test(line) {
-            return None;
+            files.push(self.file(header.trim_start())?);
+            check_size(&files)?;
         }
-        self.taken += 1;
-        Some(line)
     }
 
-    fn next_non_blank(&mut self) -> Option<&'a str> {
-        while self.next_if(|line| line.trim().is_empty()).is_some() {}
-        self.next_if(|_| true)
-    }
-
-    /// An error about the line just taken.
-    fn unexpected(&self, expected: &str) -> Error {
-        let line = self
-            .lines
-            .get(self.taken.saturating_sub(1))
-            .copied()
-            .unwrap_or_default();
-        Code::InvalidArgument.error(format!(
-            "Line {} of the patch is {}. {expected}",
-            self.taken.max(1),
-            quote(line)
-        ))
+    fn file(&mut self, header: &'a str) -> Result<FilePatch<'a>> {
+        let (path, action) = if let Some(rest) = header.strip_prefix(ADD) {
+            (self.path(rest)?, self.added()?)
+        } else if let Some(rest) = header.strip_prefix(DELETE) {
+            (self.path(rest)?, Action::Delete { hunks: Vec::new() })
+        } else if let Some(rest) = header.strip_prefix(UPDATE) {
+            let path = self.path(rest)?;
+            (path, self.updated(path)?)
+        } else {
+            return Err(self.reader.unexpected(&format!("Expected {HEADERS}.")));
+        };
+        Ok(FilePatch {
+            path: path.into(),
+            action,
+            mode: None,
+        })
     }
 
     fn path(&self, rest: &'a str) -> Result<&'a str> {
         let path = rest.trim();
         if path.is_empty() {
-            return Err(self.unexpected("Put a path after the colon."));
+            return Err(self.reader.unexpected("Put a path after the colon."));
         }
         Ok(path)
     }
 
-    fn file(&mut self, header: &'a str) -> Result<FilePatch<'a>> {
-        match header.trim_start().split_once(':') {
-            Some(("*** Add File", path)) => Ok(FilePatch {
-                path: self.path(path)?,
-                action: self.added()?,
-            }),
-            Some(("*** Delete File", path)) => Ok(FilePatch {
-                path: self.path(path)?,
-                action: Action::Delete,
-            }),
-            Some(("*** Update File", path)) => Ok(FilePatch {
-                path: self.path(path)?,
-                action: self.updated()?,
-            }),
-            _ => Err(self.unexpected(&format!("Expected {HEADERS}."))),
-        }
-    }
-
     fn added(&mut self) -> Result<Action<'a>> {
+        let reader = &mut self.reader;
         let mut content = String::new();
         let mut empty_lines = 0;
-        while let Some(line) = self.next_if(|line| !line.starts_with("***")) {
+        while let Some(line) = reader.next_if(|line| !line.trim_start().starts_with("***")) {
             if line.is_empty() {
                 empty_lines += 1;
                 continue;
             }
             let Some(text) = line.strip_prefix('+') else {
-                return Err(self.unexpected("Every line of an added file starts with +."));
+                return Err(reader.unexpected("Every line of an added file starts with +."));
             };
             content.push_str(&"\n".repeat(empty_lines));
             empty_lines = 0;
             content.push_str(text);
             content.push('\n');
         }
-        self.next_if(is_end_of_file);
+        reader.next_if(|line| line.trim() == END_OF_FILE);
         Ok(Action::Add { content })
     }
 
-    fn updated(&mut self) -> Result<Action<'a>> {
-        const MOVE: &str = "*** Move to:";
-        let move_to = match self.next_if(|line| line.starts_with(MOVE)) {
-            Some(line) => Some(self.path(&line[MOVE.len()..])?),
+    fn updated(&mut self, path: &str) -> Result<Action<'a>> {
+        let move_to = match self.take_marker(path, MOVE)? {
+            Some(rest) => Some(self.path(rest)?.into()),
             None => None,
         };
+        unified::skip_names_of(path, &mut self.reader);
         let mut hunks = Vec::new();
-        while let Some(hunk) = self.hunk()? {
+        while let Some(hunk) = self.hunk(path)? {
             hunks.push(hunk);
         }
-        self.hunks += hunks.len();
-        if move_to.is_none() && hunks.iter().all(Hunk::is_context_only) {
-            return Err(self.unexpected("An updated file needs a line that starts with - or +."));
+        if move_to.is_none() && hunks.is_empty() {
+            let expected = "An updated file needs a line that starts with - or +.";
+            return Err(self.reader.unexpected(expected));
         }
         Ok(Action::Update { move_to, hunks })
     }
 
-    fn hunk(&mut self) -> Result<Option<Hunk<'a>>> {
+    fn hunk(&mut self, path: &str) -> Result<Option<Hunk<'a>>> {
         let mut hunk = Hunk::default();
-        while let Some(line) = self.next_if(|line| line.is_empty() || line.starts_with("@@")) {
-            let rest = line.strip_prefix("@@").unwrap_or_default();
-            let anchor = rest.trim().trim_end_matches("@@").trim();
-            if is_numbered(rest) {
-                hunk.is_numbered = true;
-            } else if !anchor.is_empty() {
-                hunk.anchors.push(anchor);
-            }
-        }
-        // Empty lines count only when more of the hunk follows; otherwise they just separate it from the next.
-        let mut empty_lines = 0;
-        while let Some(line) =
-            self.next_if(|line| !line.starts_with("***") && !line.starts_with("@@"))
-        {
-            if line.is_empty() {
-                empty_lines += 1;
+        loop {
+            if hunk.lines.is_empty()
+                && let Some(rest) = self.take_marker(path, "@@")?
+            {
+                hunk.read_header(rest);
                 continue;
             }
-            if line.starts_with("\\ No newline") {
-                continue;
+            if self.marker(path)?.is_some() {
+                break;
             }
-            let line = match line.split_at_checked(1) {
-                Some((" ", text)) => Line::Keep(text),
-                Some(("-", text)) => Line::Remove(text),
-                Some(("+", text)) => Line::Add(text),
-                _ => {
-                    return Err(self.unexpected(
-                        "In a hunk, a line starts with a space (keep), - (remove) or + (add).",
-                    ));
-                }
+            let Some(line) = self.reader.next() else {
+                break;
             };
-            hunk.lines
-                .extend(std::iter::repeat_n(Line::Keep(""), empty_lines));
-            empty_lines = 0;
-            hunk.lines.push(line);
+            if !hunk.read_line(line) {
+                return Err(self.reader.unexpected(LINE_FORMS));
+            }
         }
-        hunk.at_end = self.next_if(is_end_of_file).is_some();
+        hunk.at_end = self.take_marker(path, END_OF_FILE)?.is_some();
         if hunk.lines.is_empty() {
             return Ok(None);
         }
         Ok(Some(hunk))
     }
-}
 
-fn is_end_of_file(line: &str) -> bool {
-    line.trim() == "*** End of File"
-}
+    /// The next line without its indentation, if it is a marker and not a line of the file at `path`.
+    fn marker(&mut self, path: &str) -> Result<Option<&'a str>> {
+        let Some(line) = self.reader.peek() else {
+            return Ok(None);
+        };
+        if line.starts_with("***") {
+            return Ok(Some(line));
+        }
+        if !is_marker(line) || (line.starts_with(' ') && (self.has_line)(path, line.trim())?) {
+            return Ok(None);
+        }
+        Ok(Some(line.trim_start()))
+    }
 
-/// As in a unified diff's `@@ -1,3 +1,4 @@`.
-fn is_numbered(rest: &str) -> bool {
-    rest.split_once("@@").is_some_and(|(range, _)| {
-        range.contains('-') && range.bytes().all(|byte| b"-+, 0123456789".contains(&byte))
-    })
+    /// Takes the next line if it is a marker that begins with `start`, and gives the rest of it.
+    fn take_marker(&mut self, path: &str, start: &str) -> Result<Option<&'a str>> {
+        let marker = self.marker(path)?;
+        let rest = marker.and_then(|marker| marker.strip_prefix(start));
+        if rest.is_some() {
+            self.reader.next();
+        }
+        Ok(rest)
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::hunk::Line;
     use super::*;
+
+    fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>> {
+        super::parse(patch, &mut |_, _| Ok(false))
+    }
 
     #[test]
     fn reads_every_kind_of_section_inside_a_heredoc() {
@@ -266,26 +321,19 @@ mod tests {
             anchors: vec!["class C", "def f"],
             lines,
             at_end: true,
-            is_numbered: false,
+            ..Hunk::default()
         }];
+        let file = |path: &'static str, action| FilePatch {
+            path: path.into(),
+            action,
+            mode: None,
+        };
+        let content = "x\n\ny\n".into();
+        let move_to = Some("d".into());
         let expected = [
-            FilePatch {
-                path: "a",
-                action: Action::Add {
-                    content: "x\n\ny\n".into(),
-                },
-            },
-            FilePatch {
-                path: "b",
-                action: Action::Delete,
-            },
-            FilePatch {
-                path: "c",
-                action: Action::Update {
-                    move_to: Some("d"),
-                    hunks,
-                },
-            },
+            file("a", Action::Add { content }),
+            file("b", Action::Delete { hunks: Vec::new() }),
+            file("c", Action::Update { move_to, hunks }),
         ];
         assert_eq!(parse(patch).unwrap(), expected);
     }

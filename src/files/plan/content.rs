@@ -96,6 +96,7 @@ impl Planner<'_> {
         let memory = self.reserve(&[&place], added_bytes).await?;
         let lock = Lock::on(&[&place], self.cancel).await?;
         let old = self.load_to_edit(&place)?;
+        self.check_guard(&place, &old, false)?;
         let source = self.text_source(&place, &old)?;
         self.check_one_encoding(source, edits.iter().map(|edit| edit.new.as_str()))?;
         let (bytes, replacements) = edit::replace(source, edits)
@@ -128,7 +129,7 @@ impl Planner<'_> {
         Ok(place)
     }
 
-    /// The bytes of a file that the caller may edit.
+    /// The bytes of a text file that may be written. The read guard is not asked.
     pub(super) fn load_to_edit(&self, place: &Place) -> Result<Vec<u8>> {
         if writable(place)?.is_none() {
             return Err(Error::missing(&place.shown));
@@ -139,7 +140,6 @@ impl Planner<'_> {
                 _ => error,
             })?;
         self.text_source(place, &bytes)?;
-        self.check_guard(place, &bytes, false)?;
         Ok(bytes)
     }
 
@@ -248,7 +248,7 @@ fn plan_for(write: Write, lock: Lock, memory: Reservation) -> Plan {
 }
 
 /// What is at the place, which must be nothing or a file that may be written.
-fn writable(place: &Place) -> Result<Option<Stat>> {
+pub(super) fn writable(place: &Place) -> Result<Option<Stat>> {
     let Some(stat) = place.stat()? else {
         return Ok(None);
     };

@@ -5,7 +5,9 @@
 mod content;
 mod entries;
 mod expectation;
+mod marker_lines;
 mod patch;
+mod warnings;
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +15,7 @@ pub use content::{EditResult, WriteResult};
 pub(super) use entries::is_respelling;
 pub use entries::{DeleteResult, MkdirResult, ModeResult, MoveResult};
 use expectation::Expectation;
-pub use patch::PatchedFile;
+pub use patch::{Patched, PatchedFile};
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,0 +1,46 @@
+//! Looks for probable mistakes in what a plan writes, whichever tool made the plan.
+
+use super::{Before, Change, Plan, Write};
+use crate::edit::mistakes::Rewrite;
+use crate::text::decode;
+
+impl Plan {
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for change in &self.changes {
+            if let Change::Write(write) = change {
+                warnings.extend(self.warnings_for(write));
+            }
+        }
+        warnings
+    }
+
+    fn warnings_for(&self, write: &Write) -> Vec<String> {
+        let [old_hint, new_hint] = write.hints();
+        let old = decode(self.content_before(write).unwrap_or_default(), old_hint);
+        let Some(new) = decode(&write.bytes, new_hint) else {
+            return Vec::new();
+        };
+        let rewrite = Rewrite {
+            path: &write.place.shown,
+            old: old.as_ref().map_or("", |old| &old.text),
+            new: &new.text,
+            is_whole: write.edit_of.is_none(),
+        };
+        rewrite.warnings()
+    }
+
+    /// For a file that a patch moves, this is what was at its old path.
+    fn content_before<'p>(&'p self, write: &'p Write) -> Option<&'p [u8]> {
+        let Some(origin) = write.moved_from() else {
+            return write.before.content();
+        };
+        let before: &Before = self.changes.iter().find_map(|change| match change {
+            Change::Delete { place, before, .. } | Change::Write(Write { place, before, .. }) => {
+                (place.real == origin).then_some(before)
+            }
+            _ => None,
+        })?;
+        before.content()
+    }
+}
