@@ -8,10 +8,13 @@ pub struct Chunk<'a> {
     pub content: &'a [u8],
 }
 
+/// The first chunk, if it is whole, and the bytes after it.
+type Split<'a> = Option<(Chunk<'a>, &'a [u8])>;
+
 /// Ends at the first chunk that is not whole.
 pub struct Chunks<'a> {
     rest: &'a [u8],
-    split: fn(&'a [u8]) -> Option<(Chunk<'a>, &'a [u8])>,
+    split: fn(&'a [u8]) -> Split<'a>,
 }
 
 impl<'a> Chunks<'a> {
@@ -48,14 +51,14 @@ impl<'a> Iterator for Chunks<'a> {
     }
 }
 
-fn split_png_chunk(bytes: &[u8]) -> Option<(Chunk<'_>, &[u8])> {
+fn split_png_chunk(bytes: &[u8]) -> Split<'_> {
     let (length, rest) = bytes.split_first_chunk()?;
     let (name, rest) = rest.split_first_chunk()?;
     let (content, rest) = rest.split_at_checked(u32::from_be_bytes(*length) as usize)?;
     Some((Chunk { name, content }, rest.get(PNG_CHECKSUM_BYTES..)?))
 }
 
-fn split_riff_chunk(bytes: &[u8]) -> Option<(Chunk<'_>, &[u8])> {
+fn split_riff_chunk(bytes: &[u8]) -> Split<'_> {
     let (name, rest) = bytes.split_first_chunk()?;
     let (length, rest) = rest.split_first_chunk()?;
     let (content, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
