@@ -255,7 +255,10 @@ test('a file that a stricter decoder might refuse is encoded again', async (t) =
     pngChunk('zTXt', Buffer.concat([bytes('Comment\0\0'), long])),
     pngChunk('iTXt', Buffer.concat([bytes('Comment\0\x01\0en\0\0'), long])),
   ]
+  const zeroScan = Buffer.from(jpeg)
+  zeroScan[jpeg.indexOf(bytes('\xff\xda')) + 12] = 0
   for (const flawed of [
+    zeroScan,
     png.subarray(0, -4),
     ...[comment, pngChunk('a_Cd'), ...longTexts].map((chunk) => blackPng(48, 32, { chunks: [chunk] })),
     await noise(48, 32).jpeg({ progressive: true }).toBuffer(),

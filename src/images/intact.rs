@@ -7,6 +7,7 @@ use flate2::read::ZlibDecoder;
 
 use super::chunks::{Chunk, Chunks};
 use super::header::{Format, Header};
+use super::jpeg;
 use crate::limits::MIB;
 
 const JPEG_END: &[u8] = b"\xFF\xD9";
@@ -19,7 +20,9 @@ pub fn suits_every_provider(bytes: &[u8], header: &Header) -> bool {
     match header.format {
         Format::Png => is_sound_png(bytes),
         // Between the scans of a progressive one, even strict decoding passes over errors that libjpeg stops at.
-        Format::Jpeg => !header.has_several_scans && bytes.ends_with(JPEG_END),
+        Format::Jpeg => {
+            !header.has_several_scans && jpeg::has_baseline_scan(bytes) && bytes.ends_with(JPEG_END)
+        }
         // Some providers take neither, and libwebp refuses damaged files that decode here.
         Format::Gif | Format::WebP => false,
     }

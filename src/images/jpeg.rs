@@ -22,6 +22,8 @@ const SCALES: [(JpegScale, u32); 3] = [
     (JpegScale::Quarter, 4),
     (JpegScale::Half, 2),
 ];
+/// The end of a scan's header: from coefficient 0 to 63, with no bits held back.
+const BASELINE_SCAN_PARAMETERS: [u8; 3] = [0, 63, 0];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -57,6 +59,20 @@ pub fn header(bytes: &[u8]) -> Result<Header> {
         has_several_scans: decoder.buffers_all_coefficients() == Some(true),
         channels,
     })
+}
+
+/// Whether the first scan says that it holds every coefficient in full, as that of a baseline JPEG must. Some phones
+/// write zeros there.
+pub fn has_baseline_scan(bytes: &[u8]) -> bool {
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), lenient_options());
+    if decoder.decode_headers().is_err() {
+        return false;
+    }
+    let Ok(end) = decoder.inner_reader().position() else {
+        return false;
+    };
+    let headers = bytes.get(..end as usize).unwrap_or_default();
+    headers.ends_with(&BASELINE_SCAN_PARAMETERS)
 }
 
 fn scale_for(size: Size, target: Size) -> Option<(JpegScale, u32)> {
