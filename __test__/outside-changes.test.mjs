@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { kit, link, plant, unixOnly, utf16 } from './helpers.mjs'
+import { kit, link, plant, tree, unixOnly, utf16 } from './helpers.mjs'
 
 const guarded = (t, files, options) => kit(t, files, { readGuard: 'changed', ...options })
 const edit = (old_string, new_string, path = 'a') => ({ path, old_string, new_string })
@@ -45,6 +45,17 @@ test('the copy follows markRead, a write and a move, and ends with forgetReads',
   await fails('edit_file', edit('mine', 'x', 'c'), 'STALE_READ', /-mine\n\+theirs\n/)
   toolkit.forgetReads()
   await fails('edit_file', edit('è', 'x'), 'NOT_READ', NO_DIFF)
+})
+
+test('under the preset, a change in an extra root is shown too', async (t) => {
+  const extra = tree(t, { a: 'one\n' })
+  const path = join(extra, 'a')
+  const { ok, fails } = kit(t, {}, { preset: 'coding', extraRoots: [{ path: extra, write: true }] })
+  await ok('read_file', { path })
+  plant(extra, { a: 'two\n' })
+  await fails('edit_file', edit('one', 'x', path), 'STALE_READ', /-one\n\+two\nNo new read/)
+  await ok('edit_file', edit('two', 'x', path))
+  assert.equal(fs.readFileSync(path, 'utf8'), 'x\n')
 })
 
 test('a change that a diff cannot show is said in words', async (t) => {

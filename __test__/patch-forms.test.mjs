@@ -252,7 +252,7 @@ test('a unified diff is refused, or warned of, where it cannot be applied in ful
 function randomEdit({ int, pick, some }) {
   const statement = () => pick(['  a()', '  b()', '  c()', '    d()', '  return', '', `  own${int(30)}()`])
   const hasBraces = int(2) === 0
-  const rows = []
+  const rows = ['import a', 'import b'].map((line) => ({ sign: ' ', line }))
   for (let n = int(4); n >= 0; n--) {
     const head = hasBraces ? `function f${int(6)}() {` : `def f${int(6)}():`
     rows.push({ sign: ' ', line: head })
@@ -292,10 +292,11 @@ test('a patch made from random edits gives the right result or is refused', asyn
   const headers = {
     plain: () => ['@@'],
     anchor: (hunk) => [`@@ ${anchorOf(hunk)}`],
+    far: () => ['@@ import a'],
     context: (hunk) => ['@@', ` ${anchorOf(hunk)}`, '@@'],
     unified: (hunk) => [ranges(hunk)],
   }
-  const applied = { plain: 0, anchor: 0, context: 0, unified: 0 }
+  const applied = { plain: 0, anchor: 0, far: 0, context: 0, unified: 0 }
   const rounds = Number(process.env.TOOLCRIB_ROUNDS ?? 3000)
   for (let seed = 1; seed <= rounds; seed++) {
     const chance = random(seed)
@@ -319,5 +320,5 @@ test('a patch made from random edits gives the right result or is refused', asyn
     if (result.ok) applied[style]++
     else assert.ok(style !== 'unified' && result.error.code === 'AMBIGUOUS_MATCH', about)
   }
-  for (const count of Object.values(applied)) assert.ok(count > rounds / 8, JSON.stringify(applied))
+  for (const count of Object.values(applied)) assert.ok(count > rounds / 10, JSON.stringify(applied))
 })

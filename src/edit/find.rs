@@ -32,6 +32,10 @@ impl Tolerance {
                 folded.push('\n');
             }
         }
+        // A search in text that is not folded has no offsets to map back.
+        if folded.len() == text.len() {
+            return Cow::Borrowed(text);
+        }
         Cow::Owned(folded)
     }
 }

@@ -62,8 +62,13 @@ pub fn replace(
             bytes: &bytes,
             ..source
         };
-        let (changed, count) =
-            apply(current, edit).map_err(|error| (index, numbered(error, index, edits)))?;
+        let (changed, count) = apply(current, edit).map_err(|mut error| {
+            // The lines that it shows, and their numbers, are not those of the file on disk.
+            if index > 0 && matches!(error.code, Code::NoMatch | Code::AmbiguousMatch) {
+                error = error.within("with the edits before it made");
+            }
+            (index, numbered(error, index, edits))
+        })?;
         bytes = Cow::Owned(changed);
         replacements += count;
     }

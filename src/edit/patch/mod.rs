@@ -3,9 +3,11 @@
 //! `parse` reads a patch into one [`FilePatch`] for each file. `place` finds where each hunk goes, and `apply` makes
 //! the new bytes.
 
+mod anchor;
 mod apply;
 mod block;
 mod hunk;
+mod numbers;
 mod parse;
 mod place;
 mod reader;

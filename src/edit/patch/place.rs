@@ -2,17 +2,19 @@
 //!
 //! A hunk is placed only if the patch leaves one place for it. Of the places where its old lines are, these narrow the
 //! choice: its line numbers, the end-of-file mark, the hunk before it, its anchors, and the empty lines at its edges.
-//! Nothing is chosen for being first or nearest.
+//! If several are left, the hunk is refused.
 
 use std::cell::OnceCell;
 
-use super::block::{block_end, enclosing_end, head_of, opens_block, starts_with_words};
+use super::anchor::{Anchor, find_anchors, lines_like};
+use super::block::{block_end, enclosing_end, head_of, opens_block};
 use super::hunk::{Edges, Hunk, Line};
+use super::numbers::{numbered_place, numbers_hold};
 use crate::edit::Source;
-use crate::edit::find::{Haystack, Tolerance, lines_back, next_line, skip_lines};
+use crate::edit::find::{Haystack, Tolerance, lines_back, skip_lines};
 use crate::edit::miss::{self, Sought};
 use crate::error::{Code, Error, Result};
-use crate::text::{count_lines, line_number_at, quote};
+use crate::text::line_number_at;
 
 /// More empty lines than this at a hunk's edge tell no more about its place.
 const MAX_EDGE_LINES: usize = 4;
@@ -23,17 +25,6 @@ pub enum Placement {
     Appended,
     /// The hunk is context only, and changes nothing.
     Nowhere,
-}
-
-/// A place that the next hunk follows: that of an `@@` line, or of a hunk of context only.
-#[derive(Clone, Copy, PartialEq)]
-struct Anchor {
-    start: usize,
-    end: usize,
-    /// The line whose block is meant.
-    head: usize,
-    /// A hunk may change the line that its `@@` names, but follows context that stands before it.
-    is_context: bool,
 }
 
 /// Where the hunk before ended.
@@ -58,7 +49,6 @@ pub struct Locator<'a> {
     /// Ignores trailing white space.
     loose: Haystack<'a>,
     exact: OnceCell<Haystack<'a>>,
-    /// Line numbers are believed only if every hunk that has them is where they say.
     trusts_numbers: bool,
     /// The patch sets its hunks apart with an empty line, which then says nothing of their places.
     has_gaps: bool,
@@ -69,20 +59,12 @@ pub struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     pub fn new(source: Source<'a>, text: &'a str, hunks: &[Hunk]) -> Result<Self> {
-        let mut trusts_numbers = true;
-        for hunk in hunks {
-            source.cancel.check()?;
-            if hunk.numbers.is_some() && numbered_place(text, hunk).is_none() {
-                trusts_numbers = false;
-                break;
-            }
-        }
         Ok(Self {
             source,
             text,
             loose: Haystack::new(text, Tolerance::TrailingSpace),
             exact: OnceCell::new(),
-            trusts_numbers,
+            trusts_numbers: numbers_hold(text, hunks, source.cancel)?,
             has_gaps: has_gaps(hunks),
             cursor: Cursor::default(),
             context: Vec::new(),
@@ -100,7 +82,7 @@ impl<'a> Locator<'a> {
                 after: hunk.edges.after.saturating_sub(usize::from(self.has_gaps)),
                 ..hunk.edges
             },
-            anchors: self.find_anchors(context, &hunk.anchors)?,
+            anchors: find_anchors(self.source, self.text, context, &hunk.anchors)?,
         };
         if hunk.is_context_only() {
             self.context = self.context_anchors(&target)?;
@@ -173,7 +155,8 @@ impl<'a> Locator<'a> {
             }
         }
         if !target.anchors.is_empty() {
-            let ends: Vec<usize> = target.anchors.iter().map(|anchor| anchor.end).collect();
+            let mut ends: Vec<usize> = target.anchors.iter().map(|anchor| anchor.end).collect();
+            ends.dedup();
             let mut places = at_or_after(&ends, self.cursor.change_end + 1);
             if places.is_empty() {
                 places = &ends;
@@ -303,7 +286,9 @@ impl<'a> Locator<'a> {
             if anchor.end < searched_to {
                 continue;
             }
-            rest = at_or_after(rest, self.earliest(target, anchor, cursor));
+            if rest.first().is_some_and(|&first| first < anchor.end) {
+                rest = at_or_after(rest, self.earliest(target, anchor, cursor));
+            }
             let Some(&first) = rest.first() else {
                 break;
             };
@@ -316,64 +301,6 @@ impl<'a> Locator<'a> {
             rest = later;
         }
         Ok(inside)
-    }
-
-    /// The places that the last of `lines` may mean: for each place of one anchor, the next place of the one after it.
-    fn find_anchors(&self, context: Vec<Anchor>, lines: &[&str]) -> Result<Vec<Anchor>> {
-        let mut anchors = context;
-        for &line in lines {
-            self.source.cancel.check()?;
-            let found = self.lines_like(line);
-            let is_in_file = !found.is_empty();
-            anchors = if anchors.is_empty() {
-                found
-            } else {
-                self.nest(&anchors, &found)?
-            };
-            if !anchors.is_empty() {
-                continue;
-            }
-            let (path, line) = (self.source.path, quote(line));
-            let problem = if is_in_file {
-                format!("{path} has no line {line} after the lines that the patch gives before it.")
-            } else {
-                format!("{path} has no line {line}.")
-            };
-            let error = Code::NoMatch.error(problem).and(
-                "After @@, put a line from above the change, copied from the file, or nothing.",
-            );
-            return Err(self.source.with_encoding_note(error));
-        }
-        Ok(anchors)
-    }
-
-    fn nest(&self, outer: &[Anchor], inner: &[Anchor]) -> Result<Vec<Anchor>> {
-        let mut nested = Vec::new();
-        for &anchor in outer {
-            self.source.cancel.check()?;
-            let (before, after) =
-                inner.split_at(inner.partition_point(|line| line.start < anchor.end));
-            // The `@@` line after a hunk of context may name the block that this context is in.
-            if anchor.is_context
-                && let Some(&Anchor { head, .. }) = before.last()
-                && block_end(self.text, head) > anchor.start
-            {
-                nested.push(Anchor { head, ..anchor });
-            }
-            nested.extend(after.first());
-        }
-        nested.sort_by_key(|anchor| anchor.end);
-        nested.dedup();
-        Ok(nested)
-    }
-
-    /// The lines that are `wanted` once they are trimmed, or failing that start with it, as in `@@ def run`.
-    fn lines_like(&self, wanted: &str) -> Vec<Anchor> {
-        let whole = lines_where(self.text, |line| line == wanted);
-        if !whole.is_empty() {
-            return whole;
-        }
-        lines_where(self.text, |line| starts_with_words(line, wanted))
     }
 
     /// The places of a hunk of context only. There may be several, if the next hunk fits after only one.
@@ -398,7 +325,7 @@ impl<'a> Locator<'a> {
             && !line.trim().is_empty()
             && target.anchors.is_empty()
         {
-            anchors = self.lines_like(line.trim());
+            anchors = lines_like(self.text, line.trim());
         }
         if anchors.is_empty() {
             return Err(self.not_found(target));
@@ -456,48 +383,6 @@ fn matches(haystack: &Haystack, text: &str, old: &[&str], edges: Edges) -> Vec<u
     starts
         .map(|start| skip_lines(text, start, before))
         .collect()
-}
-
-/// Where a hunk's line numbers put it, if its old lines are there.
-fn numbered_place(text: &str, hunk: &Hunk) -> Option<usize> {
-    let numbers = hunk.numbers?;
-    let old = hunk.old_lines();
-    if numbers.old_count == 0 && old.is_empty() {
-        let is_in_file = numbers.first <= count_lines(text);
-        return is_in_file.then(|| skip_lines(text, 0, numbers.first));
-    }
-    let mut expected = vec![""; hunk.edges.before];
-    expected.extend(&old);
-    let counted_after = numbers.old_count.saturating_sub(expected.len());
-    expected.extend(std::iter::repeat_n("", counted_after.min(hunk.edges.after)));
-    if expected.is_empty() {
-        return None;
-    }
-    let start = skip_lines(text, 0, numbers.first.checked_sub(1)?);
-    let real = text[start..].lines().take(expected.len());
-    let is_there = real
-        .map(str::trim_end)
-        .eq(expected.iter().map(|line| line.trim_end()));
-    is_there.then(|| skip_lines(text, start, hunk.edges.before))
-}
-
-/// The lines that pass `test` once they are trimmed.
-fn lines_where(text: &str, test: impl Fn(&str) -> bool) -> Vec<Anchor> {
-    let mut anchors = Vec::new();
-    let mut start = 0;
-    while start < text.len() {
-        let end = next_line(text, start);
-        if test(text[start..end].trim()) {
-            anchors.push(Anchor {
-                start,
-                end,
-                head: start,
-                is_context: false,
-            });
-        }
-        start = end;
-    }
-    anchors
 }
 
 /// The part of `offsets`, which are in order, from `start` on.

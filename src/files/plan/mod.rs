@@ -3,6 +3,7 @@
 //! A plan is made under the lock on its paths, so parallel edits of one file each see the last one's result.
 
 mod content;
+mod drafts;
 mod entries;
 mod expectation;
 mod marker_lines;
