@@ -99,19 +99,16 @@ impl Notes {
         }
     }
 
-    /// Whether [`Self::note`] may have something to say of `entry` that every result must show.
+    /// Records why the search does not see `entry`, or what is in it.
     #[inline]
-    pub(super) fn may_report(entry: &Entry) -> bool {
-        let is_reported = match entry.status {
-            Status::Included => entry.kind == Kind::Link,
-            Status::Unreadable(_) => true,
-            _ => Skipped::reason_for(entry).is_some(),
-        };
-        is_reported || entry.problem.is_some()
+    pub(super) fn note(&mut self, entry: &Entry) {
+        self.ignored.note(entry);
+        self.note_omission(entry);
     }
 
-    /// Records why the search does not see `entry`, or what is in it.
-    pub(super) fn note(&mut self, entry: &Entry) {
+    /// The part of [`Self::note`] that every result shows, and not only an empty one.
+    #[inline]
+    pub(super) fn note_omission(&mut self, entry: &Entry) {
         if let Some(problem) = &entry.problem {
             self.problem(problem.message.clone());
         }
@@ -121,11 +118,11 @@ impl Notes {
         if entry.kind == Kind::Folder && !entry.is_wanted_inside {
             return;
         }
-        self.ignored.note(entry);
         if let Some(reason) = Skipped::reason_for(entry) {
             self.skipped.add(&entry.path, reason);
         }
-        if matches!(entry.status, Status::Included) && entry.is_wanted_inside {
+        let is_included = matches!(entry.status, Status::Included);
+        if entry.kind == Kind::Link && is_included && entry.is_wanted_inside {
             match entry.is_linked_folder() {
                 Ok(true) => self.skipped.add(&entry.path, Reason::Link),
                 Ok(false) => {}

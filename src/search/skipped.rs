@@ -95,6 +95,7 @@ pub struct Ignored {
 }
 
 impl Ignored {
+    #[inline]
     pub(super) fn note(&mut self, entry: &Entry) {
         let is_ignored = matches!(
             entry.status,
@@ -107,6 +108,9 @@ impl Ignored {
         }
         if entry.kind != Kind::Folder {
             self.file_count += usize::from(entry.fits);
+            return;
+        }
+        if !entry.is_wanted_inside {
             return;
         }
         self.folder_count += 1;

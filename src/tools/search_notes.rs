@@ -9,6 +9,9 @@ const MAX_NAMED: usize = 4;
 /// An empty result has room for more, and they are all that it has to offer.
 const MAX_NAMED_WHEN_EMPTY: usize = 8;
 
+/// Fewer paths are named if they are longer than this on average.
+const USUAL_PATH_CHARS: usize = 16;
+
 /// Where a result was cut.
 pub struct Cut {
     /// The `offset` that gives the next page.
@@ -114,6 +117,10 @@ fn name_some(
 ) -> Vec<String> {
     paths.sort_by_key(|path| path.matches('/').count());
     paths.truncate(max_named);
+    let length = |paths: &[&str]| paths.iter().map(|path| path.len()).sum::<usize>();
+    while paths.len() > 1 && length(&paths) > max_named * USUAL_PATH_CHARS {
+        paths.pop();
+    }
     let mut parts: Vec<String> = paths.iter().map(|path| format!("{path}{ending}")).collect();
     let rest = count - paths.len();
     if rest > 0 && paths.is_empty() {

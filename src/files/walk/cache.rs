@@ -266,6 +266,7 @@ impl FolderView {
     }
 
     /// `prefix` is this folder's path.
+    #[inline]
     pub fn own_files(&self, prefix: &str) -> Result<OwnFiles> {
         match self.current() {
             Some(current) if current.watch.is_some() && !current.ignore_is_unwatched => {

@@ -108,6 +108,7 @@ impl Exclusions {
     }
 
     /// What applies to the folder that got `verdict`, before its own files are read.
+    #[inline]
     pub fn below(self: &Arc<Self>, verdict: &Verdict) -> Arc<Self> {
         if !verdict.is_ignored || self.rules.ignores_all() {
             return self.clone();

@@ -102,13 +102,18 @@ impl Approach {
         Ok(entered)
     }
 
-    fn enter_view(&self, view: &FolderView, prefix: &str) -> Result<Entered> {
-        let own = if self.exclusions.uses_rules() {
-            view.own_files(prefix)?
-        } else {
-            OwnFiles::default()
-        };
-        self.enter(&own, &view.folder.real, prefix)
+    /// Whether the folder has the same exclusions as the way to it, as most have.
+    #[inline]
+    fn changes_nothing(&self, own: &OwnFiles) -> bool {
+        own.is_empty() && !self.is_lifted
+    }
+
+    #[inline]
+    fn own_files(&self, view: &FolderView, prefix: &str) -> Result<OwnFiles> {
+        if !self.exclusions.uses_rules() {
+            return Ok(OwnFiles::default());
+        }
+        view.own_files(prefix)
     }
 }
 
@@ -138,14 +143,16 @@ impl<FolderState> Frame<FolderState> {
         let folder = LazyFolder::unopened(start.real.clone());
         let view = FolderView::of(&folder, ".".as_ref(), cached, snapshot).at(&start.shown)?;
         let prefix = prefix_of(start);
-        let exclusions = approach.enter_view(&view, &prefix)?.exclusions;
+        let own = approach.own_files(&view, &prefix)?;
+        let exclusions = approach.enter(&own, &start.real, &prefix)?.exclusions;
         Ok(Self::new(view, prefix, state, exclusions, snapshot))
     }
 
     /// The frame for `folder`. It is `None` for a linked worktree, and the entry's status then says so.
+    #[inline]
     pub fn inside(
         folder: &mut Entry,
-        approach: &Approach,
+        approach: Approach,
         known: Option<Known>,
         state: FolderState,
         snapshot: Option<&Snapshot>,
@@ -161,15 +168,20 @@ impl<FolderState> Frame<FolderState> {
         let view =
             FolderView::of(&folder.parent, &folder.name, cached, snapshot).at(&folder.path)?;
         let prefix = [&folder.path, "/"].concat();
-        let entered = approach.enter_view(&view, &prefix)?;
-        if let Some(status) = entered.worktree {
-            folder.status = status;
-            return Ok(None);
-        }
-        if let Some(problem) = entered.problem {
-            folder.problem = Some(Box::new(problem));
-        }
-        let exclusions = entered.exclusions;
+        let own = approach.own_files(&view, &prefix)?;
+        let exclusions = if approach.changes_nothing(&own) {
+            approach.exclusions
+        } else {
+            let entered = approach.enter(&own, &view.folder.real, &prefix)?;
+            if let Some(status) = entered.worktree {
+                folder.status = status;
+                return Ok(None);
+            }
+            if let Some(problem) = entered.problem {
+                folder.problem = Some(Box::new(problem));
+            }
+            entered.exclusions
+        };
         Ok(Some(Self::new(view, prefix, state, exclusions, snapshot)))
     }
 

@@ -204,7 +204,7 @@ impl<S: Select> Iterator for Walk<'_, S> {
             {
                 let parent = &frame.exclusions;
                 let approach = Approach::new(parent, name, &entry.path, &verdict, choice.named);
-                match Frame::inside(&mut entry, &approach, known, state, self.snapshot) {
+                match Frame::inside(&mut entry, approach, known, state, self.snapshot) {
                     Ok(inside) => self.stack.extend(inside),
                     Err(error) if error.code == Code::NotFound => continue,
                     Err(error) => entry.status = Status::Unreadable(error),

@@ -4,17 +4,16 @@
 //! as it does for ripgrep.
 
 use std::borrow::Cow;
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use ignore::Match;
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::files::git::Patterns;
 pub use crate::files::git::with_plain_braces;
 
 /// Turns a walk's paths into paths relative to one folder, which may be above the root.
-#[derive(Clone, Hash)]
+#[derive(Clone)]
 pub struct Base {
     /// How much of a walk's path leads to the folder, or to the root if the folder is above it.
     pub prefix_len: usize,
@@ -42,7 +41,7 @@ impl Base {
 }
 
 /// The two kinds of ignore file, the weaker first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     /// A `.gitignore`, or one of a repository's excludes files.
     Git,
@@ -67,7 +66,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// The same for any rules that ignore the same paths for the same reasons.
+    /// The same for any rules that were made by the same steps.
     pub fn id(&self) -> u64 {
         self.id
     }
@@ -75,13 +74,14 @@ impl Rules {
     /// Adds a file that outranks the others of its kind.
     pub fn add(&mut self, origin: Origin, patterns: Arc<Patterns>, base: Base) {
         let at = self.layers.partition_point(|layer| layer.origin <= origin);
+        self.record(b"add", [origin as u64, patterns.id, base.prefix_len as u64]);
+        self.id = xxh3_64_with_seed(base.lead.as_bytes(), self.id);
         let layer = Layer {
             origin,
             patterns,
             base,
         };
         self.layers.insert(at, layer);
-        self.update_id();
     }
 
     /// Git's rules stop at the top of another repository.
@@ -89,12 +89,12 @@ impl Rules {
         self.layers.retain(|layer| layer.origin != Origin::Git);
         self.ignores_case = ignores_case;
         self.ignores_all = false;
-        self.update_id();
+        self.record(b"repository", [u64::from(ignores_case)]);
     }
 
     pub fn ignore_all(&mut self) {
         self.ignores_all = true;
-        self.update_id();
+        self.record(b"all", []);
     }
 
     pub fn ignores_all(&self) -> bool {
@@ -103,16 +103,18 @@ impl Rules {
 
     /// Removes the lines that ignore `path`, and no others.
     pub fn lift(&mut self, path: &str, is_folder: bool) {
-        self.ignores_all = false;
+        if std::mem::take(&mut self.ignores_all) {
+            self.record(b"not all", []);
+        }
         while let Some((index, line)) = self.ignoring_line(path, is_folder) {
             let patterns = &self.layers[index].patterns;
             let fewer = patterns.without(line);
             if fewer.id == patterns.id {
                 break;
             }
+            self.record(b"lift", [index as u64, fewer.id]);
             self.layers[index].patterns = fewer;
         }
-        self.update_id();
     }
 
     pub fn ignores(&self, path: &str, is_folder: bool) -> bool {
@@ -132,12 +134,11 @@ impl Rules {
         None
     }
 
-    fn update_id(&mut self) {
-        let mut hasher = Xxh3Default::new();
-        (self.ignores_case, self.ignores_all).hash(&mut hasher);
-        for layer in &self.layers {
-            (layer.origin, layer.patterns.id, &layer.base).hash(&mut hasher);
+    /// Makes the id depend on one more step.
+    fn record<const N: usize>(&mut self, step: &[u8], details: [u64; N]) {
+        self.id = xxh3_64_with_seed(step, self.id);
+        for detail in details {
+            self.id = xxh3_64_with_seed(&detail.to_le_bytes(), self.id);
         }
-        self.id = hasher.finish();
     }
 }

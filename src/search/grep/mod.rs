@@ -29,7 +29,7 @@ use crate::text::{Charset, EncodingNotice};
 const BATCH_SIZE: usize = 32;
 /// A search that is cut gives its total if it is over no more files and bytes than this. The test is the size of the
 /// tree and not the time taken, so that the index cannot change the answer.
-const MAX_COUNTED_FILES: usize = 2000;
+const MAX_COUNTED_FILES: usize = 1000;
 const MAX_COUNTED_BYTES: u64 = 32 * 1024 * 1024;
 
 pub struct GrepQuery<'a> {
@@ -75,13 +75,19 @@ impl Results<Found> {
     }
 }
 
-/// What one entry of the walk gave.
+/// What one entry of the walk asks of a thread.
+enum Task {
+    Search(Entry),
+    /// It is not searched. Its notes take their place among the files, so a page has the same ones on every run.
+    Report(Box<Notes>),
+}
+
+/// What one task gave.
 enum Searched {
     File {
         path: String,
         matches: Result<Matches>,
     },
-    /// It is not searched. Its notes take their place among the files, so a page has the same ones on every run.
     Passed(Box<Notes>),
 }
 
@@ -139,13 +145,15 @@ impl Search<'_> {
         let mut notes = Notes::starting_with(walk.problem_at_start());
         let mut ignored = Ignored::default();
         let mut file_count = 0;
-        let entries = walk.filter(|entry| {
-            if entry.kind == Kind::Folder && !entry.is_wanted_inside {
-                return false;
+        let tasks = walk.filter_map(|entry| {
+            if is_searched(&entry) {
+                file_count += 1;
+                return Some(Task::Search(entry));
             }
-            ignored.note(entry);
-            file_count += usize::from(is_searched(entry));
-            is_searched(entry) || Notes::may_report(entry)
+            ignored.note(&entry);
+            let mut notes = Notes::default();
+            notes.note_omission(&entry);
+            (!notes.is_empty()).then(|| Task::Report(Box::new(notes)))
         });
 
         let wanted = Wanted {
@@ -156,16 +164,15 @@ impl Search<'_> {
         };
         let aliases = Aliases::of(scope.root);
         let searched = parallel::in_order(
-            entries,
+            tasks,
             BATCH_SIZE,
             enough,
             || Scanner::new(&self.pattern, wanted, scope.cancel),
-            |scanner, entry, is_needed| {
-                if !is_searched(&entry) {
-                    let mut notes = Notes::default();
-                    notes.note(&entry);
-                    return (!notes.is_empty()).then(|| (Searched::Passed(Box::new(notes)), 0));
-                }
+            |scanner, task, is_needed| {
+                let entry = match task {
+                    Task::Search(entry) => entry,
+                    Task::Report(notes) => return Some((Searched::Passed(notes), 0)),
+                };
                 if snapshot.is_some_and(|snapshot| entry.is_ruled_out(snapshot)) {
                     return None;
                 }
@@ -252,11 +259,7 @@ impl Searched {
     /// The file's path and matches, if there are any to show. Anything else that there is to say goes to `notes`.
     fn into_matches(self, notes: &mut Notes) -> Result<Option<(String, Matches)>> {
         match self {
-            Self::Passed(passed) => notes.absorb(Notes {
-                // The walk has counted those already.
-                ignored: Ignored::default(),
-                ..*passed
-            }),
+            Self::Passed(passed) => notes.absorb(*passed),
             Self::File { path, matches } => match matches {
                 Ok(matches) if matches.has_stray_nul => notes.skipped.add(&path, Reason::Nul),
                 Ok(matches) => return Ok(Some((path, matches))),

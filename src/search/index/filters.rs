@@ -8,6 +8,9 @@ use std::collections::{BTreeSet, HashMap};
 use super::grams::GramQuery;
 
 const PROBES: u64 = 4;
+/// A gram's bits lie within this many rows of each other. Testing a filter is mostly waiting for memory, and that many
+/// rows are one cache line of a large filter, or one page of an interleaved block.
+const WINDOW_ROWS: u64 = 512;
 const BITS_PER_GRAM: f64 = 6.0;
 const MAX_INTERLEAVED_ROWS: usize = 32 * 1024;
 
@@ -34,11 +37,18 @@ impl Filter {
 }
 
 /// The bits that `gram` sets in a filter of `rows` bits.
+#[inline]
 fn rows_of(gram: u32, rows: usize) -> impl Iterator<Item = usize> {
+    let mix = |bits: u64| (bits ^ bits >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let rows = rows as u64;
+    let first_hash = mix((u64::from(gram) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    let second_hash = mix(first_hash);
+    let start = ((first_hash >> 32) * rows) >> 32;
+    let window = rows.min(WINDOW_ROWS);
     (0..PROBES).map(move |probe| {
-        let mixed = (u64::from(gram) << 2 | probe).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        (((mixed >> 32) * rows as u64) >> 32) as usize
+        let fraction = second_hash >> (16 * probe) & 0xFFFF;
+        let row = start + ((fraction * window) >> 16);
+        (if row < rows { row } else { row - rows }) as usize
     })
 }
 
@@ -58,22 +68,32 @@ impl Block {
         self.rows <= MAX_INTERLEAVED_ROWS
     }
 
+    /// Which of the `lanes` may have `gram`.
+    #[inline]
+    fn test_gram(&self, gram: u32, lanes: u64) -> u64 {
+        let rows = rows_of(gram, self.rows);
+        if self.is_interleaved() {
+            rows.fold(lanes, |lanes, row| lanes & self.words[row])
+        } else {
+            rows.fold(lanes, |lanes, row| {
+                lanes & self.words[row / 64] >> (row % 64)
+            })
+        }
+    }
+
     /// Which of the `lanes` may satisfy `query`.
     fn test(&self, query: &GramQuery, mut lanes: u64) -> u64 {
-        for row in query
-            .grams
-            .iter()
-            .flat_map(|&gram| rows_of(gram, self.rows))
-        {
+        for &gram in &query.grams {
             if lanes == 0 {
                 return 0;
             }
-            lanes &= if self.is_interleaved() {
-                self.words[row]
-            } else {
-                self.words[row / 64] >> (row % 64)
-            };
+            lanes = self.test_gram(gram, lanes);
         }
+        self.test_choices(query, lanes)
+    }
+
+    /// The same for the choices of `query` alone.
+    fn test_choices(&self, query: &GramQuery, mut lanes: u64) -> u64 {
         for options in &query.choices {
             let mut satisfied = 0;
             for option in options {
@@ -187,10 +207,20 @@ impl Filters {
 
     /// A bit for each slot whose file cannot satisfy `query`.
     pub fn rule_out(&self, query: &GramQuery) -> Vec<u64> {
-        self.blocks
-            .iter()
-            .map(|block| block.taken & !block.test(query, block.taken))
-            .collect()
+        let mut ruled_out: Vec<u64> = self.blocks.iter().map(|block| block.taken).collect();
+        // Each block that may still hold a match, with the lanes that may.
+        let mut left: Vec<(usize, u64)> = ruled_out.iter().copied().enumerate().collect();
+        // Testing one gram in all the blocks, before the next in any, lets the waits for memory overlap.
+        for &gram in &query.grams {
+            left.retain(|&(_, lanes)| lanes != 0);
+            for (index, lanes) in &mut left {
+                *lanes = self.blocks[*index].test_gram(gram, *lanes);
+            }
+        }
+        for (index, lanes) in left {
+            ruled_out[index] &= !self.blocks[index].test_choices(query, lanes);
+        }
+        ruled_out
     }
 }
 
