@@ -317,3 +317,18 @@ function isIgnoredRoot(git, root, top) {
     throw error
   }
 }
+
+test('an extra root has its own repository and rules, and none of the main root’s', withGitOnUnix, async (t) => {
+  const extra = repository(t, { '.gitignore': '*.log', ...needles('lib/build/a', 'lib/kept.log') })
+  plant(extra.top, needles('lib/a.log', 'lib/a.tmp', 'lib/dist/a', 'lib/test/a'))
+  const path = join(extra.top, 'lib')
+  const { open } = repository(t, { '.gitignore': '*.tmp', ...needles('a') })
+  const { found, ok, toolkit } = open('.', { extraRoots: [{ path }] })
+  await toolkit.warm()
+  const inExtra = (...names) => names.map((name) => `${path}/${name}`)
+  assert.deepEqual(await found({ path, exclude: 'test/**' }), inExtra('a.tmp', 'build/a', 'kept.log'))
+  assert.deepEqual(await found({ path: `${path}/build`, glob: 'build/*' }), inExtra('build/a'))
+  const { data } = await ok('glob', { pattern: `${path}/**/a` })
+  assert.deepEqual(data.matches, inExtra('build/a', 'test/a'))
+  assert.deepEqual(data.skipped, [{ path: `${path}/dist`, reason: 'heavy' }])
+})

@@ -131,6 +131,11 @@ impl Snapshot {
             .is_some_and(|bits| bits >> (slot % 64) & 1 == 1)
     }
 
+    /// Whether a walk passes over some files without so much as a look at their stamps.
+    pub fn rules_out_any(&self) -> bool {
+        self.tree.watch.is_some() && self.ruled_out.iter().any(|&bits| bits != 0)
+    }
+
     /// The cached folder at `path`, which is relative to the root.
     pub(super) fn folder(&self, path: &Path) -> Option<&Arc<CachedFolder>> {
         let mut folder = &self.tree;

@@ -27,6 +27,8 @@ use crate::files::{Aliases, Kind, Place};
 use crate::text::{Charset, EncodingNotice};
 
 const BATCH_SIZE: usize = 32;
+/// The files that the index lets through are few, and most have matches to gather, so they are shared more finely.
+const FILTERED_BATCH_SIZE: usize = 6;
 /// A search that is cut gives its total if it is over no more files and bytes than this. The test is the size of the
 /// tree and not the time taken, so that the index cannot change the answer.
 const MAX_COUNTED_FILES: usize = 1000;
@@ -162,10 +164,16 @@ impl Search<'_> {
             line_chars: query.line_chars,
             encoding: query.encoding,
         };
+        let is_filtered = snapshot.is_some_and(Snapshot::rules_out_any);
+        let batch_size = if is_filtered {
+            FILTERED_BATCH_SIZE
+        } else {
+            BATCH_SIZE
+        };
         let aliases = Aliases::of(scope.root);
         let searched = parallel::in_order(
             tasks,
-            BATCH_SIZE,
+            batch_size,
             enough,
             || Scanner::new(&self.pattern, wanted, scope.cancel),
             |scanner, task, is_needed| {
