@@ -507,14 +507,27 @@ export interface ListResult {
   entries: ListEntry[]
   /** Set only when something was left out. */
   truncated?: true
+  /** With `truncated`, how many there are in all, if that was cheap to count. */
+  total?: number
+  /** What was left out that git would not leave out: up to 100 paths for each reason. */
+  skipped?: SkippedPath[]
+  /** How many more paths belong in `skipped`. */
+  moreSkipped?: number
   /** Why some folders or files could not be looked at. */
   problems?: string[]
+  /** The `offset` that gives a tool's next page. */
+  nextOffset?: number
 }
 export interface ListEntry {
   path: string
   name: string
   type: EntryType
   size?: number
+}
+export interface SkippedPath {
+  path: string
+  /** A heavy folder, a worktree of another repository, a link to a folder, or a file that matches but has a NUL byte. */
+  reason: 'heavy' | 'worktree' | 'link' | 'nul'
 }
 export interface WriteResultWithDiff {
   path: string
@@ -523,6 +536,8 @@ export interface WriteResultWithDiff {
   /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
   encoding?: string
   diff: string
+  /** What was done but is probably a mistake. */
+  warnings?: string[]
 }
 export interface EditResultWithDiff {
   path: string
@@ -530,10 +545,14 @@ export interface EditResultWithDiff {
   /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
   encoding?: string
   diff: string
+  /** What was done but is probably a mistake. */
+  warnings?: string[]
 }
 export interface PatchResult {
   files: PatchedFile[]
   diff: string
+  /** What was done but is probably a mistake. */
+  warnings?: string[]
 }
 export interface PatchedFile {
   path: string
@@ -565,8 +584,16 @@ export interface GlobResult {
   matches: string[]
   /** Set only when something was left out. */
   truncated?: true
+  /** With `truncated`, how many there are in all, if that was cheap to count. */
+  total?: number
+  /** What was left out that git would not leave out: up to 100 paths for each reason. */
+  skipped?: SkippedPath[]
+  /** How many more paths belong in `skipped`. */
+  moreSkipped?: number
   /** Why some folders or files could not be looked at. */
   problems?: string[]
+  /** The `offset` that gives a tool's next page. */
+  nextOffset?: number
 }
 export interface GrepResult {
   pattern: string
@@ -576,6 +603,12 @@ export interface GrepResult {
   files?: FileCount[]
   /** Set only when something was left out. */
   truncated?: true
+  /** With `truncated`, how many there are in all, if that was cheap to count. */
+  total?: number
+  /** What was left out that git would not leave out: up to 100 paths for each reason. */
+  skipped?: SkippedPath[]
+  /** How many more paths belong in `skipped`. */
+  moreSkipped?: number
   /** Why some folders or files could not be looked at. */
   problems?: string[]
   /** The `offset` that gives the next page. */
@@ -585,9 +618,9 @@ export interface Match {
   path: string
   line: number
   text: string
-  /** With `context`. */
+  /** With `context`, `before` or `after`. */
   before?: string[]
-  /** With `context`. */
+  /** With `context`, `before` or `after`. */
   after?: string[]
   /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
   encoding?: string
@@ -783,12 +816,24 @@ export interface SearchResult {
   matches: Match[]
   /** Set only when something was left out. */
   truncated?: true
+  /** With `truncated`, how many there are in all, if that was cheap to count. */
+  total?: number
+  /** What was left out that git would not leave out: up to 100 paths for each reason. */
+  skipped?: SkippedPath[]
+  /** How many more paths belong in `skipped`. */
+  moreSkipped?: number
   /** Why some folders or files could not be looked at. */
   problems?: string[]
 }
 export interface Partiality {
   /** Set only when something was left out. */
   truncated?: true
+  /** With `truncated`, how many there are in all, if that was cheap to count. */
+  total?: number
+  /** What was left out that git would not leave out: up to 100 paths for each reason. */
+  skipped?: SkippedPath[]
+  /** How many more paths belong in `skipped`. */
+  moreSkipped?: number
   /** Why some folders or files could not be looked at. */
   problems?: string[]
 }

@@ -205,7 +205,7 @@ export interface Image {
 }
 /** What a face is told about the host when it is made. */
 export interface HostInfo {
-  /** Only what finding a shell needs. */
+  /** Only what finding a shell and git's configuration needs. */
   env?: Record<string, string | undefined>
   /** The host's executable, if that is Node. */
   node?: string
