@@ -133,3 +133,10 @@ test('a sandboxed command writes only in the extra roots that have write', async
   await ok('run_command', { command: 'touch later', cwd: open })
   assert.deepEqual([snapshot(open), snapshot(shut)], [{ made: '' }, { kept: '' }])
 })
+
+test('hard links in the root can be read after an extra root has been removed', async (t) => {
+  const { ok, root, extra } = withExtra(t, {}, { deny: ['.env'] })
+  fs.linkSync(join(root, 'own.txt'), join(root, 'twin.txt'))
+  fs.rmdirSync(extra)
+  assert.equal((await ok('read_file', { path: 'twin.txt' })).text, 'own\n')
+})

@@ -286,3 +286,20 @@ test("a toolkit's commands exclude only the heavy names that hold no tracked fil
   fs.writeFileSync(join(top, '.git/index'), 'damaged')
   assert.ok((await run('.')).includes('./dist/main.js'))
 })
+
+test('a hard link to a denied file in a tracked heavy folder is denied', withGit, async (t) => {
+  const { top, open } = repository(t, { 'build/plan.ts': 'needle', 'build/key.pem': 'needle' })
+  fs.linkSync(join(top, 'build/key.pem'), join(top, 'copy'))
+  const { fails, found } = open('.', { deny: ['*.pem'] })
+  await fails('read_file', { path: 'copy' }, 'NOT_ALLOWED')
+  assert.deepEqual(await found(), ['build/plan.ts'])
+})
+
+test('the note on a rewritten search names no folder that was searched', withGit, async (t) => {
+  if (process.platform === 'win32') return t.skip('needs sh')
+  const { ok } = repository(t, { 'dist/a': 'needle' }).open('.', { exec: true, shell: 'sh' })
+  const [hit, note] = (await ok('run_command', { command: 'grep -rl needle .' })).text.split('\n')
+  assert.equal(hit, './dist/a')
+  assert.match(note, /rewritten/)
+  assert.doesNotMatch(note, /dist/)
+})

@@ -15,7 +15,7 @@ pub const COMMAND: Arg = Arg::PAYLOAD.or(&["cmd"]);
 pub const CWD: Arg = Arg::PATH.or(&["workdir"]);
 pub const PROCESS: Arg = Arg::of(Type::TextOrNumber).or(&["process_id"]);
 
-const REWRITTEN: &str = "The search was rewritten to exclude node_modules, .git, dist and other heavy folders. \
+const REWRITTEN: &str = "The search was rewritten to exclude heavy folders, such as those of dependencies. \
     Name one to search it.";
 
 /// A command as it will run.

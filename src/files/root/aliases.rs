@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use super::Root;
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Result, UnlessRefused};
-use crate::files::walk::{Depth, Entry, HEAVY_FOLDERS, Skip, Status, Walk};
+use crate::files::walk::{Depth, Entry, FOREIGN_FOLDERS, Skip, Status, Walk};
 use crate::files::{Folder, Identity, Kind, Stat, read, sys};
 
 impl Root {
@@ -127,9 +127,12 @@ impl<'a> Aliases<'a> {
     fn find_in(tree: &Root) -> Result<HashSet<Identity>> {
         let ambient = Root::ambient();
         let never = Cancel::default();
-        let skip = Skip::folders(HEAVY_FOLDERS);
+        // Any other heavy folder may hold tracked files.
+        let skip = Skip::folders(FOREIGN_FOLDERS);
         let mut identities = HashSet::new();
-        for entry in Walk::new(tree, &tree.top(), skip, Depth::ANY, &never)? {
+        // An extra root may have been removed.
+        let walk = Walk::new(tree, &tree.top(), skip, Depth::ANY, &never).unless_refused()?;
+        for entry in walk.into_iter().flatten() {
             if !matches!(entry.status, Status::Denied) {
                 entry.require_included().unless_refused()?;
                 continue;
