@@ -128,3 +128,18 @@ test('of parallel edits, every one that reports success is on disk', async (t) =
     assert.equal(results.filter((result) => result.ok).length, expected)
   }
 })
+
+test('the editing tools ask for the reads that the guard needs', (t) => {
+  for (const [editStyle, name] of [
+    ['replace', 'edit_file'],
+    ['patch', 'apply_patch'],
+  ]) {
+    const description = (readGuard) => {
+      const tools = kit(t, {}, { editStyle, readGuard }).toolkit.tools({ all: true })
+      return tools.find((tool) => tool.name === name).description
+    }
+    assert.match(description('strict'), /Read .* before each call\.$/)
+    assert.match(description('changed'), /Read .* first; your own edits need no new read\.$/)
+    assert.doesNotMatch(description('off'), /Read/)
+  }
+})

@@ -4,15 +4,15 @@ use serde_json::Value;
 
 use super::changed::Planned;
 use super::handler::Values;
-use super::{Call, EditStyle, Handler, Need, Outcome, Tool};
+use super::{Call, EditStyle, Handler, Need, Outcome, Session, Tool};
 use crate::args::{Arg, arguments};
 use crate::edit::patch;
 use crate::error::Result;
-use crate::files::Plan;
 use crate::files::plan::{ChangeKind, Patched, PatchedFile};
+use crate::files::{GuardMode, Plan};
 use crate::text::{Charset, counted};
 
-const DESCRIPTION: &str = "Add, change, move or delete files, all or none, and get the diff. Read each existing file before each call. Format:\n\
+const DESCRIPTION: &str = "Add, change, move or delete files, all or none, and get the diff. Format:\n\
     *** Begin Patch\n\
     *** Add File: path\n\
     +each line\n\
@@ -29,12 +29,22 @@ pub fn tool() -> Tool {
     Tool {
         needs: Need::Editing(EditStyle::Patch),
         paths_of_call: Some(paths),
+        details: Some(details),
         ..Tool::writer(
             "apply_patch",
             DESCRIPTION,
             Handler::plan_then_word(plan, word),
         )
     }
+}
+
+fn details(session: &dyn Session) -> String {
+    let advice = match session.context().guard.mode {
+        GuardMode::Strict => "\n\nRead each existing file before each call.",
+        GuardMode::Changed => "\n\nRead each existing file first; your own edits need no new read.",
+        GuardMode::Off => "",
+    };
+    advice.into()
 }
 
 arguments! {

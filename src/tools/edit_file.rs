@@ -1,24 +1,34 @@
 use super::changed::{Planned, WithDiff};
-use super::{Call, EditStyle, Handler, Need, Outcome, Tool};
+use super::{Call, EditStyle, Handler, Need, Outcome, Session, Tool};
 use crate::args::{Arg, Type, arguments};
 use crate::edit::Edit;
 use crate::error::{Code, Result};
-use crate::files::Plan;
 use crate::files::plan::EditResult;
+use crate::files::{GuardMode, Plan};
 use crate::operations::files::{ALL, FILE, NEW, OLD};
 use crate::text::{Charset, EncodingNotice, counted};
 
 pub fn tool() -> Tool {
-    let description = "Replace exact text in a file and get the diff. Read the file before each call. \
+    let description = "Replace exact text in a file and get the diff. \
         For several changes to one file, use edits: they apply in order, all or none.";
     Tool {
         needs: Need::Editing(EditStyle::Replace),
+        details: Some(details),
         ..Tool::writer(
             "edit_file",
             description,
             Handler::plan_then_word(plan, word),
         )
     }
+}
+
+fn details(session: &dyn Session) -> String {
+    let advice = match session.context().guard.mode {
+        GuardMode::Strict => " Read the file before each call.",
+        GuardMode::Changed => " Read the file first; your own edits need no new read.",
+        GuardMode::Off => "",
+    };
+    advice.into()
 }
 
 arguments! {
