@@ -167,6 +167,11 @@ test('the limits can be changed, and an image shrinks until its file fits', asyn
   await failsWith({ imageFileBytes: 10 }, /over the limit of 10 bytes/)
 })
 
+test('where no image is shown, nobody is told to scale one down', async (t) => {
+  const { fails } = kit(t, { a: SMALL_PNG }, { images: false, limits: { imageFileBytes: 10 } })
+  await fails('read_file', { path: 'a' }, 'BINARY_FILE', /not text\.$/)
+})
+
 test('each EXIF orientation is applied to the pixels', async (t) => {
   for (const format of ['jpeg', 'png', 'webp']) {
     for (let orientation = 2; orientation <= 8; orientation++) {

@@ -54,7 +54,7 @@ limits! {
     all_saved_output_bytes as "allSavedOutputBytes" = 512 * MIB,
     /// Text in one `read_file`.
     read_bytes as "readBytes" = 300 * KIB,
-    /// An image in a result. A larger one is scaled down. The default is 5 MB as base64.
+    /// An image in a result. A larger one is scaled down. As base64 it takes a third more.
     image_bytes as "imageBytes" = 15 * MIB / 4,
     /// The longer side of an image in a result. A larger one is scaled down.
     image_side_pixels as "imageSidePixels" = 2000,

@@ -223,6 +223,7 @@ impl Workspace {
             },
             max_bytes: max_bytes.min(self.limits.read_bytes),
             image_bytes: 0,
+            shows_images: false,
             wants_hash: false,
             encoding: args.encoding,
         };

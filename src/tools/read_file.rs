@@ -66,6 +66,7 @@ async fn run(call: Call, args: Args) -> Result<Outcome<ReadResult>> {
             .read_bytes
             .min(call.budget.max_bytes().max(1)),
         image_bytes: context.limits.image_file_bytes,
+        shows_images: context.shows_images,
         wants_hash: call.session.may_write(),
         encoding: args.encoding,
     };

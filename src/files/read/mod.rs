@@ -22,6 +22,8 @@ pub struct Request {
     pub max_bytes: usize,
     /// The largest image file that is of use.
     pub image_bytes: usize,
+    /// Whether a smaller copy of an image would be shown.
+    pub shows_images: bool,
     /// Whether a binary file must be read to its end all the same.
     pub wants_hash: bool,
     /// The caller's `encoding` argument.
@@ -47,7 +49,7 @@ pub fn page(place: &Place, request: &Request, cancel: &Cancel) -> Result<(Body, 
         Content::Image(_) if stat.size <= request.image_bytes as u64 => Body::Image {
             length: stat.size as usize,
         },
-        Content::Image(_) if request.image_bytes > 0 => {
+        Content::Image(_) if request.shows_images => {
             let error = too_large(place, stat.size, request.image_bytes);
             Body::Binary(error.and("Scale the image down first."))
         }
