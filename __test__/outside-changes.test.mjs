@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { bind } from '../adapters/shared.mjs'
 import { kit, link, plant, tree, unixOnly, utf16 } from './helpers.mjs'
 
 const guarded = (t, files, options) => kit(t, files, { readGuard: 'changed', ...options })
@@ -176,3 +177,28 @@ test('a list of unread files that passes the budget is cut before the advice', a
   const { text } = await fails('apply_patch', appendTo(...names), 'NOT_READ', /^200 files .*… Call read_file on each/)
   assert.ok(text.length <= 600)
 })
+
+for (const [way, send] of Object.entries({
+  'in a batch': (toolkit, calls) => toolkit.callBatch(calls),
+  'all at once': (toolkit, calls) => Promise.all(calls.map(({ name, args }) => toolkit.call(name, args))),
+  'through an adapter': (toolkit, calls) => {
+    const tools = bind(toolkit)
+    return Promise.all(calls.map(({ name, args }) => tools.find((tool) => tool.name === name).call(args)))
+  },
+})) {
+  test(`calls sent ${way} cannot use a diff that the model has yet to see`, async (t) => {
+    const { ok, root, toolkit, disk } = guarded(t, { a: 'one\n' })
+    await ok('read_file', { path: 'a' })
+    plant(root, { a: 'one\ntheirs\n' })
+    const write = { name: 'write_file', args: { path: 'a', content: 'mine\n' } }
+    const results = await send(toolkit, [{ name: 'edit_file', args: edit('one', 'two') }, write])
+    for (const { error, text } of results) {
+      assert.equal(error?.code, 'STALE_READ')
+      assert.match(text, RENEWED)
+    }
+    assert.ok(results.some(({ text }) => text.includes('+theirs')))
+    assert.equal(disk('a'), 'one\ntheirs\n')
+    await send(toolkit, [write])
+    assert.equal(disk('a'), 'mine\n')
+  })
+}

@@ -6,11 +6,13 @@
 const { ToolError, checkOptions, describe, toErrorInfo } = require('./error.js')
 const { askApproval, notify, tellBeforeCall } = require('./hooks.js')
 const { toBase64Image } = require('./images.js')
+const { SENT_IN_TURN, currentTurn, endTurn } = require('./turn.js')
 
 /** @import * as api from '../index.js' */
 /** @import { ToolkitBridge } from './bridge.js' */
 /** @import { CustomOutcome, CustomTools } from './custom-tools.js' */
 /** @import { Completion, Outcome, Question, Verdict } from './protocol.js' */
+/** @import { OptionsWithTurn } from './turn.js' */
 
 /**
  * What a call needs of its toolkit.
@@ -59,7 +61,7 @@ class ToolCall {
   /**
    * Never rejects.
    * @param {object | string | undefined} args
-   * @param {api.ToolCallOptions} [options]
+   * @param {OptionsWithTurn} [options]
    * @returns {Promise<api.ToolResult>}
    */
   async run(args, options) {
@@ -72,6 +74,7 @@ class ToolCall {
       const isHeard = onOutput || this.#owner.hooks.onEvent
       const outcome = await this.#owner.bridge.call({ tool: this.#name.slice(0, MAX_NAME_CHARS) }, args, {
         signal,
+        context: { turn: options?.[SENT_IN_TURN] ?? currentTurn() },
         isJson: typeof args === 'string',
         onOutput: isHeard ? (chunk) => this.#output(chunk) : undefined,
         onQuestion: (question, signal) => this.#answer(question, signal),
@@ -82,6 +85,7 @@ class ToolCall {
       result = { id: this.#ids.id, name: this.#name, ok: false, text: error.message, error }
     }
     this.#hasEnded = true
+    endTurn()
     this.#emit({ type: 'end', result })
     return result
   }

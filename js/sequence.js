@@ -6,13 +6,15 @@
 // calls at once. So each call waits for those before it. Nothing waits for a sub-task, which lets several run together.
 
 const { isAborted, onAbort } = require('./signal.js')
+const { SENT_IN_TURN, currentTurn } = require('./turn.js')
 
-/** @import { SignalLike, ToolCallOptions, Toolkit, ToolResult } from '../index.js' */
+/** @import { SignalLike, Toolkit, ToolResult } from '../index.js' */
+/** @import { OptionsWithTurn } from './turn.js' */
 
 class Sequence {
   #toolkit
   /** @type {Promise<void>} */
-  #turn = Promise.resolve()
+  #last = Promise.resolve()
   /** How many calls a further one would wait for. */
   #unfinished = 0
 
@@ -24,17 +26,18 @@ class Sequence {
   /**
    * @param {string} name
    * @param {object | string | undefined} args
-   * @param {ToolCallOptions} options
+   * @param {OptionsWithTurn} options
    * @returns {Promise<ToolResult>}
    */
   call(name, args, options) {
-    const earlier = this.#turn
-    const start = () => this.#toolkit.call(name, args, options)
-    const result = this.#unfinished === 0 ? start() : turnOrAbort(earlier, options.signal).then(start)
+    const earlier = this.#last
+    const withTurn = { [SENT_IN_TURN]: currentTurn(), ...options }
+    const start = () => this.#toolkit.call(name, args, withTurn)
+    const result = this.#unfinished === 0 ? start() : endOrAbort(earlier, options.signal).then(start)
     const isSubTask = typeof name === 'string' && name.trim() === 'spawn_task'
     if (!isSubTask) {
       this.#unfinished++
-      this.#turn = Promise.allSettled([earlier, result]).then(() => {
+      this.#last = Promise.allSettled([earlier, result]).then(() => {
         this.#unfinished--
       })
     }
@@ -43,22 +46,22 @@ class Sequence {
 
   /** Resolves when a further call would start at once. */
   ready() {
-    return this.#turn
+    return this.#last
   }
 }
 
 /**
  * An aborted call does nothing, so it need not wait for one that is stuck.
- * @param {Promise<void>} turn
+ * @param {Promise<void>} earlier
  * @param {SignalLike | undefined} signal
  */
-async function turnOrAbort(turn, signal) {
+async function endOrAbort(earlier, signal) {
   if (isAborted(signal)) return
   let unwatch = () => {}
   const aborted = new Promise((resolve) => {
     unwatch = onAbort(signal, () => resolve(undefined))
   })
-  await Promise.race([turn, aborted])
+  await Promise.race([earlier, aborted])
   unwatch()
 }
 

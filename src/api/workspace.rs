@@ -323,6 +323,7 @@ impl Workspace {
         Ok(Planner {
             root: &self.root,
             guard: None,
+            turn: request.context.turn,
             encoding: None,
             limits: &self.limits,
             cancel: &request.cancel,

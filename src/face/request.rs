@@ -27,6 +27,8 @@ pub struct CallContext {
     pub aborted: bool,
     /// Why the arguments could not be sent.
     pub refusal: Option<Refusal>,
+    /// Calls that were sent together have the same number, and later ones a higher one.
+    pub turn: u64,
     /// The drop-in's folder.
     pub workspace: String,
 }

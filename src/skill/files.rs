@@ -84,6 +84,7 @@ async fn overwrite(request: &Request, confine: bool, path: &str, content: String
     let planner = Planner {
         root: &root,
         guard: None,
+        turn: request.context.turn,
         encoding: None,
         limits: &Limits::default(),
         cancel: &request.cancel,

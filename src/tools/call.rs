@@ -47,6 +47,7 @@ impl Call {
         Planner {
             root: &context.root,
             guard: Some(&context.guard),
+            turn: self.request.context.turn,
             limits: &context.limits,
             cancel: self.cancel(),
             encoding: None,

@@ -84,6 +84,7 @@ fn show_changes(
 ) -> Result<Error> {
     let mut unseen = paths.clone();
     let mut changes = String::new();
+    let mut shown_whole = Vec::new();
     let mut too_long = None;
     for path in &paths {
         call.cancel().check()?;
@@ -100,12 +101,17 @@ fn show_changes(
         let fits = call.budget.less(RUNAWAY_CHARS).fits(&message)
             && changes.len() + shown.text.len() <= MAX_CHANGES_BYTES;
         if fits && !is_cut(&shown.text) {
-            call.context().guard.saw_change(&shown.place, &shown.change);
             changes.push_str(&shown.text);
+            shown_whole.push(shown);
             unseen = others;
         } else {
             too_long.get_or_insert(shown.text);
         }
+    }
+    // A failure above takes the place of the whole message, so no read is renewed until here.
+    let guard = &call.context().guard;
+    for shown in shown_whole {
+        guard.saw_change(&shown.place, &shown.change, call.request.context.turn);
     }
     if let Some(changes) = changes.strip_suffix('\n') {
         error.message = format!("{}\n{changes}", error.message);

@@ -50,6 +50,8 @@ struct Record {
     seen: Vec<Seen>,
     seen_whole: bool,
     edited: bool,
+    /// The turn in which a refusal showed how the file came to be as it is.
+    renewed_in: Option<u64>,
     history: History,
 }
 
@@ -140,12 +142,14 @@ impl ReadGuard {
             .is_some_and(|record| record.seen_whole)
     }
 
-    /// `whole` is for a change that discards all of the content, and so needs all of it seen.
+    /// `whole` is for a change that discards all of the content, and so needs all of it seen. `turn` is the one in
+    /// which the caller asked for the change.
     pub(super) fn check(
         &self,
         place: &Place,
         content: impl FnOnce() -> Result<Hash>,
         whole: bool,
+        turn: u64,
     ) -> Result<()> {
         if self.mode == GuardMode::Off {
             return Ok(());
@@ -156,12 +160,17 @@ impl ReadGuard {
             return Err(Code::NotRead.error(format!("{path} exists and has not been read.")));
         };
         let (hash, edited) = (record.hash, record.edited);
+        let precedes_diff = record.renewed_in.is_some_and(|renewed| turn <= renewed);
         let first_unseen_line = record.first_unseen_line();
         // `content` may read the whole file.
         drop(records);
         if hash != content()? {
             let error = changed_since(place, "it was read");
             return Err(error.because(Cause::Unseen(vec![path.clone()])));
+        }
+        if precedes_diff {
+            let error = changed_since(place, "it was read").and("An earlier result shows how.");
+            return Err(error.because(Cause::ChangeShown { unseen: Vec::new() }));
         }
         if edited && self.mode == GuardMode::Strict {
             return Err(own_edit(format!(
@@ -198,8 +207,8 @@ impl ReadGuard {
     }
 
     /// Notes that all of `change` was shown. Whoever knew the whole file still does, and whoever knew a part knows a
-    /// part.
-    pub fn saw_change(&self, place: &Place, change: &OutsideChange) {
+    /// part. That holds from the next turn on: the other calls of this `turn` were written without it.
+    pub fn saw_change(&self, place: &Place, change: &OutsideChange, turn: u64) {
         let known_hash = hash(&change.known);
         let hash = hash(&change.current);
         match self.records.lock().get_mut(&place.real) {
@@ -207,6 +216,7 @@ impl ReadGuard {
                 *record = Record {
                     hash,
                     seen_whole: record.seen_whole,
+                    renewed_in: Some(turn),
                     ..Record::default()
                 };
             }

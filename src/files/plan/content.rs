@@ -145,7 +145,7 @@ impl Planner<'_> {
 
     pub(super) fn check_guard(&self, place: &Place, content: &[u8], whole: bool) -> Result<()> {
         match self.guard {
-            Some(guard) => guard.check(place, || Ok(hash(content)), whole),
+            Some(guard) => guard.check(place, || Ok(hash(content)), whole, self.turn),
             None => Ok(()),
         }
     }
@@ -236,7 +236,7 @@ impl Planner<'_> {
         })?;
         decoder.feed(b"", true, &mut String::new());
         if let Some(guard) = self.guard {
-            guard.check(place, || Ok(hash), true)?;
+            guard.check(place, || Ok(hash), true, self.turn)?;
         }
         let encoding = decoder.encoding().unwrap_or(Encoding::UTF8);
         Ok((Before::Hash(hash), encoding))

@@ -35,6 +35,8 @@ use crate::text::{Charset, Encoding, Hint, decode};
 pub struct Planner<'a> {
     pub root: &'a Root,
     pub guard: Option<&'a ReadGuard>,
+    /// For the guard: the turn in which the change was asked for.
+    pub turn: u64,
     pub limits: &'a Limits,
     pub cancel: &'a Cancel,
     /// The caller's `encoding` argument.
