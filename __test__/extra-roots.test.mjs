@@ -140,3 +140,12 @@ test('hard links in the root can be read after an extra root has been removed', 
   fs.rmdirSync(extra)
   assert.equal((await ok('read_file', { path: 'twin.txt' })).text, 'own\n')
 })
+
+test('the guess for a missing path in an extra root is made in that root', async (t) => {
+  const { fails, extra } = withExtra(t, { 'lib/readme.md': '' })
+  for (const missing of ['lib/readme.m', 'readme.md']) {
+    const { text } = await fails('read_file', { path: join(extra, missing) }, 'NOT_FOUND')
+    assert.ok(text.endsWith(`Did you mean ${shown(extra, 'lib/readme.md')}?`), text)
+  }
+  await fails('read_file', { path: join(extra, 'own.txt') }, 'NOT_FOUND', /Use glob/)
+})

@@ -11,13 +11,22 @@ const MAX_ENTRIES: usize = 10_000;
 
 /// The guess is never in a folder that `skip` leaves out, unless it only corrects the spelling.
 pub fn suggest(root: &Root, skip: &Skip, missing: &str, cancel: &Cancel) -> Option<String> {
-    misspelt(root, missing, cancel).or_else(|| misplaced(root, skip, missing, cancel))
+    let top = match root.resolve(missing, Intent::Read) {
+        Ok(place) => root.top_of(&place),
+        Err(_) => root.top(),
+    };
+    // Saved output with a similar name is that of another command.
+    if !root.is_top(&top.real) {
+        return None;
+    }
+    misspelt(root, &top, missing, cancel).or_else(|| misplaced(root, &top, skip, missing, cancel))
 }
 
 /// The path with each missing name replaced by a close one, if that leads somewhere.
-fn misspelt(root: &Root, missing: &str, cancel: &Cancel) -> Option<String> {
-    let mut place = root.top();
-    for name in missing.split('/') {
+fn misspelt(root: &Root, top: &Place, missing: &str, cancel: &Cancel) -> Option<String> {
+    let below_top = missing.strip_prefix(&format!("{}/", top.shown));
+    let mut place = top.clone();
+    for name in below_top.unwrap_or(missing).split('/') {
         place = match existing_child(root, &place, name) {
             Some(child) => child,
             None => closest_child(root, &place, name, cancel)?,
@@ -47,8 +56,14 @@ fn closest_child(root: &Root, folder: &Place, name: &str, cancel: &Cancel) -> Op
 }
 
 /// The same name in another folder: of several, the one whose path ends most like the missing one.
-fn misplaced(root: &Root, skip: &Skip, missing: &str, cancel: &Cancel) -> Option<String> {
-    let walk = Walk::new(root, &root.top(), skip.clone(), Depth::ANY, cancel).ok()?;
+fn misplaced(
+    root: &Root,
+    top: &Place,
+    skip: &Skip,
+    missing: &str,
+    cancel: &Cancel,
+) -> Option<String> {
+    let walk = Walk::new(root, top, skip.clone(), Depth::ANY, cancel).ok()?;
     let mut best = None;
     let mut best_shared = 0;
     for entry in walk.take(MAX_ENTRIES) {
