@@ -376,3 +376,23 @@ test('an ignore file past its limit is an error that names it', async (t) => {
   const { fails } = kit(t, { '.gitignore': `.env\n${'x\n'.repeat(2 ** 21)}`, '.env': 'needle' })
   await fails('grep', { pattern: 'needle' }, 'TOO_LARGE', /\.gitignore is over the limit of 4 MB/)
 })
+
+test('a refusal that fails on its way renews no read', linuxOnly, async (t) => {
+  const code = `const patch = '*** Begin Patch\\n*** Update File: a\\n+x\\n*** Update File: b\\n+x\\n*** End Patch'
+    const outcomes = new Set()
+    for (let first = 1, count = 1; first <= count + 1; first++) {
+      const toolkit = new Toolkit({ write: true, readGuard: 'changed', editStyle: 'patch' })
+      for (const path of ['a', 'b']) {
+        fs.writeFileSync(path, 'old\\n')
+        await toolkit.call('read_file', { path })
+        fs.writeFileSync(path, 'theirs\\n')
+      }
+      const refusal = await withFault({ first, last: first }, () => toolkit.call('apply_patch', { patch }))
+      count = Math.max(count, refusal.count)
+      const { ok } = await toolkit.call('write_file', { path: 'a', content: 'mine' })
+      outcomes.add(\`shown \${refusal.value.text.includes('+++ b/a')}, written \${ok}\`)
+      await toolkit.close()
+    }
+    return [...outcomes].sort()`
+  assert.deepEqual(await withFaults(t, code, tree(t, {})), ['shown false, written false', 'shown true, written true'])
+})
