@@ -6,13 +6,12 @@
 const { ToolError, checkOptions, describe, toErrorInfo } = require('./error.js')
 const { askApproval, notify, tellBeforeCall } = require('./hooks.js')
 const { toBase64Image } = require('./images.js')
-const { SENT_IN_TURN, currentTurn, endTurn } = require('./turn.js')
+const { endTurn, turnOf } = require('./turn.js')
 
 /** @import * as api from '../index.js' */
 /** @import { ToolkitBridge } from './bridge.js' */
 /** @import { CustomOutcome, CustomTools } from './custom-tools.js' */
 /** @import { Completion, Outcome, Question, Verdict } from './protocol.js' */
-/** @import { OptionsWithTurn } from './turn.js' */
 
 /**
  * What a call needs of its toolkit.
@@ -61,7 +60,7 @@ class ToolCall {
   /**
    * Never rejects.
    * @param {object | string | undefined} args
-   * @param {OptionsWithTurn} [options]
+   * @param {api.ToolCallOptions} [options]
    * @returns {Promise<api.ToolResult>}
    */
   async run(args, options) {
@@ -74,7 +73,7 @@ class ToolCall {
       const isHeard = onOutput || this.#owner.hooks.onEvent
       const outcome = await this.#owner.bridge.call({ tool: this.#name.slice(0, MAX_NAME_CHARS) }, args, {
         signal,
-        context: { turn: options?.[SENT_IN_TURN] ?? currentTurn() },
+        context: { turn: turnOf(options) },
         isJson: typeof args === 'string',
         onOutput: isHeard ? (chunk) => this.#output(chunk) : undefined,
         onQuestion: (question, signal) => this.#answer(question, signal),

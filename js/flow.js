@@ -5,7 +5,7 @@
 const { ToolError, checkOptions } = require('./error.js')
 const { Sequence } = require('./sequence.js')
 const { isAborted, onAbort } = require('./signal.js')
-const { SENT_IN_TURN, currentTurn } = require('./turn.js')
+const { withTurn } = require('./turn.js')
 
 /** @import { CallOptions, RunOptions, RunResult, Step, ToolCall, Toolkit, ToolResult } from '../index.js' */
 /** @import { ToolkitBridge } from './bridge.js' */
@@ -36,12 +36,12 @@ async function callBatch(toolkit, calls, options) {
   if (!Array.isArray(calls)) throw new ToolError('INVALID_ARGUMENT', 'callBatch takes a list of calls.')
   if (calls.length > MAX_CALLS) throw new ToolError('TOO_LARGE', `A batch has at most ${MAX_CALLS} calls. Split it.`)
   const sequence = new Sequence(toolkit)
-  const turn = currentTurn()
+  const shared = withTurn({ signal })
   /** @type {Promise<ToolResult>[]} */
   const results = []
   for (const call of calls) {
     const { id, name = '', args } = partsOf(call)
-    results.push(sequence.call(name, args, { id, signal, [SENT_IN_TURN]: turn }))
+    results.push(sequence.call(name, args, { ...shared, id }))
     // After an abort, all the calls that were queued would start at the same moment.
     await sequence.ready()
   }

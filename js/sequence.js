@@ -6,10 +6,9 @@
 // calls at once. So each call waits for those before it. Nothing waits for a sub-task, which lets several run together.
 
 const { isAborted, onAbort } = require('./signal.js')
-const { SENT_IN_TURN, currentTurn } = require('./turn.js')
+const { withTurn } = require('./turn.js')
 
-/** @import { SignalLike, Toolkit, ToolResult } from '../index.js' */
-/** @import { OptionsWithTurn } from './turn.js' */
+/** @import { SignalLike, ToolCallOptions, Toolkit, ToolResult } from '../index.js' */
 
 class Sequence {
   #toolkit
@@ -26,13 +25,13 @@ class Sequence {
   /**
    * @param {string} name
    * @param {object | string | undefined} args
-   * @param {OptionsWithTurn} options
+   * @param {ToolCallOptions} options
    * @returns {Promise<ToolResult>}
    */
   call(name, args, options) {
     const earlier = this.#last
-    const withTurn = { [SENT_IN_TURN]: currentTurn(), ...options }
-    const start = () => this.#toolkit.call(name, args, withTurn)
+    const asSent = withTurn(options)
+    const start = () => this.#toolkit.call(name, args, asSent)
     const result = this.#unfinished === 0 ? start() : endOrAbort(earlier, options.signal).then(start)
     const isSubTask = typeof name === 'string' && name.trim() === 'spawn_task'
     if (!isSubTask) {

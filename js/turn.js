@@ -3,17 +3,27 @@
 // Tells which calls a model sent together. Whoever sent one of them had not seen the result of another, which the read
 // guard must know. A turn ends whenever a call does, so calls that were sent with no result in between share a number.
 
-/** Among a call's options, the turn in which it was sent, if it has had to wait since. */
+/** @typedef {import('../index.js').ToolCallOptions & { [SENT_IN_TURN]?: number }} Options */
+
 const SENT_IN_TURN = Symbol('sentInTurn')
 
-let turn = 0
-
-const currentTurn = () => turn
+let currentTurn = 0
 
 function endTurn() {
-  turn++
+  currentTurn++
 }
 
-/** @typedef {import('../index.js').ToolCallOptions & { [SENT_IN_TURN]?: number }} OptionsWithTurn */
+/**
+ * The turn in which a call with these options was sent.
+ * @param {Options} [options]
+ */
+const turnOf = (options) => options?.[SENT_IN_TURN] ?? currentTurn
 
-module.exports = { SENT_IN_TURN, currentTurn, endTurn }
+/**
+ * The same options, for a call that is sent now but may have to wait.
+ * @param {Options} options
+ * @returns {Options}
+ */
+const withTurn = (options) => ({ ...options, [SENT_IN_TURN]: turnOf(options) })
+
+module.exports = { endTurn, turnOf, withTurn }
