@@ -214,3 +214,19 @@ test('binary output is left out of the text, and the text around it is kept', un
     assert.deepEqual([names.text, names.data.stdout], ['a␀b␀', 'a\0b\0'])
   }
 })
+
+test('a wait that began after the middle was cut says that its line may be there', unixOnly, async (t) => {
+  const command = 'seq 100000; echo READY; seq 200000; touch printed; sleep 60'
+  for (const preset of ['coding', undefined]) {
+    const { ok, root } = coding(t, { preset })
+    const { id } = (await ok('start_process', { command })).data
+    await eventually(() => fs.existsSync(join(root, 'printed')))
+    const wait = () => ok('read_process', { id, until: 'READY', timeout_ms: 50 })
+    const { text, data } = await wait()
+    assert.equal(data.matched, false)
+    assert.match(text, /its line may be in the middle.*\n\[p1 is still running\.\]$/)
+    assert.equal(text.includes('in the saved output with grep'), preset === 'coding')
+    if (preset) assert.match((await ok('grep', { pattern: 'READY', path: data.outputPath })).text, /:100001:READY$/)
+    assert.match((await wait()).text, /has not matched yet\. Read again/)
+  }
+})

@@ -83,6 +83,9 @@ pub fn word_output(id: &str, mut read: ProcessOutput, budget: Budget) -> Outcome
                 .into(),
         );
     }
+    if read.may_have_missed {
+        notes.push(missed_note(spool.is_some()));
+    }
     notes.push(state_note(id, &read));
     let output = match read.output.as_str() {
         "" => "(no new output)",
@@ -99,11 +102,22 @@ pub fn word_output(id: &str, mut read: ProcessOutput, budget: Budget) -> Outcome
     Outcome::new(shown.text, read)
 }
 
+fn missed_note(is_saved: bool) -> String {
+    let advice = if is_saved {
+        " Look for it in the saved output with grep before you wait again."
+    } else {
+        ""
+    };
+    format!(
+        "until did not match, but its line may be in the middle, which was cut before this wait began.{advice}"
+    )
+}
+
 fn state_note(id: &str, read: &ProcessOutput) -> String {
     if !read.running {
         let exit = wording::exit(read.exit_code, read.signal);
         format!("{id} has ended. {exit}")
-    } else if read.matched == Some(false) {
+    } else if read.matched == Some(false) && !read.may_have_missed {
         format!("{id} is still running, and until has not matched yet. Read again to wait longer.")
     } else {
         format!("{id} is still running.")

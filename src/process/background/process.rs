@@ -83,6 +83,18 @@ pub struct ProcessOutput {
     pub output_path: Option<String>,
     #[serde(skip)]
     pub spool: Option<Spool>,
+    /// `until` did not match, but it was never tried on the middle of the output.
+    #[serde(skip)]
+    pub may_have_missed: bool,
+}
+
+/// How a wait for a pattern ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Waited {
+    Matched,
+    NotMatched,
+    /// Nothing matched, but some output had been dropped before the wait began.
+    MayHaveMissed,
 }
 
 impl Process {
@@ -144,14 +156,14 @@ impl Process {
         let deadline = Instant::now() + timeout;
         let turn = runtime::timeout(timeout, self.reader.lock());
         let Some(mut unfinished_line) = cancel.race(turn).await?? else {
-            let matched = until.map(|_| false);
-            return Ok(self.output(Printed::default(), matched));
+            let waited = until.map(|_| Waited::NotMatched);
+            return Ok(self.output(Printed::default(), waited));
         };
 
-        let mut matched = None;
+        let mut waited = None;
         if let Some(until) = until {
             let until = continuing(until, &unfinished_line, cancel)?;
-            matched = Some(self.wait_for_match(until, deadline, cancel).await?);
+            waited = Some(self.wait_for_match(until, deadline, cancel).await?);
         } else {
             let has_output = |unread: &Unread| !unread.text.held().is_empty();
             self.wait(has_output, deadline, cancel).await?;
@@ -163,7 +175,7 @@ impl Process {
         unfinished_line.push_str(&printed.text);
         let last_line = &unfinished_line[line_start(&unfinished_line, unfinished_line.len())..];
         *unfinished_line = end_of(last_line).into();
-        Ok(self.output(printed, matched))
+        Ok(self.output(printed, waited))
     }
 
     async fn wait_for_match(
@@ -171,15 +183,15 @@ impl Process {
         until: Until,
         deadline: Instant,
         cancel: &Cancel,
-    ) -> Result<bool> {
+    ) -> Result<Waited> {
         let wait = Arc::new(Wait {
             until,
             outcome: OnceLock::new(),
         });
-        let text_so_far = {
+        let (text_so_far, had_gap) = {
             let mut unread = self.unread.lock();
             unread.wait = Some(wait.clone());
-            unread.text.held().to_owned()
+            (unread.text.held().to_owned(), unread.text.has_gap())
         };
 
         let is_there_already = (wait.until)(&text_so_far, &|| !cancel.is_cancelled());
@@ -192,7 +204,13 @@ impl Process {
         let is_delivered = self.unread.lock().wait.take().is_none();
         let outcome = wait.outcome.get_or_init(|| Ok(false));
         waited?;
-        Ok(is_there_already? || (is_delivered && outcome.clone()?))
+        if is_there_already? || (is_delivered && outcome.clone()?) {
+            Ok(Waited::Matched)
+        } else if had_gap {
+            Ok(Waited::MayHaveMissed)
+        } else {
+            Ok(Waited::NotMatched)
+        }
     }
 
     /// Also returns when the process has gone, or at the deadline.
@@ -209,17 +227,18 @@ impl Process {
         Ok(())
     }
 
-    fn output(&self, printed: Printed, matched: Option<bool>) -> ProcessOutput {
+    fn output(&self, printed: Printed, waited: Option<Waited>) -> ProcessOutput {
         let exit = self.exit.get();
         ProcessOutput {
             output: printed.text,
             running: exit.is_none(),
             exit_code: exit.and_then(|exit| exit.code),
             signal: exit.and_then(|exit| exit.signal),
-            matched,
+            matched: waited.map(|waited| waited == Waited::Matched),
             truncated: printed.was_cut,
             output_path: None,
             spool: printed.spool,
+            may_have_missed: waited == Some(Waited::MayHaveMissed),
         }
     }
 

@@ -50,6 +50,11 @@ impl Capture {
         &self.text
     }
 
+    /// Whether [`Self::held`] lacks some text.
+    pub fn has_gap(&self) -> bool {
+        self.gap.is_some()
+    }
+
     pub fn is_truncated(&self) -> bool {
         self.gap.is_some() || self.text.len() > self.max_bytes
     }

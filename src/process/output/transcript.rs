@@ -65,6 +65,11 @@ impl Transcript {
         self.text.held()
     }
 
+    /// Whether [`Self::held`] lacks some text.
+    pub fn has_gap(&self) -> bool {
+        self.text.has_gap()
+    }
+
     /// Gives what has been gathered, and starts again.
     pub fn take(&mut self) -> Printed {
         Printed {
