@@ -196,3 +196,20 @@ test('a file that a patch moves keeps its owner', rootOnly, async (t) => {
   const { uid, gid } = fs.statSync(join(root, 'd/b'))
   assert.deepEqual([uid, gid, snapshot(root)], [1234, 5678, { 'd/b': 'y\n' }])
 })
+
+test('the text shows the edit to a moved file, and no lines of one that is only moved or deleted', async (t) => {
+  const long = Array.from({ length: 2000 }, (_, n) => `line ${n}\n`).join('')
+  const { ok, root } = patcher(t, { a: long, gone: long, other: 'x\n' })
+  const edited = await ok('apply_patch', patch('*** Update File: a', '*** Move to: b', '-line 1999', '+last'))
+  const hunk = '@@ -1997,4 +1997,4 @@\n line 1996\n line 1997\n line 1998\n-line 1999\n+last\n'
+  assert.equal(edited.text, `Applied the patch: moved a to b.\n--- a/b\n+++ b/b\n${hunk}`)
+  assert.match(edited.data.diff, /^--- \/dev\/null\n\+\+\+ b\/b\n.*\n--- a\/a\n\+\+\+ \/dev\/null\n/s)
+
+  const moved = await ok('apply_patch', patch('*** Update File: b', '*** Move to: c'))
+  assert.equal(moved.text, 'Applied the patch: moved b to c.')
+
+  const deleted = await ok('apply_patch', patch('*** Delete File: gone', '*** Update File: other', '-x', '+y'))
+  assert.match(deleted.text, /^Applied the patch: deleted gone, modified other\.\n--- a\/other\n.*\n.*\n-x\n\+y\n$/)
+  assert.match(deleted.data.diff, /\n-line 1999\n/)
+  assert.deepEqual(snapshot(root), { c: long.replace('line 1999', 'last'), other: 'y\n' })
+})

@@ -71,15 +71,22 @@ fn paths(values: &Values) -> Vec<String> {
     patch::named_paths(text.unwrap_or_default()).unwrap_or_default()
 }
 
-async fn plan(call: Call, args: Args) -> Result<(Plan, Planned<Patched>)> {
+struct PlannedPatch {
+    planned: Planned<Patched>,
+    /// What the text shows in place of the whole diff, if files are moved or deleted.
+    edits: Option<String>,
+}
+
+async fn plan(call: Call, args: Args) -> Result<(Plan, PlannedPatch)> {
     let planner = call.planner().with_encoding(args.encoding);
     let planned = planner.patch(&args.patch).await;
     let (plan, mut planned) = Planned::review(&call, args.encoding, planned)?;
     planned.warnings.append(&mut planned.change.warnings);
-    Ok((plan, planned))
+    let edits = plan.diff_of_edits(call.limits());
+    Ok((plan, PlannedPatch { planned, edits }))
 }
 
-fn word(planned: Planned<Patched>, diff: String) -> Outcome<PatchResult> {
+fn word(PlannedPatch { planned, edits }: PlannedPatch, diff: String) -> Outcome<PatchResult> {
     let Patched {
         files, unchanged, ..
     } = &planned.change;
@@ -91,7 +98,8 @@ fn word(planned: Planned<Patched>, diff: String) -> Outcome<PatchResult> {
     );
     let summary = summary(&done, planned.budget.chars / 3);
     let note = PatchedFile::encoding_note(files);
-    let text = planned.text(&summary, &diff, note.as_slice());
+    let shown_diff = edits.as_deref().unwrap_or(&diff);
+    let text = planned.text(&summary, shown_diff, note.as_slice());
     let result = PatchResult {
         files: planned.change.files,
         diff,

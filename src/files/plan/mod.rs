@@ -4,6 +4,7 @@
 
 mod content;
 mod drafts;
+mod edits;
 mod entries;
 mod expectation;
 mod marker_lines;

@@ -31,7 +31,7 @@ impl Plan {
     }
 
     /// For a file that a patch moves, this is what was at its old path.
-    fn content_before<'p>(&'p self, write: &'p Write) -> Option<&'p [u8]> {
+    pub(super) fn content_before<'p>(&'p self, write: &'p Write) -> Option<&'p [u8]> {
         let Some(origin) = write.moved_from() else {
             return write.before.content();
         };
