@@ -23,7 +23,7 @@ test('a pattern is a regex unless literal, and a bad one points to literal', asy
 test('look-around and back-references work, with bounded backtracking', async (t) => {
   const files = { a: 'getter\nget()\nthe the\n$5\n', long: `${'x'.repeat(3e6)} get\n`, slow: `${'a'.repeat(60)}\n` }
   const { grep, fails } = searcher(t, files)
-  assert.match(await grep('get(?!ter)'), /^a:2:get\(\)\nlong:1:…x+ get$/)
+  assert.match(await grep('get(?!ter)'), /^a:2:get\(\)\nlong:1:…x+ get\n\[.* long:1 at column 3000002\.\]$/)
   assert.equal(await grep('(?<=\\$)\\d'), 'a:4:$5')
   assert.equal(await grep('\\b(\\w+) \\1\\b', { path: 'a' }), 'a:3:the the')
   await fails('grep', { pattern: '^(a|a?)+\\1(?=b)', path: 'slow' }, 'INVALID_ARGUMENT', /backtracks/)
@@ -264,4 +264,39 @@ test('a line too long for a look-around inside a repeat is reported, and the res
   assert.equal(await grep('var.*end(?!.*TODO)', { output: 'count' }), 'a.min.js:1')
   for (const pattern of ['^(?!.*TODO)var.*$', 'var.*?(?=\\s*;)', '\\w+(?=.*;)'])
     assert.equal(await grep(pattern, { output: 'count' }), 'a.min.js:1')
+})
+
+test('a line that is cut has the column of each match, at which read_file finds it', async (t) => {
+  const items = Array.from({ length: 9000 }, (_, id) => ({ id, s: id === 4000 || id === 6000 ? 'BAD' : 'é😀' }))
+  const line = JSON.stringify(items)
+  const files = { a: `BAD BAD\r\n${line}\r\n`, huge: `${'x'.repeat(17e6)}BAD\n${'y'.repeat(600)}BAD` }
+  const { grep, ok } = searcher(t, files, { preset: 'coding' })
+  for (const multiline of [false, true]) {
+    const text = await grep('BAD', { path: 'a', multiline })
+    const [, ...columns] = /Matches: a:2 at columns (\d+), (\d+)\.\]$/.exec(text)
+    for (const [index, column] of columns.entries()) {
+      const { content } = (await ok('read_file', { path: 'a', offset: 2, column: Number(column) })).data
+      assert.ok(content.startsWith(`BAD"},{"id":${[4001, 6001][index]},`))
+    }
+  }
+  assert.match(await grep('id', { path: 'a' }), /at columns 4(, \d+){9} and maybe more\.\]$/)
+  assert.match(
+    await grep('BAD', { path: 'huge' }),
+    /huge:1 at column 17000001 and maybe more; huge:2 at column 601\.\]$/,
+  )
+  assert.equal(await grep('BAD', { path: 'a', output: 'count' }), 'a:2')
+})
+
+test('a glob that fits only ignored files is not blamed', async (t) => {
+  const { grep } = searcher(t, { '.gitignore': '.env\n*.log', '.env': 'key', 'a.log': 'key' })
+  for (const glob of ['.env', '*.log']) {
+    assert.match(await grep('key', { glob }), /^No matches: only ignored files fit glob.*searched\.\n.*include_ignored/)
+    assert.match(await grep('key', { glob, include_ignored: true }), /:1:key$/)
+  }
+})
+
+test('-n is accepted without a word, since lines are numbered', async (t) => {
+  const { grep } = searcher(t, { a: 'x' })
+  assert.equal(await grep('x', { '-n': true }), 'a:1:x')
+  assert.equal(await grep('x', { '-n': false }), 'a:1:x\n[Lines are always numbered.]')
 })

@@ -31,7 +31,8 @@ test('a result with matches names, in one line, what git would not have left out
   const line = 'Skipped: src/build/. Set include_ignored to include them. Links not followed: src/shared/.'
   for (const _ of ['without the index', 'with it']) {
     const grepped = await ok('grep', { pattern: 'needle' })
-    assert.equal(grepped.text, `a.ts:1:needle\n[${line} Matching, but not shown for a NUL byte: src/nul.ts.]`)
+    const nul = 'Matching, but not shown for a NUL byte: src/nul.ts. Give one as path to see its lines.'
+    assert.equal(grepped.text, `a.ts:1:needle\n[${line} ${nul}]`)
     assert.deepEqual(grepped.data.skipped, [folders[0], { path: 'src/nul.ts', reason: 'nul' }, folders[1]])
     for (const [name, args] of [
       ['glob', { pattern: '**/*.ts' }],
@@ -212,4 +213,21 @@ test('one match with more lines than the budget holds keeps those nearest to it'
 test('a NUL far into a text file does not reach the text', async (t) => {
   const { ok } = kit(t, { log: `${'line\n'.repeat(20_000)}be\0fore\nneedle\0\0\n` })
   assert.equal((await ok('grep', { pattern: 'needle', '-B': 1 })).text, 'log-20001-be␀fore\nlog:20002:needle␀␀')
+})
+
+test('a file with a stray NUL is searched when it is named, as grep and read_file advise', async (t) => {
+  const log = `${'ok line\n'.repeat(50)}a\0b\nNEEDLE failed\n`
+  const { ok, fails, toolkit } = kit(t, { 'srv.txt': log, 'min.js': 'let NEEDLE = ["\0"]' }, { preset: 'coding' })
+  for (const _ of ['without the index', 'with it']) {
+    assert.match((await ok('grep', { pattern: 'NEEDLE' })).text, /min\.js, srv\.txt\. Give one as path/)
+    const { text, data } = await ok('grep', { pattern: 'NEEDLE', path: 'srv.txt', before: 1 })
+    assert.match(text, /^srv\.txt-51-a␀b\nsrv\.txt:52:NEEDLE failed\n\[For its NUL bytes.*\]$/)
+    assert.equal(data.skipped, undefined)
+    assert.equal((await ok('grep', { pattern: 'NEEDLE', path: 'min.js' })).data.matches.length, 1)
+    assert.equal((await ok('grep', { pattern: 'absent', path: 'srv.txt' })).text, 'No matches.')
+    await toolkit.warm()
+  }
+  await fails('read_file', { path: 'srv.txt' }, 'BINARY_FILE', /call grep with this path and the pattern \^$/)
+  const { matches } = (await ok('grep', { pattern: '^', path: 'srv.txt' })).data
+  assert.equal(matches.map((match) => `${match.text}\n`).join(''), log)
 })

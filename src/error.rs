@@ -70,6 +70,8 @@ pub enum Cause {
     NamesFolder,
     /// A binary file that the document reader understands.
     Document,
+    /// A file that is binary only for a few NUL bytes.
+    StrayNul,
     /// The file was last changed by the caller's own edit.
     OwnEdit,
     /// The read guard refused these files, which the caller has not seen as they are now.

@@ -76,6 +76,8 @@ pub struct Notes {
     pub fitting_folders: Vec<String>,
     /// grep's filters let no file through.
     pub had_no_files: bool,
+    /// The file that grep was given, if it matches and has a stray NUL.
+    pub shown_despite_nul: Option<String>,
 }
 
 impl Notes {

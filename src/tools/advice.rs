@@ -49,6 +49,9 @@ pub fn advice_on(error: &Error, tool: &Tool, context: &Context, cancel: &Cancel)
         (_, Cause::Document) => {
             "If it is a PDF or an Office file, extract_document reads its text.".into()
         }
+        (_, Cause::StrayNul) => {
+            "But it has only a few NUL bytes: to see its lines, call grep with this path and the pattern ^".into()
+        }
         (_, Cause::BadRegex) if tool.name != "grep" => {
             "Put a backslash before each of ()[]{}*+?.".into()
         }

@@ -56,7 +56,7 @@ arguments! {
         before: Option<usize> = LINES.or(&["-B", "before_context"]),
         /// Lines after only.
         after: Option<usize> = LINES.or(&["-A", "after_context"]),
-        /// files lists the files that match; count adds how often.
+        /// files lists the files that match; count adds how many lines.
         output: Option<Output> = OUTPUT.or(&["output_mode"]),
         /// Also search what is ignored.
         include_ignored: Option<bool> = Arg::FLAG,
@@ -66,6 +66,7 @@ arguments! {
         limit: Option<usize> = Arg::POSITIVE.or(&["head_limit"]),
         /// Such as shift_jis. Usually detected.
         encoding: Option<Charset> = Arg::WORD,
+        line_numbers: Option<bool> = Arg::FLAG.or(&["-n"]),
     }
 }
 
@@ -169,7 +170,7 @@ fn word(
     budget: Budget,
 ) -> Outcome<GrepResult> {
     let text = match args.output.unwrap_or_default() {
-        _ if found.notes.had_no_files => no_files(query),
+        _ if found.notes.had_no_files => no_files(query, found.notes.ignored.file_count > 0),
         _ if found.items.is_empty() => no_matches(query),
         Output::Content => matched_lines(&found.items),
         Output::Files => wording::lines(&found.items, |file| file.path.clone()),
@@ -187,7 +188,20 @@ fn word(
     let lines = query.context.widest();
     let less_context = (args.context() != query.context)
         .then(|| format!("Context is cut to {lines} lines; use read_file for more."));
-    let notes = [more, less_context, found.encoding_note()];
+    let columns = grep_lines::columns_note(&found.items);
+    let numbers = (args.line_numbers == Some(false) && !query.by_file)
+        .then(|| "Lines are always numbered.".to_owned());
+    let nul = found.notes.shown_despite_nul.as_ref().map(|path| {
+        format!("For its NUL bytes, {path} is a binary file to read_file. Use context to see more.")
+    });
+    let notes = [
+        columns,
+        more,
+        less_context,
+        numbers,
+        nul,
+        found.encoding_note(),
+    ];
     let omissions = search_notes::omissions(&found, budget);
 
     let mut result = GrepResult::new(query.pattern, found, query.by_file);
@@ -197,7 +211,7 @@ fn word(
         .with_notes(omissions)
 }
 
-fn no_files(query: &GrepQuery) -> String {
+fn no_files(query: &GrepQuery, fits_ignored: bool) -> String {
     let filters = [
         query.glob.map(|_| "glob"),
         query.file_type.map(|_| "type"),
@@ -205,6 +219,9 @@ fn no_files(query: &GrepQuery) -> String {
     ];
     let filters: Vec<&str> = filters.into_iter().flatten().collect();
     let filters = filters.join(" and ");
+    if fits_ignored {
+        return format!("No matches: only ignored files fit {filters}, so nothing was searched.");
+    }
     let hint = match query.glob {
         Some(glob) => search_notes::glob_hint(glob)
             .unwrap_or(" It is matched against whole names, as *.ts is."),

@@ -33,6 +33,40 @@ pub fn matched_lines(items: &[Found]) -> String {
     printer.text
 }
 
+/// Where the matches are on the lines that are cut, so that each can be read.
+pub fn columns_note(items: &[Found]) -> Option<String> {
+    let mut places = Vec::new();
+    for Found { path, hit, .. } in items {
+        let Some(hit) = hit else { continue };
+        let Some(columns) = &hit.columns else {
+            continue;
+        };
+        let starts: Vec<String> = columns.starts.iter().map(usize::to_string).collect();
+        let noun = if starts.len() == 1 {
+            "column"
+        } else {
+            "columns"
+        };
+        let more = if columns.is_complete {
+            ""
+        } else {
+            " and maybe more"
+        };
+        places.push(format!(
+            "{path}:{} at {noun} {}{more}",
+            hit.line,
+            starts.join(", ")
+        ));
+    }
+    if places.is_empty() {
+        return None;
+    }
+    let places = places.join("; ");
+    Some(format!(
+        "Long lines are cut; read_file takes offset and column. Matches: {places}."
+    ))
+}
+
 /// How many lines `hit` has on its longer side, past its first line.
 pub fn reach(hit: &Hit) -> usize {
     let before = hit.before.as_ref().map_or(0, Vec::len);

@@ -104,6 +104,9 @@ fn skipped(notes: &Notes, with_ignored: bool, max_named: usize) -> String {
             sentences.push(format!("{opening}: {}.", parts.join(", ")));
         }
     }
+    if skipped.count(Reason::Nul) > 0 {
+        sentences.push("Give one as path to see its lines.".into());
+    }
     sentences.join(" ")
 }
 

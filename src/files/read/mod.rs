@@ -14,8 +14,12 @@ use super::{Hash, Place};
 use crate::cancel::Cancel;
 use crate::error::{At, Cause, Code, Error, Result};
 use crate::text::{
-    Charset, Content, Decoder, Encoding, Hint, SAMPLE_BYTES, human_size, sniff, utf16_advice,
+    Charset, Content, Decoder, Encoding, Hint, SAMPLE_BYTES, has_stray_nul, human_size, sniff,
+    utf16_advice,
 };
+
+/// In a shorter file, a NUL is too large a part to be called stray.
+const MIN_STRAY_NUL_FILE_BYTES: usize = 16;
 
 pub struct Request {
     pub part: Part,
@@ -127,6 +131,8 @@ pub(super) fn binary(place: &Place, content: Content, head: &[u8], size: u64) ->
     ));
     if content == Content::Document {
         error.because(Cause::Document)
+    } else if head.len() >= MIN_STRAY_NUL_FILE_BYTES && has_stray_nul(head, Hint::None) {
+        error.because(Cause::StrayNul)
     } else {
         error
     }

@@ -3,10 +3,10 @@
 use std::io::Seek;
 
 use super::scan::{Matches, Scanner, fill};
-use crate::error::{At, Code, Result};
+use crate::error::{At, Code, Error, Result};
 use crate::files::walk::Entry;
 use crate::files::{Aliases, OpenFile, Stat};
-use crate::text::{Content, Hint, SAMPLE_BYTES, sniff};
+use crate::text::{Content, Hint, SAMPLE_BYTES, has_stray_nul, sniff};
 
 pub fn search_file(
     scanner: &mut Scanner,
@@ -29,29 +29,38 @@ pub fn search_file(
         Err(error) if error.code == Code::NotFound => return Ok(Matches::default()),
         opened => opened?,
     };
+    let mut doubt = None;
     if is_named {
-        require_text(&mut file, &entry.path, scanner.hint())?;
+        doubt = require_text(&mut file, &entry.path, scanner.hint())?;
     }
-    let matches = scanner.scan(&mut file, &entry.path, go_on)?;
+    let matches = scanner.scan(&mut file, &entry.path, is_named, go_on)?;
     if matches.count > 0 {
         let stat = Stat::of(&file).at(&entry.path)?;
         if aliases.is_denied(&stat)? {
             return Ok(Matches::default());
         }
+    } else if let Some(error) = doubt {
+        return Err(error);
     }
     Ok(matches)
 }
 
-/// Leaves the file at its start.
-fn require_text(file: &mut OpenFile, path: &str, hint: Hint) -> Result<()> {
+/// Leaves the file at its start. What looks like a stray NUL may be a sign of UTF-16, and for such a file this gives the
+/// error to report if nothing matches.
+fn require_text(file: &mut OpenFile, path: &str, hint: Hint) -> Result<Option<Error>> {
     let mut head = vec![0; SAMPLE_BYTES];
     let length = fill(file, &mut head).at(path)?;
     file.rewind().at(path)?;
-    if sniff(&head[..length], hint) != Content::Text {
-        let advice = crate::text::utf16_advice(&head[..length]);
-        return Err(Code::BinaryFile.error(format!("{path} is a binary file.{advice}")));
+    let head = &head[..length];
+    if sniff(head, hint) == Content::Text {
+        return Ok(None);
     }
-    Ok(())
+    let advice = crate::text::utf16_advice(head);
+    let error = Code::BinaryFile.error(format!("{path} is a binary file.{advice}"));
+    if !has_stray_nul(head, hint) {
+        return Err(error);
+    }
+    Ok((!advice.is_empty()).then_some(error))
 }
 
 /// Such a file has no lines to find, and a descriptor on it cannot be closed while the host has it open.

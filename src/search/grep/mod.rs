@@ -2,6 +2,7 @@
 //! chooses the files, [`pattern`] says what matches, and [`scan`] searches one file.
 
 mod backtracking;
+mod columns;
 mod file;
 mod file_types;
 mod filter;
@@ -188,7 +189,7 @@ impl Search<'_> {
                 let matches = search_file(scanner, &entry, &aliases, &go_on);
                 let weight = match &matches {
                     Ok(Matches { count: 0, .. }) => return None,
-                    Ok(matches) if matches.has_stray_nul => 0,
+                    Ok(matches) if matches.is_only_mentioned => 0,
                     Ok(matches) => matches.hits.len().max(1),
                     Err(error) if scan::is_fatal(error) => enough,
                     Err(_) => 0,
@@ -269,7 +270,7 @@ impl Searched {
         match self {
             Self::Passed(passed) => notes.absorb(*passed),
             Self::File { path, matches } => match matches {
-                Ok(matches) if matches.has_stray_nul => notes.skipped.add(&path, Reason::Nul),
+                Ok(matches) if matches.is_only_mentioned => notes.skipped.add(&path, Reason::Nul),
                 Ok(matches) => return Ok(Some((path, matches))),
                 Err(error) if scan::is_fatal(&error) => return Err(error),
                 Err(error) => notes.problem(error.message),
@@ -290,6 +291,9 @@ fn collect_page(pass: Pass, query: &GrepQuery) -> Result<Results<Found>> {
         let Some((path, matches)) = searched.into_matches(&mut notes)? else {
             continue;
         };
+        if matches.has_stray_nul {
+            notes.shown_despite_nul = Some(path.clone());
+        }
         if query.by_file {
             items.push(Found {
                 path,

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use memchr::{memchr, memrchr};
 use serde::Serialize;
 
+use super::columns::Columns;
 use super::pattern::Pattern;
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Error, Result};
@@ -42,6 +43,9 @@ pub struct Hit {
     /// The last line of the match.
     #[serde(skip)]
     pub last_line: usize,
+    /// Set if the first line is cut.
+    #[serde(skip)]
+    pub columns: Option<Columns>,
 }
 
 /// How many lines to give around each match.
@@ -73,8 +77,10 @@ pub struct Matches {
     pub hits: Vec<Hit>,
     pub count: usize,
     pub encoding: Option<EncodingNotice>,
-    /// The file is text but for a stray NUL, so its matches are only to be mentioned. Not all of them are counted.
+    /// The file is text but for a stray NUL.
     pub has_stray_nul: bool,
+    /// It has such a NUL and was not named, so its matches are not to be shown. Not all of them are counted.
+    pub is_only_mentioned: bool,
 }
 
 /// The first block of a file that may match.
@@ -105,11 +111,13 @@ impl<'a> Scanner<'a> {
         Hint::given(self.wanted.encoding)
     }
 
-    /// `should_continue` is asked between blocks. A binary file has no matches.
+    /// `should_continue` is asked between blocks. A binary file has no matches, and those of a file with a stray NUL
+    /// are given only if the caller named it.
     pub fn scan(
         &mut self,
         file: &mut OpenFile,
         path: &str,
+        is_named: bool,
         should_continue: &dyn Fn() -> bool,
     ) -> Result<Matches> {
         let Some(head) = self.prefilter(file, should_continue).at(path)? else {
@@ -118,7 +126,8 @@ impl<'a> Scanner<'a> {
 
         let mut length = head.length;
         let mut wanted = self.wanted;
-        if head.has_stray_nul {
+        let is_only_mentioned = head.has_stray_nul && !is_named;
+        if is_only_mentioned {
             wanted.hits = 1;
         }
 
@@ -144,6 +153,7 @@ impl<'a> Scanner<'a> {
         let mut matches = lines.matches;
         matches.encoding = decoder.encoding().and_then(Encoding::notice);
         matches.has_stray_nul = head.has_stray_nul;
+        matches.is_only_mentioned = is_only_mentioned;
         Ok(matches)
     }
 
@@ -231,6 +241,8 @@ struct Lines<'a> {
     from: usize,
     line: usize,
     overlong: Option<Overlong>,
+    /// How many characters an overlong line has lost.
+    lost_chars: usize,
     matches: Matches,
 }
 
@@ -250,6 +262,7 @@ impl<'a> Lines<'a> {
             from: 0,
             line: 1,
             overlong: None,
+            lost_chars: 0,
             matches: Matches::default(),
         }
     }
@@ -274,6 +287,7 @@ impl<'a> Lines<'a> {
             self.search_overlong(newline.unwrap_or(self.text.len()), true)?;
             self.advance(newline.map_or(self.text.len(), |at| at + 1));
             self.overlong = None;
+            self.lost_chars = 0;
         }
         let end = if is_last {
             self.text.len()
@@ -357,6 +371,7 @@ impl<'a> Lines<'a> {
         self.search_overlong(self.text.len(), false)?;
         let overlap = self.text.len().saturating_sub(BLOCK_BYTES);
         let keep_from = self.text.floor_char_boundary(overlap).max(start);
+        self.lost_chars += self.text[start..keep_from].chars().count();
         self.text.drain(start..keep_from);
         Ok(())
     }
@@ -411,16 +426,18 @@ impl<'a> Lines<'a> {
         if self.wanted.hits > 0 {
             let start = line_start(&self.text, found.start);
             self.advance(start);
-            let hit = self.hit(start..end, found.start - start);
+            let hit = self.hit(start..end, found.start - start..found.end - start);
             self.matches.hits.push(hit);
         }
         end
     }
 
-    /// The hit for the whole lines in `range`. The match starts `focus` bytes into the first, which is `self.line`.
-    fn hit(&self, range: Range<usize>, focus: usize) -> Hit {
+    /// The hit for the whole lines in `range`. `found` counts from the start of the first, which is `self.line`.
+    fn hit(&self, range: Range<usize>, found: Range<usize>) -> Hit {
         let mut lines = self.text[range.clone()].lines();
-        let mut shown = vec![self.clip(lines.next().unwrap_or_default(), focus)];
+        let first_line = lines.next().unwrap_or_default();
+        let mut shown = vec![self.clip(first_line, found.start)];
+        let is_cut = shown[0] != first_line;
         for line in lines.by_ref().take(MAX_SHOWN_LINES - 1) {
             shown.push(self.clip(line, 0));
         }
@@ -437,6 +454,19 @@ impl<'a> Lines<'a> {
             before: self.context(&self.text[context_start..range.start], before),
             after: self.context(&self.text[range.end..], after),
             last_line,
+            columns: is_cut.then(|| self.columns(first_line, found)),
+        }
+    }
+
+    fn columns(&self, line: &str, found: Range<usize>) -> Columns {
+        if self.overlong.is_none() {
+            return Columns::of(self.pattern, line, found, self.should_continue);
+        }
+        // Only a piece of the line is in hand.
+        let chars_before = line[..found.start.min(line.len())].chars().count();
+        Columns {
+            starts: vec![self.lost_chars + chars_before + 1],
+            is_complete: false,
         }
     }
 
