@@ -164,3 +164,22 @@ test('a partial read is told where the unread part starts, also after an edit', 
   await ok('write_file', write)
   assert.equal(disk('a'), 'new')
 })
+
+test('a line of ... that stands for other lines is named, and both ways round it work', async (t) => {
+  const a = "'use strict'\n\nconst S = require('s')\nconst compare = (a, b) => {\n  const x = a\n  return x - b\n}\n"
+  const head = ' const compare = (a, b) => {'
+  for (const dots of ['...', '…', '  // ... the body ...']) {
+    for (const instead of [['@@'], ['   const x = a', '   return x - b']]) {
+      const { ok, fails, disk } = editor(t, 'apply_patch', a)
+      const hunk = (...middle) => update('@@', head, ...middle, '-}', '+};')
+      const { text } = await fails('apply_patch', hunk(` ${dots}`), 'NO_MATCH', /Write out the lines.*only @@/)
+      assert.ok(text.includes(`The line "${dots.trim()}" is taken as text`), text)
+      await ok('apply_patch', hunk(...instead))
+      assert.equal(disk('a'), a.replace('}', '};'))
+    }
+  }
+  const { fails } = editor(t, 'edit_file', 'def f():\n  ...\ndef g():\n  x = 1\n  return x\n')
+  const replacing = (old) => REPLACERS.edit_file(old, 'y')
+  await fails('edit_file', replacing('def g():\n  ...\n  return x'), 'NO_MATCH', /one edit for each part/)
+  await fails('edit_file', replacing('def f(a):\n  ...\ndef g():'), 'NO_MATCH', /nearest/)
+})

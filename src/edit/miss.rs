@@ -15,6 +15,8 @@ use crate::error::{Code, Error};
 use crate::text::{clip_around, count_lines, line_number_at, quote};
 
 const MAX_LISTED_MATCHES: usize = 20;
+/// Each part of an old text between two ellipses takes a search of the file.
+const MAX_CHECKED_PARTS: usize = 8;
 /// Shorter new text could be in the file by chance.
 const MIN_RECOGNISED_BYTES: usize = 8;
 /// How much normalized text is searched at a time, besides twice the length of what is looked for.
@@ -115,6 +117,9 @@ impl Miss<'_> {
         if let Some(lines) = same_but_for_style(text, old) {
             return self.explain_style(&lines);
         }
+        if let Some(line) = self.false_ellipsis() {
+            return self.explain_ellipsis(line);
+        }
         let already_made = already_made(text, new).unwrap_or_default();
         let Some(lines) = most_similar(text, old) else {
             return format!(
@@ -129,6 +134,33 @@ impl Miss<'_> {
         format!(
             "{subject} the nearest:\n{}{difference}{advice}{already_made}",
             excerpt.lines
+        )
+    }
+
+    /// A line of the old text that stands for lines which were left out. A file may have a real `...`, as Python's do.
+    fn false_ellipsis(&self) -> Option<&str> {
+        let lines: Vec<&str> = self.old.lines().collect();
+        let ellipsis = lines.iter().find(|line| is_ellipsis(line))?.trim();
+        let is_in_file = self.text.lines().any(|line| line.trim() == ellipsis);
+        if !is_in_file {
+            return Some(ellipsis);
+        }
+        let mut parts = lines
+            .split(|line| is_ellipsis(line))
+            .take(MAX_CHECKED_PARTS);
+        let is_only_fault = parts.all(|part| part.is_empty() || self.would_match(&part.join("\n")));
+        is_only_fault.then_some(ellipsis)
+    }
+
+    fn explain_ellipsis(&self, line: &str) -> String {
+        let other_way = match self.sought {
+            Sought::Text => "make one edit for each part",
+            Sought::Hunk => "if they are to stay, put a line of only @@ in its place",
+        };
+        format!(
+            "The line {} is taken as text, and the file does not have it there. Write out the lines that it stands \
+             for, or {other_way}.",
+            quote(line)
         )
     }
 
@@ -199,6 +231,14 @@ impl Miss<'_> {
         }
         advice
     }
+}
+
+/// Such as `...` or `// ... other methods ...`.
+fn is_ellipsis(line: &str) -> bool {
+    let bare = line.trim_matches(|c: char| c.is_whitespace() || "/#*".contains(c));
+    ["...", "…"]
+        .iter()
+        .any(|dots| bare.starts_with(dots) && bare.ends_with(dots))
 }
 
 /// A sentence, with its leading space, if the file already has the new text.
