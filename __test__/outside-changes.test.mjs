@@ -86,12 +86,25 @@ test('at any budget, the read is renewed exactly when the whole diff is shown', 
 })
 
 test('with no budget, a very long diff is cut and renews nothing', async (t) => {
-  const { ok, fails, root } = guarded(t, { a: lines(9000, 'old') })
+  const kept = lines(20_000, 'kept')
+  const { ok, fails, root } = guarded(t, { a: lines(9000, 'old') + kept })
   await ok('read_file', { path: 'a' })
-  plant(root, { a: lines(9000, 'new') })
+  plant(root, { a: lines(9000, 'new') + kept })
   const { text } = await fails('edit_file', edit('new 0', 'x'), 'STALE_READ', /diff is cut/)
   assert.ok(text.length < 7000)
   await fails('edit_file', edit('new 0', 'x'), 'STALE_READ')
+})
+
+test('a diff that is longer than a new read is not shown, and renews nothing', async (t) => {
+  for (const count of [500, 9000]) {
+    const { ok, fails, root } = guarded(t, { a: lines(count, 'old') }, { preset: 'coding' })
+    await ok('read_file', { path: 'a' })
+    plant(root, { a: lines(count, 'new') })
+    await fails('edit_file', edit('new 0', 'x'), 'STALE_READ', NO_DIFF)
+    await fails('edit_file', edit('new 0', 'y'), 'STALE_READ', NO_DIFF)
+    await ok('read_file', { path: 'a' })
+    await ok('edit_file', edit('new 0', 'x'))
+  }
 })
 
 test('copies are bounded for each file and in all, and the newest are kept', async (t) => {

@@ -10,10 +10,14 @@ use crate::edit::mistakes::is_mostly_crlf;
 use crate::edit::{is_cut, unified_diff};
 use crate::error::{Cause, Error, Result, UnlessRefused};
 use crate::files::{Intent, OutsideChange, Place};
-use crate::text::{Charset, Hint, decode};
+use crate::text::{Charset, Hint, count_lines, decode};
 
 /// With more diff than this, a new read is no dearer.
 const MAX_CHANGES_BYTES: usize = 64 * 1024;
+/// A diff this short costs less than another call, however small the file is.
+const CHEAP_DIFF_BYTES: usize = 1024;
+/// About what a read adds to a line by numbering it.
+const LINE_NUMBER_BYTES: usize = 4;
 /// The runaway guard may add its warning to any error.
 const RUNAWAY_CHARS: usize = 170;
 const EXCERPT_IS_CUT: &str = "[No room for all of these lines. Read them in the file.]";
@@ -100,7 +104,7 @@ fn show_changes(
         let message = format!("{}\n{changes}{}{advice}", error.message, shown.text);
         let fits = call.budget.less(RUNAWAY_CHARS).fits(&message)
             && changes.len() + shown.text.len() <= MAX_CHANGES_BYTES;
-        if fits && !is_cut(&shown.text) {
+        if fits {
             changes.push_str(&shown.text);
             shown_whole.push(shown);
             unseen = others;
@@ -123,7 +127,7 @@ fn show_changes(
     Ok(error)
 }
 
-/// `None` if the change is not known, or may not be shown.
+/// `None` if the change is not known, may not be shown, or costs more than a new read.
 fn change_of(call: &Call, encoding: Option<Charset>, path: &str) -> Result<Option<Shown>> {
     let context = call.context();
     // Only what a read would show now may be shown.
@@ -138,8 +142,16 @@ fn change_of(call: &Call, encoding: Option<Charset>, path: &str) -> Result<Optio
     else {
         return Ok(None);
     };
-    let mut text = describe(path, &known.text, &current.text);
-    if !change.was_read_whole && !is_cut(&text) {
+    let mut read_bytes = current.text.len();
+    if context.numbers_lines {
+        read_bytes += LINE_NUMBER_BYTES * count_lines(&current.text);
+    }
+    let max_bytes = read_bytes.max(CHEAP_DIFF_BYTES);
+    let mut text = describe(path, &known.text, &current.text, max_bytes);
+    if is_cut(&text) {
+        return Ok(None);
+    }
+    if !change.was_read_whole {
         text.push_str(&format!(
             "Only part of {path} has been read: enough to edit it, but not to replace it.\n"
         ));
@@ -152,7 +164,7 @@ fn change_of(call: &Call, encoding: Option<Charset>, path: &str) -> Result<Optio
 }
 
 /// A diff would show a change of line endings as every line replaced by itself, so that is said in words.
-fn describe(path: &str, known: &str, current: &str) -> String {
+fn describe(path: &str, known: &str, current: &str, max_bytes: usize) -> String {
     if known == current {
         return format!("Only the encoding of {path} changed.\n");
     }
@@ -169,7 +181,7 @@ fn describe(path: &str, known: &str, current: &str) -> String {
     }
     if plain_known != plain_current {
         let (old, new) = (Some(plain_known.as_str()), Some(plain_current.as_str()));
-        text.push_str(&unified_diff(path, old, new, MAX_CHANGES_BYTES));
+        text.push_str(&unified_diff(path, old, new, max_bytes));
     }
     text
 }
