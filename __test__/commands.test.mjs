@@ -283,3 +283,8 @@ test('PowerShell gets a command as typed, and gives all its output and its exit 
     assert.equal(data.exitCode, exitCode, command)
   }
 })
+
+test('a carriage return in binary output is not called a redraw', unixOnly, async (t) => {
+  const { ok } = kit(t, { packed: Buffer.from('1f8b08000102ff0d0304fe0506fd0e0f', 'hex') }, { exec: true })
+  assert.match((await ok('run_command', { command: 'cat packed' })).text, /^\[Binary output is not shown.*\]\n$/)
+})

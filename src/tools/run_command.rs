@@ -150,7 +150,8 @@ fn notes(finished: &Finished, timeout: Duration, is_middle_lost: bool) -> Vec<St
                 .into(),
         );
     }
-    if finished.overwrote {
+    let is_all_text = || printed::plain(&finished.stdout).text == finished.stdout;
+    if finished.overwrote && is_all_text() {
         notes.push("Text before a carriage return was dropped as a redraw. To see it, pipe through cat -v.".into());
     }
     notes
