@@ -131,14 +131,14 @@ class Bridge {
 
   /**
    * Refuses new calls, and waits for those under way.
-   * @param {{ abort: boolean, before?: () => Promise<void> }} how `before` is what else must end first
+   * @param {{ abort: boolean, before?: () => Promise<void>, args?: object }} how `before` is what else must end first
    */
-  close({ abort, before }) {
+  close({ abort, before, args }) {
     const finish = async () => {
       if (abort) for (const job of this.#running.keys()) abortJob(job)
       await Promise.allSettled(this.#running.values())
       await before?.()
-      await this.#start(JSON.stringify('close'), undefined, {})
+      await this.#start(JSON.stringify('close'), args, {})
     }
     this.#closing ??= finish()
     return this.#closing

@@ -7,13 +7,14 @@ const { ResultBuilder, readMessage } = require('./message.js')
 const { onAbort } = require('./signal.js')
 
 /** @import { NativeJob } from '../binding.js' */
-/** @import { Output, SignalLike } from '../index.js' */
+/** @import { BaselineProgress, Output, SignalLike } from '../index.js' */
 /** @import { Completion, Question, Verdict } from './protocol.js' */
 
 /**
  * @typedef {object} Listeners
  * @property {SignalLike | null} [signal]
  * @property {(chunk: Output) => void} [onOutput] must not throw
+ * @property {(progress: BaselineProgress) => void} [onProgress] must not throw
  * @property {(question: Question, signal: AbortSignal) => Promise<Verdict | Completion>} [onQuestion] must not reject;
  *   the signal fires if the call ends before the answer
  */
@@ -43,7 +44,7 @@ function abortJob(job) {
  * @param {Listeners} listeners
  * @returns {Promise<unknown>} the job's result
  */
-async function followJob(job, { signal, onOutput, onQuestion }) {
+async function followJob(job, { signal, onOutput, onProgress, onQuestion }) {
   const unwatch = onAbort(signal, () => abortJob(job))
   const result = new ResultBuilder()
   let heapBytes = 0
@@ -56,6 +57,9 @@ async function followJob(job, { signal, onOutput, onQuestion }) {
       switch (header.type) {
         case 'output':
           onOutput?.({ stream: header.stream, text: String(bodies[0]) })
+          break
+        case 'progress':
+          onProgress?.(header.progress)
           break
         case 'piece':
           result.addPiece(header.path, String(bodies[0]))

@@ -5,7 +5,9 @@ const { ToolCall } = require('./call.js')
 const { CustomTools } = require('./custom-tools.js')
 const { ToolError, checkOptions } = require('./error.js')
 const flow = require('./flow.js')
+const { notify } = require('./hooks.js')
 const { Tasks } = require('./tasks.js')
+const { watch } = require('./watch.js')
 
 /** @import * as api from '../index.js' */
 /** @import { Owner } from './call.js' */
@@ -65,6 +67,7 @@ class Toolkit {
   /** @type {Owner} */
   #owner
   #tasks
+  #isLasting = false
   #closed = new AbortController()
 
   /**
@@ -91,6 +94,7 @@ class Toolkit {
       { ...settings, env: keepRemovals(env), customTools: custom.definitions },
       { hasApprove: Boolean(approve), hasBeforeCall: Boolean(beforeCall), hasSpawnTask: Boolean(spawnTask) },
     )
+    this.#isLasting = settings.stateDir !== undefined
     const hooks = { approve, beforeCall, onEvent }
     this.#owner = { toolkit: this, bridge: this.#bridge, hooks, customTools: custom, runTask }
   }
@@ -148,11 +152,29 @@ class Toolkit {
 
   forgetReads() {
     this.#bridge.query('forgetReads')
+    // If this fails, the next call or the close saves the same.
+    if (this.#isLasting) this.#bridge.method('saveReads', undefined).catch(() => {})
   }
 
   /** @type {api.Toolkit['checkpoint']} */
-  checkpoint(options) {
-    return this.#bridge.method('checkpoint', undefined, options)
+  async checkpoint(options) {
+    const { signal, label, onProgress } = checkOptions(options, 'checkpoint', ['label', 'onProgress', 'signal'])
+    /** @param {api.BaselineProgress} progress */
+    const report = (progress) => {
+      notify(this.#owner.hooks.onEvent, { id: 'baseline', name: 'checkpoint', type: 'progress', ...progress })
+      notify(onProgress, progress)
+    }
+    return /** @type {string} */ (await this.#bridge.call('checkpoint', { label }, { signal, onProgress: report }))
+  }
+
+  /** @type {api.Toolkit['checkpoints']} */
+  checkpoints(options) {
+    return this.#bridge.method('checkpoints', undefined, options)
+  }
+
+  /** @type {api.Toolkit['watch']} */
+  watch(listener) {
+    return watch(this.#bridge, this.#closed.signal, listener)
   }
 
   /** @type {api.Toolkit['changes']} */
@@ -184,8 +206,11 @@ class Toolkit {
     await this.#bridge.method('warm', undefined, options)
   }
 
-  async close() {
-    const closing = this.#bridge.close({ abort: true, before: () => this.#tasks.settled() })
+  /** @type {api.Toolkit['close']} */
+  async close(options) {
+    // `close` may be passed as a listener, and be given anything.
+    const args = { forget: options?.forget === true }
+    const closing = this.#bridge.close({ abort: true, args, before: () => this.#tasks.settled() })
     this.#closed.abort()
     await closing
   }

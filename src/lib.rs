@@ -30,6 +30,7 @@ mod edit;
 
 mod limits;
 mod memory;
+mod quota;
 mod text;
 
 mod runtime;

@@ -78,6 +78,17 @@ limits! {
     checkpoint_bytes as "checkpointBytes" = 512 * MIB,
     /// The paths that all checkpoints keep track of.
     checkpoint_paths as "checkpointPaths" = 100_000,
+    /// With `undoCommands`, the most that the root's covered files may take. Also the most that all stored content may
+    /// take on disk, there and in a `stateDir`, in place of `checkpointBytes`.
+    undo_bytes as "undoBytes" = 4096 * MIB,
+    /// The most files and folders that `undoCommands` and `watch` follow.
+    undo_paths as "undoPaths" = 300_000,
+    /// The largest file that `undoCommands` covers.
+    undo_file_bytes as "undoFileBytes" = 64 * MIB,
+    /// The largest ignored file that it covers.
+    undo_ignored_file_bytes as "undoIgnoredFileBytes" = MIB,
+    /// A conversation in the `stateDir` that has not been used for this long is removed.
+    conversation_days as "conversationDays" = 30,
     command_timeout_ms as "commandTimeoutMs" = 90_000,
     /// The most that a call's own `timeout_ms` can ask for.
     max_timeout_ms as "maxTimeoutMs" = 30 * 60_000,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::Result;
+use crate::files::mirror::Progress;
 use crate::process::{Environment, Listener};
 
 /// What a face is told about the host when it is made.
@@ -26,6 +27,9 @@ pub struct HostInfo {
 pub trait Host: Listener {
     /// Gives the JSON of the answer.
     fn ask<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Result<String>>;
+
+    /// Tells the host how far a baseline has got.
+    fn progress(&self, progress: Progress);
 
     /// Has the host set aside room in its JavaScript heap for the structure of the result, for a call that has counted
     /// that already. Running out of heap would end the host.

@@ -12,6 +12,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
 use serde::Serialize;
 
+use super::clock::Moment;
 use super::open_file::Access;
 use super::{OpenFile, reserved, sys};
 use crate::error::IfFound;
@@ -61,6 +62,8 @@ pub struct Stat {
     pub identity: Identity,
     pub modified: Option<SystemTime>,
     pub created: Option<SystemTime>,
+    /// When anything about it last changed, which no program can set back. On Windows, when it was last written.
+    pub changed: Moment,
 }
 
 impl Stat {
@@ -89,8 +92,24 @@ impl Stat {
             identity: (metadata.dev(), metadata.ino()),
             modified: metadata.modified().ok().map(|time| time.into_std()),
             created: metadata.created().ok().map(|time| time.into_std()),
+            changed: time_of_change(metadata),
         }
     }
+}
+
+#[cfg(unix)]
+fn time_of_change(metadata: &Metadata) -> Moment {
+    let seconds = cap_std::fs::MetadataExt::ctime(metadata).max(0) as Moment;
+    let nanoseconds = cap_std::fs::MetadataExt::ctime_nsec(metadata) as Moment;
+    seconds
+        .saturating_mul(1_000_000_000)
+        .saturating_add(nanoseconds)
+}
+
+#[cfg(windows)]
+fn time_of_change(metadata: &Metadata) -> Moment {
+    let modified = metadata.modified().map(|time| time.into_std());
+    modified.map_or(Moment::MAX, super::clock::moment_of)
 }
 
 /// A folder's names in byte order, packed into one buffer.

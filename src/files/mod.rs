@@ -4,14 +4,18 @@
 //! changes files first makes a [`Plan`], which [`commit`] carries out.
 
 mod checkpoint;
+pub mod clock;
 mod commit;
+pub mod feed;
 mod folder;
 pub mod git;
 mod guard;
 mod lock;
+pub mod mirror;
 mod mode;
 mod open_file;
 pub mod plan;
+pub mod private_folder;
 pub mod read;
 mod reserved;
 mod root;
@@ -20,8 +24,12 @@ mod suggest;
 mod sys;
 mod transaction;
 pub mod walk;
+pub mod watch;
 
-pub use checkpoint::{Changed, Checkpoints};
+pub use checkpoint::{
+    Background, Changed, CheckpointInfo, Checkpoints, CommandChange, Execution,
+    Settings as CheckpointSettings, StateDir,
+};
 pub use folder::{Folder, Identity, Kind, Listing, Stat};
 pub use guard::{GuardMode, OutsideChange, ReadGuard};
 pub use open_file::OpenFile;

@@ -6,7 +6,8 @@ use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::folder::Folder;
+use super::clock::moment_of;
+use super::folder::{Folder, Kind, Stat};
 
 /// A second change within one tick of the file system's clock leaves the times as they were. Whole seconds mean a
 /// coarse clock; FAT's ticks every two.
@@ -35,17 +36,43 @@ impl Attributes {
         mix(hash, self.changed.as_nanos() as u64) | 1
     }
 
-    fn stamp(self) -> Stamp {
+    fn is_settled(&self) -> bool {
         let tick = if self.changed.subsec_nanos() == 0 {
             COARSE_TICK
         } else {
             TICK
         };
-        let is_settled = SystemTime::now()
+        SystemTime::now()
             .duration_since(UNIX_EPOCH)
-            .is_ok_and(|now| now > self.changed + tick);
-        Stamp(if is_settled { self.hash() } else { 0 })
+            .is_ok_and(|now| now > self.changed + tick)
     }
+
+    fn stamp(self) -> Stamp {
+        Stamp(if self.is_settled() { self.hash() } else { 0 })
+    }
+}
+
+/// The same hash for the entry that has `stat`, even just after a change, and whether it is reliable. Fingerprints are
+/// stored, so another way to make them costs every conversation one more read of its files.
+pub fn fingerprint(folder: &Folder, name: &OsStr, stat: &Stat) -> (u64, bool) {
+    let mut attributes = Attributes {
+        numbers: [
+            stat.identity.0,
+            stat.identity.1,
+            stat.size,
+            stat.modified.map_or(0, moment_of),
+            stat.mode.into(),
+        ],
+        changed: Duration::from_nanos(stat.changed),
+    };
+    // There a `stat` lacks the time of the last change.
+    if cfg!(windows)
+        && stat.kind == Kind::File
+        && let Some(opened) = platform::of_name(folder, name)
+    {
+        attributes.changed = opened.changed;
+    }
+    (attributes.hash(), attributes.is_settled())
 }
 
 impl Stamp {

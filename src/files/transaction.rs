@@ -1,6 +1,6 @@
 //! Carries out a plan: lock, check again, save for the checkpoints, apply the changes, and tell the read guard.
 
-use super::checkpoint::Checkpoints;
+use super::checkpoint::{Checkpoints, announce};
 use super::commit::apply;
 use super::lock::Lock;
 use super::plan::{Change, Plan};
@@ -40,9 +40,12 @@ pub async fn commit(
         expectation.check()?;
     }
 
-    let apply = || apply(root, &changes, cancel);
+    let apply = || {
+        let _announcement = announce(&changes);
+        apply(root, &changes, cancel)
+    };
     match trackers.checkpoints {
-        Some(checkpoints) => checkpoints.around(root, &changes, cancel, apply).await?,
+        Some(checkpoints) => checkpoints.around(&changes, cancel, apply).await?,
         None => apply()?,
     }
     if let Some(guard) = trackers.guard {

@@ -57,7 +57,7 @@ impl Database {
             | OpenFlags::SQLITE_OPEN_CREATE
             | OpenFlags::SQLITE_OPEN_NO_MUTEX
             | OpenFlags::SQLITE_OPEN_NOFOLLOW;
-        super::allocator::install();
+        crate::memory::sqlite::install();
         let connection = Connection::open_with_flags(place.real(), flags)
             .map_err(|error| word(&error, &path))?;
         let stat = place.stat()?;

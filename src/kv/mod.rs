@@ -1,6 +1,5 @@
 //! The key-value store: one namespace of one SQLite file, opened on first use. `docs/store.md` gives the format.
 
-mod allocator;
 mod database;
 mod table;
 mod time;

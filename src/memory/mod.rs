@@ -3,6 +3,7 @@
 
 mod budget;
 mod heap_cost;
+pub mod sqlite;
 
 pub use budget::Reservation;
 pub use heap_cost::{HeapCost, end_of_string};

@@ -14,6 +14,7 @@ use super::message::{Header, Message, Part};
 use crate::cancel::Cancel;
 use crate::error::{Code, Result};
 use crate::face::{Host, Question};
+use crate::files::mirror::Progress;
 use crate::limits::MIB;
 use crate::process::{Listener, MARKER, Stream};
 use crate::runtime;
@@ -126,6 +127,12 @@ impl Mailbox {
 impl Host for Mailbox {
     fn ask<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Result<String>> {
         Box::pin(self.exchange(Header::Question { question }.alone()))
+    }
+
+    fn progress(&self, progress: Progress) {
+        self.queues
+            .lock()
+            .post(Header::Progress { progress }.alone());
     }
 
     fn claim_heap(&self, bytes: usize) -> BoxFuture<'_, Result<()>> {

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::error::Error;
 use crate::face::Question;
+use crate::files::mirror::Progress;
 use crate::process::Stream;
 
 /// The JSON of a [`Header`], followed by the bodies that it speaks of.
@@ -25,6 +26,9 @@ pub enum Header<'a> {
     },
     Question {
         question: Question<'a>,
+    },
+    Progress {
+        progress: Progress,
     },
     /// Asks for room in the heap. The answer is whether there is some.
     ClaimHeap {

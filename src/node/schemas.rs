@@ -11,8 +11,10 @@ use crate::api::system::SystemQuery;
 use crate::api::workspace::{WorkspaceMethod, WorkspaceOptions};
 use crate::error::Error;
 use crate::face::{CallContext, Completion, HostInfo, TaskType, Verdict};
-use crate::files::Changed;
+use crate::files::mirror::Progress;
 use crate::files::plan::{EditResult, WriteResult};
+use crate::files::watch::WatchedChange;
+use crate::files::{Changed, CheckpointInfo};
 use crate::operations::schema::{for_options, for_results};
 use crate::operations::search::{Partiality, SearchResult};
 use crate::process::snippet::Language;
@@ -44,6 +46,9 @@ fn public() -> Map<String, Value> {
         Error,
         ToolDefinition,
         Changed,
+        CheckpointInfo,
+        Progress,
+        WatchedChange,
         Shell,
         Stream,
         TaskType

@@ -23,6 +23,14 @@ pub const OFFSET: Arg = Arg::count(0, MAX_OFFSET);
 #[derive(Deserialize, JsonSchema)]
 pub struct IndexOption(#[schemars(with = "Switch<IndexOptions>")] Value);
 
+impl IndexOption {
+    /// Whether the change feed may be used, by the index or by anything else.
+    pub fn may_watch(&self) -> bool {
+        let options = args::exactly::<IndexOptions>(self.0.clone(), "index");
+        !options.is_ok_and(|options| options.watch == Some(false))
+    }
+}
+
 options! {
     #[schemars(inline)]
     struct IndexOptions {

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::cancel::Cancel;
 use crate::error::{At, Error, Result, UnlessRefused};
-use crate::files::Root;
+use crate::files::{Root, private_folder};
 
 /// Nobody is there to page, edit or answer, and output should arrive as it is printed.
 const UNATTENDED: &[(&str, &str)] = &[
@@ -170,12 +170,5 @@ fn set_variable(env: &mut Environment, name: &str, value: Option<&str>) {
 
 /// One that only this user can enter.
 pub fn temporary_folder() -> Result<TempDir> {
-    private_folder_in(&std::env::temp_dir(), "toolcrib-").at("A temporary folder")
-}
-
-pub(super) fn private_folder_in(parent: &Path, prefix: &str) -> std::io::Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix(prefix).tempdir_in(parent)
+    private_folder::make_in(&std::env::temp_dir(), "toolcrib-").at("A temporary folder")
 }

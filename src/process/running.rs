@@ -10,6 +10,7 @@ use super::sys::{Child, Input};
 use super::{Exit, Launch, Setup, Stream, background_group};
 use crate::cancel::Cancel;
 use crate::error::{At, Code, Error, Result, UnlessRefused};
+use crate::files::Background;
 use crate::runtime::{Backoff, Reactor};
 
 /// Between asking a group to end and killing it.
@@ -147,6 +148,8 @@ pub struct Running {
     child: Child,
     pipeline: Pipeline,
     reactor: Reactor,
+    /// Makes checkpoints doubt whose a change is, for as long as the group lives.
+    background: Option<Background>,
 }
 
 impl Running {
@@ -167,7 +170,17 @@ impl Running {
             child,
             pipeline: Pipeline::new(launch.cleans_output),
             reactor,
+            background: None,
         })
+    }
+
+    pub fn hold(&mut self, background: Option<Background>) {
+        self.background = background;
+    }
+
+    /// For when nothing of the group is left.
+    pub(super) fn release(&mut self) {
+        self.background = None;
     }
 
     /// Waits for the child's end, and gives what it printed.
@@ -250,6 +263,7 @@ impl Running {
     /// Lets what the child left in the background live on, even past the host. Its pipes are drained meanwhile, or it
     /// would block or die on writing to them.
     pub fn abandon(mut self) {
+        self.release();
         self.child.disown();
         if !self.child.is_finished() {
             background_group()

@@ -8,12 +8,14 @@
 //! and never keep Node alive. tokio's `process` and `signal` features must stay off, because Node owns SIGCHLD.
 
 mod group;
+mod parallel;
 mod pool;
 mod reactor;
 mod turns;
 mod wait;
 
 pub use group::{Group, HeavyPermit};
+pub use parallel::in_order;
 pub use reactor::Reactor;
 pub use turns::{Turn, Turns};
 pub use wait::{Backoff, pause_before_retry, sleep, timeout, wait_until};

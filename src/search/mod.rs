@@ -7,7 +7,6 @@ mod glob;
 mod grep;
 mod index;
 mod list;
-mod parallel;
 mod results;
 mod skipped;
 

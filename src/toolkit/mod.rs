@@ -9,6 +9,7 @@ mod preset;
 mod registry;
 mod review;
 mod runaway;
+mod watches;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use runaway::Runaway;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use watches::Watches;
 
 use crate::args::{self, Arg, arguments};
 use crate::error::{Error, Result};
@@ -37,6 +39,7 @@ pub struct Toolkit {
     /// With `lazyTools`, the tools that have been added to the basic ones.
     loaded: Mutex<HashSet<String>>,
     runaway: Runaway,
+    watches: Watches,
 }
 
 /// Which hooks the host has set.
@@ -54,12 +57,31 @@ pub enum ToolkitMethod {
     MarkRead,
     Warm,
     Checkpoint,
+    Checkpoints,
     Changes,
     Original,
     Restore,
     DropCheckpoint,
     StopProcess,
+    PollWatch,
+    StopWatch,
+    SaveReads,
     Close,
+}
+
+impl ToolkitMethod {
+    /// A tool's call decides for itself.
+    fn needs_conversation(&self) -> bool {
+        !matches!(
+            self,
+            Self::Tool(_)
+                | Self::Warm
+                | Self::PollWatch
+                | Self::StopWatch
+                | Self::StopProcess
+                | Self::Close
+        )
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -70,6 +92,7 @@ pub enum ToolkitQuery {
     Processes,
     SetAccess,
     ForgetReads,
+    StartWatch,
     BeginRun,
     MustStopRun,
 }
@@ -78,6 +101,12 @@ arguments! {
     struct AccessArgs {
         write: Option<bool> = Arg::FLAG,
         exec: Option<bool> = Arg::FLAG,
+    }
+}
+
+arguments! {
+    struct CloseArgs {
+        forget: Option<bool> = Arg::FLAG,
     }
 }
 
@@ -110,6 +139,7 @@ impl Toolkit {
         Self {
             runaway: Runaway::new(context.limits.runaway_calls),
             loaded: Mutex::default(),
+            watches: Watches::default(),
             context,
             registry,
             access,
@@ -122,31 +152,51 @@ impl Toolkit {
         let place = self.context.root.resolve(&path, Intent::Read)?;
         let hash = read::hash_of(&place, &request.cancel)?;
         self.context.guard.saw(&place, hash, None);
+        self.save_reads();
         Reply::of(())
     }
 
     async fn stop_process(&self, request: &Request) -> Result<Reply> {
         let StopArgs { id } = request.arguments()?;
         let process = self.context.processes.get(&id)?;
-        Reply::of(request.cancel.race(process.stop()).await?)
+        request.cancel.race(process.stop()).await?;
+        // After a failure, the next scan finds the same changes.
+        let _ = self.context.checkpoints.settle(&request.cancel).await;
+        Reply::of(())
     }
 
-    async fn close(&self) {
+    /// A lasting conversation is loaded by its first call.
+    async fn open_conversation(&self, request: &Request) -> Result<()> {
+        let guard = (!self.access.is_sub_task()).then_some(&self.context.guard);
+        self.context.checkpoints.open(guard, &request.cancel).await
+    }
+
+    fn save_reads(&self) {
+        if !self.access.is_sub_task() {
+            self.context.checkpoints.save_reads(&self.context.guard);
+        }
+    }
+
+    async fn close(&self, request: &Request) -> Result<Reply> {
+        let CloseArgs { forget } = request.arguments()?;
         let context = &self.context;
         context.processes.stop_all().await;
         context.runner.close().await;
+        self.watches.stop_all();
+        self.save_reads();
         context.guard.forget();
         if self.access.is_sub_task() {
-            return;
+            return Reply::of(());
         }
         if let Some(saved_outputs) = &context.saved_outputs {
             saved_outputs.clear();
         }
-        context.checkpoints.clear().await;
+        let closed = context.checkpoints.close(forget == Some(true)).await;
         context.searcher.close().await;
         if let Some(store) = &context.store {
             store.close().await;
         }
+        Reply::of(closed?)
     }
 }
 
@@ -169,6 +219,9 @@ impl Face for Toolkit {
 
     async fn call(self: Arc<Self>, method: ToolkitMethod, request: Arc<Request>) -> Result<Reply> {
         let context = &self.context;
+        if method.needs_conversation() {
+            self.open_conversation(&request).await?;
+        }
         match method {
             ToolkitMethod::Tool(name) => self.call_tool(&name, &request).await,
             _ if request.cancel.is_cancelled() => Err(Error::aborted()),
@@ -183,10 +236,16 @@ impl Face for Toolkit {
             ToolkitMethod::Restore => review::restore(context, &request).await,
             ToolkitMethod::DropCheckpoint => review::drop_checkpoint(context, &request).await,
             ToolkitMethod::StopProcess => self.stop_process(&request).await,
-            ToolkitMethod::Close => {
-                self.close().await;
+            ToolkitMethod::Checkpoints => {
+                Reply::of(context.checkpoints.list(&request.cancel).await?)
+            }
+            ToolkitMethod::PollWatch => self.watches.poll(&request),
+            ToolkitMethod::StopWatch => self.watches.stop(&request),
+            ToolkitMethod::SaveReads => {
+                self.save_reads();
                 Reply::of(())
             }
+            ToolkitMethod::Close => self.close(&request).await,
         }
     }
 
@@ -204,6 +263,7 @@ impl Face for Toolkit {
                 self.context.guard.forget();
                 Reply::of(())
             }
+            ToolkitQuery::StartWatch => Reply::of(self.watches.start(&self.context.mirror_scope)),
             ToolkitQuery::BeginRun => {
                 self.runaway.begin_run();
                 Reply::of(())

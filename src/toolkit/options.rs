@@ -1,7 +1,7 @@
 //! A toolkit's options, and what is made from them. The doc comments here are those of `index.d.ts`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -13,7 +13,11 @@ use crate::args::{Arg, Switch, Type, options};
 use crate::documents::Reach;
 use crate::error::{At, Code, Result};
 use crate::face::HostInfo;
-use crate::files::{Checkpoints, ExtraRoot, GuardMode, Intent, Policy, ReadGuard, Root};
+use crate::files::mirror::Scope;
+use crate::files::{
+    CheckpointSettings, Checkpoints, ExtraRoot, GuardMode, Intent, Policy, ReadGuard, Root,
+    StateDir,
+};
 use crate::kv::{self, Store};
 use crate::limits::{Limits, UNLIMITED};
 use crate::operations::code::{RuntimesOption, runtimes};
@@ -27,8 +31,8 @@ options! {
     /// The options of a `Toolkit` that are plain data.
     #[schemars(rename = "ToolkitSettings")]
     pub struct Options {
-        /// Other defaults, for a coding agent: `limits.resultChars: 30000`, `readGuard: 'changed'`, `lineNumbers` and
-        /// `mergeStreams`. It grants no access, and any option overrides it.
+        /// Other defaults, for a coding agent: `limits.resultChars: 30000`, `readGuard: 'changed'`, `lineNumbers`,
+        /// `mergeStreams` and `undoCommands`. It grants no access, and any option overrides it.
         preset: Option<Preset> = Arg::choice(&["coding"]),
         /// The folder that file tools stay inside. It must exist. Default `'.'`.
         root: Option<String> = Arg::PAYLOAD,
@@ -78,6 +82,12 @@ options! {
         /// and use TCP only with `network`. Throws `UNSUPPORTED` unless `sandboxSupported()`.
         #[schemars(with = "Option<Switch<SandboxOptions>>")]
         sandbox: Option<SandboxOptions> = Arg::of(Type::Switch(SandboxOptions::DECLARED)),
+        /// Checkpoints also cover what commands, snippets, processes and custom tools do under the root. Default `false`.
+        undo_commands: Option<bool> = Arg::FLAG,
+        /// A folder for checkpoints and their content, outside all that tools and sandboxed commands can reach.
+        state_dir: Option<String> = Arg::PAYLOAD,
+        /// With `stateDir`: checkpoints and the read guard's record outlast the process under this name.
+        conversation_id: Option<String> = Arg::PAYLOAD,
         /// Folders of `<id>/SKILL.md`, for `load_skill`. `read_file` may read inside them.
         skills: Option<Vec<String>> = Arg::of(Type::Strings),
         /// Start with the basic read tools and `load_tools`.
@@ -161,11 +171,25 @@ impl Options {
             let outputs = SavedOutputs::new(root.clone(), settings.sandbox.as_ref(), &limits);
             saved_outputs = Some(Arc::new(outputs));
         }
+        let may_watch = self.index.as_ref().is_none_or(IndexOption::may_watch);
+        let reachable = reachable_folders(&root, &settings, &skills);
+        let state_dir = self.state_dir(&reachable)?;
+        let searcher = Searcher::new(&root, self.index, self.heavy_folders, host)?;
+        let mirror_scope = Scope::new(root.clone(), searcher.skip.clone(), may_watch, &limits);
+        let covers_commands = self.undo_commands.unwrap_or(defaults.undo_commands);
+        let checkpoints = Checkpoints::new(CheckpointSettings {
+            root: root.clone(),
+            limits: limits.clone(),
+            scope: covers_commands.then(|| mirror_scope.clone()),
+            state_dir,
+            reachable,
+        });
         Ok(Context {
+            mirror_scope,
             runner: Runner::new(settings),
-            searcher: Arc::new(Searcher::new(&root, self.index, self.heavy_folders, host)?),
+            searcher: Arc::new(searcher),
             processes: Processes::default(),
-            checkpoints: Arc::new(Checkpoints::new(&limits)),
+            checkpoints: Arc::new(checkpoints),
             store: self
                 .kv
                 .map(|options| Arc::new(options.store(&root, &limits))),
@@ -201,6 +225,16 @@ impl Options {
         Ok(root.with_extras(extras))
     }
 
+    fn state_dir(&self, reachable: &[PathBuf]) -> Result<Option<StateDir>> {
+        match (&self.state_dir, &self.conversation_id) {
+            (Some(path), id) => StateDir::new(path, id.clone(), reachable).map(Some),
+            (None, Some(_)) => {
+                Err(Code::InvalidArgument.error("conversationId needs a stateDir to be kept in."))
+            }
+            (None, None) => Ok(None),
+        }
+    }
+
     fn settings(&self, root: &Root, host: &HostInfo) -> Result<Settings> {
         let env = self.env.clone().unwrap_or_default();
         for (name, value) in &env {
@@ -222,6 +256,17 @@ impl Options {
             sandbox,
         })
     }
+}
+
+/// All that tools can read, and all that sandboxed commands can write.
+fn reachable_folders(root: &Root, settings: &Settings, skills: &Skills) -> Vec<PathBuf> {
+    let extras = root.extras().iter().map(|extra| &extra.root);
+    let roots = std::iter::once(root).chain(extras).chain(skills.roots());
+    let mut folders: Vec<PathBuf> = roots.map(|root| root.path().to_owned()).collect();
+    if let Some(sandbox) = &settings.sandbox {
+        folders.extend_from_slice(&sandbox.writable);
+    }
+    folders
 }
 
 fn check_variable(name: &str, value: &str) -> Result<()> {

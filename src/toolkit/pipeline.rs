@@ -32,6 +32,7 @@ impl Toolkit {
     ) -> Result<Reply> {
         let attempt = self.runaway.begin();
         let result = self.run_steps(name, request).await;
+        self.save_reads();
         let mut result = attempt.end(name, request, result);
         let text = match &mut result {
             Ok(outcome) => outcome.text_mut(),
@@ -47,6 +48,12 @@ impl Toolkit {
         self.access.check(tool)?;
         // A model that calls a tool from the menu has said clearly enough that it wants it.
         self.mark_loaded(tool);
+
+        let opened = self.open_conversation(request).await;
+        // Reading does no harm, even where the store of the conversation is damaged.
+        if tool.effect != Effect::Read {
+            opened?;
+        }
 
         let Reading { values, unknown } = read_arguments(tool, request).await?;
         let invocation = Invocation {

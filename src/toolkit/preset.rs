@@ -19,6 +19,7 @@ pub struct Defaults {
     pub read_guard: GuardMode,
     pub line_numbers: bool,
     pub merge_streams: bool,
+    pub undo_commands: bool,
 }
 
 impl Defaults {
@@ -33,6 +34,7 @@ impl Defaults {
                 read_guard: GuardMode::Changed,
                 line_numbers: true,
                 merge_streams: true,
+                undo_commands: true,
             },
         }
     }

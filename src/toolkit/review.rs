@@ -1,9 +1,22 @@
 //! The host's methods for checkpoints.
 
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
 use crate::args::{Arg, Type, arguments};
 use crate::error::Result;
 use crate::face::{Reply, Request};
+use crate::files::mirror::Progress;
 use crate::tools::Context;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+arguments! {
+    struct CreateArgs {
+        label: Option<String> = Arg::ANY_TEXT,
+    }
+}
 
 arguments! {
     struct CheckpointArgs {
@@ -34,47 +47,53 @@ arguments! {
 }
 
 pub async fn checkpoint(context: &Context, request: &Request) -> Result<Reply> {
-    Reply::of(context.checkpoints.create(&request.cancel).await?)
+    let CreateArgs { label } = request.arguments()?;
+    let last_report = Mutex::new(None::<Instant>);
+    let on_progress = |progress: Progress| {
+        let mut last_report = last_report.lock();
+        let is_due = last_report.is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL);
+        if is_due || progress.files == progress.total_files {
+            *last_report = Some(Instant::now());
+            request.host.progress(progress);
+        }
+    };
+    Reply::of(
+        context
+            .checkpoints
+            .create(label, &on_progress, &request.cancel)
+            .await?,
+    )
 }
 
 pub async fn changes(context: &Context, request: &Request) -> Result<Reply> {
     let ChangesArgs { checkpoint, paths } = request.arguments()?;
-    let (changes, memory) = context
+    let listed = context
         .checkpoints
-        .changes(
-            &context.root,
-            &checkpoint,
-            paths.as_deref(),
-            &request.cancel,
-        )
-        .await?;
+        .changes(&checkpoint, paths.as_deref(), &request.cancel);
+    let (changes, memory) = listed.await?;
     Reply::holding(changes, memory)
 }
 
 pub async fn original(context: &Context, request: &Request) -> Result<Reply> {
     let OriginalArgs { checkpoint, path } = request.arguments()?;
-    let text = context
-        .checkpoints
-        .original(&context.root, &checkpoint, &path, &request.cancel)
-        .await?;
-    Reply::of(text)
+    Reply::of(
+        context
+            .checkpoints
+            .original(&checkpoint, &path, &request.cancel)
+            .await?,
+    )
 }
 
 pub async fn restore(context: &Context, request: &Request) -> Result<Reply> {
     let args: RestoreArgs = request.arguments()?;
     let paths = args.paths.as_deref();
     let force = args.force == Some(true);
-    let restored = context
-        .checkpoints
-        .restore(
-            &context.root,
-            &args.checkpoint,
-            paths,
-            force,
-            &request.cancel,
-        )
-        .await?;
-    Reply::of(restored)
+    Reply::of(
+        context
+            .checkpoints
+            .restore(&args.checkpoint, paths, force, &request.cancel)
+            .await?,
+    )
 }
 
 pub async fn drop_checkpoint(context: &Context, request: &Request) -> Result<Reply> {

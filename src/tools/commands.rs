@@ -74,6 +74,12 @@ pub fn timeout(asked_ms: Option<usize>, default_ms: usize, limits: &Limits) -> D
     Duration::from_millis(asked_ms.unwrap_or(default_ms).min(max_ms) as u64)
 }
 
+/// Once a call has said that a process has ended, no later change may be taken for its work.
+pub async fn settle(call: &Call) {
+    // After a failure, the next scan finds the same changes.
+    let _ = call.context().checkpoints.settle(call.cancel()).await;
+}
+
 pub fn word_output(id: &str, mut read: ProcessOutput, budget: Budget) -> Outcome<ProcessOutput> {
     let spool = read.spool.take();
     let mut notes = Vec::new();

@@ -10,6 +10,7 @@ use super::scope::Searcher;
 use super::skills::Skills;
 use crate::documents::Reach;
 use crate::error::{Code, Result};
+use crate::files::mirror::Scope;
 use crate::files::{Checkpoints, ReadGuard, Root};
 use crate::kv::Store;
 use crate::limits::Limits;
@@ -30,6 +31,8 @@ pub struct Context {
     pub root: Arc<Root>,
     pub searcher: Arc<Searcher>,
     pub checkpoints: Arc<Checkpoints>,
+    /// What a watch follows.
+    pub mirror_scope: Scope,
     pub store: Option<Arc<Store>>,
     pub skills: Arc<Skills>,
     pub runtimes: Arc<Runtimes>,
@@ -53,6 +56,7 @@ impl Context {
             root: self.root.clone(),
             searcher: self.searcher.clone(),
             checkpoints: self.checkpoints.clone(),
+            mirror_scope: self.mirror_scope.clone(),
             store: self.store.clone(),
             skills: self.skills.clone(),
             runtimes: self.runtimes.clone(),

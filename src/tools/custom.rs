@@ -6,6 +6,7 @@ use serde::de::value::{Error as ValueError, StrDeserializer};
 use serde_json::{Map, Value};
 
 use super::handler::{Action, Handler, Input, Proposal, Values};
+use super::tracked::Tracked;
 use super::{AnyOutcome, Call, Need, Outcome, Tool, image};
 use crate::args::{Arg, CustomSchema, Type, options};
 use crate::error::{Code, Error, Origin, Result};
@@ -76,7 +77,10 @@ async fn run(call: Call, name: String, args: Values) -> Result<AnyOutcome> {
         name: &name,
         args: &args,
     };
+    let execution = call.start_execution().await?;
     let completion: Completion = call.request.ask(question).await?;
+    // Its text and its data are the host's own, so the changes show only in the checkpoints.
+    Tracked::finish(execution, &call).await?;
     let Some(text) = completion.text else {
         return Err(failure(&name, completion));
     };

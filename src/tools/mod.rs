@@ -20,6 +20,7 @@ mod scope;
 mod search_notes;
 mod skills;
 mod tool;
+mod tracked;
 mod wording;
 
 mod apply_patch;

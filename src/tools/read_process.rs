@@ -1,4 +1,4 @@
-use super::commands::{PROCESS, timeout, word_output};
+use super::commands::{PROCESS, settle, timeout, word_output};
 use super::{Call, Handler, Outcome, Tool};
 use crate::args::{Arg, UNBOUNDED, arguments};
 use crate::error::Result;
@@ -41,6 +41,7 @@ async fn run(call: Call, args: Args) -> Result<Outcome<ProcessOutput>> {
     };
     let timeout = timeout(args.timeout_ms, default_ms, limits);
     let read = process.read(until, timeout, call.cancel()).await?;
+    settle(&call).await;
     Ok(word_output(&args.id, read, call.budget))
 }
 

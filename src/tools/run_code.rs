@@ -2,11 +2,14 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::tracked::Tracked;
 use super::{Call, Handler, LongText, Outcome, Section, Tool, printed, wording};
 use crate::args::{Arg, arguments};
 use crate::error::Result;
 use crate::operations::code::LANGUAGE;
 use crate::process::snippet::{CodeResult, Language, Snippet};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 pub fn tool() -> Tool {
     let description = "Run a snippet as the body of a function, in an empty temporary folder, and get what it \
@@ -25,7 +28,15 @@ arguments! {
     }
 }
 
-async fn run(call: Call, args: Args) -> Result<Outcome<CodeResult>> {
+#[derive(Serialize, JsonSchema)]
+struct RunCodeResult {
+    #[serde(flatten)]
+    ran: CodeResult,
+    #[serde(flatten)]
+    tracked: Tracked,
+}
+
+async fn run(call: Call, args: Args) -> Result<Outcome<RunCodeResult>> {
     let limits = call.limits();
     let snippet = Snippet {
         language: args.language.unwrap_or_default(),
@@ -36,13 +47,20 @@ async fn run(call: Call, args: Args) -> Result<Outcome<CodeResult>> {
     };
     let runtimes = &call.context().runtimes;
     let listener = call.request.listener();
+    let execution = call.start_execution().await?;
     let ran = snippet
         .run(runtimes, call.setup()?, limits, call.cancel(), listener)
         .await?;
-    Ok(word(&call, ran, snippet.timeout))
+    let tracked = Tracked::finish(execution, &call).await?;
+    Ok(word(&call, ran, snippet.timeout, tracked))
 }
 
-fn word(call: &Call, mut ran: CodeResult, timeout: Duration) -> Outcome<CodeResult> {
+fn word(
+    call: &Call,
+    mut ran: CodeResult,
+    timeout: Duration,
+    (tracked, changes_note): (Tracked, Option<String>),
+) -> Outcome<RunCodeResult> {
     let mut spool = ran.spool.take();
     let mut sections = printed::streams(&ran.stdout, &ran.stderr);
     if let Some(result) = &ran.result {
@@ -69,9 +87,9 @@ fn word(call: &Call, mut ran: CodeResult, timeout: Duration) -> Outcome<CodeResu
     let long_text = LongText {
         sections,
         has_gap: ran.was_cut,
-        notes: status.into_iter().collect(),
+        notes: status.into_iter().chain(changes_note).collect(),
     };
     let shown = long_text.show(call.budget, spool);
     ran.output_path = shown.path;
-    Outcome::new(shown.text, ran)
+    Outcome::new(shown.text, RunCodeResult { ran, tracked })
 }

@@ -5,9 +5,11 @@ use serde::Serialize;
 
 use super::commands::{self, COMMAND, CWD, Command};
 use super::handler::Values;
+use super::tracked::Tracked;
 use super::{Call, Handler, LongText, Outcome, Session, Tool, printed, wording};
 use crate::args::{Arg, arguments};
 use crate::error::Result;
+use crate::files::Execution;
 use crate::process::{Collect, Ending, Finished};
 
 pub fn tool() -> Tool {
@@ -48,6 +50,8 @@ struct CommandResult {
     /// The file that has all of the output, when that did not fit `limits.resultChars`.
     #[serde(skip_serializing_if = "Option::is_none")]
     output_path: Option<String>,
+    #[serde(flatten)]
+    tracked: Tracked,
 }
 
 fn details(session: &dyn Session) -> String {
@@ -91,12 +95,15 @@ async fn run(
         saved_outputs: context.saved_outputs.as_ref(),
         ..Collect::new(timeout, [limits.stdout_bytes, limits.stderr_bytes])
     };
-    let running = command.start(&call, false)?;
+    let execution = call.start_execution().await?;
+    let mut running = command.start(&call, false)?;
+    running.hold(execution.as_ref().map(Execution::background));
     let finished = context
         .runner
         .finish(running, &collect, call.cancel())
         .await?;
-    Ok(word(&call, &command, finished, timeout))
+    let tracked = Tracked::finish(execution, &call).await?;
+    Ok(word(&call, &command, finished, timeout, tracked))
 }
 
 fn word(
@@ -104,6 +111,7 @@ fn word(
     command: &Command,
     mut finished: Finished,
     timeout: Duration,
+    (tracked, changes_note): (Tracked, Option<String>),
 ) -> Outcome<CommandResult> {
     let spool = finished.merged.spool.take();
     let is_data_cut = finished.stdout_was_cut || finished.stderr_was_cut;
@@ -118,6 +126,7 @@ fn word(
     };
     let mut notes = notes(&finished, timeout, has_gap && spool.is_none());
     notes.extend(command.note().map(String::from));
+    notes.extend(changes_note);
     let long_text = LongText {
         sections,
         has_gap,
@@ -133,6 +142,7 @@ fn word(
         timed_out: finished.ending == Ending::TimedOut,
         truncated: shown.is_cut || is_data_cut,
         output_path: shown.path,
+        tracked,
     };
     Outcome::new(shown.text, result)
 }

@@ -88,13 +88,18 @@ impl Skills {
         Err(Code::NotFound.error(format!("There is no skill {}.{hint} {known}", quote(id))))
     }
 
+    /// The folders in which `read_file` may read.
+    pub fn roots(&self) -> impl Iterator<Item = &Root> {
+        let of_skills = self.skills.iter().map(|skill| &skill.root);
+        of_skills.chain(&self.folders)
+    }
+
     /// Gives a path that the toolkit's root refused a second chance, inside the skills' folders.
     pub fn resolve(&self, path: &str, refusal: Error) -> Result<Place> {
         if refusal.code != Code::OutsideRoot || !Path::new(path.trim()).is_absolute() {
             return Err(refusal);
         }
-        let of_skills = self.skills.iter().map(|skill| &skill.root);
-        for root in of_skills.chain(&self.folders) {
+        for root in self.roots() {
             match root.resolve(path, Intent::Read) {
                 Err(error) if error.code == Code::OutsideRoot => {}
                 result => return result.map(Place::shown_in_full),

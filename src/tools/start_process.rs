@@ -3,6 +3,7 @@ use serde::Serialize;
 
 use super::commands::{COMMAND, CWD, Command};
 use super::handler::Values;
+use super::tracked::not_covered_note;
 use super::{Call, Handler, Outcome, Tool};
 use crate::args::arguments;
 use crate::error::Result;
@@ -39,12 +40,23 @@ fn prepare(call: &Call, args: Args, shown: &mut Values) -> Result<(Args, Command
 async fn run(call: Call, (args, command): (Args, Command)) -> Result<Outcome<StartProcessResult>> {
     let context = call.context();
     let saved_outputs = context.saved_outputs.as_ref();
-    let spawn = || command.start(&call, true);
+    let (background, problem) = context
+        .checkpoints
+        .start_background(call.cancel())
+        .await?
+        .unzip();
+    let spawn = || {
+        let mut running = command.start(&call, true)?;
+        running.hold(background);
+        Ok(running)
+    };
     let id = context
         .processes
         .start(&args.command, call.limits(), saved_outputs, spawn)?;
     let text = format!(
         "Started process {id}. Call read_process for its output; set until to wait for a line."
     );
-    Ok(Outcome::new(text, StartProcessResult { id }).with_notes(command.note()))
+    Ok(Outcome::new(text, StartProcessResult { id })
+        .with_notes(command.note())
+        .with_notes(problem.flatten().as_ref().map(not_covered_note)))
 }

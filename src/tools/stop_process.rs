@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::commands::{PROCESS, word_output};
+use super::commands::{PROCESS, settle, word_output};
 use super::{Call, Handler, Outcome, Tool};
 use crate::args::arguments;
 use crate::error::Result;
@@ -26,5 +26,6 @@ async fn run(call: Call, args: Args) -> Result<Outcome<ProcessOutput>> {
     let process = call.context().processes.get(&args.id)?;
     call.cancel().race(process.stop()).await?;
     let read = process.read(None, Duration::ZERO, call.cancel()).await?;
+    settle(&call).await;
     Ok(word_output(&args.id, read, call.budget))
 }

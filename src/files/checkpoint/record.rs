@@ -6,9 +6,12 @@
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use super::journal::{Journal, Saved};
-use super::layout::Layout;
+use super::event::{Altered, Author, Event};
+use super::journal::{ENTRIES_PER_PATH, Journal, Saved};
+use super::layout::{Layout, Node};
+use super::outside::OutsideChanges;
 use super::state::{LastState, PathState};
+use super::store::codec::AnyPath;
 use super::{Checkpoint, Entry};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error};
@@ -28,19 +31,13 @@ struct Observation {
     is_unexplained: bool,
 }
 
-/// A path that a change altered.
-struct Altered {
-    before: Saved,
-    last: LastState,
-    /// Where what is here now was before the change.
-    initial_path: Option<PathBuf>,
-}
-
 /// What a checkpoint knows about a file or folder, which goes with it when it moves.
 #[derive(Default)]
 struct History {
     checkpoint_path: Option<PathBuf>,
     disturbed: bool,
+    is_uncertain: bool,
+    is_import: bool,
 }
 
 impl Journal {
@@ -55,17 +52,111 @@ impl Journal {
                 unexplained.push(before.place.shown.clone());
             }
             if !observation.last.is_certainly(&before.state) {
-                altered.push(Altered::new(before, observation.last, outcome));
+                let node = outcome.node_for(&before.place, &observation.last);
+                altered.push(Altered::new(before, observation.last, node));
             }
         }
-        for checkpoint in self.checkpoints.values_mut() {
-            checkpoint.record(&altered);
+        if !altered.is_empty() {
+            self.log(Event::Changed {
+                author: Author::FileTool,
+                paths: altered,
+            });
         }
         unexplained
     }
+
+    pub fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Created(header) => {
+                self.made += 1;
+                self.checkpoints.push(Checkpoint {
+                    header: header.clone(),
+                    number: self.made,
+                    ..Checkpoint::default()
+                });
+            }
+            Event::Dropped { id } => {
+                self.checkpoints.retain(|point| point.header.id != *id);
+                let numbers: Vec<u64> = self.checkpoints.iter().map(|point| point.number).collect();
+                self.outside.keep_for(&numbers);
+            }
+            Event::Changed { author, paths } => self.apply_change(*author, paths),
+            Event::ChangedByOthers(paths) => self.apply_outside_change(paths),
+            Event::Forced { id, paths } => {
+                for point in self
+                    .checkpoints
+                    .iter_mut()
+                    .filter(|point| point.header.id == *id)
+                {
+                    point.forget_discarded_changes(paths);
+                }
+            }
+            Event::Missed { reason } => self.miss(reason),
+        }
+    }
+
+    /// A commit was refused if it would pass the limit on paths. A command cannot be, so then only the newer checkpoints
+    /// take its changes.
+    fn apply_change(&mut self, author: Author, paths: &[Altered]) {
+        let limit = self.limits.checkpoint_paths;
+        let mut entries: usize = self.checkpoints.iter().map(|point| point.paths.len()).sum();
+        for (age, checkpoint) in self.checkpoints.iter_mut().rev().enumerate() {
+            let new = paths
+                .iter()
+                .filter(|it| !checkpoint.paths.contains_key(&it.path))
+                .count();
+            let is_over =
+                checkpoint.paths.len() + new > limit || (entries + new) / ENTRIES_PER_PATH > limit;
+            if author != Author::FileTool && age > 0 && new > 0 && is_over {
+                checkpoint.missed.get_or_insert_with(|| over_limit(limit));
+                continue;
+            }
+            entries += new;
+            checkpoint.record(author, paths, &self.outside);
+        }
+    }
+
+    fn apply_outside_change(&mut self, paths: &[(AnyPath, PathState)]) {
+        let Some(newest) = self.checkpoints.last() else {
+            return;
+        };
+        let number = newest.number;
+        for (path, before) in paths {
+            self.outside.add(&path.0, before, number);
+        }
+        if self.outside.path_count() > self.limits.checkpoint_paths {
+            // What the agent did can still be undone. Only the state at the checkpoint is no longer known.
+            self.outside = OutsideChanges::default();
+            for checkpoint in &mut self.checkpoints {
+                checkpoint.header.has_baseline = false;
+            }
+        }
+    }
+
+    fn miss(&mut self, reason: &str) {
+        for checkpoint in &mut self.checkpoints {
+            checkpoint.missed.get_or_insert_with(|| reason.to_owned());
+        }
+    }
+}
+
+fn over_limit(limit: usize) -> String {
+    format!(
+        "Commands have changed more paths than the checkpoints keep track of ({limit}, limits.checkpointPaths)."
+    )
 }
 
 impl Outcome<'_> {
+    /// What the change is taken to have left at `place`, which holds `last`.
+    fn node_for(&self, place: &Place, last: &LastState) -> Option<&Node> {
+        let path = place.real();
+        if last.state().equals_but_for_mode(self.likely.state(path)) {
+            self.likely.get(path)
+        } else {
+            self.possible.get(path)
+        }
+    }
+
     fn observe(&self, place: &Place) -> Observation {
         let likely = self.likely.state(&place.real);
         let possible = self.possible.state(&place.real);
@@ -105,62 +196,77 @@ impl Outcome<'_> {
 }
 
 impl Altered {
-    fn new(before: Saved, last: LastState, outcome: &Outcome) -> Self {
-        let path = before.place.real();
-        let is_likely = last.state().equals_but_for_mode(outcome.likely.state(path));
-        let node = if is_likely {
-            outcome.likely.get(path)
-        } else {
-            outcome.possible.get(path)
-        };
+    /// `node` is what the change was to leave at the path.
+    pub fn new(before: Saved, last: LastState, node: Option<&Node>) -> Self {
         Self {
-            initial_path: node.and_then(|node| node.initial_path.clone()),
-            before,
+            path: before.place.real,
+            before: before.state,
+            owner: before.owner,
+            shared: before.shared,
+            unrecorded_change: before.unrecorded_change,
             last,
+            initial_path: node.and_then(|node| node.initial_path.clone()).map(AnyPath),
+            is_import: false,
         }
     }
 }
 
 impl Checkpoint {
-    fn record(&mut self, altered: &[Altered]) {
+    fn record(&mut self, author: Author, altered: &[Altered], outside: &OutsideChanges) {
         for path in altered {
-            self.record_before(&path.before);
+            self.record_before(path, outside);
         }
         // All are looked up first, since one path may have taken what another is giving up.
         let histories: Vec<History> = altered.iter().map(|path| self.history_of(path)).collect();
         for (path, history) in altered.iter().zip(histories) {
-            if let Some(entry) = self.paths.get_mut(path.before.place.real()) {
-                entry.record_after(path, history);
+            if let Some(entry) = self.paths.get_mut(&path.path) {
+                entry.record_after(author, path, history);
+            }
+        }
+    }
+
+    /// After a forced restore, the paths that it put back no longer hold anyone else's work.
+    fn forget_discarded_changes(&mut self, paths: &[AnyPath]) {
+        for path in paths {
+            let Some(entry) = self.paths.get_mut(&path.0) else {
+                continue;
+            };
+            if let Some(earlier) = entry
+                .earlier
+                .take_if(|earlier| entry.last.is_certainly(earlier))
+            {
+                entry.first = earlier;
+            }
+            if entry.last.is_certainly(&entry.first) {
+                entry.disturbed = false;
+                entry.is_uncertain = false;
             }
         }
     }
 
     /// Gives the path an entry, or notes that someone else has changed it since our last change.
-    fn record_before(&mut self, before: &Saved) {
-        let path = before.place.real();
+    fn record_before(&mut self, altered: &Altered, outside: &OutsideChanges) {
+        let Altered { path, before, .. } = altered;
         if let Some(entry) = self.paths.get_mut(path) {
-            entry.disturbed = entry.has_outside_change(&before.state);
+            entry.disturbed = entry.has_outside_change(before);
             return;
         }
-        let mut entry = Entry {
-            first: PathState::Absent,
-            last: LastState::Seen(before.state.clone()),
-            checkpoint_path: None,
-            disturbed: false,
-            owner: None,
-            shared: None,
-        };
-        if before.state != PathState::Absent {
-            if self.rules_out(path, &before.state) {
+        let mut entry = Entry::new(before);
+        entry.is_late = altered.unrecorded_change > self.header.created;
+        if self.header.has_baseline {
+            entry.earlier = outside.before_first_since(path, self.number).cloned();
+        }
+        if *before != PathState::Absent {
+            if self.rules_out(path, before) {
                 entry.disturbed = true;
             } else {
-                entry.first = before.state.clone();
-                entry.checkpoint_path = Some(path.to_owned());
-                entry.owner = before.owner;
-                entry.shared = before.shared;
+                entry.first = before.clone();
+                entry.checkpoint_path = Some(path.clone());
+                entry.owner = altered.owner;
+                entry.shared = altered.shared;
             }
         }
-        self.paths.insert(path.to_owned(), entry);
+        self.paths.insert(path.clone(), entry);
     }
 
     /// Whether `state` cannot be put back at `path`, because a file would have to be inside a file. Someone else must
@@ -186,34 +292,41 @@ impl Checkpoint {
 
     /// The history of what the change left at a path.
     fn history_of(&self, altered: &Altered) -> History {
-        let Some(initial_path) = &altered.initial_path else {
+        let Some(AnyPath(initial_path)) = &altered.initial_path else {
             return History::default();
         };
         match self.paths.get(initial_path) {
             Some(entry) => History {
                 checkpoint_path: entry.checkpoint_path.clone(),
                 disturbed: entry.disturbed,
+                is_uncertain: entry.is_uncertain,
+                is_import: entry.is_import,
             },
             None => History {
                 checkpoint_path: Some(initial_path.clone()),
-                disturbed: false,
+                ..History::default()
             },
         }
     }
 }
 
 impl Entry {
-    fn record_after(&mut self, altered: &Altered, history: History) {
+    fn record_after(&mut self, author: Author, altered: &Altered, history: History) {
         self.last = altered.last.clone();
+        self.is_by_command = author != Author::FileTool;
         // The path keeps its own mark too, since restoring a later checkpoint can bring back what was here.
         self.disturbed |= history.disturbed;
 
         let state = self.last.state();
+        let is_as_at_first = *state == self.first;
+        self.is_uncertain |= history.is_uncertain || author == Author::Uncertain;
+        self.is_uncertain &= !is_as_at_first;
+        self.is_import = (altered.is_import || history.is_import) && !is_as_at_first;
         self.checkpoint_path = if *state == PathState::Absent {
             None
-        } else if history.checkpoint_path.is_none() && *state == self.first {
+        } else if history.checkpoint_path.is_none() && is_as_at_first {
             // A new file that equals the old one stands for it.
-            Some(altered.before.place.real.clone())
+            Some(altered.path.clone())
         } else {
             history.checkpoint_path
         };

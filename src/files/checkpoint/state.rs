@@ -2,12 +2,17 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
+use super::store::codec;
 use crate::cancel::Cancel;
 use crate::error::{At, Result};
+use crate::files::mirror::tree::{Bytes, Content, Node, Reason, Uncovered};
 use crate::files::{Hash, Kind, Place, Stat, read};
 
 /// There is no state for "could not be read". That is an error, and nothing may be deleted or replaced because of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// This is part of the stored format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PathState {
     Absent,
     File {
@@ -17,12 +22,44 @@ pub enum PathState {
     Folder {
         mode: u32,
     },
-    Link(PathBuf),
+    Link(#[serde(with = "codec::path")] PathBuf),
     /// A pipe, socket or device.
     Special,
+    /// A scan found something whose content it does not keep.
+    Uncovered(Uncovered),
 }
 
 impl PathState {
+    /// What a mirror has for a path. A file counts only if its content is in the store.
+    pub fn of_node(node: Option<&Node>) -> Self {
+        match node.map(|node| &node.content) {
+            Some(Content::File(Bytes::Hashed(_))) => Self::UNSTORED_FILE,
+            _ => Self::as_hashed(node),
+        }
+    }
+
+    /// The same, for a caller that only compares.
+    pub fn as_hashed(node: Option<&Node>) -> Self {
+        let Some(node) = node else {
+            return Self::Absent;
+        };
+        let mode = node.facts.mode;
+        match &node.content {
+            Content::File(bytes) => match bytes.hash() {
+                Some(content) => Self::File { content, mode },
+                None => Self::UNSTORED_FILE,
+            },
+            Content::Link(target) => Self::Link(target.to_path_buf()),
+            Content::Folder(_) => Self::Folder { mode },
+            Content::Uncovered(uncovered) => Self::Uncovered(*uncovered),
+        }
+    }
+
+    const UNSTORED_FILE: Self = Self::Uncovered(Uncovered {
+        is_folder: false,
+        reason: Reason::NoRoom,
+    });
+
     pub fn read(place: &Place, cancel: &Cancel) -> Result<Self> {
         Self::from_stat(place, stat(place)?, |place| read::hash_of(place, cancel))
     }
@@ -57,7 +94,26 @@ impl PathState {
 
     /// Whether a review shows this: folders appear through the files in them.
     pub fn is_leaf(&self) -> bool {
-        !matches!(self, Self::Absent | Self::Folder { .. })
+        match self {
+            Self::Absent | Self::Folder { .. } => false,
+            Self::Uncovered(uncovered) => !uncovered.is_folder,
+            _ => true,
+        }
+    }
+
+    pub fn uncovered(&self) -> Option<Uncovered> {
+        match self {
+            Self::Uncovered(uncovered) => Some(*uncovered),
+            _ => None,
+        }
+    }
+
+    /// The hash of a file.
+    pub fn content(&self) -> Option<Hash> {
+        match self {
+            Self::File { content, .. } => Some(*content),
+            _ => None,
+        }
     }
 
     pub fn is_file(&self) -> bool {
@@ -100,8 +156,8 @@ pub fn stat(place: &Place) -> Result<Option<Stat>> {
     result
 }
 
-/// What our last change left at a path.
-#[derive(Clone)]
+/// What our last change left at a path. This is part of the stored format.
+#[derive(Clone, Serialize, Deserialize)]
 pub enum LastState {
     Seen(PathState),
     /// The path could not be read after the change, or held something that the change does not explain, so this was

@@ -9,6 +9,7 @@ mod temporary;
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use replace::Replacement;
 use rollback::Rollback;
@@ -120,8 +121,25 @@ pub(super) fn missing_parents(root: &Root, place: &Place) -> Result<Vec<Place>> 
     Ok(missing)
 }
 
+const TEMPORARY_START: &str = ".toolcrib-";
+const TEMPORARY_END: &str = ".tmp";
+
+/// How the names of this process's temporary files begin. After a kill, this tells them from those of the living.
+pub(super) static TEMPORARY_PREFIX: LazyLock<String> =
+    LazyLock::new(|| format!("{TEMPORARY_START}{:08x}", fastrand::u32(..)));
+
 fn temporary_name() -> OsString {
-    format!(".toolcrib-{:016x}.tmp", fastrand::u64(..)).into()
+    format!(
+        "{}{:08x}{TEMPORARY_END}",
+        *TEMPORARY_PREFIX,
+        fastrand::u32(..)
+    )
+    .into()
+}
+
+pub(super) fn is_temporary_name(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    name.starts_with(TEMPORARY_START.as_bytes()) && name.ends_with(TEMPORARY_END.as_bytes())
 }
 
 /// Whether the change itself worked does not depend on this, so a failure is tried again and not reported.

@@ -12,12 +12,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use copies::{Copies, MAX_COPY_BYTES};
 use history::{History, Undo};
 use parking_lot::Mutex;
 pub(super) use refusal::Refusals;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::plan::{Change, Write, changed_since};
 use super::read::{self, Page};
@@ -41,6 +42,7 @@ pub struct ReadGuard {
     /// `forget` runs on the JavaScript thread, so nothing slow may be done while this is held.
     records: Mutex<HashMap<PathBuf, Record>>,
     copies: Mutex<Copies>,
+    has_forgotten: AtomicBool,
 }
 
 #[derive(Default)]
@@ -55,10 +57,20 @@ struct Record {
     history: History,
 }
 
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Seen {
     span: Range<u64>,
     /// The line in which the text goes on after the span.
     next_line: usize,
+}
+
+/// What of a record outlasts the process. This is part of the undo store's format.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredRead {
+    hash: Hash,
+    seen: Vec<Seen>,
+    seen_whole: bool,
+    edited: bool,
 }
 
 /// A file as the caller knows it, and as something else has left it.
@@ -74,6 +86,7 @@ impl ReadGuard {
             mode,
             records: Mutex::default(),
             copies: Mutex::default(),
+            has_forgotten: AtomicBool::new(false),
         }
     }
 
@@ -126,7 +139,39 @@ impl ReadGuard {
         }
     }
 
+    pub(super) fn stored_reads(&self) -> HashMap<PathBuf, StoredRead> {
+        let stored = |record: &Record| StoredRead {
+            hash: record.hash,
+            seen: record.seen.clone(),
+            seen_whole: record.seen_whole,
+            edited: record.edited,
+        };
+        let records = self.records.lock();
+        records
+            .iter()
+            .map(|(path, record)| (path.clone(), stored(record)))
+            .collect()
+    }
+
+    /// Takes up the record of an earlier process, unless the host has had all reads forgotten since.
+    pub(super) fn resume(&self, stored: &HashMap<PathBuf, StoredRead>) {
+        let mut records = self.records.lock();
+        if self.has_forgotten.load(SeqCst) {
+            return;
+        }
+        for (path, stored) in stored {
+            records.entry(path.clone()).or_insert_with(|| Record {
+                hash: stored.hash,
+                seen: stored.seen.clone(),
+                seen_whole: stored.seen_whole,
+                edited: stored.edited,
+                history: History::default(),
+            });
+        }
+    }
+
     pub fn forget(&self) {
+        self.has_forgotten.store(true, SeqCst);
         *self.records.lock() = HashMap::new();
         *self.copies.lock() = Copies::default();
     }

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Stat;
 
-const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
+pub(super) const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {

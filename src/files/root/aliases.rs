@@ -55,7 +55,7 @@ impl Root {
     }
 
     /// The repository's folder, when the `.git` of `tree` is a link to it or a file that names it.
-    pub(super) fn git_target(&self, tree: &Root) -> Result<Option<PathBuf>> {
+    pub(in crate::files) fn git_target(&self, tree: &Root) -> Result<Option<PathBuf>> {
         let git = tree.real.join(".git");
         let Some(metadata) = git.symlink_metadata().at(".git").unless_refused()? else {
             return Ok(None);

@@ -84,17 +84,30 @@ impl Root {
         self.trees().any(|tree| tree.real == real)
     }
 
+    /// For a path that was not resolved just now, but comes from a record. Opening it refuses any link on the way.
+    pub(in crate::files) fn may_change(&self, real: &Path) -> bool {
+        let is_git = |name: &std::ffi::OsStr| name.eq_ignore_ascii_case(".git");
+        let inside = self
+            .tree_of(real)
+            .and_then(|tree| real.strip_prefix(&tree.real).ok());
+        self.is_writable(real) && inside.is_some_and(|relative| !relative.iter().any(is_git))
+    }
+
+    fn is_writable(&self, real: &Path) -> bool {
+        let is_in_writable_extra =
+            |extra: &ExtraRoot| extra.is_writable && real.starts_with(&extra.root.real);
+        let is_in_writable_tree =
+            real.starts_with(&self.real) || self.extras.iter().any(is_in_writable_extra);
+        is_in_writable_tree && self.output_folder_of(real).is_none()
+    }
+
     /// Refuses a change to what may only be read, and the removal of a folder that holds a top folder.
     pub(super) fn check_writable(&self, place: &Place, intent: Intent) -> Result<()> {
         if intent == Intent::Read {
             return Ok(());
         }
         let path = &place.shown;
-        let is_in_root = place.real.starts_with(&self.real);
-        let is_in_writable_extra =
-            |extra: &ExtraRoot| extra.is_writable && place.real.starts_with(&extra.root.real);
-        let is_writable = is_in_root || self.extras.iter().any(is_in_writable_extra);
-        if !is_writable || self.output_folder_of(&place.real).is_some() {
+        if !self.is_writable(&place.real) {
             return Err(Code::NotAllowed.error(format!(
                 "{path} may be read, but not changed. Use a path inside {}.",
                 self.real.display()

@@ -5,6 +5,7 @@
 //! other folders that may be reached.
 
 mod aliases;
+mod denials;
 mod extra;
 mod place;
 mod resolve;
@@ -13,6 +14,7 @@ mod spelling;
 use std::path::{Path, PathBuf};
 
 pub use aliases::Aliases;
+pub use denials::Denials;
 pub use extra::ExtraRoot;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use parking_lot::RwLock;
@@ -113,11 +115,16 @@ impl Root {
         }
     }
 
-    /// The same folder, with nothing denied or protected.
+    /// The same folders, with nothing denied or protected.
     pub fn without_rules(&self) -> Self {
+        let extras = self.extras.iter().map(|extra| ExtraRoot {
+            root: extra.root.without_rules(),
+            is_writable: extra.is_writable,
+        });
         Self {
             real: self.real.clone(),
             confined: true,
+            extras: extras.collect(),
             ..Self::ambient()
         }
     }

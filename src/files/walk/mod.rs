@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use cache::{CachedEntry, LazyFolder, Mark, Snapshot};
 pub use entry::{Entry, Status};
-pub use exclusions::{Entered, Exclusions};
+pub use exclusions::{Entered, Exclusions, Verdict};
 use frame::{Approach, Frame};
 pub use own_files::{IGNORE_FILES, OwnFiles};
 pub use select::{Choice, Depth, Select};

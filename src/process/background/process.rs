@@ -302,6 +302,9 @@ impl Gatherer {
         let process = self.process.clone();
         running.watch(None, &process.stop, &mut self).await;
         let is_outlived = running.has_group();
+        if !is_outlived {
+            running.release();
+        }
         {
             // Under the lock, so that a read sees the two change together.
             let _unread = process.unread.lock();

@@ -4,7 +4,6 @@
 
 mod capture;
 mod clean;
-mod folder;
 mod saved;
 mod spool;
 mod transcript;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tempfile::{NamedTempFile, TempPath};
 
-use super::folder::OutputFolder;
 use crate::error::{At, Result};
 use crate::files::Root;
+use crate::files::private_folder::PrivateFolder;
 use crate::limits::Limits;
 use crate::process::Sandbox;
 
@@ -28,7 +28,7 @@ struct Files {
     kept: VecDeque<(TempPath, usize)>,
     kept_bytes: usize,
     made: usize,
-    folder: Option<OutputFolder>,
+    folder: Option<PrivateFolder>,
 }
 
 impl SavedOutputs {
@@ -68,7 +68,7 @@ impl SavedOutputs {
         };
         let folder = match files.folder.take() {
             Some(folder) if is_there => folder,
-            _ => OutputFolder::outside(&self.writable)?,
+            _ => PrivateFolder::outside(&self.writable)?,
         };
         self.root.set_output_folder(Some(folder.path().to_owned()));
         Ok(files.folder.insert(folder).path())

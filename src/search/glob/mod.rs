@@ -11,10 +11,11 @@ use std::time::SystemTime;
 pub use pattern::Glob;
 
 use super::index::Reader;
-use super::{MAX_COUNTED, Notes, Page, Results, Scope, parallel};
+use super::{MAX_COUNTED, Notes, Page, Results, Scope};
 use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::{Entry, Status, Walk};
 use crate::files::{Intent, Kind, Place, Root};
+use crate::runtime::in_order;
 
 /// Most of the time goes to the system's listing of folders, so the subtrees at this depth are shared among threads.
 const SPLIT_DEPTH: usize = 2;
@@ -61,7 +62,7 @@ pub fn glob(scope: Scope, query: &GlobQuery) -> Result<Results<String>> {
     } else {
         query.page.enough().max(MAX_COUNTED + 1)
     };
-    let parts = parallel::in_order(
+    let parts = in_order(
         std::iter::from_fn(|| next_part(&mut walk)),
         BATCH_SIZE,
         enough,

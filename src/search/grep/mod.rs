@@ -20,11 +20,12 @@ use scan::{Matches, Scanner, Wanted};
 
 use super::index::Reader;
 use super::skipped::Ignored;
-use super::{Notes, Page, Reason, Results, Scope, parallel};
+use super::{Notes, Page, Reason, Results, Scope};
 use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::cache::Snapshot;
 use crate::files::walk::{Entry, Status};
 use crate::files::{Aliases, Kind, Place};
+use crate::runtime::in_order;
 use crate::text::{Charset, EncodingNotice};
 
 const BATCH_SIZE: usize = 32;
@@ -172,7 +173,7 @@ impl Search<'_> {
             BATCH_SIZE
         };
         let aliases = Aliases::of(scope.root);
-        let searched = parallel::in_order(
+        let searched = in_order(
             tasks,
             batch_size,
             enough,

@@ -20,8 +20,8 @@ use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::cache::{CachedEntry, CachedFolder, Mark};
 use crate::files::walk::{Entered, Exclusions, IGNORE_FILES, MAX_DEPTH, OwnFiles, Status};
 use crate::files::{Folder, Kind, Listing, OpenFile, Stamp, Stat};
+use crate::runtime::in_order;
 use crate::search::grep::{MULTILINE_BYTES, fill, is_database};
-use crate::search::parallel::in_order;
 use crate::text::{Content, Decoder, Hint, SAMPLE_BYTES, has_stray_nul, sniff};
 
 /// How many files are read before their filters are stored.

@@ -1,7 +1,7 @@
 //! The search index. It changes how long a search takes, and must never change the answer.
 //!
 //! The index caches each folder's listing and keeps, for each file, a Bloom filter of the text ([`grams`],
-//! [`filters`]). A search opens a [`Reader`], which applies the changes that the [`watcher`] has reported ([`state`])
+//! [`filters`]). A search opens a [`Reader`], which applies the changes that the change feed has reported ([`state`])
 //! and takes a snapshot. The walker reads that snapshot, and goes to the disk for whatever it lacks. A search never
 //! repairs the index: the [`builder`] does that on a thread of its own, which this module schedules.
 //!
@@ -19,7 +19,7 @@
 //!    or its stamp matches (`walk::cache`), and a filter marked `needs_check` only if the file's stamp matches
 //!    (`Entry::is_ruled_out`). A stamp taken within a clock tick of a change matches nothing, because a second write in
 //!    that tick would leave the same times.
-//! 3. **A watch is relied on only where it reports everything.** `Watcher` refuses network and FUSE file systems. The
+//! 3. **A watch is relied on only where it reports everything.** The feed refuses network and FUSE file systems. The
 //!    builder watches a folder only if its parent is watched, or replacing the folder would go unseen. It marks a file
 //!    with several hard links `needs_check`, since a write is reported only under the name that it was made through.
 //! 4. **Events are applied before the snapshot is taken.** [`Lease::reader`] calls `IndexState::catch_up` and clones
@@ -49,9 +49,7 @@
 mod builder;
 mod filters;
 mod grams;
-mod quota;
 mod state;
-mod watcher;
 
 use std::sync::{Arc, LazyLock, Weak};
 use std::time::{Duration, Instant};
@@ -59,18 +57,18 @@ use std::time::{Duration, Instant};
 use builder::Pass;
 use grams::GramQuery;
 use parking_lot::{Condvar, Mutex};
-use quota::{Quota, Share};
 use regex_syntax::hir::Hir;
 use state::IndexState;
 use tokio::sync::Notify;
-use watcher::Watcher;
 
 use crate::cancel::Cancel;
 use crate::error::{Code, Result, contain};
+use crate::files::feed::Subscription;
 use crate::files::walk::Skip;
 use crate::files::walk::cache::Snapshot;
 use crate::files::{Kind, Place, Root, STAMP_TICK};
 use crate::limits::MIB;
+use crate::quota::{Quota, Share};
 use crate::runtime;
 
 /// An index that no search has used for this long is dropped.
@@ -314,7 +312,7 @@ impl Index {
         let old_state = std::mem::take(&mut *self.state.lock());
         drop(old_state);
         self.skip.forget_git();
-        quota::note_ended_index();
+        state::note_ended_index();
         crate::memory::give_back();
 
         let mut schedule = self.schedule.lock();
@@ -356,8 +354,8 @@ impl Index {
 
     fn pass(&self, should_yield: &(dyn Fn() -> bool + Sync)) -> builder::Outcome {
         let mut state = self.state.lock();
-        if self.watches && state.resources.watcher.is_none() {
-            state.resources.watcher = Watcher::new();
+        if self.watches && state.resources.feed.is_none() {
+            state.resources.feed = Subscription::new(self.root.path());
         }
         if state.catch_up(&self.root).is_err() {
             return builder::Outcome {

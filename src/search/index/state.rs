@@ -7,18 +7,26 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::filters::{Filter, Filters};
-use super::quota::{self, Share};
-use super::watcher::{Change, Event, Watcher};
 use crate::cancel::Cancel;
 use crate::error::{At, Result, UnlessRefused};
+use crate::files::feed::{Change, Event, Subscription};
 use crate::files::walk::cache::{CachedEntry, CachedFolder, Mark};
 use crate::files::walk::{Depth, Entry, FOREIGN_FOLDERS, IGNORE_FILES, Skip, Walk};
 use crate::files::{Folder, Identity, Intent, Kind, Root};
+use crate::quota::Share;
 
 /// How many new entries a search looks at for hard links, before it assumes that there is one.
 const MAX_NEW_ENTRIES: usize = 10_000;
+
+/// Counts the indexes that have ended, so that one that ran out of memory can tell when there may be room again.
+static ENDED_INDEXES: AtomicUsize = AtomicUsize::new(0);
+
+pub fn note_ended_index() {
+    ENDED_INDEXES.fetch_add(1, Relaxed);
+}
 
 #[derive(Default)]
 pub struct IndexState {
@@ -33,7 +41,7 @@ pub struct IndexState {
 #[derive(Default)]
 pub struct Resources {
     pub filters: Filters,
-    pub watcher: Option<Watcher>,
+    pub feed: Option<Subscription>,
     /// The folder of each watch, relative to the root. A folder that moves is forgotten, so these never change.
     watches: HashMap<i32, PathBuf>,
     /// Counts the bytes of the filters and the folders.
@@ -52,7 +60,7 @@ impl Resources {
 
     fn note_shortage(&mut self) {
         if self.ended_at_shortage.is_none() {
-            self.ended_at_shortage = Some(quota::ended_indexes());
+            self.ended_at_shortage = Some(ENDED_INDEXES.load(Relaxed));
         }
     }
 
@@ -61,7 +69,7 @@ impl Resources {
         let Some(ended) = self.ended_at_shortage else {
             return false;
         };
-        if !self.memory.has_ample_room() || ended == quota::ended_indexes() {
+        if !self.memory.has_ample_room() || ended == ENDED_INDEXES.load(Relaxed) {
             return false;
         }
         self.ended_at_shortage = None;
@@ -80,19 +88,21 @@ impl Resources {
     }
 
     pub fn watch(&mut self, folder: &Folder, path: &Path) -> Option<i32> {
-        let watcher = self.watcher.as_mut()?;
+        let watch = self.feed.as_mut()?.add(folder)?;
         // One folder has one watch, so a second way to it, such as a bind mount, goes without.
-        let watch = watcher.add(folder, |watch| !self.watches.contains_key(&watch))?;
+        if self.watches.contains_key(&watch) {
+            return None;
+        }
         self.watches.insert(watch, path.to_owned());
         Some(watch)
     }
 
     fn unwatch(&mut self, watch: Option<i32>) {
         if let Some(watch) = watch
-            && let Some(watcher) = &mut self.watcher
+            && let Some(feed) = &mut self.feed
         {
             self.watches.remove(&watch);
-            watcher.remove(watch);
+            feed.remove(watch);
         }
     }
 
@@ -212,8 +222,8 @@ impl IndexState {
             self.clear();
         }
 
-        let events = match &self.resources.watcher {
-            Some(watcher) => watcher.drain(),
+        let events = match &self.resources.feed {
+            Some(feed) => feed.drain(),
             None => Vec::new(),
         };
         let has_changed = starts_again || !events.is_empty();

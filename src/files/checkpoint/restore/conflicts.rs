@@ -22,8 +22,8 @@ pub fn check(
 ) -> Result<()> {
     if !selection.obstacles.is_empty() {
         return Err(Code::StaleRead.error(format!(
-            "Someone else has replaced a folder with a file or a link at {}, so nothing was restored. Move it away, and \
-             restore again.",
+            "Someone else has replaced a folder with a file or a link at {}, or what is there is not covered, so nothing \
+             was restored. Move it away, and restore again.",
             list(&selection.obstacles)
         )));
     }
@@ -109,7 +109,8 @@ fn describe(entry: &Entry, saved: &Saved, occupant: &Occupant) -> Option<String>
             "{shown} (unless the write that failed left it half done)"
         ));
     }
-    entry.has_outside_change(now).then(|| shown.clone())
+    let is_conflict = entry.has_outside_change(now) || entry.before_both_changed(now).is_some();
+    is_conflict.then(|| shown.clone())
 }
 
 pub fn changed_by_someone_else(paths: &[String]) -> Error {

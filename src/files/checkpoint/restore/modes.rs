@@ -46,11 +46,12 @@ impl TemporaryAccess {
         Ok(stat)
     }
 
-    /// Lets the owner change each folder of the restore that is on the way to a step's path, or inside a tree that it
-    /// moves.
+    /// Lets the owner change the folder of each step's path, and each folder of the restore that is on the way there or
+    /// inside a tree that it moves. A command may have opened a read-only folder, and closed it again.
     pub fn grant_write(&mut self, root: &Root, steps: &[Step], targets: &Targets) -> Result<()> {
         let mut paths: BTreeSet<&Path> = BTreeSet::new();
         for path in steps.iter().flat_map(Step::paths) {
+            paths.extend(path.parent());
             paths.extend(path.ancestors().filter(|path| targets.contains_key(*path)));
             let from_here = targets
                 .range(path.to_owned()..)
@@ -113,6 +114,11 @@ pub fn set_final_modes(
         if let Some(mode) = mode {
             set_if_different(root, &place, mode)?;
             layout.set_mode(path, mode);
+        }
+    }
+    for (path, &mode) in access.old_modes.iter().rev() {
+        if !targets.contains_key(path) {
+            set_if_different(root, &root.place(path.clone(), None), mode)?;
         }
     }
     Ok(())

@@ -6,7 +6,7 @@ use super::modes;
 use super::order::parking_name;
 use crate::cancel::Cancel;
 use crate::error::{Cause, Code, Result};
-use crate::files::checkpoint::blobs::BlobStore;
+use crate::files::checkpoint::contents::Contents;
 use crate::files::checkpoint::layout::{Layout, Step};
 use crate::files::checkpoint::state::PathState;
 use crate::files::commit::{apply, rename};
@@ -16,13 +16,13 @@ use crate::files::{Place, Root};
 
 pub struct Performer<'a> {
     root: &'a Root,
-    blobs: &'a BlobStore,
+    blobs: &'a Contents,
     layout: Layout,
     never: Cancel,
 }
 
 impl<'a> Performer<'a> {
-    pub fn new(root: &'a Root, blobs: &'a BlobStore, layout: Layout) -> Self {
+    pub fn new(root: &'a Root, blobs: &'a Contents, layout: Layout) -> Self {
         Self {
             root,
             blobs,
@@ -82,7 +82,7 @@ impl<'a> Performer<'a> {
                 place,
                 target: target.clone(),
             }),
-            PathState::Absent | PathState::Special => Ok(()),
+            PathState::Absent | PathState::Special | PathState::Uncovered(_) => Ok(()),
         }
     }
 

@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 use super::modes::TemporaryAccess;
 use super::order::parking_prefix;
 use crate::cancel::Cancel;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::files::checkpoint::Checkpoint;
+use crate::files::checkpoint::covered::Coverage;
 use crate::files::checkpoint::journal::Saved;
 use crate::files::checkpoint::state::{self, PathState};
-use crate::files::{Kind, Root, read};
+use crate::files::{Intent, Kind, Root, read};
 
 #[derive(Default)]
 pub struct Selection {
@@ -26,7 +27,15 @@ pub struct Selection {
     pub obstacles: Vec<String>,
 }
 
+/// What the caller has asked for.
+#[derive(Clone, Copy)]
+pub struct Choice<'a> {
+    pub only: Option<&'a [String]>,
+    pub force: bool,
+}
+
 struct Selector<'a> {
+    coverage: Coverage<'a>,
     checkpoint: &'a Checkpoint,
     root: &'a Root,
     access: &'a mut TemporaryAccess,
@@ -38,13 +47,16 @@ struct Selector<'a> {
 }
 
 pub fn select(
-    checkpoint: &Checkpoint,
-    root: &Root,
-    only: Option<&[String]>,
+    coverage: Coverage,
+    choice: Choice,
     access: &mut TemporaryAccess,
     cancel: &Cancel,
 ) -> Result<Selection> {
+    let Coverage {
+        checkpoint, root, ..
+    } = coverage;
     let mut selector = Selector {
+        coverage,
         checkpoint,
         root,
         access,
@@ -53,8 +65,24 @@ pub fn select(
         queue: Vec::new(),
         checked_parents: HashSet::new(),
     };
-    for path in checkpoint.paths_under(root, only)? {
-        selector.include(path)?;
+    let mut named = HashSet::new();
+    for path in choice.only.unwrap_or_default() {
+        named.insert(checkpoint.locate(root, path, Intent::Unlink)?.real);
+    }
+    for path in checkpoint.paths_under(root, choice.only)? {
+        let entry = &checkpoint.paths[path];
+        let is_named = named.contains(path);
+        match coverage.why_not(path) {
+            Some(reason) if is_named && !entry.last.state().is_folder() => {
+                return Err(Code::Unsupported.error(format!(
+                    "{} is not covered, since {reason}, so nothing was restored. Leave it out of paths.",
+                    root.show(path)
+                )));
+            }
+            Some(_) => {}
+            None if entry.is_uncertain && !choice.force && !is_named => {}
+            None => selector.include(path)?,
+        }
     }
     while let Some(path) = selector.queue.pop() {
         selector.include_parked(&path)?;
@@ -122,7 +150,8 @@ impl Selector<'_> {
             if kind == Some(Kind::Folder) {
                 continue;
             }
-            if self.checkpoint.paths.contains_key(parent) {
+            let is_free_to_change = kind.is_none() || self.coverage.why_not(parent).is_none();
+            if self.checkpoint.paths.contains_key(parent) && is_free_to_change {
                 self.add(parent)?;
             } else if kind.is_some() {
                 let place = self.root.place(parent.to_owned(), None);
@@ -177,6 +206,9 @@ impl Selector<'_> {
             return Ok(false);
         };
         if entry.first != PathState::Absent || self.kind_on_disk(path)? != Some(Kind::Folder) {
+            return Ok(false);
+        }
+        if self.coverage.why_not(path).is_some() {
             return Ok(false);
         }
         // A moved folder stays until it is back under its old name.

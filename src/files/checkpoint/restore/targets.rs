@@ -10,7 +10,7 @@ use crate::files::checkpoint::state::PathState;
 use crate::files::checkpoint::{Checkpoint, Entry, touched};
 use crate::files::plan::present;
 use crate::files::walk::{Depth, Skip, Status, Walk};
-use crate::files::{Place, Root};
+use crate::files::{Kind, Place, Root};
 
 /// How many of someone else's files in one folder an error names.
 const MAX_FOREIGN_PATHS: usize = 5;
@@ -19,6 +19,7 @@ pub fn of(
     checkpoint: &Checkpoint,
     root: &Root,
     selection: &Selection,
+    force: bool,
     cancel: &Cancel,
 ) -> Result<Targets> {
     let mut targets = Targets::new();
@@ -32,7 +33,7 @@ pub fn of(
             occupant.foreign_content = foreign_content(root, &saved.place, selection, cancel)?;
         }
         let target = Target {
-            wanted: wanted(checkpoint, entry, saved),
+            wanted: wanted(checkpoint, entry, saved, force),
             owner: entry.owner,
             occupant,
         };
@@ -41,7 +42,14 @@ pub fn of(
     Ok(targets)
 }
 
-fn wanted(checkpoint: &Checkpoint, entry: &Entry, now: &Saved) -> PathState {
+fn wanted(checkpoint: &Checkpoint, entry: &Entry, now: &Saved, force: bool) -> PathState {
+    if force && let Some(earlier) = entry.before_both_changed(&now.state) {
+        return earlier.clone();
+    }
+    if entry.first.uncovered().is_some() {
+        // Such a path is selected only as the missing folder of a file that comes back.
+        return touched::NEW_FOLDER;
+    }
     let is_new_file = entry.first == PathState::Absent && now.state.is_leaf();
     if is_new_file && checkpoint.had_content_in(now.place.real()) {
         // Someone else's file was in a folder that we made here, and needs a folder to come back to.
@@ -73,14 +81,19 @@ fn foreign_content(
         if entry.depth == 0 {
             continue;
         }
+        let is_denied = matches!(entry.status, Status::Denied);
+        let is_selected = selection.paths.contains_key(entry.place().real());
         // A folder that we may not enter can hold anything.
-        let is_closed = entry.require_included().unless_refused()?.is_none();
-        if matches!(entry.status, Status::Denied) {
-            // An error must not give away a denied name.
-            foreign.push("a denied path".into());
-        } else if is_closed || !selection.paths.contains_key(entry.place().real()) {
-            foreign.push(entry.path);
+        let is_open = entry.require_included().unless_refused()?.is_some();
+        if is_selected && (is_open || (is_denied && entry.kind != Kind::Folder)) {
+            continue;
         }
+        // An error must not give away a denied name.
+        foreign.push(if is_denied {
+            "a denied path".into()
+        } else {
+            entry.path
+        });
         if foreign.len() == MAX_FOREIGN_PATHS {
             break;
         }

@@ -1,20 +1,9 @@
-//! Limits what all the indexes of a process use together: memory, and the user's inotify watches and instances.
+//! Limits what a whole process uses of something: the indexes' memory, and the user's inotify watches and instances.
 //!
-//! Whichever index asks first is served. One that gets too little is slower, but its answers are the same.
+//! Whoever asks first is served. One that gets too little is slower, but its answers are the same.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-/// Counts the indexes that have ended, so that one that ran out of memory can tell when there may be room again.
-static ENDED_INDEXES: AtomicUsize = AtomicUsize::new(0);
-
-pub fn note_ended_index() {
-    ENDED_INDEXES.fetch_add(1, Relaxed);
-}
-
-pub fn ended_indexes() -> usize {
-    ENDED_INDEXES.load(Relaxed)
-}
 
 #[derive(Default)]
 pub struct Quota {
@@ -31,7 +20,7 @@ impl Quota {
     }
 }
 
-/// One index's part of a quota, which it gives back when dropped.
+/// One holder's part of a quota, which it gives back when dropped.
 #[derive(Default)]
 pub struct Share {
     quota: Arc<Quota>,

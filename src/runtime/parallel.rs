@@ -74,7 +74,7 @@ pub fn in_order<T, S, R: Send>(
             for _ in 1..*THREADS {
                 // With no thread to be had, this one does it all.
                 let _ = std::thread::Builder::new()
-                    .name("toolcrib-search".into())
+                    .name("toolcrib-batch".into())
                     .spawn_scoped(scope, || run_to_end(&mut start()));
             }
             run_to_end(&mut state);

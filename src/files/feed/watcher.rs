@@ -1,9 +1,10 @@
 //! Reports changes in folders. Only inotify has queued every change by the time the call that made it returns, which is
-//! what lets a search drain it and be sure. Elsewhere there is no watcher, and stamps are checked instead.
+//! what lets a reader drain it and be sure. Elsewhere there is no watcher, and stamps are checked instead.
 
 use std::ffi::OsString;
 
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+#[derive(Clone)]
 pub enum Event {
     /// Some changes were not reported.
     Lost,
@@ -20,7 +21,8 @@ pub enum Event {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
     Appeared,
-    Vanished,
+    MovedAway,
+    Deleted,
     Modified,
 }
 
@@ -43,7 +45,7 @@ mod platform {
     use super::{Change, Event};
     use crate::error::IfFound;
     use crate::files::Folder;
-    use crate::search::index::quota::{Quota, Share};
+    use crate::quota::{Quota, Share};
 
     /// ext4, XFS, Btrfs, tmpfs, F2FS, ZFS, overlayfs and bcachefs. Network and FUSE mounts change without telling.
     const LOCAL_FILE_SYSTEMS: [u32; 8] = [
@@ -67,7 +69,7 @@ mod platform {
         _instance: Share,
     }
 
-    /// What all the indexes of this process may have. The rest is left for the host's own watchers and other programs.
+    /// What all the feeds of this process may have. The rest is left for the host's own watchers and other programs.
     struct Quotas {
         watches: Arc<Quota>,
         instances: Arc<Quota>,
@@ -101,7 +103,7 @@ mod platform {
     }
 
     impl Watcher {
-        /// Whatever the reason for `None`, the index checks stamps meanwhile, and tries again with its next pass.
+        /// Whatever the reason for `None`, the caller checks stamps instead.
         pub fn new() -> Option<Self> {
             let quotas = quotas().ok()?;
             let mut instance = Share::of(&quotas.instances);
@@ -116,16 +118,15 @@ mod platform {
             })
         }
 
-        /// `is_new` tells whether this watch is one that the caller does not have yet.
-        pub fn add(&mut self, folder: &Folder, is_new: impl Fn(i32) -> bool) -> Option<i32> {
-            if !self.watches.try_take_one() {
-                return None;
+        /// `is_known` tells whether the folder had this watch already.
+        pub fn add(&mut self, folder: &Folder, is_known: impl Fn(i32) -> bool) -> Option<i32> {
+            let watch = self.add_watch(folder)?;
+            if is_known(watch) || self.watches.try_take_one() {
+                return Some(watch);
             }
-            let watch = self.add_watch(folder).filter(|&watch| is_new(watch));
-            if watch.is_none() {
-                self.watches.remove(1);
-            }
-            watch
+            // This fails only when the system has dropped the watch already.
+            let _ = inotify::remove_watch(&self.queue, watch);
+            None
         }
 
         fn add_watch(&self, folder: &Folder) -> Option<i32> {
@@ -184,8 +185,10 @@ mod platform {
         }
         let change = if flags.intersects(ReadFlags::CREATE | ReadFlags::MOVED_TO) {
             Change::Appeared
-        } else if flags.intersects(ReadFlags::DELETE | ReadFlags::MOVED_FROM) {
-            Change::Vanished
+        } else if flags.intersects(ReadFlags::MOVED_FROM) {
+            Change::MovedAway
+        } else if flags.intersects(ReadFlags::DELETE) {
+            Change::Deleted
         } else {
             Change::Modified
         };
@@ -212,7 +215,7 @@ mod platform {
         pub fn add(
             &mut self,
             _folder: &crate::files::Folder,
-            _is_new: impl Fn(i32) -> bool,
+            _is_known: impl Fn(i32) -> bool,
         ) -> Option<i32> {
             None
         }

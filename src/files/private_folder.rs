@@ -1,6 +1,6 @@
-//! The private folder for saved output.
+//! Temporary folders that only this user can enter.
 //!
-//! A host that is killed cannot remove its folder. So each folder has a lock file that its owner holds, and whoever
+//! A host that is killed cannot remove its folder. So a [`PrivateFolder`] has a lock file that its owner holds, and whoever
 //! makes a folder removes those beside it whose lock is free.
 
 use std::fs::{self, File, Metadata};
@@ -10,25 +10,24 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::error::{At, IfFound, Result};
-use crate::process::runner::private_folder_in;
 
-const PREFIX: &str = "toolcrib-output-";
+const PREFIX: &str = "toolcrib-private-";
 /// It is empty until it has been locked.
 const LOCK_NAME: &str = ".lock";
-const NAME: &str = "The folder for saved output";
+const NAME: &str = "A private temporary folder";
 
 /// Dropping this removes the folder.
-pub struct OutputFolder {
+pub struct PrivateFolder {
     /// Comes first, since Windows cannot remove a folder that has an open file in it.
     _lock: File,
     folder: TempDir,
 }
 
-impl OutputFolder {
+impl PrivateFolder {
     /// Makes the folder in a temporary folder that is under none of `avoided`, if there is such a one.
     pub fn outside(avoided: &[PathBuf]) -> Result<Self> {
         let parent = choose_parent(avoided).at(NAME)?;
-        let folder = private_folder_in(&parent, PREFIX).at(NAME)?;
+        let folder = make_in(&parent, PREFIX).at(NAME)?;
         let mut lock = File::create_new(folder.path().join(LOCK_NAME)).at(NAME)?;
         // Where the file system has no locks, the file stays empty, and nobody else removes the folder.
         if lock.lock().is_ok() {
@@ -51,6 +50,14 @@ impl OutputFolder {
         let lock = self.path().join(LOCK_NAME).symlink_metadata();
         Ok(lock.if_found().at(NAME)?.is_some())
     }
+}
+
+/// One that is removed only when it is dropped.
+pub fn make_in(parent: &Path, prefix: &str) -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix(prefix).tempdir_in(parent)
 }
 
 fn choose_parent(avoided: &[PathBuf]) -> io::Result<PathBuf> {
