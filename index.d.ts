@@ -238,6 +238,8 @@ export type ToolEvent = { id: string; parentId?: string; name: string } & (
   | { type: 'start'; args: unknown }
   | ({ type: 'output' } & Output)
   | { type: 'end'; result: ToolResult }
+  /** With `undoCommands`, while `checkpoint` stores a baseline. It has no `start` or `end`. */
+  | ({ type: 'progress' } & BaselineProgress)
 )
 
 export interface Task {
@@ -312,8 +314,11 @@ export class Toolkit {
   menu(): string
   /** Builds the search index now. */
   warm(options?: CallOptions): Promise<void>
-  /** Aborts calls under way, stops every process and drops the checkpoints. */
-  close(): Promise<void>
+  /**
+   * Aborts calls under way, stops every process and drops the checkpoints. Those of a conversation in a `stateDir` stay,
+   * unless `forget` is set.
+   */
+  close(options?: { forget?: boolean }): Promise<void>
   [Symbol.asyncDispose](): Promise<void>
 
   /** Switches tools on or off, keeping all state. */
@@ -326,11 +331,16 @@ export class Toolkit {
   processes(): ProcessInfo[]
   stopProcess(id: string, options?: CallOptions): Promise<void>
 
-  /** From now on, file tools keep what they overwrite or delete. Gives the checkpoint's id. */
-  checkpoint(options?: CallOptions): Promise<string>
-  /** The files that file tools have touched and that differ from the checkpoint, in path order: all, or those under `paths`. */
+  /**
+   * From now on, what the agent overwrites or deletes is kept. Gives the checkpoint's id. With `undoCommands`, the first
+   * one stores a baseline of the root.
+   */
+  checkpoint(options?: { label?: string; onProgress?: (progress: BaselineProgress) => void } & CallOptions): Promise<string>
+  /** Oldest first. */
+  checkpoints(options?: CallOptions): Promise<CheckpointInfo[]>
+  /** The files that the agent has changed and that differ from the checkpoint, in path order: all, or those under `paths`. */
   changes(checkpoint: string, options?: { paths?: string[] } & CallOptions): Promise<Change[]>
-  /** A file's text at the checkpoint, or `null` if it did not exist. */
+  /** A file's text at the checkpoint, or `null` if it did not exist. It rejects with `UNSUPPORTED` if that is not known. */
   original(checkpoint: string, path: string, options?: CallOptions): Promise<string | null>
   /**
    * Puts back all files, or those at or under `paths`, and gives the ones that it changed. Without `force` it rejects
@@ -339,6 +349,11 @@ export class Toolkit {
   restore(checkpoint: string, options?: { paths?: string[]; force?: boolean } & CallOptions): Promise<string[]>
   /** Frees what the checkpoint keeps. */
   dropCheckpoint(checkpoint: string, options?: CallOptions): Promise<void>
+  /**
+   * Gives `listener` batches of changes under the root, whoever made them, until the returned function is called. It does
+   * not keep Node alive. Once `ready` has resolved, no change is missed.
+   */
+  watch(listener: (changes: WatchedChange[]) => void): (() => void) & { ready: Promise<void> }
 }
 
 // Skills for Zibby's WorkflowAgent

@@ -62,7 +62,7 @@ test('the preset shows both streams in the order of their arrival, and data keep
     [{}, '1\n2\n3\n'],
     [{ mergeStreams: false }, '1\n3\n[stderr]\n2\n'],
   ]) {
-    const { ok, root } = coding(t, options)
+    const { ok, root } = coding(t, { undoCommands: false, ...options })
     const onOutput = ({ text }) => text.trim() && fs.writeFileSync(join(root, `seen-${text.trim()}`), '')
     const { text, data } = await ok('run_command', { command }, { onOutput })
     assert.deepEqual([text, data.stdout, data.stderr], [expected, '1\n3\n', '2\n'])

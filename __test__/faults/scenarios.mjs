@@ -5,6 +5,8 @@
 //   change: [tool, arguments]    it is swept with and without a checkpoint
 //   restore: options             a checkpoint is made before the calls, and restoring it is swept
 //   query: (toolkit) => answer   it changes nothing, and must give the whole answer or say that it cannot
+// With `lasts`, the toolkit covers commands and has a stateDir, and a kill must be put right by the next toolkit.
+// With `command`, a custom tool named command changes the files as a command would, unseen by the file tools.
 //
 // Each file's content starts with a name in angle brackets, which edits leave alone. That is how a file is followed.
 
@@ -270,6 +272,41 @@ const QUERIES = {
   },
 }
 
+/** Each of its steps is one call, as it is not being swept itself. */
+function command(root) {
+  fs.writeFileSync(join(root, 'a.txt'), '<a>\nchanged by a command\n')
+  fs.renameSync(join(root, 'src'), join(root, 'lib'))
+  fs.rmSync(join(root, 'b.txt'))
+  return 'Done.'
+}
+
+const RUN_COMMAND = ['command', {}]
+
+const LASTING = {
+  'a command': { command, checkpoint: true, change: RUN_COMMAND },
+  'a restore of a command': { command, checkpoint: true, calls: [RUN_COMMAND], restore: {} },
+  'a patch': { ...CHANGES['patch several files'], checkpoint: true },
+  'a swap with no checkpoint': CHANGES['patch two files into each other’s place, and delete a third'],
+  'a write in place': { ...CHANGES['lengthen a hard-linked file'], checkpoint: true },
+  'a restore of a swap': { ...RESTORES['two swapped and edited files'], checkpoint: true, restore: {} },
+  'the first checkpoint': {
+    async query(toolkit) {
+      const checkpoint = await toolkit.checkpoint()
+      return toolkit.original(checkpoint, 'src/c.txt')
+    },
+  },
+  'a collection': {
+    command,
+    checkpoint: true,
+    calls: [RUN_COMMAND],
+    async query(toolkit, checkpoint, openAnother) {
+      const other = openAnother()
+      await other.checkpoint().finally(() => other.close({ forget: true }))
+      return toolkit.original(checkpoint, 'b.txt')
+    },
+  },
+}
+
 export const SCENARIOS = new Map()
 for (const [name, scenario] of Object.entries(CHANGES)) {
   SCENARIOS.set(name, { files: FILES, ...scenario })
@@ -279,3 +316,6 @@ for (const [name, scenario] of Object.entries(RESTORES)) {
   SCENARIOS.set(`restore ${name}`, { files: FILES, checkpoint: true, restore: {}, ...scenario })
 }
 for (const [name, scenario] of Object.entries(QUERIES)) SCENARIOS.set(name, { files: SEARCHED, ...scenario })
+for (const [name, scenario] of Object.entries(LASTING)) {
+  SCENARIOS.set(`${name}, in a stateDir`, { files: FILES, lasts: true, ...scenario })
+}

@@ -13,8 +13,14 @@ const PARKED = /\.toolcrib-\w+\.kept(\/|$)/
 
 export const look = (root) => snapshot(root, { modes: true })
 
-export function openToolkit(scenario, root) {
-  return new Toolkit({ root: join(root, scenario.below ?? ''), write: true, readGuard: 'off', ...scenario.options })
+export function openToolkit(scenario, root, conversationId = 'swept') {
+  const options = { root: join(root, scenario.below ?? ''), write: true, readGuard: 'off', ...scenario.options }
+  if (scenario.lasts) Object.assign(options, { undoCommands: true, stateDir: `${root}-state`, conversationId })
+  if (scenario.command) {
+    const tool = { name: 'command', description: 'Changes files.', input_schema: { type: 'object' }, effect: 'write' }
+    options.customTools = [{ ...tool, run: () => scenario.command(root) }]
+  }
+  return new Toolkit(options)
 }
 
 /** Brings an empty folder to the moment before the swept operation. */
@@ -32,18 +38,19 @@ export async function setUp(scenario, root) {
   function operate() {
     if (scenario.change) return call(toolkit, scenario.change)
     if (scenario.restore) return toolkit.restore(checkpoint, scenario.restore)
-    return scenario.query(toolkit, checkpoint)
+    return scenario.query(toolkit, checkpoint, openAnother)
   }
-  return { toolkit, checkpoint, laterCheckpoint, atCheckpoint, operate }
+  const openAnother = () => openToolkit(scenario, root, 'another')
+  return { toolkit, openAnother, checkpoint, laterCheckpoint, atCheckpoint, operate }
 }
 
 /** The run with no fault, which the others are held against. */
 export async function reference(scenario, root) {
-  const { toolkit, operate } = await setUp(scenario, root)
+  const { toolkit, operate, atCheckpoint } = await setUp(scenario, root)
   const before = look(root)
   const answer = await operate()
   await toolkit.close()
-  return { before, after: look(root), answer }
+  return { atCheckpoint, before, after: look(root), answer }
 }
 
 const contentOf = (entry) => (typeof entry === 'string' ? entry.slice(entry.indexOf(':') + 1) : entry?.link)
@@ -89,7 +96,7 @@ export async function assertSound(scenario, expected, run, root, { value, failur
 
   if (run.checkpoint && /may now be a mix/.test(failure?.message)) await assertMixCanBeUndone(run, root)
   else if (scenario.restore) await assertRestoreFinishes(scenario, expected, run, root)
-  else if (run.checkpoint) await assertCanBeUndone(run, root)
+  else if (run.checkpoint) await assertCanBeUndone(run, root, { force: scenario.change[0] === 'command' })
   else if (isDeepStrictEqual(now, expected.before)) {
     assert.deepEqual([await run.operate(), look(root)], [expected.answer, expected.after], 'the next try went wrong')
   }
@@ -113,14 +120,27 @@ async function assertMixCanBeUndone(run, root) {
   await assertCanBeUndone(run, root)
 }
 
-async function assertCanBeUndone({ toolkit, checkpoint, atCheckpoint }, root) {
+/** After a scan has failed, a command's changes are uncertain, and so need `force`. */
+async function assertCanBeUndone({ toolkit, checkpoint, atCheckpoint }, root, how) {
   // Left in a new folder, such a file would count as someone else's and keep the folder there.
   for (const path of Object.keys(look(root))) if (TEMPORARY.test(path)) fs.rmSync(join(root, path))
-  await toolkit.restore(checkpoint)
+  await toolkit.restore(checkpoint, how)
   assert.deepEqual([look(root), await toolkit.changes(checkpoint)], [atCheckpoint, []], 'it could not be undone')
 }
 
-async function assertAnswers(scenario, expected, { toolkit, checkpoint }, value, failure) {
+/** After a kill, the next toolkit finds the operation whole or not begun, and can still undo all. */
+export async function assertRecovers(scenario, { atCheckpoint, before, after }, root) {
+  const toolkit = openToolkit(scenario, root)
+  const [checkpoint] = await toolkit.checkpoints()
+  const now = look(root)
+  assert.deepEqual(now, isDeepStrictEqual(now, before) ? before : after, 'it was neither finished nor taken back')
+  assert.ok(checkpoint || !scenario.checkpoint, 'the checkpoint is lost')
+  await toolkit.restore(checkpoint?.id ?? (await toolkit.checkpoint()), { force: scenario.change?.[0] === 'command' })
+  if (checkpoint) assert.deepEqual(look(root), atCheckpoint, 'it could not be undone')
+  await toolkit.close()
+}
+
+async function assertAnswers(scenario, expected, { toolkit, checkpoint, openAnother }, value, failure) {
   if (!failure && value?.problems) {
     const items = (answer) => answer.matches ?? answer.entries
     const isExpected = (item) => items(expected.answer).some((known) => isDeepStrictEqual(known, item))
@@ -132,7 +152,7 @@ async function assertAnswers(scenario, expected, { toolkit, checkpoint }, value,
   } else if (!failure) {
     assert.deepEqual(value, expected.answer, 'the answer is wrong, and does not say so')
   }
-  const ask = () => (scenario.check ?? scenario.query)(toolkit, checkpoint)
+  const ask = () => (scenario.check ?? scenario.query)(toolkit, checkpoint, openAnother)
   assert.deepEqual(await ask(), expected.answer, 'the next answer is wrong')
   await toolkit.warm()
   assert.deepEqual(await ask(), expected.answer, 'the answer from the repaired index is wrong')

@@ -10,7 +10,7 @@ import { describe, test } from 'node:test'
 import { fileURLToPath } from 'node:url'
 import { injector } from '../faults/injector.mjs'
 import { SCENARIOS } from '../faults/scenarios.mjs'
-import { assertNothingLost, look, openToolkit, reference } from '../faults/trial.mjs'
+import { assertNothingLost, assertRecovers, look, openToolkit, reference } from '../faults/trial.mjs'
 import { random, tree } from '../helpers.mjs'
 import { seed, sized } from './yard.mjs'
 
@@ -25,10 +25,10 @@ function sample(items, count, { int }) {
   return Array.from({ length: count }, () => items[int(items.length)])
 }
 
-async function runWorker(t, prepareSpawn, name, faults) {
+async function runWorker(t, prepareSpawn, name, faults, killedIn) {
   const folder = tree(t)
   const { options, close } = prepareSpawn()
-  const child = spawn(process.execPath, [WORKER, JSON.stringify({ name, folder, faults })], options)
+  const child = spawn(process.execPath, [WORKER, JSON.stringify({ name, folder, faults, killedIn })], options)
   close()
   const [stdout, stderr, [code, signal]] = await Promise.all([
     text(child.stdout),
@@ -48,10 +48,18 @@ async function assertSeesTruly(scenario, root) {
   assert.deepEqual(data.files.map((file) => file.path).sort(), tagged.map(([path]) => path).sort())
 }
 
+/** A recovery makes up to about this many calls. */
+const RECOVERY_CALLS = 400
+
+function faultInRecovery({ int, pick }) {
+  const first = 1 + int(RECOVERY_CALLS)
+  return { error: pick([...ERRORS, 'KILL', 'KILL', 'KILL']), first, last: first }
+}
+
 async function sweep(t, name, scenario) {
   const prepareSpawn = injector(t)
   const generator = random(seed + name.length)
-  const run = (faults) => runWorker(t, prepareSpawn, name, faults)
+  const run = (faults, killedIn) => runWorker(t, prepareSpawn, name, faults, killedIn)
   // The first run of a process makes a few calls more, and a kill is always in a first run.
   const [count] = (await run([NEVER])).counts
   assert.ok(count > 0)
@@ -77,6 +85,10 @@ async function sweep(t, name, scenario) {
     try {
       assertNothingLost(scenario, expected, look(root))
       await assertSeesTruly(scenario, root)
+      if (scenario.lasts) {
+        await run([faultInRecovery(generator)], root)
+        await assertRecovers(scenario, expected, root)
+      }
     } catch (cause) {
       throw new Error(`After a kill at system call ${first}`, { cause })
     }
