@@ -335,7 +335,9 @@ export class Toolkit {
    * From now on, what the agent overwrites or deletes is kept. Gives the checkpoint's id. With `undoCommands`, the first
    * one stores a baseline of the root.
    */
-  checkpoint(options?: { label?: string; onProgress?: (progress: BaselineProgress) => void } & CallOptions): Promise<string>
+  checkpoint(
+    options?: { label?: string; onProgress?: (progress: BaselineProgress) => void } & CallOptions,
+  ): Promise<string>
   /** Oldest first. */
   checkpoints(options?: CallOptions): Promise<CheckpointInfo[]>
   /** The files that the agent has changed and that differ from the checkpoint, in path order: all, or those under `paths`. */
@@ -646,10 +648,12 @@ export interface FileCount {
   /** The encoding that was used, if it was a guess or if a BOM overrode the `encoding` argument. */
   encoding?: string
 }
+/** With `undoCommands`, what changed under the root while it ran. */
 export interface CommandResult {
   stdout: string
   stderr: string
   exitCode: number | null
+
   /** Such as `'SIGTERM'`. */
   signal: string | null
   timedOut: boolean
@@ -657,10 +661,26 @@ export interface CommandResult {
   truncated: boolean
   /** The file that has all of the output, when that did not fit `limits.resultChars`. */
   outputPath?: string
+  /** With `undoCommands`: the files that changed under the root while it ran, up to 10,000. */
+  changes?: CommandChange[]
+  /** How many more there are. */
+  moreChanges?: number
+  /** In place of `changes`: why they are not known, and checkpoints do not cover them. */
+  notCovered?: string
 }
-export interface CodeResult {
+/** One file or link that a command changed, or something that is not covered. */
+export interface CommandChange {
+  path: string
+  kind: ChangeKind
+
+  /** Why `restore` will not undo it. */
+  notCovered?: string
+}
+/** With `undoCommands`, what changed under the root while it ran. */
+export interface RunCodeResult {
   stdout: string
   stderr: string
+
   /** `null` when the process was killed. */
   exitCode: number | null
   /** What the snippet returned, or `null`. */
@@ -668,6 +688,12 @@ export interface CodeResult {
   timedOut: boolean
   /** From `run_code`: the file that has all of the output, when that did not fit `limits.resultChars`. */
   outputPath?: string
+  /** With `undoCommands`: the files that changed under the root while it ran, up to 10,000. */
+  changes?: CommandChange[]
+  /** How many more there are. */
+  moreChanges?: number
+  /** In place of `changes`: why they are not known, and checkpoints do not cover them. */
+  notCovered?: string
 }
 export interface OpenResult {
   opened: string
@@ -766,7 +792,7 @@ export interface ToolData {
   glob: GlobResult
   grep: GrepResult
   run_command: CommandResult
-  run_code: CodeResult
+  run_code: RunCodeResult
   open_url: OpenResult
   start_process: StartProcessResult
   read_process: ProcessOutput
@@ -807,6 +833,33 @@ export interface Change {
   diff: string
   /** The list's diffs had reached their limit, so `diff` only says that. Ask for this path alone to get it. */
   diffOmitted?: true
+  /** It changed while only a background process ran. `restore` takes it only with `force`, or if `paths` names it. */
+  uncertain?: true
+  /** Why `restore` leaves it as it is. This may be a folder, or `.` for changes that are not known at all. */
+  notCovered?: string
+}
+export interface CheckpointInfo {
+  id: string
+  label: string | null
+  /** In ISO 8601, as `Date` writes it. */
+  createdAt: string
+  /** With `undoCommands`: why it does not cover all that commands have done since. */
+  notCovered?: string
+}
+/** How far the storing of a baseline has got. */
+export interface BaselineProgress {
+  files: number
+  totalFiles: number
+  bytes: number
+  totalBytes: number
+}
+
+export interface WatchedChange {
+  path: string
+  kind: ChangeKind
+
+  /** It is a folder, or was one before it was deleted. */
+  folder?: true
 }
 export interface Shell {
   path: string
@@ -855,8 +908,8 @@ export interface Partiality {
 /** The options of a `Toolkit` that are plain data. */
 export interface ToolkitSettings {
   /**
-   * Other defaults, for a coding agent: `limits.resultChars: 30000`, `readGuard: 'changed'`, `lineNumbers` and
-   * `mergeStreams`. It grants no access, and any option overrides it.
+   * Other defaults, for a coding agent: `limits.resultChars: 30000`, `readGuard: 'changed'`, `lineNumbers`,
+   * `mergeStreams` and `undoCommands`. It grants no access, and any option overrides it.
    */
   preset?: Preset
   /** The folder that file tools stay inside. It must exist. Default `'.'`. */
@@ -920,6 +973,12 @@ export interface ToolkitSettings {
         network?: boolean
         writable?: string[]
       }
+  /** Checkpoints also cover what commands, snippets, processes and custom tools do under the root. Default `false`. */
+  undoCommands?: boolean
+  /** A folder for checkpoints and their content, outside all that tools and sandboxed commands can reach. */
+  stateDir?: string
+  /** With `stateDir`: checkpoints and the read guard's record outlast the process under this name. */
+  conversationId?: string
   /** Folders of `<id>/SKILL.md`, for `load_skill`. `read_file` may read inside them. */
   skills?: string[]
   /** Start with the basic read tools and `load_tools`. */
@@ -984,6 +1043,19 @@ export interface Limits {
   checkpointBytes?: number
   /** The paths that all checkpoints keep track of. Default 100,000. */
   checkpointPaths?: number
+  /**
+   * With `undoCommands`, the most that the root's covered files may take. Also the most that all stored content may
+   * take on disk, there and in a `stateDir`, in place of `checkpointBytes`. Default 4,294,967,296.
+   */
+  undoBytes?: number
+  /** The most files and folders that `undoCommands` and `watch` follow. Default 300,000. */
+  undoPaths?: number
+  /** The largest file that `undoCommands` covers. Default 67,108,864. */
+  undoFileBytes?: number
+  /** The largest ignored file that it covers. Default 1,048,576. */
+  undoIgnoredFileBytes?: number
+  /** A conversation in the `stateDir` that has not been used for this long is removed. Default 30. */
+  conversationDays?: number
   /** Default 90,000. */
   commandTimeoutMs?: number
   /** The most that a call's own `timeout_ms` can ask for. Default 1,800,000. */

@@ -7,7 +7,21 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { sandboxSupported, Toolkit } from '../index.js'
-import { eventually, host, inHost, inOwnMounts, kit, link, mounting, needs, plant, snapshot, top, tree, unixOnly } from './helpers.mjs'
+import {
+  eventually,
+  host,
+  inHost,
+  inOwnMounts,
+  kit,
+  link,
+  mounting,
+  needs,
+  plant,
+  snapshot,
+  top,
+  tree,
+  unixOnly,
+} from './helpers.mjs'
 
 const withPython = { skip: unixOnly.skip || needs('python3').skip }
 const storeIn = (stateDir) => join(stateDir, 'toolcrib-undo')

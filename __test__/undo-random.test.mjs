@@ -16,7 +16,13 @@ const GIT = 'git -c user.name=Test -c user.email=test@example.com'
 
 /** Two branches that differ, with the first checked out. */
 function repository(t) {
-  const root = tree(t, { 'a/a': 'one\n', 'a/b/c': 'two\n', b: 'three\n', 'c/a': 'four\n', '.gitignore': '.env\n!.env/\n' })
+  const root = tree(t, {
+    'a/a': 'one\n',
+    'a/b/c': 'two\n',
+    b: 'three\n',
+    'c/a': 'four\n',
+    '.gitignore': '.env\n!.env/\n',
+  })
   const script = `git init -q -b one . && git add -A && ${GIT} commit -qm one && git checkout -qb two && echo 5 > b
     git mv c d && git rm -qr a/b && ${GIT} commit -qam two && git checkout -q one && echo secret > .env`
   execFileSync('sh', ['-c', script], { cwd: root })

@@ -11,7 +11,12 @@ import { eventually, inHost, isAlive, kit, link, needs, plant, snapshot, tree, u
 const exact = (root) => snapshot(root, { modes: true })
 const listed = (changes) => changes.map(({ path, kind, notCovered }) => `${kind} ${path}${notCovered ? '!' : ''}`)
 const sqlite = (path, sql) =>
-  execFileSync('python3', ['-c', 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])', path, sql])
+  execFileSync('python3', [
+    '-c',
+    'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])',
+    path,
+    sql,
+  ])
 
 /** A toolkit that covers commands, with a checkpoint made. */
 async function undoing(t, files, options) {
@@ -64,7 +69,9 @@ for (const [mode, index] of Object.entries({ 'with a watch': true, 'by stat swee
       const changes = await toolkit.changes(checkpoint)
       assert.deepEqual(listed(changes), listed(data.changes))
       assert.match(changes[0].diff, /^-1\n\+2$/m)
-      const originals = ['b.js', 'c.js', 'd.js', 'same.js', 'never.js'].map((path) => toolkit.original(checkpoint, path))
+      const originals = ['b.js', 'c.js', 'd.js', 'same.js', 'never.js'].map((path) =>
+        toolkit.original(checkpoint, path),
+      )
       assert.deepEqual(await Promise.all(originals), ['1\n', 'gone\n', null, 'same\n', null])
       assert.deepEqual(await restore(), ['b.js', 'c.js', 'd.js'])
       assert.deepEqual(exact(root), before)
@@ -73,7 +80,16 @@ for (const [mode, index] of Object.entries({ 'with a watch': true, 'by stat swee
 
     test('modes, links, folders, binary files and swaps come back, and a moved file keeps its identity', async (t) => {
       const big = randomBytes(3_000_000)
-      const files = { big, run: 'x', to: link('run'), 'd/e/f': 'f', 'empty/': '', file: 'file', 'dir/g': 'g', 'm/n': 'n' }
+      const files = {
+        big,
+        run: 'x',
+        to: link('run'),
+        'd/e/f': 'f',
+        'empty/': '',
+        file: 'file',
+        'dir/g': 'g',
+        'm/n': 'n',
+      }
       const { sh, restore, root, before } = await undoing(t, files, { index })
       const identity = fs.statSync(join(root, 'm/n')).ino
       await sh('echo > big; chmod 755 run; ln -sfn big to; rm -r d empty; chmod 700 dir')
@@ -132,7 +148,13 @@ for (const [mode, index] of Object.entries({ 'with a watch': true, 'by stat swee
       const { sh, changes, restore, root, toolkit, checkpoint } = await undoing(t, files, { index, limits })
       const { text } = await sh('rm .env big.log; echo b > out/b; rm -r node_modules; echo >> huge; cat huge >> grows')
       assert.match(text, /\[Changed: \.env \(deleted\), big\.log \(deleted\), grows, huge\]$/)
-      const uncovered = ['deleted big.log!', 'modified grows!', 'modified huge!', 'deleted node_modules!', 'modified out!']
+      const uncovered = [
+        'deleted big.log!',
+        'modified grows!',
+        'modified huge!',
+        'deleted node_modules!',
+        'modified out!',
+      ]
       assert.deepEqual(await changes(), ['deleted .env', ...uncovered])
       await assert.rejects(toolkit.original(checkpoint, 'huge'), { code: 'UNSUPPORTED' })
       await assert.rejects(toolkit.original(checkpoint, 'node_modules/p/i.js'), { code: 'UNSUPPORTED' })
@@ -150,7 +172,10 @@ for (const [mode, index] of Object.entries({ 'with a watch': true, 'by stat swee
       const files = { '.gitignore': 'gen/\n', 'dist/x': 'x', 'dist/d/y': 'y', 'gen/z': 'z', 'src/a': 'a' }
       const { sh, changes, restore, root } = await undoing(t, files, { index })
       const { data } = await sh('mv dist/x dist/d src/; echo > .gitignore')
-      assert.deepEqual(data.changes.filter((change) => change.kind === 'added'), [])
+      assert.deepEqual(
+        data.changes.filter((change) => change.kind === 'added'),
+        [],
+      )
       await sh('sed -i.bak s/x/X/ src/x; rm src/x.bak; echo made > dist/m')
       await sh('mv src/x src/w; mv dist/m src/')
       assert.deepEqual(await changes(), [
@@ -209,7 +234,9 @@ for (const [mode, index] of Object.entries({ 'with a watch': true, 'by stat swee
   })
 }
 
-test('git checkout is undone, and nothing in .git is touched', { skip: unixOnly.skip || needs('git').skip }, async (t) => {
+test('git checkout is undone, and nothing in .git is touched', {
+  skip: unixOnly.skip || needs('git').skip,
+}, async (t) => {
   const root = tree(t, { a: '1', 'build/plan.ts': '1' })
   const git = 'git -c user.name=Test -c user.email=test@example.com'
   const script = `git init -q . && git add -A && ${git} commit -qm one && git checkout -qb other && echo 2 > build/plan.ts
@@ -224,7 +251,9 @@ test('git checkout is undone, and nothing in .git is touched', { skip: unixOnly.
   assert.deepEqual([fs.readdirSync(root), snapshot(join(root, 'build'))], [['.git', 'a', 'build'], { 'plan.ts': '1' }])
 })
 
-test('a SQLite file and its sidecars are never touched', { skip: unixOnly.skip || needs('python3').skip }, async (t) => {
+test('a SQLite file and its sidecars are never touched', {
+  skip: unixOnly.skip || needs('python3').skip,
+}, async (t) => {
   const root = tree(t, { 'notes-journal': 'text' })
   sqlite(join(root, 'data'), 'create table t (a)')
   const { sh, changes, restore } = await undoing(t, {}, { root })
@@ -244,7 +273,8 @@ test('a denied file is restored, and never shown', unixOnly, async (t) => {
   const changes = await toolkit.changes(checkpoint)
   assert.equal(changes.length, 6)
   assert.doesNotMatch(JSON.stringify(changes), /hunter/)
-  for (const path of ['.env', 'keys/a']) await assert.rejects(toolkit.original(checkpoint, path), { code: 'NOT_ALLOWED' })
+  for (const path of ['.env', 'keys/a'])
+    await assert.rejects(toolkit.original(checkpoint, path), { code: 'NOT_ALLOWED' })
   await restore()
   assert.deepEqual(exact(root), before)
 })
@@ -301,25 +331,33 @@ test('with no checkpoint, a command reports its changes and nothing is stored', 
   assert.deepEqual(stored, [])
 })
 
-test('the baseline reports progress, can be aborted, and holds commands back until it is whole', unixOnly, async (t) => {
-  const files = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`f${n}`, randomBytes(600_000)]))
-  const events = []
-  const { toolkit, ok, root } = kit(t, files, { exec: true, undoCommands: true, onEvent: (event) => events.push(event) })
-  const before = exact(root)
-  await assert.rejects(toolkit.checkpoint({ signal: AbortSignal.abort() }), { code: 'ABORTED' })
-  assert.deepEqual(await toolkit.checkpoints(), [])
+test(
+  'the baseline reports progress, can be aborted, and holds commands back until it is whole',
+  unixOnly,
+  async (t) => {
+    const files = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`f${n}`, randomBytes(600_000)]))
+    const events = []
+    const { toolkit, ok, root } = kit(t, files, {
+      exec: true,
+      undoCommands: true,
+      onEvent: (event) => events.push(event),
+    })
+    const before = exact(root)
+    await assert.rejects(toolkit.checkpoint({ signal: AbortSignal.abort() }), { code: 'ABORTED' })
+    assert.deepEqual(await toolkit.checkpoints(), [])
 
-  let removing
-  const onProgress = () => {
-    removing ??= ok('run_command', { command: 'rm f*' })
-  }
-  const checkpoint = await toolkit.checkpoint({ onProgress })
-  await removing
-  const { files: done, totalFiles, bytes, totalBytes } = events.findLast((event) => event.type === 'progress')
-  assert.deepEqual([done, totalFiles, bytes, totalBytes], [40, 40, 24_000_000, 24_000_000])
-  await toolkit.restore(checkpoint)
-  assert.deepEqual(exact(root), before)
-})
+    let removing
+    const onProgress = () => {
+      removing ??= ok('run_command', { command: 'rm f*' })
+    }
+    const checkpoint = await toolkit.checkpoint({ onProgress })
+    await removing
+    const { files: done, totalFiles, bytes, totalBytes } = events.findLast((event) => event.type === 'progress')
+    assert.deepEqual([done, totalFiles, bytes, totalBytes], [40, 40, 24_000_000, 24_000_000])
+    await toolkit.restore(checkpoint)
+    assert.deepEqual(exact(root), before)
+  },
+)
 
 test('a root that is too large is refused with the reason, and commands and file tools go on', unixOnly, async (t) => {
   const files = { a: 'x'.repeat(600), b: 'y'.repeat(600), c: '' }

@@ -14,6 +14,10 @@ export type Header =
       question: Question
     }
   | {
+      type: 'progress'
+      progress: BaselineProgress
+    }
+  | {
       type: 'claimHeap'
       bytes: number
     }
@@ -136,18 +140,23 @@ export type ToolkitMethod =
       | 'markRead'
       | 'warm'
       | 'checkpoint'
+      | 'checkpoints'
       | 'changes'
       | 'original'
       | 'restore'
       | 'dropCheckpoint'
       | 'stopProcess'
+      | 'pollWatch'
+      | 'stopWatch'
+      | 'saveReads'
       | 'close'
     )
   | {
       tool: string
     }
 
-export type ToolkitQuery = 'tools' | 'menu' | 'processes' | 'setAccess' | 'forgetReads' | 'beginRun' | 'mustStopRun'
+export type ToolkitQuery =
+  'tools' | 'menu' | 'processes' | 'setAccess' | 'forgetReads' | 'startWatch' | 'beginRun' | 'mustStopRun'
 
 /** Each has its tool's name. */
 export type CoreToolsMethod = 'read_file' | 'write_file' | 'list_directory' | 'run_command' | 'open_url' | 'wait'
@@ -175,6 +184,14 @@ export type KvMethod = 'get' | 'set' | 'delete' | 'list' | 'incr' | 'close'
 export type CodeMethod = 'run'
 
 export type DocumentsMethod = 'extract'
+
+/** How far the storing of a baseline has got. */
+export interface BaselineProgress {
+  files: number
+  totalFiles: number
+  bytes: number
+  totalBytes: number
+}
 
 /**
  * A long string or bytes that cross as a body, which saves escaping and parsing them. Text goes in front of the string

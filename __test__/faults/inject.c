@@ -122,6 +122,11 @@ static bool wakes_node(const struct seccomp_data *data) {
   return data->nr == SYS_write && fstat((int)data->args[0], &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+// Only SQLite makes these. It takes any failure for another process's lock and waits, and giving a lock up cannot fail.
+static bool is_process_lock(const struct seccomp_data *data) {
+  return data->nr == SYS_fcntl && (data->args[1] == F_SETLK || data->args[1] == F_GETLK);
+}
+
 static void obey(const char *order) {
   struct range range;
   if (sscanf(order, "only %255s", fault.only) == 1) return;
@@ -154,6 +159,7 @@ static int decide(const struct seccomp_notif *request) {
     return 0;
   }
   if (!fault.is_armed || !is_addon_thread((pid_t)request->pid) || wakes_node(&request->data)) return 0;
+  if (is_process_lock(&request->data)) return 0;
   if (fault.only[0] && !(path && strstr(path, fault.only))) return 0;
 
   fault.count++;

@@ -81,6 +81,10 @@ impl State {
         let coverage = self.coverage(root, id)?;
         let checkpoint = coverage.checkpoint;
         let place = checkpoint.locate(root, path, Intent::Read)?;
+        // The path may come from a record that was stored under other options.
+        if !root.may_change(&place.real) {
+            root.resolve(path, Intent::Read)?;
+        }
         if Denials::of(root).covers(&place.real, false) {
             return Err(denied(&place.shown));
         }
