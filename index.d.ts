@@ -1015,7 +1015,7 @@ export interface Limits {
   allSavedOutputBytes?: number
   /** Text in one `read_file`. Default 307,200. */
   readBytes?: number
-  /** An image in a result. A larger one is scaled down. The default is 5 MB as base64. Default 3,932,160. */
+  /** An image in a result. A larger one is scaled down. As base64 it takes a third more. Default 3,932,160. */
   imageBytes?: number
   /** The longer side of an image in a result. A larger one is scaled down. Default 2,000. */
   imageSidePixels?: number

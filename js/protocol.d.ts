@@ -240,6 +240,8 @@ export interface CallContext {
   aborted?: boolean
   /** Why the arguments could not be sent. */
   refusal?: Refusal
+  /** Calls that were sent together have the same number, and later ones a higher one. Default 0. */
+  turn?: number
   /** The drop-in's folder. */
   workspace?: string
 }

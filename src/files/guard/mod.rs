@@ -165,7 +165,7 @@ impl ReadGuard {
                 seen: stored.seen.clone(),
                 seen_whole: stored.seen_whole,
                 edited: stored.edited,
-                history: History::default(),
+                ..Record::default()
             });
         }
     }

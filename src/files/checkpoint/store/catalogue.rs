@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 
-use super::{NAME, begin, open_private, packs};
-use crate::error::{At, Code, Error, IfFound, Result};
+use super::{InStore, NAME, begin, open_private, packs};
+use crate::error::{Code, Error, IfFound, Result};
 use crate::files::Hash;
 
 pub const FILE_NAME: &str = "catalogue.sqlite";
@@ -66,7 +66,7 @@ pub fn open(folder: &Path, is_lasting: bool) -> Result<Connection> {
     let path = folder.join(FILE_NAME);
     create_if_missing(&path)?;
     let log = folder.join(format!("{FILE_NAME}-wal")).symlink_metadata();
-    let has_log = log.if_found().at(NAME)?.is_some();
+    let has_log = log.if_found().in_store()?.is_some();
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
         | OpenFlags::SQLITE_OPEN_NO_MUTEX
         | OpenFlags::SQLITE_OPEN_NOFOLLOW;
@@ -93,7 +93,7 @@ pub fn open(folder: &Path, is_lasting: bool) -> Result<Connection> {
 fn create_if_missing(path: &Path) -> Result<()> {
     static CREATING: Mutex<()> = Mutex::new(());
     let _creating = CREATING.lock();
-    if path.symlink_metadata().if_found().at(NAME)?.is_none() {
+    if path.symlink_metadata().if_found().in_store()?.is_none() {
         open_private(path)?;
     }
     Ok(())

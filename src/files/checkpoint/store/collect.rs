@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::catalogue::{self, FramePlace, execute, rows};
 use super::conversation::{Key, Stored, load_by_id};
 use super::packs::{self, Appender, Blob, Frame};
-use super::{LOCK_NAME, LOCKS_FOLDER, NAME, Store, begin, open_private};
-use crate::error::{At, IfFound, Result};
+use super::{InStore, LOCK_NAME, LOCKS_FOLDER, Store, begin, open_private};
+use crate::error::{IfFound, Result};
 use crate::files::{Hash, clock};
 use crate::limits::MIB;
 
@@ -74,7 +74,7 @@ impl Store {
         match lock.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Ok(false),
-            Err(TryLockError::Error(error)) => return Err(error).at(NAME),
+            Err(TryLockError::Error(error)) => return Err(error).in_store(),
         }
         let expired = self.expired(collection.own, collection.max_age)?;
         for id in &expired {
@@ -200,7 +200,7 @@ impl Store {
         rows(&inner.catalogue, "PRAGMA wal_checkpoint(FULL)", [], |_| {
             Ok(())
         })?;
-        std::fs::remove_file(packs::path_of(&self.folder, pack)).at(NAME)
+        std::fs::remove_file(packs::path_of(&self.folder, pack)).in_store()
     }
 
     fn copy_of(&self, mut used: Used) -> Result<Frame> {
@@ -225,7 +225,7 @@ impl Store {
         })?;
         for pack in packs::on_disk(&self.folder)? {
             if !listed.contains(&pack) {
-                std::fs::remove_file(packs::path_of(&self.folder, pack)).at(NAME)?;
+                std::fs::remove_file(packs::path_of(&self.folder, pack)).in_store()?;
             }
         }
         let read = |row: &rusqlite::Row| {
@@ -241,10 +241,10 @@ impl Store {
             read,
         )?;
         let wanted: HashSet<_> = wanted.into_iter().collect();
-        for entry in std::fs::read_dir(self.folder.join(LOCKS_FOLDER)).at(NAME)? {
-            let path = entry.at(NAME)?.path();
+        for entry in std::fs::read_dir(self.folder.join(LOCKS_FOLDER)).in_store()? {
+            let path = entry.in_store()?.path();
             if !wanted.contains(&path) {
-                std::fs::remove_file(path).if_found().at(NAME)?;
+                std::fs::remove_file(path).if_found().in_store()?;
             }
         }
         Ok(())

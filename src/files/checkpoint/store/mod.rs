@@ -123,7 +123,7 @@ impl Store {
     /// `None` if someone has deleted the store.
     pub async fn hold(&self, key: &Key, cancel: &Cancel) -> Result<Option<Hold>> {
         let catalogue = self.folder.join(catalogue::FILE_NAME).symlink_metadata();
-        if catalogue.if_found().at(NAME)?.is_none() {
+        if catalogue.if_found().in_store()?.is_none() {
             return Ok(None);
         }
         let store = open_private(&self.folder.join(LOCK_NAME))?;
@@ -212,7 +212,7 @@ impl Store {
             if length == 0 {
                 break;
             }
-            writer.write_all(&block[..length]).at(NAME)?;
+            writer.write_all(&block[..length]).in_store()?;
             // The frame is spooled on the same disk, so it must not grow without end.
             if writer.compressed_bytes()? > room.max(MAX_PENDING_BYTES) {
                 return Err(self.full(&mut self.inner.lock()));
@@ -243,7 +243,7 @@ impl Store {
     /// How many more compressed bytes may be stored.
     fn room(&self, inner: &Inner) -> Result<u64> {
         let used = catalogue::packed_bytes(&inner.catalogue)?;
-        let disk = fs4::statvfs(&self.folder).at(NAME)?;
+        let disk = fs4::statvfs(&self.folder).in_store()?;
         let reserved = RESERVED_DISK_BYTES.min(disk.total_space() / 10);
         let on_disk = disk.available_space().saturating_sub(reserved);
         let room = self.max_bytes.saturating_sub(used).min(on_disk);
@@ -296,6 +296,17 @@ impl Keeper for Store {
     }
 }
 
+/// Whatever the system says of the store's own files is `IO`. Another code would be taken for a fact about a user's file.
+trait InStore<T> {
+    fn in_store(self) -> Result<T>;
+}
+
+impl<T> InStore<T> for std::io::Result<T> {
+    fn in_store(self) -> Result<T> {
+        self.at(NAME).map_err(|error| Code::Io.error(error.message))
+    }
+}
+
 fn begin(catalogue: &mut Connection) -> Result<Transaction<'_>> {
     catalogue
         .transaction_with_behavior(TransactionBehavior::Immediate)
@@ -310,7 +321,7 @@ async fn wait_for_lock(
     loop {
         match try_lock() {
             Ok(()) => return Ok(()),
-            Err(TryLockError::Error(error)) => return Err(error).at(NAME),
+            Err(TryLockError::Error(error)) => return Err(error).in_store(),
             Err(TryLockError::WouldBlock) if Instant::now() >= deadline => {
                 return Err(Code::Io.error(format!(
                     "Another process has kept the undo store locked for {} s. Try again later.",
@@ -328,7 +339,7 @@ fn open_private(path: &Path) -> Result<File> {
     options.read(true).write(true).create(true).truncate(false);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.open(path).at(NAME)
+    options.open(path).in_store()
 }
 
 fn make_private_folder(path: &Path) -> Result<()> {
@@ -336,5 +347,5 @@ fn make_private_folder(path: &Path) -> Result<()> {
     builder.recursive(true);
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.create(path).at(NAME)
+    builder.create(path).in_store()
 }

@@ -10,8 +10,8 @@ use tempfile::SpooledTempFile;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::catalogue::{self, FramePlace, damaged, execute};
-use super::{NAME, open_private};
-use crate::error::{At, IfFound, Result};
+use super::{InStore, open_private};
+use crate::error::{IfFound, Result};
 use crate::files::Hash;
 use crate::limits::MIB;
 
@@ -52,13 +52,13 @@ impl Frame {
             });
             joined.extend_from_slice(content);
         }
-        let compressed = zstd::bulk::compress(&joined, COMPRESSION_LEVEL).at(NAME)?;
+        let compressed = zstd::bulk::compress(&joined, COMPRESSION_LEVEL).in_store()?;
         Self::compressed(&compressed, joined.len() as u64, blobs)
     }
 
     pub fn compressed(bytes: &[u8], content_length: u64, blobs: Vec<Blob>) -> Result<Self> {
         let mut body = SpooledTempFile::new(usize::MAX);
-        body.write_all(bytes).at(NAME)?;
+        body.write_all(bytes).in_store()?;
         Ok(Self {
             body,
             length: bytes.len() as u64,
@@ -79,25 +79,25 @@ impl FrameWriter {
     pub fn new(folder: &Path) -> Result<Self> {
         let body = SpooledTempFile::new_in(MAX_FRAME_BYTES_IN_MEMORY, folder);
         Ok(Self {
-            encoder: zstd::Encoder::new(body, COMPRESSION_LEVEL).at(NAME)?,
+            encoder: zstd::Encoder::new(body, COMPRESSION_LEVEL).in_store()?,
             hasher: Xxh3Default::new(),
             content_length: 0,
         })
     }
 
     pub fn compressed_bytes(&mut self) -> Result<u64> {
-        self.encoder.get_mut().stream_position().at(NAME)
+        self.encoder.get_mut().stream_position().in_store()
     }
 
     pub fn finish(self) -> Result<(Hash, Frame)> {
-        let mut body = self.encoder.finish().at(NAME)?;
+        let mut body = self.encoder.finish().in_store()?;
         let blob = Blob {
             hash: self.hasher.digest128(),
             offset: 0,
             length: self.content_length,
         };
         let frame = Frame {
-            length: body.stream_position().at(NAME)?,
+            length: body.stream_position().in_store()?,
             body,
             content_length: self.content_length,
             blobs: vec![blob],
@@ -155,9 +155,9 @@ impl<'a> Appender<'a> {
             Some(pack) => pack,
             None => self.open_pack()?,
         };
-        frame.body.rewind().at(NAME)?;
+        frame.body.rewind().in_store()?;
         let mut body = io::BufReader::with_capacity(COPY_BUFFER_BYTES, &mut frame.body);
-        io::copy(&mut body, &mut pack.file).at(NAME)?;
+        io::copy(&mut body, &mut pack.file).in_store()?;
 
         let sql = "INSERT INTO frames (pack, offset, length, content_length) VALUES (?, ?, ?, ?)";
         let values = [
@@ -207,13 +207,13 @@ impl<'a> Appender<'a> {
             }
         };
         let mut file = open_private(&path_of(self.folder, id))?;
-        file.seek(SeekFrom::Start(length as u64)).at(NAME)?;
+        file.seek(SeekFrom::Start(length as u64)).in_store()?;
         Ok(OpenPack { id, file, length })
     }
 
     fn close_pack(&self, pack: OpenPack) -> Result<()> {
         if self.syncs {
-            pack.file.sync_data().at(NAME)?;
+            pack.file.sync_data().in_store()?;
         }
         let sql = "UPDATE packs SET length = ? WHERE id = ?";
         execute(self.transaction, sql, [pack.length, pack.id])?;
@@ -235,8 +235,8 @@ pub fn path_of(folder: &Path, pack: i64) -> PathBuf {
 /// The ids of the packs that have a file, whether or not they are listed.
 pub fn on_disk(folder: &Path) -> Result<Vec<i64>> {
     let mut ids = Vec::new();
-    for entry in std::fs::read_dir(folder).at(NAME)? {
-        let name = entry.at(NAME)?.file_name();
+    for entry in std::fs::read_dir(folder).in_store()? {
+        let name = entry.in_store()?.file_name();
         if let Some((id, EXTENSION)) = name.to_string_lossy().split_once('.') {
             ids.extend(id.parse::<i64>());
         }
@@ -250,7 +250,7 @@ pub fn check_lengths(folder: &Path, connection: &rusqlite::Connection) -> Result
     let packs: Vec<(i64, i64)> =
         catalogue::rows(connection, sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
     for (id, length) in packs {
-        let found = path_of(folder, id).metadata().if_found().at(NAME)?;
+        let found = path_of(folder, id).metadata().if_found().in_store()?;
         if found.is_none_or(|found| found.len() < length as u64) {
             return Err(damaged("a pack is missing or cut short"));
         }
@@ -261,11 +261,11 @@ pub fn check_lengths(folder: &Path, connection: &rusqlite::Connection) -> Result
 pub fn read_compressed(folder: &Path, frame: &FramePlace) -> Result<Vec<u8>> {
     let opened = File::open(path_of(folder, frame.pack))
         .if_found()
-        .at(NAME)?;
+        .in_store()?;
     let mut file = opened.ok_or_else(|| damaged("a pack is missing"))?;
-    file.seek(SeekFrom::Start(frame.offset)).at(NAME)?;
+    file.seek(SeekFrom::Start(frame.offset)).in_store()?;
     let mut bytes = Vec::new();
-    file.take(frame.length).read_to_end(&mut bytes).at(NAME)?;
+    file.take(frame.length).read_to_end(&mut bytes).in_store()?;
     Ok(bytes)
 }
 
@@ -277,7 +277,7 @@ pub fn read_frame(folder: &Path, frame: &FramePlace) -> Result<Vec<u8>> {
     // The length may be damaged too, and asking for an absurd one must not end the host.
     let reserved = content.try_reserve_exact(frame.content_length as usize);
     reserved.map_err(|_| unreadable())?;
-    let mut decompressor = zstd::bulk::Decompressor::new().at(NAME)?;
+    let mut decompressor = zstd::bulk::Decompressor::new().in_store()?;
     let decompressed = decompressor.decompress_to_buffer(&compressed, &mut content);
     decompressed.map_err(|_| unreadable())?;
     Ok(content)
