@@ -835,6 +835,8 @@ export interface Change {
   diffOmitted?: true
   /** It changed while only a background process ran. `restore` takes it only with `force`, or if `paths` names it. */
   uncertain?: true
+  /** With `undoCommands`: someone else has changed it too, so `restore` refuses it without `force`. */
+  conflict?: true
   /** Why `restore` leaves it as it is. This may be a folder, or `.` for changes that are not known at all. */
   notCovered?: string
 }
@@ -904,6 +906,17 @@ export interface Partiality {
   moreSkipped?: number
   /** Why some folders or files could not be looked at. */
   problems?: string[]
+}
+export interface CodeResult {
+  stdout: string
+  stderr: string
+  /** `null` when the process was killed. */
+  exitCode: number | null
+  /** What the snippet returned, or `null`. */
+  result: Json
+  timedOut: boolean
+  /** From `run_code`: the file that has all of the output, when that did not fit `limits.resultChars`. */
+  outputPath?: string
 }
 /** The options of a `Toolkit` that are plain data. */
 export interface ToolkitSettings {

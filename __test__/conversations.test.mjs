@@ -180,6 +180,72 @@ test('a conversation that has not been used for 30 days expires', withPython, as
   assert.deepEqual([await count('old'), await count('recent')], [0, 1])
 })
 
+test('opening a conversation keeps it from expiring', withPython, async (t) => {
+  const { stateDir, open } = place(t, { a: '1' })
+  const first = open()
+  const id = await first.toolkit.checkpoint()
+  await first.toolkit.close()
+  sql(stateDir, 'UPDATE conversations SET used_at = 1')
+  const { toolkit } = open()
+  await toolkit.checkpoints()
+  await open({ conversationId: 'other' }).toolkit.checkpoints()
+  assert.deepEqual(await toolkit.restore(id), [])
+})
+
+test(
+  'a toolkit whose store was deleted starts afresh, and does not write to the new one blindly',
+  unixOnly,
+  async (t) => {
+    const { root, stateDir, open } = place(t, { a: randomBytes(50_000), b: randomBytes(50_000) })
+    const before = snapshot(root)
+    const [old, fresh] = [open(), open({ conversationId: 'fresh' })]
+    await old.toolkit.checkpoint()
+    fs.rmSync(storeIn(stateDir), { recursive: true })
+    const id = await fresh.toolkit.checkpoint()
+    assert.deepEqual(await old.toolkit.checkpoints(), [])
+    await old.toolkit.checkpoint()
+    await fresh.sh('rm a b')
+    await fresh.toolkit.restore(id)
+    assert.deepEqual(snapshot(root), before)
+  },
+)
+
+test('what a refused change has stored is not collected by another conversation', unixOnly, async (t) => {
+  const { root, open } = place(t, { 'd/big': 'small' })
+  const { toolkit, sh, fails } = open()
+  await toolkit.checkpoint()
+  plant(root, { 'd/big': randomBytes(9_000_000) })
+  const before = snapshot(root)
+  execFileSync('mkfifo', [join(root, 'd/pipe')])
+  await fails('delete_path', { path: 'd', recursive: true }, 'UNSUPPORTED')
+  await open({ conversationId: 'other' }).toolkit.close({ forget: true })
+  const id = await toolkit.checkpoint()
+  await sh('rm d/big')
+  await toolkit.restore(id)
+  assert.deepEqual(snapshot(root), before)
+})
+
+test('a change that a full store refused works once a checkpoint is dropped', unixOnly, async (t) => {
+  const { open } = place(t, { a: randomBytes(600_000), b: randomBytes(600_000) })
+  const { toolkit, ok, fails } = open({ undoCommands: false, limits: { undoBytes: 1_000_000 } })
+  const first = await toolkit.checkpoint()
+  await ok('delete_path', { path: 'a' })
+  await toolkit.checkpoint()
+  await fails('delete_path', { path: 'b' }, 'TOO_LARGE', /drop a checkpoint/)
+  await toolkit.dropCheckpoint(first)
+  await ok('delete_path', { path: 'b' })
+})
+
+test('a conversation that is damaged can be forgotten', withPython, async (t) => {
+  const { stateDir, open } = place(t, { a: '1' })
+  const first = open()
+  await first.toolkit.checkpoint()
+  await first.toolkit.close()
+  sql(stateDir, "UPDATE events SET body = x'00'")
+  await open().toolkit.close({ forget: true })
+  assert.deepEqual([packsIn(stateDir), await open().toolkit.checkpoints()], [[], []])
+})
+
 test('only the user can read the store', unixOnly, async (t) => {
   const { stateDir, open } = place(t, { a: 'secret' })
   await open().toolkit.checkpoint()
@@ -194,6 +260,7 @@ test('stateDir must lie outside all that tools and sandboxed commands can reach'
   const refused = [
     { stateDir: join(root, 'not/yet') },
     { stateDir: join(links, 'inside/state') },
+    { stateDir: `${links}/missing/../inside` },
     { stateDir: other, extraRoots: [{ path: other }] },
     { stateDir: other, skills: [other] },
     { conversationId: 'alone' },

@@ -118,6 +118,8 @@ for (const [mode, index] of Object.entries({ 'with a watch': true, 'by stat swee
       assert.deepEqual(await changes(), ['modified first', 'modified last', 'modified mine'])
       const originals = ['theirs', 'first', 'added'].map((path) => toolkit.original(checkpoint, path))
       assert.deepEqual(await Promise.all(originals), ['1', '1', null])
+      const conflicts = (await toolkit.changes(checkpoint)).map((change) => change.conflict)
+      assert.deepEqual(conflicts, [true, true, undefined])
       await assert.rejects(restore(), { code: 'STALE_READ', message: /changed first, last since/ })
       assert.deepEqual(await restore({ paths: ['mine'] }), ['mine'])
       await restore({ force: true })
@@ -218,6 +220,29 @@ for (const [mode, index] of Object.entries({ 'with a watch': true, 'by stat swee
       assert.deepEqual(snapshot(root), { a: '1', b: '1', c: '1', later: 'person' })
     })
 
+    test("what a person saves while a server runs outlives the agent's commands", async (t) => {
+      const { ok, sh, restore, root, toolkit, checkpoint, before } = await undoing(t, { a: 'old' }, { index })
+      await ok('start_process', { command: 'read x' })
+      const theirs = { a: 'person', mine: 'person' }
+      plant(root, theirs)
+      await sh('printf old > a; rm mine')
+      await restore()
+      assert.deepEqual(snapshot(root), theirs)
+      assert.ok((await toolkit.changes(checkpoint)).every((change) => change.uncertain))
+      assert.deepEqual([await restore(), await toolkit.original(checkpoint, 'a')], [[], 'old'])
+      await sh('echo agent >> a; mv mine moved')
+      await restore({ force: true })
+      assert.deepEqual([exact(root), await toolkit.changes(checkpoint)], [before, []])
+    })
+
+    test('a file that a moved-in one has replaced comes back with force', async (t) => {
+      const { sh, changes, restore, root } = await undoing(t, { a: 'old', 'dist/a': 'built' }, { index })
+      await sh('mv dist/a a')
+      assert.deepEqual([await changes(), await restore()], [['modified a!', 'modified dist!'], []])
+      await restore({ force: true })
+      assert.equal(snapshot(root).a, 'old')
+    })
+
     test('file tools and commands take turns on one file, and a restore can be undone', async (t) => {
       const { ok, sh, restore, root, before, toolkit } = await undoing(t, { a: 'one\n' }, { index })
       await ok('edit_file', { path: 'a', old_string: 'one', new_string: 'two' })
@@ -262,6 +287,62 @@ test('a SQLite file and its sidecars are never touched', {
   const after = snapshot(root)
   await restore({ force: true })
   assert.deepEqual(snapshot(root), { ...after, 'notes-journal': 'text' })
+})
+
+test('a moved-in file is never removed, however it comes', unixOnly, async (t) => {
+  const root = tree(t, { 'dist/again': '1', 'dist/restored': '2', 'build/x': '3', 'src/': '' })
+  fs.linkSync(join(root, 'build/x'), join(root, 'build/y'))
+  const { ok, sh, restore, toolkit } = await undoing(t, {}, { root })
+  await ok('start_process', { command: 'read x' })
+  const notes = join(tree(t, { notes: 'made while a server ran' }), 'notes')
+  await sh(`mv ${notes} dist/again dist/restored src/; mv build out`)
+  await sh('mv src/again dist/')
+  await sh('mv dist/again src/other')
+  const later = await toolkit.checkpoint()
+  await sh('rm src/restored')
+  await toolkit.restore(later)
+  await restore()
+  const kept = Object.keys(snapshot(root))
+  assert.deepEqual(kept, ['dist/', 'out/x', 'out/y', 'src/notes', 'src/other', 'src/restored'])
+})
+
+test('a command that writes more than the budget can still be undone for the rest', unixOnly, async (t) => {
+  const files = { a: 'a', 'a-journal': 'no database', 'm/1': '', 'm/2': '', 'm/3': '', 'm/4': '' }
+  const { sh, restore, root } = await undoing(t, files, { limits: { undoBytes: 2_000_000, undoPaths: 8 } })
+  await sh('rm a-journal; mv m n; for n in 1 2 3; do head -c 900000 /dev/urandom > big$n; done')
+  await restore()
+  const left = Object.entries(snapshot(root)).filter(([path]) => !path.startsWith('big'))
+  assert.deepEqual(Object.fromEntries(left), files)
+})
+
+test('original never follows a link that was not there at the checkpoint', unixOnly, async (t) => {
+  const files = { a: 'a', b: 'b', 'v1/f': '1', 'v2/f': '2', current: link('v1'), steady: link('v1') }
+  for (const undoCommands of [false, true]) {
+    const { sh, toolkit, checkpoint, root } = await undoing(t, files, { undoCommands })
+    const original = (path) => toolkit.original(checkpoint, path).catch((error) => error.code)
+    fs.rmSync(join(root, 'a'))
+    plant(root, { a: link('b') })
+    await sh('rm current; ln -s v2 current')
+    const expected = [undoCommands ? 'a' : 'UNSUPPORTED', 'UNSUPPORTED', '1']
+    assert.deepEqual(await Promise.all(['a', 'current/f', 'steady/f'].map(original)), expected)
+  }
+})
+
+test("a person's change to a folder's mode is not discarded without force", unixOnly, async (t) => {
+  const { sh, restore, root } = await undoing(t, { 'src/': '' })
+  await sh('chmod 775 src')
+  fs.chmodSync(join(root, 'src'), 0o700)
+  await assert.rejects(restore(), { code: 'STALE_READ' })
+})
+
+test('a file that both a command and another toolkit change is uncertain', unixOnly, async (t) => {
+  const { ok, root, toolkit, checkpoint } = await undoing(t, { a: 'one\n' })
+  const other = kit(t, {}, { root, readGuard: 'off' })
+  const onOutput = () => other.ok('edit_file', { path: 'a', old_string: 'one', new_string: 'two' })
+  const command = 'echo agent >> a; echo go; until grep -q two a; do sleep 0.01; done'
+  await ok('run_command', { command }, { onOutput })
+  const [change] = await toolkit.changes(checkpoint)
+  assert.deepEqual([change.path, change.uncertain], ['a', true])
 })
 
 test('a denied file is restored, and never shown', unixOnly, async (t) => {

@@ -54,7 +54,13 @@ impl Watch {
             none => none.insert(Mirror::new(self.scope.clone(), None)?),
         };
         let is_first = mirror.tree().is_none();
-        let mut differences = mirror.scan(&Reading::Hash, cancel)?;
+        // A write between a file's first `stat` and its first read would never show as a difference.
+        let reading = if is_first {
+            Reading::Nothing
+        } else {
+            Reading::Hash
+        };
+        let mut differences = mirror.scan(&reading, cancel)?;
         if is_first && let Some(tree) = mirror.tree() {
             collect_newer(root.path(), tree, self.started, &mut differences);
         }

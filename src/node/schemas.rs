@@ -17,6 +17,7 @@ use crate::files::watch::WatchedChange;
 use crate::files::{Changed, CheckpointInfo};
 use crate::operations::schema::{for_options, for_results};
 use crate::operations::search::{Partiality, SearchResult};
+use crate::process::snippet::CodeResult;
 use crate::process::snippet::Language;
 use crate::process::{Shell, Stream};
 use crate::skill::{CoreToolsMethod, CoreToolsOptions, CoreToolsQuery};
@@ -53,7 +54,14 @@ fn public() -> Map<String, Value> {
         Stream,
         TaskType
     );
-    define!(results, WriteResult, EditResult, SearchResult, Partiality);
+    define!(
+        results,
+        WriteResult,
+        EditResult,
+        SearchResult,
+        Partiality,
+        CodeResult
+    );
 
     let mut options = for_options().into_generator();
     define!(options, toolkit::Options, ToolsOptions, Language);

@@ -33,6 +33,10 @@ impl Activity {
         self.running().is_none()
     }
 
+    pub fn is_executing(&self) -> bool {
+        self.executing > 0
+    }
+
     /// Nothing runs any more, but something has since the last scan.
     pub fn needs_scan(&self) -> bool {
         self.author != self.running()
@@ -102,10 +106,14 @@ impl Activity {
 
     /// For a scan that did not finish.
     pub fn put_back(&mut self, author: Option<Author>) {
-        match (author, self.author) {
-            (Some(Author::Command), _) | (Some(_), None) => self.author = author,
-            (Some(_), Some(Author::Command)) => self.is_mixed = true,
-            _ => {}
+        if author.is_none() {
+            return;
+        }
+        if author == Some(Author::Uncertain) && self.author == Some(Author::Command) {
+            // The next scan finds the command's changes together with the uncertain ones.
+            self.is_mixed = true;
+        } else {
+            self.author = author;
         }
     }
 

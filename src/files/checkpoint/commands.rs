@@ -8,11 +8,13 @@ use serde::Serialize;
 use super::Checkpoints;
 use super::activity::Summary;
 use super::covered::IMPORTED;
+use super::event::Author;
 use super::notices::Notices;
 use super::origins::Attributed;
 use super::session::Session;
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
+use crate::files::clock;
 use crate::files::mirror::tree::Node;
 use crate::files::plan::ChangeKind;
 use crate::files::root::Denials;
@@ -53,7 +55,7 @@ impl Checkpoints {
             return Ok(None);
         }
         let mut session = self.session(cancel).await?;
-        let problem = session.prepare_for_agent(cancel)?;
+        let problem = session.prepare_for_agent(Author::Command, cancel)?;
         Ok(Some(Execution {
             checkpoints: self.clone(),
             id: self.activity.lock().start_execution(),
@@ -71,7 +73,7 @@ impl Checkpoints {
             return Ok(None);
         }
         let mut session = self.session(cancel).await?;
-        let problem = session.prepare_for_agent(cancel)?;
+        let problem = session.prepare_for_agent(Author::Uncertain, cancel)?;
         Ok(Some((self.background(), problem)))
     }
 
@@ -91,7 +93,7 @@ impl Checkpoints {
         if self.activity.lock().needs_scan() {
             session.catch_up_after_agent(cancel)?;
         }
-        session.finish()
+        session.save()
     }
 
     fn settle_soon(self: &Arc<Self>) {
@@ -111,7 +113,8 @@ impl Checkpoints {
 
 impl Session<'_> {
     /// Enters what others have done so far. A failure does not stop the command, which may be what frees the disk.
-    fn prepare_for_agent(&mut self, cancel: &Cancel) -> Result<Option<Error>> {
+    fn prepare_for_agent(&mut self, author: Author, cancel: &Cancel) -> Result<Option<Error>> {
+        let start = clock::now();
         let caught_up = self.catch_up(cancel);
         cancel.check()?;
         match &caught_up {
@@ -126,10 +129,17 @@ impl Session<'_> {
         if tracker.tree().is_some() {
             tracker.notices.get_or_insert_with(Notices::listen);
             if has_checkpoints {
-                tracker.origins.become_busy();
+                tracker.origins.busy.start(start);
+                if author == Author::Command {
+                    tracker.origins.executing.start(start);
+                }
             }
         }
         let saved = self.save();
+        if has_checkpoints {
+            // What the command makes must be told by its time of birth from what was there.
+            clock::wait_past(start);
+        }
         Ok(caught_up.and(saved).err())
     }
 
@@ -158,7 +168,8 @@ impl Execution {
         self.has_ended = true;
         let mut session = checkpoints.session(cancel).await?;
         session.catch_up_after_agent(cancel)?;
-        session.finish()?;
+        session.save()?;
+        drop(session);
         if let Some(problem) = self.problem.take() {
             return Err(problem);
         }

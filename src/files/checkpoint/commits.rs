@@ -18,7 +18,11 @@ pub(in crate::files) fn announce(changes: &[Change]) -> Option<notices::Announce
         for change in changes {
             let mut add = |place: &Place, leaves| paths.push((place.real.clone(), leaves));
             match change {
-                Change::Write(write) => add(&write.place, Leaves::Content(hash(&write.bytes))),
+                Change::Write(write) => {
+                    let new = hash(&write.bytes);
+                    let old = write.before.content().map(hash);
+                    add(&write.place, Leaves::Content { new, old });
+                }
                 Change::Delete { place, .. } => add(place, Leaves::Nothing),
                 Change::Move { from, to } => {
                     add(from, Leaves::Nothing);
@@ -69,7 +73,7 @@ impl Checkpoints {
         let before = journal::layout_of(&saved);
         let after = touched::predict(&before, changes);
         let written = changes.iter().flat_map(Change::places).map(Place::real);
-        session.begin(|| Intent::new(&saved, &after, false, written))?;
+        session.store_intent(|| Intent::new(&saved, &after, false, written))?;
 
         let result = apply();
         // Even a failure is recorded, in case part of it stands.
@@ -85,9 +89,7 @@ impl Checkpoints {
             journal.free_unused_content();
         }
         session.absorb(&paths);
-        session.end();
-        // The change stands either way. If it is never saved, the next open finds its intent, and records it.
-        let _ = session.finish();
+        session.end_intents();
         result
     }
 }

@@ -82,7 +82,30 @@ impl Coverage<'_> {
     }
 }
 
+impl Entry {
+    /// The old states that it keeps, oldest first.
+    pub fn versions(&self) -> impl Iterator<Item = &PathState> {
+        self.earlier
+            .iter()
+            .chain(&self.before_uncertain)
+            .chain([&self.first])
+    }
+}
+
 impl Checkpoint {
+    /// This checkpoint as a forced restore sees it. That undoes uncertain changes too, and brings back a file that an
+    /// import has replaced.
+    pub fn forced(&self) -> Self {
+        let mut forced = self.clone();
+        for entry in forced.paths.values_mut() {
+            if let Some(state) = entry.before_uncertain.take() {
+                entry.first = state;
+            }
+            entry.is_import &= !entry.first.is_leaf();
+        }
+        forced
+    }
+
     /// It has a baseline, and nothing has been missed since.
     pub fn is_complete(&self) -> bool {
         self.header.has_baseline && self.missed.is_none()
@@ -95,7 +118,7 @@ impl Checkpoint {
         outside: &'a OutsideChanges,
     ) -> Option<&'a PathState> {
         match self.paths.get(path) {
-            Some(entry) => Some(entry.earlier.as_ref().unwrap_or(&entry.first)),
+            Some(entry) => entry.versions().next(),
             None => outside.before_first_since(path, self.number),
         }
     }

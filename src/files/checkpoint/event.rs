@@ -41,6 +41,8 @@ pub struct Header {
     pub id: String,
     pub label: Option<String>,
     pub created: Moment,
+    /// The limit on paths. It is stored, so that whoever plays the events again keeps the same ones.
+    pub max_paths: u64,
     pub has_baseline: bool,
     /// Why it has none, though one was wanted.
     pub refusal: Option<String>,

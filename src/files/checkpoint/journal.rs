@@ -249,7 +249,7 @@ impl Journal {
 
 fn used_content(checkpoints: &[Checkpoint], outside: &OutsideChanges) -> HashSet<Hash> {
     let entries = checkpoints.iter().flat_map(|point| point.paths.values());
-    let states = entries.flat_map(|entry| entry.earlier.iter().chain([&entry.first]));
+    let states = entries.flat_map(Entry::versions);
     states
         .chain(outside.states())
         .filter_map(PathState::content)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use super::store::{Store, codec};
+use super::store::{Effort, Store, codec};
 use super::{Checkpoints, State};
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -43,19 +43,27 @@ impl Checkpoints {
         if let Some(guard) = guard {
             self.load_reads(&store, guard)?;
         }
+        // A full disk must not keep the conversation shut. It then expires sooner.
+        let _ = store.mark_used(&self.key);
         self.is_open.store(true, SeqCst);
         if store
             .has_expired(&self.key, self.max_age())
             .unwrap_or(false)
         {
             // It is tried again at the next open.
-            let _ = session.collect(true);
+            let _ = session.collect(Effort::Thorough);
         }
         Ok(())
     }
 
-    pub(super) fn reopen(&self) {
+    /// The next call opens the conversation again.
+    pub(super) fn mark_closed(&self) {
         self.is_open.store(false, SeqCst);
+    }
+
+    pub(super) fn mark_store_lost(&self) {
+        *self.saved_reads.lock() = None;
+        self.mark_closed();
     }
 
     fn load_reads(&self, store: &Arc<Store>, guard: &ReadGuard) -> Result<()> {
@@ -120,7 +128,7 @@ impl Checkpoints {
         let result = if forgets || (state_dir.conversation_id.is_none() && !is_unused) {
             self.forget().await
         } else if self.is_open.load(SeqCst) {
-            self.put_away().await
+            self.save_for_later().await
         } else {
             Ok(())
         };
@@ -129,7 +137,7 @@ impl Checkpoints {
         result
     }
 
-    async fn put_away(&self) -> Result<()> {
+    async fn save_for_later(&self) -> Result<()> {
         let never = Cancel::default();
         // After a failure, what the last commands changed is uncertain at the next open.
         let _ = self.settle(&never).await;
@@ -138,7 +146,7 @@ impl Checkpoints {
         let conversation = session.state.conversation.as_ref();
         if conversation.is_some_and(|it| it.has_dropped || it.store.has_written()) {
             // Whoever closes next collects.
-            let _ = session.collect(false);
+            let _ = session.collect(Effort::Usual);
         }
         Ok(())
     }
@@ -146,13 +154,13 @@ impl Checkpoints {
     async fn forget(&self) -> Result<()> {
         let never = Cancel::default();
         // Without its intents, what a kill interrupted could never be put right.
-        self.open(None, &never).await?;
-        let mut session = self.session(&never).await?;
+        let opened = self.open(None, &never).await;
+        let mut session = self.session_to_forget(opened, &never).await?;
         if let Some(store) = session.store() {
             store.forget(&self.key)?;
         }
         let deadline = Instant::now() + FORGET_TIMEOUT;
-        while !session.collect(true)? && Instant::now() < deadline {
+        while !session.collect(Effort::Thorough)? && Instant::now() < deadline {
             runtime::pause_before_retry(&never).await?;
         }
         Ok(())

@@ -72,26 +72,28 @@ use covered::Coverage;
 use event::{Event, Header};
 use journal::Journal;
 use lifetime::SavedReads;
+use origins::Origins;
 use parking_lot::Mutex;
 pub use review::Changed;
 use schemars::JsonSchema;
 use serde::Serialize;
 use session::{Conversation, Session};
 use state::{LastState, PathState};
-use store::Key;
 pub use store::StateDir;
+use store::{Effort, Key};
 use tokio::sync::RwLock;
 use tracking::{OnProgress, Tracker};
 
 use super::folder::{Identity, Owner};
 use super::mirror::Scope;
-use super::{Intent, Place, Root, clock};
+use super::{Hash, Intent, Place, Root, clock};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result};
 use crate::limits::Limits;
 
 const MAX_CHECKPOINTS: usize = 10_000;
 const MAX_LABEL_BYTES: usize = 4096;
+const WORTH_COLLECTING_BYTES: u64 = 1024 * 1024;
 
 pub struct Settings {
     pub root: Arc<Root>,
@@ -123,7 +125,7 @@ struct State {
     conversation: Option<Conversation>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Checkpoint {
     header: Header,
     /// Later checkpoints have higher ones.
@@ -134,11 +136,14 @@ struct Checkpoint {
     paths: BTreeMap<PathBuf, Entry>,
 }
 
+#[derive(Clone)]
 struct Entry {
     /// What was at the path before our first change to it.
     first: PathState,
     /// What was there at the checkpoint, if someone else is known to have changed that before we did.
     earlier: Option<PathState>,
+    /// What was there before the uncertain changes that led to `first`. They may be a person's, so only `force` undoes them.
+    before_uncertain: Option<PathState>,
     /// By its times, the path may have changed between the checkpoint and `first`.
     is_late: bool,
     last: LastState,
@@ -148,8 +153,12 @@ struct Entry {
     disturbed: bool,
     /// One of the changes was made while only a background process ran.
     is_uncertain: bool,
+    /// All of them were.
+    is_only_uncertain: bool,
     /// What we left here was moved in from a place that is not covered.
     is_import: bool,
+    /// The content of the latest import here, which is an import again if a restore brings it back.
+    imported_content: Option<Hash>,
     /// `last` was found by a scan.
     is_by_command: bool,
     /// The owner of `first`.
@@ -211,6 +220,7 @@ impl Checkpoints {
             id: format!("cp_{:012x}", fastrand::u64(..1 << 48)),
             label,
             created: clock::now(),
+            max_paths: self.settings.limits.checkpoint_paths as u64,
             ..Header::default()
         };
         if self.settings.scope.is_some() {
@@ -254,8 +264,6 @@ impl Checkpoints {
         let mut session = self.session(cancel).await?;
         if !session.state.journal.checkpoints.is_empty() {
             session.catch_up_if_possible(cancel)?;
-            // What cannot be saved now is saved with the next change, and the answer is right without it.
-            let _ = session.save();
         }
         Ok(session)
     }
@@ -265,8 +273,12 @@ impl Session<'_> {
     fn add_checkpoint(mut self, header: Header) -> Result<()> {
         let Header { id, created, .. } = header.clone();
         let is_first = self.state.journal.checkpoints.is_empty();
-        let is_busy = !self.owner.activity.lock().is_idle();
-        self.state.tracker.origins.start_afresh(created, is_busy);
+        let mut origins = Origins::default();
+        let activity = self.owner.activity.lock();
+        origins.busy.since = (!activity.is_idle()).then_some(created);
+        origins.executing.since = activity.is_executing().then_some(created);
+        drop(activity);
+        self.state.tracker.origins = origins;
         self.state.journal.log(Event::Created(header));
         if let Err(error) = self.save() {
             self.state.journal.log(Event::Dropped { id });
@@ -275,18 +287,20 @@ impl Session<'_> {
         if is_first && let Some(store) = self.store() {
             store.postpone_collection();
         }
-        self.finish()
+        Ok(())
     }
 
     /// A collection reads every conversation, so one that would free little waits for the toolkit to close.
     fn after_drop(&mut self, freed_bytes: u64) {
-        const WORTH_COLLECTING_BYTES: u64 = 1024 * 1024;
-        if let Some(conversation) = &mut self.state.conversation {
-            conversation.has_dropped = true;
-            if freed_bytes >= WORTH_COLLECTING_BYTES {
-                // It is tried again at the close.
-                let _ = self.collect(false);
-            }
+        let Some(conversation) = &mut self.state.conversation else {
+            return;
+        };
+        conversation.has_dropped = true;
+        // After a failure it is tried again at the close.
+        if conversation.store.has_ever_been_full() {
+            let _ = self.collect(Effort::Thorough);
+        } else if freed_bytes >= WORTH_COLLECTING_BYTES {
+            let _ = self.collect(Effort::Usual);
         }
     }
 }
@@ -315,12 +329,15 @@ impl Entry {
         Self {
             first: PathState::Absent,
             earlier: None,
+            before_uncertain: None,
             is_late: false,
             last: LastState::Seen(now.clone()),
             checkpoint_path: None,
             disturbed: false,
             is_uncertain: false,
+            is_only_uncertain: false,
             is_import: false,
+            imported_content: None,
             is_by_command: false,
             owner: None,
             shared: None,

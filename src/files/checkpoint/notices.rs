@@ -15,7 +15,11 @@ static LISTENERS: Mutex<Vec<Weak<Notices>>> = Mutex::new(Vec::new());
 /// What a commit leaves at a path, and below it.
 #[derive(Clone, Copy)]
 pub enum Leaves {
-    Content(Hash),
+    Content {
+        new: Hash,
+        /// What it replaces, if that is known.
+        old: Option<Hash>,
+    },
     Nothing,
     Something,
 }
@@ -41,7 +45,7 @@ struct Notice {
 pub enum Explanation {
     None,
     Whole,
-    /// A commit changed the path, and then something else did.
+    /// A commit changed the path, and so did something else.
     Partial,
 }
 
@@ -56,8 +60,17 @@ pub fn announce(changes: impl FnOnce() -> Vec<(PathBuf, Leaves)>) -> Option<Anno
     for listener in listeners {
         let mut paths = listener.paths.lock();
         for (path, leaves) in &changes {
+            let mut leaves = *leaves;
+            // Of two commits in a row, a scan sees what the first replaced.
+            if let Leaves::Content { old, .. } = &mut leaves
+                && let Some(Leaves::Content { old: first, new }) =
+                    paths.get(path).map(|earlier| earlier.leaves)
+                && *old == Some(new)
+            {
+                *old = first;
+            }
             let notice = Notice {
-                leaves: *leaves,
+                leaves,
                 commit: Arc::downgrade(&token),
                 is_used_up: false,
             };
@@ -95,16 +108,18 @@ impl Notices {
         }
     }
 
-    /// Whether a commit accounts for `path` holding `now`.
-    pub fn explain(&self, path: &Path, now: &PathState) -> Explanation {
+    /// Whether a commit accounts for `path` going from `before` to `now`.
+    pub fn explain(&self, path: &Path, before: &PathState, now: &PathState) -> Explanation {
         let notices = self.paths.lock();
         let Some(notice) = path.ancestors().find_map(|above| notices.get(above)) else {
             return Explanation::None;
         };
         let is_as_left = match (notice.leaves, now) {
-            (Leaves::Content(hash), PathState::File { content, .. }) => hash == *content,
-            (Leaves::Content(_), PathState::Uncovered(_)) => true,
-            (Leaves::Content(_), _) => false,
+            (Leaves::Content { new, old }, PathState::File { content, .. }) => {
+                let replaced = old.zip(before.content());
+                new == *content && replaced.is_none_or(|(old, seen)| old == seen)
+            }
+            (Leaves::Content { .. }, now) => now.uncovered().is_some(),
             (Leaves::Nothing, now) => *now == PathState::Absent,
             (Leaves::Something, now) => *now != PathState::Absent,
         };

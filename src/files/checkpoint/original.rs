@@ -3,13 +3,15 @@
 use super::covered::Coverage;
 use super::journal::Journal;
 use super::review::{COPIES_OF_CONTENT, content};
-use super::state::PathState;
+use std::path::Path;
+
+use super::state::{self, PathState};
 use super::unrecorded::may_have_moved_since;
 use super::{Checkpoints, State};
 use crate::cancel::Cancel;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, UnlessRefused};
 use crate::files::root::{Denials, denied};
-use crate::files::{Intent, Place, Root, read};
+use crate::files::{Intent, Kind, Place, Root, normalize, read};
 use crate::memory::Reservation;
 use crate::text::{Content, Hint, decode};
 
@@ -65,22 +67,55 @@ impl Checkpoints {
         cancel: &Cancel,
     ) -> Result<super::session::Session<'_>> {
         let mut session = self.session(cancel).await?;
-        let place =
-            session
-                .state
-                .journal
-                .get(id)?
-                .locate(&self.settings.root, path, Intent::Read)?;
+        let (place, _) = session.state.source_of(&self.settings.root, id, path)?;
         session.catch_up_on(&[place.real], cancel)?;
         Ok(session)
     }
 }
 
 impl State {
+    /// Links are followed only if they are as they were at the checkpoint.
+    fn place_at_checkpoint(&self, coverage: &Coverage, path: &str) -> Result<Place> {
+        let Coverage {
+            checkpoint, root, ..
+        } = *coverage;
+        let outside = &self.journal.outside;
+        let as_spelt = root.place(normalize(&root.path().join(path)), None);
+        let resolved = checkpoint.locate(root, path, Intent::Read);
+        if !root.may_change(&as_spelt.real) {
+            return resolved;
+        }
+        let way: Vec<&Path> = as_spelt
+            .real
+            .ancestors()
+            .take_while(|path| !root.is_top(path))
+            .collect();
+        for &step in way.iter().rev() {
+            let recorded = checkpoint.recorded_state(step, outside);
+            let stat = state::stat(&root.place(step.to_owned(), None))
+                .unless_refused()?
+                .flatten();
+            let link = stat.filter(|stat| stat.kind == Kind::Link);
+            let is_last = step == as_spelt.real;
+            match (recorded, link) {
+                (Some(PathState::Link(_)), _) if !is_last => return Err(unknown(&as_spelt)),
+                (Some(_), Some(_)) if is_last || coverage.is_followed(step, outside) => {
+                    return Ok(as_spelt.clone());
+                }
+                (None, Some(link)) if link.changed > checkpoint.header.created => {
+                    return Err(unknown(&as_spelt));
+                }
+                (_, Some(_)) => break,
+                _ => {}
+            }
+        }
+        resolved
+    }
+
     fn source_of(&self, root: &Root, id: &str, path: &str) -> Result<(Place, Source)> {
         let coverage = self.coverage(root, id)?;
         let checkpoint = coverage.checkpoint;
-        let place = checkpoint.locate(root, path, Intent::Read)?;
+        let place = self.place_at_checkpoint(&coverage, path)?;
         // The path may come from a record that was stored under other options.
         if !root.may_change(&place.real) {
             root.resolve(path, Intent::Read)?;
@@ -94,7 +129,7 @@ impl State {
         let recorded = match entry {
             _ if is_followed => checkpoint.recorded_state(&place.real, outside),
             Some(entry) if entry.is_late => return Err(unknown(&place)),
-            Some(entry) => Some(&entry.first),
+            Some(entry) => entry.versions().next(),
             None => None,
         };
         let source = match recorded {
@@ -121,7 +156,7 @@ impl Journal {
         let parent = place.real.parent().unwrap_or(&place.real);
         let changed = match place.stat()? {
             // Reading it says that it is a folder.
-            Some(stat) if stat.kind == crate::files::Kind::Folder => return Ok(false),
+            Some(stat) if stat.kind == Kind::Folder => return Ok(false),
             Some(stat) => stat.changed,
             None => self.folders.unrecorded_change_in(root, parent)?,
         };

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use super::event::Altered;
+use super::event::{Altered, Author};
 use super::state::{LastState, PathState};
 use super::store::codec::AnyPath;
 use crate::files::clock::{self, Moment};
@@ -23,48 +23,54 @@ pub struct Attributed {
 /// What has happened since the newest checkpoint.
 #[derive(Default)]
 pub struct Origins {
-    /// Since when something of the agent's has been running.
-    busy_since: Option<Moment>,
-    /// The earlier such stretches. What was born within one is the agent's, wherever it was made.
-    busy_times: Vec<RangeInclusive<Moment>>,
+    /// When anything of the agent's was running.
+    pub busy: Stretches,
+    /// When a command, a snippet or a custom tool was. What was born then is the agent's, wherever it was made.
+    pub executing: Stretches,
     /// What the agent has taken out of the covered files, and may bring back.
     departed: HashSet<EntryId>,
+    imports: HashSet<EntryId>,
+}
+
+/// Stretches of time. Each leaves out its start.
+#[derive(Default)]
+pub struct Stretches {
+    /// The start of the one that is not over yet.
+    pub since: Option<Moment>,
+    over: Vec<RangeInclusive<Moment>>,
+}
+
+impl Stretches {
+    pub fn start(&mut self, moment: Moment) {
+        self.since.get_or_insert(moment);
+    }
+
+    pub fn end(&mut self) {
+        if let Some(start) = self.since.take() {
+            self.over.push(start + 1..=clock::now());
+        }
+    }
+
+    fn contain(&self, moment: Moment) -> bool {
+        self.since.is_some_and(|start| moment > start)
+            || self.over.iter().any(|stretch| stretch.contains(&moment))
+    }
+}
+
+/// Where an entry was before a change.
+struct Provenance {
+    initial_path: Option<PathBuf>,
+    was_seen_to_move: bool,
 }
 
 impl Origins {
-    pub fn busy_since(&self) -> Option<Moment> {
-        self.busy_since
-    }
-
-    pub fn resume(busy_since: Option<Moment>) -> Self {
-        Self {
-            busy_since,
-            ..Self::default()
-        }
-    }
-
-    /// Holds the thread for up to a tick of the clock, so that what is born from now on can be told from what was before.
-    pub fn become_busy(&mut self) {
-        if self.busy_since.is_none() {
-            let now = clock::now();
-            clock::wait_past(now);
-            self.busy_since = Some(now);
-        }
-    }
-
-    pub fn become_idle(&mut self) {
-        if let Some(start) = self.busy_since.take() {
-            self.busy_times.push(start..=clock::now());
-        }
-    }
-
-    /// For a checkpoint that was made at `created`.
-    pub fn start_afresh(&mut self, created: Moment, is_busy: bool) {
-        *self = Self::resume(is_busy.then_some(created));
-    }
-
     /// `before` is the tree that the differences are from.
-    pub fn attribute(&mut self, differences: Vec<Difference>, before: &Tree) -> Vec<Attributed> {
+    pub fn attribute(
+        &mut self,
+        author: Author,
+        differences: Vec<Difference>,
+        before: &Tree,
+    ) -> Vec<Attributed> {
         let initial_paths = initial_paths(&differences);
         for difference in &differences {
             let gone = difference
@@ -76,42 +82,46 @@ impl Origins {
         }
         let mut covered_before = None;
         let mut attributed = Vec::new();
-        for (difference, (initial_path, was_moved)) in differences.into_iter().zip(initial_paths) {
-            let arrival = difference
-                .new
-                .as_ref()
-                .filter(|_| !was_moved && !difference.is_same_entry());
-            let is_import = arrival.is_some_and(|node| {
-                !self.is_accounted_for(node)
-                    && !covered_before
+        for (difference, provenance) in differences.into_iter().zip(initial_paths) {
+            let has_arrived = !provenance.was_seen_to_move && !difference.is_same_entry();
+            let mut is_import = false;
+            if let Some(node) = difference.new.as_ref().filter(|_| has_arrived) {
+                let id = node.facts.id();
+                // A hard link to a covered file has an old time of birth too.
+                let mut was_covered = || {
+                    covered_before
                         .get_or_insert_with(|| covered_ids(before))
-                        .contains(&node.facts.id())
-            });
+                        .contains(&id)
+                };
+                is_import = self.imports.contains(&id)
+                    || !(self.is_accounted_for(author, node) || was_covered());
+                if is_import {
+                    self.imports.insert(id);
+                }
+            }
             attributed.push(Attributed {
                 difference,
-                initial_path,
+                initial_path: provenance.initial_path,
                 is_import,
             });
         }
         attributed
     }
 
-    /// Whether removing it would lose nothing but the agent's own work.
-    fn is_accounted_for(&self, node: &Node) -> bool {
-        let born = node.facts.born;
-        node.facts.is_shared
-            || node.uncovered().is_some()
-            || self.busy_since.is_some_and(|start| born > start)
-            || self
-                .busy_times
-                .iter()
-                .any(|time| born > *time.start() && time.contains(&born))
+    /// Whether removing it would lose nothing but the author's own work.
+    fn is_accounted_for(&self, author: Author, node: &Node) -> bool {
+        let times = match author {
+            Author::Uncertain => &self.busy,
+            _ => &self.executing,
+        };
+        node.uncovered().is_some()
+            || times.contain(node.facts.born)
             || self.departed.contains(&node.facts.id())
     }
 }
 
-/// For each difference, where its new entry was before, and whether that was seen to move from there.
-fn initial_paths(differences: &[Difference]) -> Vec<(Option<PathBuf>, bool)> {
+/// For each difference, where its new entry was before.
+fn initial_paths(differences: &[Difference]) -> Vec<Provenance> {
     let mut sources: HashMap<EntryId, &Path> = HashMap::new();
     for difference in differences.iter().filter(|it| !it.is_same_entry()) {
         if let Some(old) = &difference.old {
@@ -139,7 +149,10 @@ fn initial_paths(differences: &[Difference]) -> Vec<(Option<PathBuf>, bool)> {
             _ => false,
         };
         let initial_path = source.or(is_edit.then_some(&difference.path));
-        paths.push((initial_path.map(Path::to_owned), source.is_some()));
+        paths.push(Provenance {
+            initial_path: initial_path.map(Path::to_owned),
+            was_seen_to_move: source.is_some(),
+        });
     }
     paths
 }

@@ -44,10 +44,13 @@ impl OutsideChanges {
     /// Forgets what none of these checkpoints can ask for. Their `numbers` ascend.
     pub fn keep_for(&mut self, numbers: &[u64]) {
         self.records.retain(|_, records| {
+            // A record answers for the checkpoints that came before it, but after the record before it.
             let mut answered = 0;
             records.retain(|record| {
-                let answers_up_to = numbers.partition_point(|&number| number <= record.number);
-                std::mem::replace(&mut answered, answers_up_to) < answers_up_to
+                let earlier = numbers.partition_point(|&number| number <= record.number);
+                let is_needed = earlier > answered;
+                answered = earlier;
+                is_needed
             });
             !records.is_empty()
         });

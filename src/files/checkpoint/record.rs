@@ -98,9 +98,11 @@ impl Journal {
     /// A commit was refused if it would pass the limit on paths. A command cannot be, so then only the newer checkpoints
     /// take its changes.
     fn apply_change(&mut self, author: Author, paths: &[Altered]) {
-        let limit = self.limits.checkpoint_paths;
-        let mut entries: usize = self.checkpoints.iter().map(|point| point.paths.len()).sum();
+        // Only a checkpoint and those after it count, since the events of dropped ones before it are not stored.
+        let mut entries = 0;
         for (age, checkpoint) in self.checkpoints.iter_mut().rev().enumerate() {
+            let limit = checkpoint.header.max_paths as usize;
+            entries += checkpoint.paths.len();
             let new = paths
                 .iter()
                 .filter(|it| !checkpoint.paths.contains_key(&it.path))
@@ -121,10 +123,11 @@ impl Journal {
             return;
         };
         let number = newest.number;
+        let limit = newest.header.max_paths as usize;
         for (path, before) in paths {
             self.outside.add(&path.0, before, number);
         }
-        if self.outside.path_count() > self.limits.checkpoint_paths {
+        if self.outside.path_count() > limit {
             // What the agent did can still be undone. Only the state at the checkpoint is no longer known.
             self.outside = OutsideChanges::default();
             for checkpoint in &mut self.checkpoints {
@@ -214,7 +217,7 @@ impl Altered {
 impl Checkpoint {
     fn record(&mut self, author: Author, altered: &[Altered], outside: &OutsideChanges) {
         for path in altered {
-            self.record_before(path, outside);
+            self.record_before(author, path, outside);
         }
         // All are looked up first, since one path may have taken what another is giving up.
         let histories: Vec<History> = altered.iter().map(|path| self.history_of(path)).collect();
@@ -231,6 +234,12 @@ impl Checkpoint {
             let Some(entry) = self.paths.get_mut(&path.0) else {
                 continue;
             };
+            if let Some(state) = entry
+                .before_uncertain
+                .take_if(|state| entry.last.is_certainly(state))
+            {
+                entry.first = state;
+            }
             if let Some(earlier) = entry
                 .earlier
                 .take_if(|earlier| entry.last.is_certainly(earlier))
@@ -245,13 +254,17 @@ impl Checkpoint {
     }
 
     /// Gives the path an entry, or notes that someone else has changed it since our last change.
-    fn record_before(&mut self, altered: &Altered, outside: &OutsideChanges) {
+    fn record_before(&mut self, author: Author, altered: &Altered, outside: &OutsideChanges) {
         let Altered { path, before, .. } = altered;
         if let Some(entry) = self.paths.get_mut(path) {
             entry.disturbed = entry.has_outside_change(before);
+            if entry.is_only_uncertain && author != Author::Uncertain {
+                entry.start_after_uncertain(altered);
+            }
             return;
         }
         let mut entry = Entry::new(before);
+        entry.is_only_uncertain = author == Author::Uncertain;
         entry.is_late = altered.unrecorded_change > self.header.created;
         if self.header.has_baseline {
             entry.earlier = outside.before_first_since(path, self.number).cloned();
@@ -311,6 +324,30 @@ impl Checkpoint {
 }
 
 impl Entry {
+    /// The agent is about to change what may be a person's work, so that becomes what a restore brings back.
+    fn start_after_uncertain(&mut self, altered: &Altered) {
+        self.is_only_uncertain = false;
+        let is_covered = self.first.uncovered().is_none() && altered.before.uncovered().is_none();
+        if !is_covered || self.is_import || self.first == altered.before {
+            return;
+        }
+        self.before_uncertain = Some(std::mem::replace(&mut self.first, altered.before.clone()));
+        self.checkpoint_path = (self.first != PathState::Absent).then(|| altered.path.clone());
+        self.owner = altered.owner;
+        self.shared = altered.shared;
+        self.is_uncertain = false;
+        self.disturbed = false;
+    }
+
+    /// The agent's own changes have been undone, so only the uncertain ones are left.
+    fn return_to_uncertain(&mut self) {
+        if let Some(state) = self.before_uncertain.take() {
+            self.first = state;
+            self.is_uncertain = true;
+            self.is_only_uncertain = true;
+        }
+    }
+
     fn record_after(&mut self, author: Author, altered: &Altered, history: History) {
         self.last = altered.last.clone();
         self.is_by_command = author != Author::FileTool;
@@ -321,7 +358,12 @@ impl Entry {
         let is_as_at_first = *state == self.first;
         self.is_uncertain |= history.is_uncertain || author == Author::Uncertain;
         self.is_uncertain &= !is_as_at_first;
-        self.is_import = (altered.is_import || history.is_import) && !is_as_at_first;
+        let has_returned = state.content().is_some() && state.content() == self.imported_content;
+        self.is_import =
+            (altered.is_import || history.is_import || has_returned) && !is_as_at_first;
+        if self.is_import {
+            self.imported_content = state.content();
+        }
         self.checkpoint_path = if *state == PathState::Absent {
             None
         } else if history.checkpoint_path.is_none() && is_as_at_first {
@@ -330,5 +372,8 @@ impl Entry {
         } else {
             history.checkpoint_path
         };
+        if is_as_at_first {
+            self.return_to_uncertain();
+        }
     }
 }

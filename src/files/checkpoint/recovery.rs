@@ -46,25 +46,34 @@ impl Intent {
 
     fn is_done(&self, path: &Altered, now: &PathState) -> bool {
         let after = path.last.state();
-        let is_mode_unknown = !self.has_exact_modes && path.before.mode().is_none();
+        let is_mode_unknown = !self.has_exact_modes && !path.before.equals_but_for_mode(after);
         now == after || (is_mode_unknown && now.equals_but_for_mode(after))
     }
 }
 
 impl Session<'_> {
     /// Stores the intent of an operation that is about to begin, if the conversation lasts.
-    pub fn begin(&mut self, intent: impl FnOnce() -> Intent) -> Result<()> {
+    pub fn store_intent(&mut self, intent: impl FnOnce() -> Intent) -> Result<()> {
         if self.is_lasting() {
             self.save_with(Some(intent()))?;
+            if let Some(hold) = self.hold() {
+                hold.mark_intents_done(false)?;
+            }
         }
         Ok(())
     }
 
-    /// The next save ends the stored intents.
-    pub fn end(&mut self) {
+    /// For when the operation is over. Its result stands even if that cannot be saved, so it must never be taken back.
+    pub fn end_intents(&mut self) {
         let is_lasting = self.is_lasting();
         if let Some(conversation) = &mut self.state.conversation {
             conversation.ends_intents = is_lasting;
+        }
+        if self.save().is_err()
+            && let Some(hold) = self.hold()
+        {
+            // Nothing more can be done if this fails too.
+            let _ = hold.mark_intents_done(true);
         }
     }
 
@@ -81,16 +90,19 @@ impl Session<'_> {
         let temporaries = temporary_files(root, &intents)?;
         let ours = find_ours(root, &intents, &temporaries, cancel)?;
 
+        let is_marked_done = self
+            .hold()
+            .map_or(Ok(false), |hold| hold.are_intents_done())?;
+        let is_all_done = ours.values().all(|(path, now)| first.is_done(path, now));
         // More than one intent means that taking back has begun already.
-        let is_finished =
-            intents.len() == 1 && ours.values().all(|(path, now)| first.is_done(path, now));
+        let is_finished = intents.len() == 1 && (is_marked_done || is_all_done);
         let mut is_safe_to_tidy = true;
         if is_finished {
             let paths = first
                 .paths
                 .iter()
                 .filter(|path| path.before != *path.last.state());
-            let paths = paths.map(|path| as_found(path, &ours)).collect();
+            let paths = paths.map(|path| as_found(first, path, &ours)).collect();
             let author = Author::FileTool;
             self.state.journal.log(Event::Changed { author, paths });
         } else {
@@ -103,7 +115,7 @@ impl Session<'_> {
                 remove_file(root, file)?;
             }
         }
-        self.end();
+        self.end_intents();
         self.save()?;
         if let Some(conversation) = &mut self.state.conversation {
             conversation.interrupted.clear();
@@ -113,7 +125,7 @@ impl Session<'_> {
 }
 
 /// Each path's first intent, and what the path holds now.
-type Ours<'a> = BTreeMap<&'a Path, (&'a Altered, PathState)>;
+type OwnPaths<'a> = BTreeMap<&'a Path, (&'a Altered, PathState)>;
 
 /// The paths that hold something which the interrupted operations could have left there.
 fn find_ours<'a>(
@@ -121,7 +133,7 @@ fn find_ours<'a>(
     intents: &'a [Intent],
     temporaries: &[PathBuf],
     cancel: &Cancel,
-) -> Result<Ours<'a>> {
+) -> Result<OwnPaths<'a>> {
     let all = || intents.iter().flat_map(|intent| &intent.paths);
     let states = || all().flat_map(|path| [&path.before, path.last.state()]);
     let contents: HashSet<_> = states().filter_map(PathState::content).collect();
@@ -139,14 +151,18 @@ fn find_ours<'a>(
         .filter_map(|path| path.shared)
         .collect();
 
-    let mut ours = Ours::new();
+    let has_restore = intents.iter().any(|intent| intent.has_exact_modes);
+
+    let mut ours = OwnPaths::new();
     for path in all().filter(|path| root.may_change(&path.path)) {
         let place = root.place(path.path.clone(), None);
         let Some(now) = PathState::read(&place, cancel).unless_refused()? else {
             continue;
         };
         let is_ours = match &now {
-            PathState::Absent | PathState::Folder { .. } => true,
+            // A commit renames a new file over the old one, so only a restore leaves a name free for a while.
+            PathState::Absent => has_restore || path.before == now || *path.last.state() == now,
+            PathState::Folder { .. } => true,
             PathState::File { content, .. } => {
                 contents.contains(content)
                     || path.shared.is_some_and(|it| half_written.contains(&it))
@@ -160,17 +176,18 @@ fn find_ours<'a>(
     Ok(ours)
 }
 
-fn as_found(intended: &Altered, ours: &Ours) -> Altered {
+/// The change to one path of a finished operation. Anything else that it holds by now is someone's later work.
+fn as_found(intent: &Intent, intended: &Altered, ours: &OwnPaths) -> Altered {
     match ours.get(intended.path.as_path()) {
-        Some((_, now)) => Altered {
+        Some((_, now)) if intent.is_done(intended, now) || *now == intended.before => Altered {
             last: LastState::Seen(now.clone()),
             ..intended.clone()
         },
-        None => intended.clone(),
+        _ => intended.clone(),
     }
 }
 
-fn checkpoint_before(ours: &Ours) -> Checkpoint {
+fn checkpoint_before(ours: &OwnPaths) -> Checkpoint {
     let mut checkpoint = Checkpoint::default();
     for (&path, (intended, now)) in ours {
         let is_same_file = intended.before.is_file() && now.is_file();

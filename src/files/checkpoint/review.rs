@@ -35,6 +35,9 @@ pub struct Changed {
     /// It changed while only a background process ran. `restore` takes it only with `force`, or if `paths` names it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     uncertain: bool,
+    /// With `undoCommands`: someone else has changed it too, so `restore` refuses it without `force`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    conflict: bool,
     /// Why `restore` leaves it as it is. This may be a folder, or `.` for changes that are not known at all.
     #[serde(skip_serializing_if = "Option::is_none")]
     not_covered: Option<String>,
@@ -102,6 +105,7 @@ impl Checkpoints {
                 diff,
                 diff_omitted,
                 uncertain: entry.is_uncertain,
+                conflict: self.settings.scope.is_some() && entry.is_conflict(&now),
                 not_covered: None,
             });
         }
@@ -117,6 +121,7 @@ impl Changed {
             diff: format!("Not covered: {reason}\n"),
             diff_omitted: false,
             uncertain: false,
+            conflict: false,
             not_covered: Some(reason.to_owned()),
         }
     }

@@ -11,9 +11,10 @@ use tokio::sync::RwLockWriteGuard;
 use super::contents::Contents;
 use super::event::{Event, Intent};
 use super::journal::Journal;
-use super::origins::Origins;
 use super::state::PathState;
-use super::store::{Collection, Hold, Key, Saving, Store, Stored, codec};
+use super::store::{
+    Collection, Effort, Hold, Key, SharedLock, Store, StoredConversation, Update, codec,
+};
 use super::tracking::Tracker;
 use super::{Checkpoints, State};
 use crate::cancel::Cancel;
@@ -40,6 +41,8 @@ pub struct Conversation {
     pub ends_intents: bool,
     /// Something has been dropped, so a collection may free content.
     pub has_dropped: bool,
+    /// Kept after a save has failed, so that nothing is collected which the unsaved events refer to.
+    unsaved_hold: Option<SharedLock>,
 }
 
 pub struct Session<'a> {
@@ -53,11 +56,31 @@ impl Checkpoints {
         let session = self.session_even_if_interrupted(cancel).await?;
         let conversation = session.state.conversation.as_ref();
         if conversation.is_some_and(|conversation| !conversation.interrupted.is_empty()) {
-            self.reopen();
+            self.mark_closed();
             return Err(Code::Io
                 .error("Another process was killed while it changed files here. Try again."));
         }
         Ok(session)
+    }
+
+    /// A conversation that cannot be loaded can still be forgotten, if its store could be opened.
+    pub(super) async fn session_to_forget(
+        &self,
+        opened: Result<()>,
+        cancel: &Cancel,
+    ) -> Result<Session<'_>> {
+        let Err(error) = opened else {
+            return self.session(cancel).await;
+        };
+        let state = self.state.write().await;
+        match &state.conversation {
+            Some(conversation) if conversation.revision.is_none() => Ok(Session {
+                owner: self,
+                state,
+                hold: None,
+            }),
+            _ => Err(error),
+        }
     }
 
     pub(super) async fn session_even_if_interrupted(&self, cancel: &Cancel) -> Result<Session<'_>> {
@@ -105,6 +128,7 @@ impl Session<'_> {
             interrupted: Vec::new(),
             ends_intents: false,
             has_dropped: false,
+            unsaved_hold: None,
         });
         self.take_hold(cancel).await?;
         match self.hold {
@@ -121,13 +145,30 @@ impl Session<'_> {
         if self.hold.is_none() {
             // The checkpoints went with the store.
             *self.state = State::new(&self.owner.settings.limits);
+            self.owner.mark_store_lost();
             return Ok(());
         }
-        let revision = conversation.store.revision(&conversation.key)?;
-        if revision.is_none() || revision != conversation.revision {
-            self.load()?;
+        let loaded = self.load_if_changed();
+        if loaded.is_err() {
+            // Nothing may be saved to a conversation that could not be read.
+            self.hold = None;
         }
-        Ok(())
+        loaded
+    }
+
+    fn load_if_changed(&mut self) -> Result<()> {
+        let Some(conversation) = &self.state.conversation else {
+            return Ok(());
+        };
+        let revision = conversation.store.revision(&conversation.key)?;
+        if revision.is_some() && revision == conversation.revision {
+            return Ok(());
+        }
+        self.load()
+    }
+
+    pub fn hold(&self) -> Option<&Hold> {
+        self.hold.as_ref()
     }
 
     fn load(&mut self) -> Result<()> {
@@ -163,7 +204,7 @@ impl Session<'_> {
         state.journal = journal;
         state.tracker = Tracker::default();
         state.tracker.stored_tree = stored.tree;
-        state.tracker.origins = Origins::resume(stored.busy_since);
+        state.tracker.origins.busy.since = stored.busy_since;
         if stored.busy_since.is_some() && settings.scope.is_some() {
             self.owner.activity.lock().assume_interrupted();
         }
@@ -192,19 +233,20 @@ impl Session<'_> {
         else {
             return Ok(());
         };
-        // Without a checkpoint the mirror stores nothing, so the last baseline is worth more than its tree.
         let is_saved = |tree: &Arc<Tree>| {
             conversation
                 .saved_tree
                 .as_ref()
                 .is_some_and(|it| Arc::ptr_eq(it, tree))
         };
+        // With no checkpoint the mirror keeps no content, so the stored baseline is left for the next one.
         let tree = tracker
             .tree()
             .filter(|tree| !journal.checkpoints.is_empty() && !is_saved(tree));
         let busy_since = tracker
             .origins
-            .busy_since()
+            .busy
+            .since
             .filter(|_| conversation.store.is_lasting());
         let has_news = tree.is_some() || intent.is_some() || conversation.ends_intents;
         if !has_news && journal.unsaved.is_empty() && busy_since == conversation.saved_busy_since {
@@ -212,7 +254,7 @@ impl Session<'_> {
         }
 
         let to_stored = |path: &Path| Ok(codec::stored_path(root, path));
-        let mut saving = Saving {
+        let mut update = Update {
             oldest_checkpoint: journal
                 .checkpoints
                 .first()
@@ -220,7 +262,7 @@ impl Session<'_> {
             tree: tree.map(|tree| &**tree),
             busy_since,
             ends_intents: conversation.ends_intents,
-            ..Saving::default()
+            ..Update::default()
         };
         for event in &journal.unsaved {
             let checkpoint = match event {
@@ -228,36 +270,24 @@ impl Session<'_> {
                 _ => None,
             };
             let body = codec::encode_checked(&event.clone().convert_paths(&to_stored)?)?;
-            saving.events.push((checkpoint, body));
+            update.events.push((checkpoint, body));
         }
         if let Some(intent) = intent {
-            saving.new_intent = Some(codec::encode_checked(&intent.convert_paths(&to_stored)?)?);
+            update.new_intent = Some(codec::encode_checked(&intent.convert_paths(&to_stored)?)?);
         }
-        conversation.revision = Some(conversation.store.save(&conversation.key, &saving)?);
+        conversation.revision = Some(conversation.store.save(&conversation.key, &update)?);
         conversation.saved_busy_since = busy_since;
         conversation.ends_intents = false;
         if let Some(tree) = tree {
             conversation.saved_tree = Some(tree.clone());
         }
+        conversation.unsaved_hold = None;
         journal.unsaved = Vec::new();
         Ok(())
     }
 
-    /// Saves, and collects if that is due.
-    pub fn finish(mut self) -> Result<()> {
-        self.save()?;
-        if self
-            .store()
-            .is_some_and(|store| store.is_collection_due().unwrap_or(false))
-        {
-            // It is tried again after the next change.
-            let _ = self.collect(false);
-        }
-        Ok(())
-    }
-
     /// Gives up the hold on the store. False if someone else has one.
-    pub fn collect(&mut self, is_thorough: bool) -> Result<bool> {
+    pub fn collect(&mut self, effort: Effort) -> Result<bool> {
         self.hold = None;
         let Some(conversation) = &mut self.state.conversation else {
             return Ok(true);
@@ -265,11 +295,31 @@ impl Session<'_> {
         let is_done = conversation.store.try_collect(&Collection {
             own: &conversation.key,
             max_age: self.owner.max_age(),
-            is_thorough,
+            effort,
             content_of: &content_of,
         })?;
         conversation.has_dropped &= !is_done;
         Ok(is_done)
+    }
+}
+
+/// However an operation ends, what it has stored is referred to before anyone can collect it.
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        if self.hold.is_none() || std::thread::panicking() {
+            return;
+        }
+        if self.save().is_err() {
+            if let Some(conversation) = &mut self.state.conversation {
+                conversation.unsaved_hold = self.hold.take().map(Hold::into_shared_lock);
+            }
+        } else if self
+            .store()
+            .is_some_and(|store| store.is_collection_due().unwrap_or(false))
+        {
+            // After a failure it is still due.
+            let _ = self.collect(Effort::Usual);
+        }
     }
 }
 
@@ -279,13 +329,8 @@ impl Checkpoints {
     }
 }
 
-/// Its owner's limits are not known here, so none is applied, which can only keep more.
-fn content_of(stored: &Stored) -> Result<HashSet<Hash>> {
-    let limits = Limits {
-        checkpoint_paths: crate::limits::UNLIMITED,
-        ..Limits::default()
-    };
-    let mut journal = Journal::new(&limits, Contents::default());
+fn content_of(stored: &StoredConversation) -> Result<HashSet<Hash>> {
+    let mut journal = Journal::new(&Limits::default(), Contents::default());
     let from_any_top = |path: &Path| Ok(PathBuf::from("/").join(path));
     for body in &stored.events {
         journal.apply(&codec::decode_checked::<Event>(body)?.convert_paths(&from_any_top)?);

@@ -125,7 +125,9 @@ impl Session<'_> {
             return Err(refusal.clone());
         }
         let notices = self.state.tracker.notices.clone();
-        notices.iter().for_each(|notices| notices.before_scan());
+        if let Some(notices) = &notices {
+            notices.before_scan();
+        }
         let scanned = self
             .open_mirror(purpose)
             .and_then(|()| self.scan(purpose, author, cancel));
@@ -138,10 +140,15 @@ impl Session<'_> {
             return Err(error);
         }
 
-        notices.iter().for_each(|notices| notices.after_scan());
+        if let Some(notices) = &notices {
+            notices.after_scan();
+        }
         let activity = self.owner.activity.lock();
+        if activity.author() != Some(Author::Command) && !activity.is_executing() {
+            self.state.tracker.origins.executing.end();
+        }
         if activity.is_idle() && !activity.needs_scan() {
-            self.state.tracker.origins.become_idle();
+            self.state.tracker.origins.busy.end();
             self.state.tracker.notices = None;
         }
         Ok(())
@@ -169,9 +176,9 @@ impl Session<'_> {
             && purpose.baseline.is_some()
             && !tracker.has_baseline
         {
-            store
-                .iter()
-                .for_each(|store| mirror.leave_out(store.folder().to_owned()));
+            if let Some(store) = &store {
+                mirror.leave_out(store.folder().to_owned());
+            }
             if !has_checkpoints {
                 mirror.forget_hidden();
             }
@@ -249,10 +256,9 @@ impl Session<'_> {
         let Some(notices) = &self.state.tracker.notices else {
             return author;
         };
-        match notices.explain(
-            &difference.path,
-            &PathState::as_hashed(difference.new.as_ref()),
-        ) {
+        let before = PathState::as_hashed(difference.old.as_ref());
+        let now = PathState::as_hashed(difference.new.as_ref());
+        match notices.explain(&difference.path, &before, &now) {
             Explanation::None => author,
             Explanation::Whole => None,
             Explanation::Partial => author.map(|_| Author::Uncertain),
@@ -266,7 +272,7 @@ impl Session<'_> {
         let state = &mut *self.state;
         let has_checkpoints = !state.journal.checkpoints.is_empty();
         let changes = if has_checkpoints {
-            state.tracker.origins.attribute(differences, before)
+            state.tracker.origins.attribute(author, differences, before)
         } else {
             differences.into_iter().map(Attributed::plain).collect()
         };

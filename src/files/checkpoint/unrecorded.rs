@@ -55,7 +55,10 @@ impl FolderLog {
             let of_parent = time_of(real.parent().unwrap_or(real));
             match path.state {
                 PathState::Absent => path.unrecorded_change = of_parent,
-                PathState::Folder { .. } => drop(time_of(real)),
+                // Moving a folder or setting its mode changes its own time too.
+                PathState::Folder { .. } => {
+                    time_of(real);
+                }
                 _ => {}
             }
         }

@@ -26,6 +26,8 @@ const MAX_HASHED_BYTES: u64 = MIB as u64;
 
 /// What a scan does with content.
 pub enum Reading<'a> {
+    /// No file is read.
+    Nothing,
     /// Files that have changed are hashed, and no others are read.
     Hash,
     /// Every covered file is stored.
@@ -80,9 +82,6 @@ pub fn read(
     if wanted.is_empty() {
         return Ok(tree);
     }
-    if matches!(reading, Reading::Store { .. }) && bytes_of(&wanted) > scope.max_bytes {
-        return Err(scope.too_many_bytes());
-    }
     let reader = Reader {
         scope,
         reading,
@@ -93,13 +92,16 @@ pub fn read(
             ..Progress::default()
         }),
     };
-    // A failure has the weight that ends the work.
+    // The work stops once the weights add up to 1, so at the first failure.
     let read_batch = |(): &mut (), batch, _: &dyn Fn() -> bool| {
         let outcomes = reader.read_batch(batch);
         let weight = usize::from(outcomes.is_err());
         Some((outcomes, weight))
     };
-    let batches = in_order(batches(&wanted).into_iter(), 1, 1, || (), read_batch);
+    let batches = match batches(&wanted).as_slice() {
+        [only] => vec![reader.read_batch(only)],
+        several => in_order(several.iter().copied(), 1, 1, || (), read_batch),
+    };
     let outcomes: Vec<Vec<Outcome>> = batches.into_iter().collect::<Result<_>>()?;
     Ok(with_outcomes(
         &tree,
@@ -111,7 +113,9 @@ pub fn read(
 impl Reading<'_> {
     fn wants_file(&self, node: &Node) -> bool {
         match (self, &node.content) {
-            (Self::Hash, Content::File(bytes)) => matches!(bytes, Bytes::Changed { .. }),
+            (Self::Nothing | Self::Hash, Content::File(bytes)) => {
+                matches!(bytes, Bytes::Changed { .. })
+            }
             (Self::Store { .. }, Content::File(bytes)) => !matches!(bytes, Bytes::Stored(_)),
             _ => false,
         }
@@ -119,7 +123,7 @@ impl Reading<'_> {
 
     fn wants_some_of(&self, tree: &Tree) -> bool {
         match self {
-            Self::Hash => tree.totals().has_changed_file,
+            Self::Nothing | Self::Hash => tree.totals().has_changed_file,
             Self::Store { .. } => tree.totals().has_unstored_file,
         }
     }
@@ -216,9 +220,12 @@ impl Reader<'_> {
             return Ok(outcomes);
         };
 
-        let has_room = unless_full(keeper.keep_together(&small))?.is_some();
-        for (index, (hash, _)) in small_indexes.into_iter().zip(small) {
-            outcomes[index] = if has_room {
+        let all_fit = unless_full(keeper.keep_together(&small))?.is_some();
+        for (index, file) in small_indexes.into_iter().zip(small) {
+            let hash = file.0;
+            // It may fit alone, or be stored already.
+            let fits = all_fit || unless_full(keeper.keep_together(&[file]))?.is_some();
+            outcomes[index] = if fits {
                 stored(hash)
             } else {
                 uncovered(Reason::NoRoom)
@@ -233,7 +240,12 @@ impl Reader<'_> {
 
     fn read_file(&self, folder: &io::Result<Folder>, file: &Wanted) -> Result<Found> {
         let node = file.node;
-        if matches!(self.reading, Reading::Hash) && node.facts.size > MAX_HASHED_BYTES {
+        let is_read = match self.reading {
+            Reading::Nothing => false,
+            Reading::Hash => node.facts.size <= MAX_HASHED_BYTES,
+            Reading::Store { .. } => true,
+        };
+        if !is_read {
             return Ok(Found::Done(Some(Content::File(Bytes::Unread))));
         }
         let path = self.scope.root.show(&file.folder.join(&*node.name));

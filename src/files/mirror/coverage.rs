@@ -1,11 +1,14 @@
 //! Decides from its name and its `stat` whether an entry is covered. What only its content shows is for `content`.
 
+use std::io::Read;
+
 use super::Mirror;
 use super::survey::Entry;
 use super::tree::{Node, Reason};
-use crate::error::{At, IfFound, Result};
+use crate::error::{At, IfFound, Result, UnlessRefused};
+use crate::files::open_file::SQLITE_HEADER;
 use crate::files::walk::{Exclusions, Status, Verdict};
-use crate::files::{Folder, Kind, reserved};
+use crate::files::{Folder, Kind, OpenFile, reserved};
 
 /// SQLite keeps these beside a database.
 const SIDECAR_SUFFIXES: [&str; 3] = ["-wal", "-shm", "-journal"];
@@ -64,8 +67,22 @@ fn belongs_to_database(folder: &Folder, entry: &Entry) -> Result<bool> {
     else {
         return Ok(false);
     };
-    let database = folder.stat(base.as_ref()).if_found().at(&entry.path)?;
-    Ok(database.is_some_and(|stat| stat.kind == Kind::File))
+    if reserved::holds(&folder.real, base.as_ref()) {
+        return Ok(true);
+    }
+    let stat = folder.stat(base.as_ref()).if_found().at(&entry.path)?;
+    if stat.is_none_or(|stat| stat.kind != Kind::File) {
+        return Ok(false);
+    }
+    let mut head = Vec::new();
+    let read = |file: OpenFile| file.take(SQLITE_HEADER.len() as u64).read_to_end(&mut head);
+    let was_read = folder
+        .open_file(base.as_ref())
+        .and_then(read)
+        .at(&entry.path)
+        .unless_refused()?;
+    // A database is empty until its first transaction ends.
+    Ok(was_read.is_some() && (head.is_empty() || head == SQLITE_HEADER))
 }
 
 /// What took a read or a walk to find out holds until the entry changes.

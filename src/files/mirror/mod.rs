@@ -36,6 +36,9 @@ use crate::error::{Code, Error, Result};
 use crate::limits::Limits;
 use crate::text::human_size;
 
+/// How many times the limit on paths a root may grow to.
+const MAX_GROWTH: usize = 2;
+
 /// What is mirrored, and how much of it.
 #[derive(Clone)]
 pub struct Scope {
@@ -162,6 +165,26 @@ impl Mirror {
         Survey::new(self, extent, cancel).run(dirty)
     }
 
+    /// Once there is a baseline, giving it up would lose the way back. So a root may grow well past the limits, and
+    /// only the content that does not fit is left out.
+    fn check_size(&self, surveyed: &Tree, reading: &Reading) -> Result<()> {
+        let totals = surveyed.totals();
+        let has_baseline = self
+            .tree
+            .as_ref()
+            .is_some_and(|old| !old.totals().has_unstored_file);
+        if matches!(reading, Reading::Store { .. })
+            && !has_baseline
+            && totals.bytes > self.scope.max_bytes
+        {
+            return Err(self.scope.too_many_bytes());
+        }
+        if totals.paths > MAX_GROWTH * self.scope.max_paths {
+            return Err(self.scope.too_many_paths());
+        }
+        Ok(())
+    }
+
     fn finish(
         &mut self,
         surveyed: Option<Arc<Tree>>,
@@ -171,6 +194,7 @@ impl Mirror {
         let Some(surveyed) = surveyed else {
             return Ok(Vec::new());
         };
+        self.check_size(&surveyed, reading)?;
         let tree = content::read(&self.scope, surveyed, reading, cancel)?;
         let mut differences = Vec::new();
         if let Some(old) = &self.tree {

@@ -32,7 +32,7 @@ pub struct Survey<'a> {
     mirror: &'a Mirror,
     extent: Extent,
     cancel: &'a Cancel,
-    /// The mirror's size, with what has been found in new folders so far.
+    /// What has been found in new folders so far.
     paths: AtomicUsize,
     bytes: AtomicU64,
     /// A write is reported only under the name that it was made through, so a new hard link may hide one to any file.
@@ -68,14 +68,12 @@ enum Visited {
 
 impl<'a> Survey<'a> {
     pub fn new(mirror: &'a Mirror, extent: Extent, cancel: &'a Cancel) -> Self {
-        let totals = mirror.tree.as_ref().map(|tree| tree.totals());
-        let totals = totals.unwrap_or_default();
         Self {
             mirror,
             extent,
             cancel,
-            paths: totals.paths.into(),
-            bytes: totals.bytes.into(),
+            paths: 0.into(),
+            bytes: 0.into(),
             has_new_hard_link: false.into(),
         }
     }
@@ -213,21 +211,17 @@ impl<'a> Survey<'a> {
 
     fn look_at_all(&self, inside: &Inside, listing: &Listing) -> Result<Vec<Node>> {
         let names = listing.iter().map(|(name, _)| name);
-        let found: Vec<Result<Option<Node>>> = if inside.visit.depth == 0 {
-            // A failure has the weight that ends the work.
-            let look = |(): &mut (), name, _: &dyn Fn() -> bool| {
-                let found = self.look_at(inside, name);
-                let weight = usize::from(found.is_err());
-                Some((found, weight))
-            };
-            in_order(names, 1, 1, || (), look)
-        } else {
-            let mut nodes = Vec::new();
-            for name in names {
-                nodes.extend(self.look_at(inside, name)?);
-            }
-            return Ok(nodes);
+        if inside.visit.depth > 0 {
+            let found = names.map(|name| self.look_at(inside, name));
+            return found.filter_map(Result::transpose).collect();
+        }
+        // Threads share the top folder. They stop once the weights add up to 1, so at the first failure.
+        let look = |(): &mut (), name, _: &dyn Fn() -> bool| {
+            let found = self.look_at(inside, name);
+            let weight = usize::from(found.is_err());
+            Some((found, weight))
         };
+        let found = in_order(names, 1, 1, || (), look);
         found.into_iter().filter_map(Result::transpose).collect()
     }
 

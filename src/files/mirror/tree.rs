@@ -36,6 +36,8 @@ pub struct FolderRules {
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     pub paths: usize,
+    /// The folder's own too.
+    pub watches: usize,
     /// Of the covered files.
     pub bytes: u64,
     /// Something can change with no event.
@@ -200,6 +202,7 @@ impl Tree {
     pub fn new(nodes: Vec<Node>, rules: FolderRules, watch: Option<i32>) -> Arc<Self> {
         let mut totals = Totals {
             paths: nodes.len(),
+            watches: usize::from(watch.is_some()),
             needs_check: watch.is_none(),
             ..Totals::default()
         };
@@ -262,6 +265,7 @@ impl Totals {
         match &node.content {
             Content::Folder(tree) => {
                 self.paths += tree.totals.paths;
+                self.watches += tree.totals.watches;
                 self.bytes += tree.totals.bytes;
                 self.has_changed_file |= tree.totals.has_changed_file;
                 self.has_unstored_file |= tree.totals.has_unstored_file;

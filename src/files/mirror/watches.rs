@@ -63,6 +63,9 @@ impl Watches {
         let Some(followed) = &mut self.followed else {
             return;
         };
+        if followed.get_mut().paths.len() == tree.totals().watches {
+            return;
+        }
         let mut wanted = HashSet::new();
         collect_watches(tree, &mut wanted);
         let Followed {

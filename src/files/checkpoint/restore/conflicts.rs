@@ -95,7 +95,9 @@ fn describe(entry: &Entry, saved: &Saved, occupant: &Occupant) -> Option<String>
     let shown = &saved.place.shown;
     let now = &saved.state;
     if !entry.restores_a_file(now) {
-        return None;
+        let sets_mode = now.is_folder() && entry.first.is_folder() && *now != entry.first;
+        let is_conflict = sets_mode && entry.is_by_command && entry.has_outside_change(now);
+        return is_conflict.then(|| shown.clone());
     }
     if !occupant.foreign_content.is_empty() {
         return Some(format!(
@@ -109,8 +111,7 @@ fn describe(entry: &Entry, saved: &Saved, occupant: &Occupant) -> Option<String>
             "{shown} (unless the write that failed left it half done)"
         ));
     }
-    let is_conflict = entry.has_outside_change(now) || entry.before_both_changed(now).is_some();
-    is_conflict.then(|| shown.clone())
+    entry.is_conflict(now).then(|| shown.clone())
 }
 
 pub fn changed_by_someone_else(paths: &[String]) -> Error {

@@ -83,9 +83,7 @@ impl Checkpoints {
             Err(error) => return Err(refused(error, &access, root)),
         };
         let result = session.carry_out(id, prepared, force, access, cancel);
-        session.end();
-        // The restore stands either way. If it is never saved, the next open finds its intent.
-        let _ = session.finish();
+        session.end_intents();
         result
     }
 }
@@ -113,7 +111,7 @@ impl Session<'_> {
             journal.free_unused_content();
             return Err(error);
         }
-        self.begin(|| prepared.intent())?;
+        self.store_intent(|| prepared.intent())?;
         Ok(prepared)
     }
 
@@ -185,7 +183,7 @@ impl Session<'_> {
         );
         let prepared = prepared.and_then(|prepared| {
             prepared.verify_content(&self.state.journal.blobs, cancel)?;
-            self.begin(|| prepared.intent())?;
+            self.store_intent(|| prepared.intent())?;
             Ok(prepared)
         });
         let prepared = prepared.map_err(|error| refused(error, &access, root))?;
@@ -210,6 +208,11 @@ fn prepare(
     access: &mut TemporaryAccess,
     cancel: &Cancel,
 ) -> Result<Prepared> {
+    let forced = choice.force.then(|| coverage.checkpoint.forced());
+    let coverage = Coverage {
+        checkpoint: forced.as_ref().unwrap_or(coverage.checkpoint),
+        ..coverage
+    };
     let Coverage {
         checkpoint, root, ..
     } = coverage;
@@ -351,7 +354,10 @@ impl Prepared {
         let notice = |(path, target): (&PathBuf, &Target)| {
             let leaves = match target.wanted {
                 PathState::Absent => Leaves::Nothing,
-                PathState::File { content, .. } => Leaves::Content(content),
+                PathState::File { content, .. } => Leaves::Content {
+                    new: content,
+                    old: None,
+                },
                 PathState::Link(_) => Leaves::Something,
                 _ => return None,
             };
@@ -368,6 +374,11 @@ impl Entry {
             return false;
         }
         self.first.is_leaf() || now.is_leaf()
+    }
+
+    /// Whether restoring this path, which holds `now`, would discard someone else's change.
+    pub(super) fn is_conflict(&self, now: &PathState) -> bool {
+        self.has_outside_change(now) || self.before_both_changed(now).is_some()
     }
 
     /// The file at the checkpoint, if someone else changed it before we did. Where we have since deleted it, or taken it

@@ -193,6 +193,12 @@ pub fn packed_bytes(connection: &Connection) -> Result<u64> {
     Ok(bytes as u64)
 }
 
+pub fn own_bytes(connection: &Connection) -> Result<u64> {
+    let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+    let bytes: Vec<i64> = rows(connection, sql, [], |row| row.get(0))?;
+    Ok(bytes.into_iter().sum::<i64>() as u64)
+}
+
 /// Runs a statement that gives no rows.
 pub fn execute(connection: &Connection, sql: &str, values: impl rusqlite::Params) -> Result<usize> {
     let mut statement = connection.prepare_cached(sql).map_err(failed)?;

@@ -59,7 +59,7 @@ pub fn real_path(root: &Root, stored: &Path) -> Result<PathBuf> {
 pub fn checked_name(bytes: Vec<u8>) -> Result<OsString> {
     let name = from_bytes(bytes);
     if Path::new(&name).file_name() != Some(&name) {
-        return Err(damaged("a name is no name"));
+        return Err(damaged("a listing has a name that no file can have"));
     }
     Ok(name)
 }

@@ -8,7 +8,7 @@ use std::fs::TryLockError;
 use std::time::Duration;
 
 use super::catalogue::{self, FramePlace, execute, rows};
-use super::conversation::{Key, Stored, load_by_id};
+use super::conversation::{Key, StoredConversation, load_by_id};
 use super::packs::{self, Appender, Blob, Frame};
 use super::{InStore, LOCK_NAME, LOCKS_FOLDER, Store, begin, open_private};
 use crate::error::{IfFound, Result};
@@ -20,18 +20,24 @@ const MAX_WASTE: f64 = 0.2;
 /// A collection is due once this much has been written, or a quarter of the store if that is more.
 const MIN_BYTES_BETWEEN_COLLECTIONS: u64 = 64 * MIB as u64;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    Usual,
+    /// Leave nothing that is not needed, however little it is.
+    Thorough,
+}
+
 pub struct Collection<'a> {
     /// The caller's own conversation, which does not expire.
     pub own: &'a Key,
     pub max_age: Duration,
-    /// Leave nothing that is not needed, however little it is.
-    pub is_thorough: bool,
+    pub effort: Effort,
     /// The content that a conversation's events and intents refer to.
-    pub content_of: &'a dyn Fn(&Stored) -> Result<HashSet<Hash>>,
+    pub content_of: &'a dyn Fn(&StoredConversation) -> Result<HashSet<Hash>>,
 }
 
 /// One frame, with those of its blobs that are needed.
-struct Used {
+struct LiveFrame {
     place: FramePlace,
     blobs: Vec<Blob>,
 }
@@ -41,19 +47,23 @@ impl Store {
         self.inner.lock().written_bytes > 0
     }
 
+    pub fn has_ever_been_full(&self) -> bool {
+        self.inner.lock().has_ever_been_full
+    }
+
     pub fn is_collection_due(&self) -> Result<bool> {
         let inner = self.inner.lock();
-        if inner.written_bytes < MIN_BYTES_BETWEEN_COLLECTIONS {
+        let bytes = inner.written_bytes - inner.needed_bytes;
+        if inner.has_been_full || bytes < MIN_BYTES_BETWEEN_COLLECTIONS {
             return Ok(inner.has_been_full);
         }
-        Ok(inner.has_been_full
-            || inner.written_bytes > catalogue::packed_bytes(&inner.catalogue)? / 4)
+        Ok(bytes > catalogue::packed_bytes(&inner.catalogue)? / 4)
     }
 
     /// What has been written so far is known to be needed, as a new baseline is.
     pub fn postpone_collection(&self) {
         let mut inner = self.inner.lock();
-        inner.written_bytes = inner.written_bytes.min(1);
+        inner.needed_bytes = inner.written_bytes;
     }
 
     pub fn has_expired(&self, own: &Key, max_age: Duration) -> Result<bool> {
@@ -85,13 +95,15 @@ impl Store {
             )?;
         }
         let live = self.mark(collection)?;
-        let is_thorough =
-            collection.is_thorough || !expired.is_empty() || self.inner.lock().has_been_full;
+        let is_thorough = collection.effort == Effort::Thorough
+            || !expired.is_empty()
+            || self.inner.lock().has_been_full;
         self.free_packs(&live, if is_thorough { 0.0 } else { MAX_WASTE })?;
         self.remove_strays()?;
 
         let mut inner = self.inner.lock();
         inner.written_bytes = 0;
+        inner.needed_bytes = 0;
         inner.has_been_full = false;
         // The statement frees a page for each row that is taken from it.
         rows(
@@ -146,9 +158,9 @@ impl Store {
     }
 
     /// By pack, and then by frame.
-    fn used_frames(&self, live: &HashSet<Hash>) -> Result<BTreeMap<i64, BTreeMap<i64, Used>>> {
+    fn used_frames(&self, live: &HashSet<Hash>) -> Result<BTreeMap<i64, BTreeMap<i64, LiveFrame>>> {
         let inner = self.inner.lock();
-        let mut used: BTreeMap<i64, BTreeMap<i64, Used>> = BTreeMap::new();
+        let mut used: BTreeMap<i64, BTreeMap<i64, LiveFrame>> = BTreeMap::new();
         let sql =
             "SELECT f.id, f.pack, f.offset, f.length, f.content_length, b.offset, b.length, b.hash
                    FROM blobs b JOIN frames f ON f.id = b.frame";
@@ -164,7 +176,7 @@ impl Store {
                 length: location.blob_length,
             };
             let frames = used.entry(location.frame.pack).or_default();
-            let frame = frames.entry(location.frame.id).or_insert(Used {
+            let frame = frames.entry(location.frame.id).or_insert(LiveFrame {
                 place: location.frame,
                 blobs: Vec::new(),
             });
@@ -177,7 +189,7 @@ impl Store {
     fn rewrite(
         &self,
         pack: i64,
-        frames: BTreeMap<i64, Used>,
+        frames: BTreeMap<i64, LiveFrame>,
         wasteful: &HashSet<i64>,
     ) -> Result<()> {
         let mut inner = self.inner.lock();
@@ -203,7 +215,7 @@ impl Store {
         std::fs::remove_file(packs::path_of(&self.folder, pack)).in_store()
     }
 
-    fn copy_of(&self, mut used: Used) -> Result<Frame> {
+    fn copy_of(&self, mut used: LiveFrame) -> Result<Frame> {
         if used.needed_bytes() == used.place.content_length {
             let bytes = packs::read_compressed(&self.folder, &used.place)?;
             return Frame::compressed(&bytes, used.place.content_length, used.blobs);
@@ -251,7 +263,7 @@ impl Store {
     }
 }
 
-impl Used {
+impl LiveFrame {
     fn needed_bytes(&self) -> u64 {
         self.blobs.iter().map(|blob| blob.length).sum()
     }

@@ -21,7 +21,7 @@ pub struct Key {
 }
 
 /// A conversation as it was last saved.
-pub struct Stored {
+pub struct StoredConversation {
     pub revision: i64,
     pub tree: Option<Hash>,
     /// Set if something of the agent's was running then.
@@ -32,7 +32,7 @@ pub struct Stored {
 
 /// What one save changes.
 #[derive(Default)]
-pub struct Saving<'a> {
+pub struct Update<'a> {
     /// Each with the id of the checkpoint that it makes, if it does.
     pub events: Vec<(Option<&'a str>, Vec<u8>)>,
     /// No event before this checkpoint's matters. With `None`, none does.
@@ -70,7 +70,7 @@ impl Store {
     }
 
     /// Writes nothing.
-    pub fn load(&self, key: &Key) -> Result<Option<Stored>> {
+    pub fn load(&self, key: &Key) -> Result<Option<StoredConversation>> {
         let inner = self.inner.lock();
         packs::check_lengths(&self.folder, &inner.catalogue)?;
         match id_of(&inner.catalogue, key)? {
@@ -101,34 +101,40 @@ impl Store {
     }
 
     /// Saves all of it or none, with the content that is pending. Gives the new revision.
-    pub fn save(&self, key: &Key, saving: &Saving) -> Result<i64> {
-        let tree = saving.tree.map(|tree| self.add_tree(tree)).transpose()?;
+    pub fn save(&self, key: &Key, update: &Update) -> Result<i64> {
+        let tree = update.tree.map(|tree| self.add_tree(tree)).transpose()?;
         self.write(&mut self.inner.lock(), |transaction| {
             let id = existing_id(transaction, key)?;
-            for (checkpoint, body) in &saving.events {
+            for (checkpoint, body) in &update.events {
                 let sql = "INSERT INTO events (conversation, checkpoint, body) VALUES (?, ?, ?)";
                 execute(transaction, sql, params![id, checkpoint, body])?;
             }
-            if !saving.events.is_empty() {
+            if !update.events.is_empty() {
                 let sql = "DELETE FROM events WHERE conversation = ?1 AND number < coalesce(
                                (SELECT number FROM events WHERE conversation = ?1 AND checkpoint = ?2), 1 << 62)";
-                execute(transaction, sql, params![id, saving.oldest_checkpoint])?;
+                execute(transaction, sql, params![id, update.oldest_checkpoint])?;
             }
-            if saving.ends_intents {
+            if update.ends_intents {
                 execute(transaction, "DELETE FROM intents WHERE conversation = ?", [id])?;
             }
-            if let Some(body) = &saving.new_intent {
+            if let Some(body) = &update.new_intent {
                 let sql = "INSERT INTO intents (conversation, body) VALUES (?, ?)";
                 execute(transaction, sql, params![id, body])?;
             }
             let revision = fastrand::i64(..);
             let sql = "UPDATE conversations SET revision = ?, tree = coalesce(?, tree), busy_since = ?, used_at = ?
                        WHERE id = ?";
-            let busy_since = saving.busy_since.map(|moment| moment as i64);
+            let busy_since = update.busy_since.map(|moment| moment as i64);
             let tree = tree.map(Hash::to_be_bytes);
             execute(transaction, sql, params![revision, tree, busy_since, clock::now() as i64, id])?;
             Ok(revision)
         })
+    }
+
+    pub fn mark_used(&self, key: &Key) -> Result<()> {
+        let sql = "UPDATE conversations SET used_at = ? WHERE root = ? AND name = ?";
+        let values = params![clock::now() as i64, key.root, key.name];
+        execute(&self.inner.lock().catalogue, sql, values).map(drop)
     }
 
     pub fn forget(&self, key: &Key) -> Result<()> {
@@ -179,7 +185,7 @@ fn existing_id(connection: &Connection, key: &Key) -> Result<i64> {
         .ok_or_else(|| Code::Io.error("The conversation was removed from the undo store."))
 }
 
-pub(super) fn load_by_id(connection: &Connection, id: i64) -> Result<Stored> {
+pub(super) fn load_by_id(connection: &Connection, id: i64) -> Result<StoredConversation> {
     let bodies = |sql| rows(connection, sql, [id], |row| row.get(0));
     let events = bodies("SELECT body FROM events WHERE conversation = ? ORDER BY number")?;
     let intents = bodies("SELECT body FROM intents WHERE conversation = ? ORDER BY number")?;
@@ -189,7 +195,7 @@ pub(super) fn load_by_id(connection: &Connection, id: i64) -> Result<Stored> {
     let (revision, tree, busy_since) = connection
         .query_row(sql, [id], read)
         .map_err(catalogue::failed)?;
-    Ok(Stored {
+    Ok(StoredConversation {
         revision,
         tree,
         busy_since: busy_since.map(|moment| moment as Moment),

@@ -30,7 +30,9 @@ impl StateDir {
                 .error(format!("conversationId may have {MAX_ID_BYTES} bytes.")));
         }
         let shown = format!("stateDir {}", quote(path));
+        // A `..` after a missing folder can lead back to a link, which only the second pass resolves.
         let folder = without_links(&Path::new(path).join(FOLDER_NAME)).at(&shown)?;
+        let folder = without_links(&folder).at(&shown)?;
         let overlaps = |other: &&PathBuf| folder.starts_with(other) || other.starts_with(&folder);
         if let Some(other) = reachable.iter().find(overlaps) {
             return Err(Code::InvalidArgument.error(format!(

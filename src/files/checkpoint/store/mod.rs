@@ -29,8 +29,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use catalogue::{Location, damaged};
-pub use collect::Collection;
-pub use conversation::{Key, Saving, Stored};
+pub use collect::{Collection, Effort};
+pub use conversation::{Key, StoredConversation, Update};
 pub use location::StateDir;
 use packs::{Frame, FrameWriter};
 use parking_lot::Mutex;
@@ -40,7 +40,7 @@ use crate::cancel::Cancel;
 use crate::error::{At, Code, IfFound, Result};
 use crate::files::mirror::Keeper;
 use crate::files::private_folder::PrivateFolder;
-use crate::files::{Hash, hash};
+use crate::files::{Folder, Hash, Identity, hash};
 use crate::limits::MIB;
 use crate::runtime;
 use crate::text::{SAMPLE_BYTES, human_size};
@@ -52,11 +52,15 @@ const LOCKS_FOLDER: &str = "locks";
 const MAX_PENDING_BYTES: u64 = 8 * MIB as u64;
 /// This much of the disk is left free, or a tenth of a small one.
 const RESERVED_DISK_BYTES: u64 = 1024 * MIB as u64;
+/// Even an empty catalogue takes room, which a small budget should not have to pay for.
+const FREE_CATALOGUE_BYTES: u64 = MIB as u64;
 /// Another process may be taking a baseline, or collecting.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub struct Store {
     folder: PathBuf,
+    /// Of the catalogue that was opened.
+    identity: Option<Identity>,
     max_bytes: u64,
     inner: Mutex<Inner>,
     /// Set if the store ends with this value. It comes last, so that the files are closed before it is removed.
@@ -73,13 +77,41 @@ struct Inner {
     last_frame: Option<(i64, Vec<u8>)>,
     /// Since the last collection by this process.
     written_bytes: u64,
-    /// The same, for content that there was no room for.
+    /// Those of them that are known to be needed.
+    needed_bytes: u64,
+    /// Since then, content has been refused for lack of room.
     has_been_full: bool,
+    has_ever_been_full: bool,
 }
 
 /// While this lives, nothing is collected, and no other process works on the same conversation.
 pub struct Hold {
-    _locks: [File; 2],
+    store: SharedLock,
+    /// Its length is the mark that [`Self::mark_intents_done`] sets.
+    conversation: File,
+}
+
+/// While this lives, nothing is collected.
+pub struct SharedLock {
+    _file: File,
+}
+
+impl Hold {
+    pub fn into_shared_lock(self) -> SharedLock {
+        self.store
+    }
+
+    /// Says that the stored intent was carried out, in a way that needs no room on the disk.
+    pub fn mark_intents_done(&self, are_done: bool) -> Result<()> {
+        if self.are_intents_done()? != are_done {
+            self.conversation.set_len(are_done.into()).in_store()?;
+        }
+        Ok(())
+    }
+
+    pub fn are_intents_done(&self) -> Result<bool> {
+        Ok(self.conversation.metadata().in_store()?.len() > 0)
+    }
 }
 
 impl Store {
@@ -98,6 +130,7 @@ impl Store {
         let catalogue = catalogue::open(&folder, temporary.is_none())?;
         make_private_folder(&folder.join(LOCKS_FOLDER))?;
         Ok(Self {
+            identity: identity_of_catalogue(&folder)?,
             folder,
             max_bytes,
             inner: Mutex::new(Inner {
@@ -106,7 +139,9 @@ impl Store {
                 pending_blobs: HashMap::new(),
                 last_frame: None,
                 written_bytes: 0,
+                needed_bytes: 0,
                 has_been_full: false,
+                has_ever_been_full: false,
             }),
             temporary,
         })
@@ -120,10 +155,9 @@ impl Store {
         self.temporary.is_none()
     }
 
-    /// `None` if someone has deleted the store.
+    /// `None` if someone has deleted the store, whether or not there is a new one in its place.
     pub async fn hold(&self, key: &Key, cancel: &Cancel) -> Result<Option<Hold>> {
-        let catalogue = self.folder.join(catalogue::FILE_NAME).symlink_metadata();
-        if catalogue.if_found().in_store()?.is_none() {
+        if identity_of_catalogue(&self.folder)? != self.identity {
             return Ok(None);
         }
         let store = open_private(&self.folder.join(LOCK_NAME))?;
@@ -131,7 +165,8 @@ impl Store {
         let conversation = open_private(&self.lock_path(key))?;
         wait_for_lock(|| conversation.try_lock(), cancel).await?;
         Ok(Some(Hold {
-            _locks: [store, conversation],
+            store: SharedLock { _file: store },
+            conversation,
         }))
     }
 
@@ -242,7 +277,8 @@ impl Store {
 
     /// How many more compressed bytes may be stored.
     fn room(&self, inner: &Inner) -> Result<u64> {
-        let used = catalogue::packed_bytes(&inner.catalogue)?;
+        let listed = catalogue::own_bytes(&inner.catalogue)?.saturating_sub(FREE_CATALOGUE_BYTES);
+        let used = catalogue::packed_bytes(&inner.catalogue)? + listed;
         let disk = fs4::statvfs(&self.folder).in_store()?;
         let reserved = RESERVED_DISK_BYTES.min(disk.total_space() / 10);
         let on_disk = disk.available_space().saturating_sub(reserved);
@@ -252,6 +288,7 @@ impl Store {
 
     fn full(&self, inner: &mut Inner) -> crate::error::Error {
         inner.has_been_full = true;
+        inner.has_ever_been_full = true;
         Code::TooLarge.error(format!(
             "The undo store has reached its limit of {}, or its disk is nearly full.",
             human_size(self.max_bytes)
@@ -305,6 +342,11 @@ impl<T> InStore<T> for std::io::Result<T> {
     fn in_store(self) -> Result<T> {
         self.at(NAME).map_err(|error| Code::Io.error(error.message))
     }
+}
+
+fn identity_of_catalogue(folder: &Path) -> Result<Option<Identity>> {
+    let stat = Folder::open(folder).and_then(|folder| folder.stat(catalogue::FILE_NAME.as_ref()));
+    Ok(stat.if_found().in_store()?.map(|stat| stat.identity))
 }
 
 fn begin(catalogue: &mut Connection) -> Result<Transaction<'_>> {

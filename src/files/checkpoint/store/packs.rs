@@ -207,6 +207,11 @@ impl<'a> Appender<'a> {
             }
         };
         let mut file = open_private(&path_of(self.folder, id))?;
+        if self.syncs && length == 0 && cfg!(unix) {
+            File::open(self.folder)
+                .and_then(|folder| folder.sync_all())
+                .in_store()?;
+        }
         file.seek(SeekFrom::Start(length as u64)).in_store()?;
         Ok(OpenPack { id, file, length })
     }

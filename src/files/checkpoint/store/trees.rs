@@ -149,7 +149,9 @@ impl Store {
             let stored: StoredTree = codec::decode(&self.get(hash)?)?;
             for node in stored.nodes {
                 match node.content {
-                    StoredContent::File(content) => drop(live.insert(content)),
+                    StoredContent::File(content) => {
+                        live.insert(content);
+                    }
                     StoredContent::Folder(inside) => todo.push(inside),
                     _ => {}
                 }
