@@ -29,27 +29,45 @@ impl Filter {
         let step = (min_words.next_power_of_two() / 8).max(1);
         let mut words = vec![0; min_words.next_multiple_of(step)];
         let rows = words.len() * 64;
-        for row in grams.iter().flat_map(|&gram| rows_of(gram, rows)) {
+        for row in grams.iter().flat_map(|&gram| GramHash::of(gram).rows(rows)) {
             words[row / 64] |= 1 << (row % 64);
         }
         Self { words }
     }
 }
 
-/// The bits that `gram` sets in a filter of `rows` bits.
-#[inline]
-fn rows_of(gram: u32, rows: usize) -> impl Iterator<Item = usize> {
-    let mix = |bits: u64| (bits ^ bits >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let rows = rows as u64;
-    let first_hash = mix((u64::from(gram) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
-    let second_hash = mix(first_hash);
-    let start = ((first_hash >> 32) * rows) >> 32;
-    let window = rows.min(WINDOW_ROWS);
-    (0..PROBES).map(move |probe| {
-        let fraction = second_hash >> (16 * probe) & 0xFFFF;
-        let row = start + ((fraction * window) >> 16);
-        (if row < rows { row } else { row - rows }) as usize
-    })
+/// A gram's two hashes. They are the same for every filter, so a search works them out once.
+#[derive(Clone, Copy)]
+struct GramHash {
+    /// Places the window.
+    first: u64,
+    /// Places the probes in the window.
+    second: u64,
+}
+
+impl GramHash {
+    #[inline]
+    fn of(gram: u32) -> Self {
+        let mix = |bits: u64| (bits ^ bits >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let first = mix((u64::from(gram) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        Self {
+            first,
+            second: mix(first),
+        }
+    }
+
+    /// The bits that the gram sets in a filter of `rows` bits.
+    #[inline]
+    fn rows(self, rows: usize) -> impl Iterator<Item = usize> {
+        let rows = rows as u64;
+        let start = ((self.first >> 32) * rows) >> 32;
+        let window = rows.min(WINDOW_ROWS);
+        (0..PROBES).map(move |probe| {
+            let fraction = self.second >> (16 * probe) & 0xFFFF;
+            let row = start + ((fraction * window) >> 16);
+            (if row < rows { row } else { row - rows }) as usize
+        })
+    }
 }
 
 /// Up to 64 filters of one size. A row is one bit position of a filter, and a lane is one filter's bit in each word.
@@ -68,10 +86,10 @@ impl Block {
         self.rows <= MAX_INTERLEAVED_ROWS
     }
 
-    /// Which of the `lanes` may have `gram`.
-    #[inline]
-    fn test_gram(&self, gram: u32, lanes: u64) -> u64 {
-        let rows = rows_of(gram, self.rows);
+    /// Which of the `lanes` may have `gram`. As a call, it would let fewer waits for memory overlap.
+    #[inline(always)]
+    fn test_gram(&self, gram: GramHash, lanes: u64) -> u64 {
+        let rows = gram.rows(self.rows);
         if self.is_interleaved() {
             rows.fold(lanes, |lanes, row| lanes & self.words[row])
         } else {
@@ -87,7 +105,7 @@ impl Block {
             if lanes == 0 {
                 return 0;
             }
-            lanes = self.test_gram(gram, lanes);
+            lanes = self.test_gram(GramHash::of(gram), lanes);
         }
         self.test_choices(query, lanes)
     }
@@ -212,6 +230,7 @@ impl Filters {
         let mut left: Vec<(usize, u64)> = ruled_out.iter().copied().enumerate().collect();
         // Testing one gram in all the blocks, before the next in any, lets the waits for memory overlap.
         for &gram in &query.grams {
+            let gram = GramHash::of(gram);
             left.retain(|&(_, lanes)| lanes != 0);
             for (index, lanes) in &mut left {
                 *lanes = self.blocks[*index].test_gram(gram, *lanes);
