@@ -9,11 +9,12 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Toolkit } from '../index.js'
 import { chart } from './chart.mjs'
 import { compare, figure, isolated, linuxTree, median, race, time, top } from './measure.mjs'
-import { CAP, fff, filesOf, ourGlob, ourGrep, piNatives, ripgrep } from './peers.mjs'
+import { CAP, fff, filesOf, ourGlob, ourGrep, piNatives, ripgrep, ripgrepHost } from './peers.mjs'
 
 const ROUNDS = 41
 const root = linuxTree()
 const files = filesOf(root)
+const rg = ripgrepHost()
 
 /**
  * Identifiers of six characters or more, from files spread evenly through the tree.
@@ -57,7 +58,7 @@ function trackEverything() {
 }
 
 // Whatever ran before may have pushed the tree out of the page cache.
-await ripgrep(root, { pattern: 'kvm_vcpu_halt' })
+await rg.search(root, { pattern: 'kvm_vcpu_halt' })
 const [first, build, built, closed] = lifeOf(root)
 figure('First search', first, 'ms')
 figure('Building the index', build, 'ms')
@@ -81,7 +82,7 @@ const searchers = {
   'toolcrib, no index': (query) => ourGrep(plain, query),
   fff: finder.grep,
   'pi-natives': pi,
-  ripgrep: (query) => ripgrep(root, query),
+  ripgrep: (query) => rg.search(root, query),
 }
 /** @type {Record<string, { time: number, found: string[] }[]>} */
 const runs = Object.fromEntries(Object.keys(searchers).map((name) => [name, []]))
@@ -171,10 +172,16 @@ assert.ok(inHeavyFolder.some((match) => match.startsWith('tools/build/fixdep.c:'
 for (const query of queries) assert.deepEqual(await ourGrep(tracking, query), await ourGrep(plain, query))
 // ripgrep still leaves out the heavy folders and the ignored files, so it searches a little less than we do.
 const inGit = await race(
-  { toolcrib: (round) => ourGrep(tracking, queries[round]), ripgrep: (round) => ripgrep(root, queries[round]) },
+  { toolcrib: (round) => ourGrep(tracking, queries[round]), ripgrep: (round) => rg.search(root, queries[round]) },
   { rounds: ROUNDS },
 )
 compare(`grep in a git repository, warm, median of ${ROUNDS} identifiers`, inGit, { ripgrep: 100 })
+rg.close()
+const afterFork = await race(
+  { toolcrib: (round) => ourGrep(tracking, queries[round]), ripgrep: (round) => ripgrep(root, queries[round]) },
+  { rounds: ROUNDS },
+)
+compare('The same, when this process spawns ripgrep between our searches', afterFork)
 const gitIndex = join(root, '.git/index')
 if (existsSync(gitIndex)) {
   utimesSync(gitIndex, statSync(gitIndex).atime, statSync(gitIndex).mtime)

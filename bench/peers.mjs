@@ -1,7 +1,8 @@
 // The searchers, each behind one function that gives `path:line` for every match, or paths.
 
 import assert from 'node:assert/strict'
-import { execFileSync, spawn } from 'node:child_process'
+import { execFileSync, fork, spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { createRequire } from 'node:module'
 import { createInterface } from 'node:readline'
 import { peer } from './measure.mjs'
@@ -49,6 +50,27 @@ export async function ripgrep(cwd, { pattern, ignore_case }, flags = []) {
   }
   child.kill('SIGKILL')
   return found
+}
+
+/**
+ * ripgrep, spawned by a small process of its own. Node spawns by forking, after which every page that the process
+ * writes to faults once. That would charge ripgrep's fork to whichever searcher runs next.
+ */
+export function ripgrepHost() {
+  const host = fork(new URL('ripgrep-host.mjs', import.meta.url))
+  return {
+    /**
+     * @param {string} cwd
+     * @param {Query} query
+     * @returns {Promise<string[]>}
+     */
+    async search(cwd, query) {
+      host.send({ cwd, query })
+      const [found] = await once(host, 'message')
+      return found
+    },
+    close: () => host.disconnect(),
+  }
 }
 
 /**
