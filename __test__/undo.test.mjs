@@ -54,6 +54,15 @@ test('without undoCommands, original refuses what a command has changed', unixOn
   assert.equal(await toolkit.original(await toolkit.checkpoint(), 'b.js'), '2\n')
 })
 
+test('original and restore refuse what is not a path before they follow it', unixOnly, async (t) => {
+  const { toolkit, checkpoint, restore } = await undoing(t, { 'a/b.js': '1' })
+  const refusal = { code: 'INVALID_ARGUMENT', message: /is not a path/ }
+  for (const path of ['a/'.repeat(100_000), 'a/\0/b.js']) {
+    await assert.rejects(toolkit.original(checkpoint, path), refusal)
+    await assert.rejects(restore({ paths: [path] }), refusal)
+  }
+})
+
 for (const [mode, index] of Object.entries({ 'with a watch': true, 'by stat sweep': { watch: false } })) {
   describe(mode, unixOnly, () => {
     test('a command is listed, reviewed and undone', async (t) => {

@@ -1,16 +1,16 @@
 //! Gives a file's text at a checkpoint, or says that it is not known.
 
+use std::path::Path;
+
 use super::covered::Coverage;
 use super::journal::Journal;
 use super::review::{COPIES_OF_CONTENT, content};
-use std::path::Path;
-
 use super::state::{self, PathState};
 use super::unrecorded::may_have_moved_since;
 use super::{Checkpoints, State};
 use crate::cancel::Cancel;
 use crate::error::{Code, Error, Result, UnlessRefused};
-use crate::files::root::{Denials, denied};
+use crate::files::root::{Denials, check_path, denied};
 use crate::files::{Intent, Kind, Place, Root, normalize, read};
 use crate::memory::Reservation;
 use crate::text::{Content, Hint, decode};
@@ -79,6 +79,7 @@ impl State {
         let Coverage {
             checkpoint, root, ..
         } = *coverage;
+        check_path(path)?;
         let outside = &self.journal.outside;
         let as_spelt = root.place(normalize(&root.path().join(path)), None);
         let resolved = checkpoint.locate(root, path, Intent::Read);
