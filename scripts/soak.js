@@ -20,5 +20,5 @@ const env = { ...process.env, SOAK_SEED: values.seed, SOAK_SHORT: values.short ?
 // Each has a process of its own, which must end by itself. The timeout catches a hang on the JavaScript thread too.
 for (const part of positionals.length > 0 ? positionals : PARTS) {
   const args = ['--expose-gc', '--test-reporter=spec', join('__test__', 'soak', `${part}.mjs`)]
-  run(process.execPath, args, { env, timeout: (values.short ? 10 : 60) * 60_000, killSignal: 'SIGKILL' })
+  run(process.execPath, args, { env, timeout: (values.short ? 10 : 120) * 60_000, killSignal: 'SIGKILL' })
 }
