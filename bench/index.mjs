@@ -170,17 +170,19 @@ await tracking.warm()
 const inHeavyFolder = await ourGrep(tracking, { pattern: '\\bfixdep\\b' })
 assert.ok(inHeavyFolder.some((match) => match.startsWith('tools/build/fixdep.c:')))
 for (const query of queries) assert.deepEqual(await ourGrep(tracking, query), await ourGrep(plain, query))
-// ripgrep still leaves out the heavy folders and the ignored files, so it searches a little less than we do.
-const inGit = await race(
-  { toolcrib: (round) => ourGrep(tracking, queries[round]), ripgrep: (round) => rg.search(root, queries[round]) },
-  { rounds: ROUNDS },
-)
+/**
+ * ripgrep still leaves out the heavy folders and the ignored files, so it searches a little less than we do.
+ * @param {typeof ripgrep} search
+ */
+const raceInGit = (search) =>
+  race(
+    { toolcrib: (round) => ourGrep(tracking, queries[round]), ripgrep: (round) => search(root, queries[round]) },
+    { rounds: ROUNDS },
+  )
+const inGit = await raceInGit(rg.search)
 compare(`grep in a git repository, warm, median of ${ROUNDS} identifiers`, inGit, { ripgrep: 100 })
 rg.close()
-const afterFork = await race(
-  { toolcrib: (round) => ourGrep(tracking, queries[round]), ripgrep: (round) => ripgrep(root, queries[round]) },
-  { rounds: ROUNDS },
-)
+const afterFork = await raceInGit(ripgrep)
 compare('The same, when this process spawns ripgrep between our searches', afterFork)
 const gitIndex = join(root, '.git/index')
 if (existsSync(gitIndex)) {
