@@ -9,6 +9,7 @@ mod excerpt;
 mod find;
 mod miss;
 pub mod mistakes;
+mod nearest;
 pub mod patch;
 mod replace;
 mod splice;

@@ -13,16 +13,16 @@ use std::sync::Arc;
 use parking_lot::MutexGuard;
 
 use super::Index;
-use super::filters::Filter;
 use super::grams::Collector;
 use super::state::{IndexState, Resources, collect_slots, folder_mut, make_mut, memory_cost};
+use super::summary::{FileSummary, read_file};
 use crate::error::{At, Result, UnlessRefused};
 use crate::files::walk::cache::{CachedEntry, CachedFolder, Mark};
 use crate::files::walk::{Entered, Exclusions, IGNORE_FILES, MAX_DEPTH, OwnFiles, Status};
-use crate::files::{Folder, Kind, Listing, OpenFile, Stamp, Stat};
+use crate::files::{Folder, Kind, Listing, OpenFile, Stamp};
 use crate::runtime::in_order;
-use crate::search::grep::{MULTILINE_BYTES, fill, is_database};
-use crate::text::{Content, Decoder, Hint, SAMPLE_BYTES, has_stray_nul, sniff};
+use crate::search::grep::is_database;
+use crate::text::SAMPLE_BYTES;
 
 /// How many files are read before their filters are stored.
 const FILES_AT_ONCE: usize = 512;
@@ -445,65 +445,4 @@ fn may_have_other_names(folder: &Folder, name: &OsStr) -> bool {
 fn open(index: &Index, file: &UnreadFile) -> std::io::Result<OpenFile> {
     let folder = Folder::open(&index.root.path().join(&file.folder))?;
     folder.open_file(&file.name)
-}
-
-/// What reading a file found.
-#[derive(Default)]
-struct FileSummary {
-    /// `None` if the file cannot be indexed.
-    filter: Option<Filter>,
-    stamp: Stamp,
-    links: u64,
-}
-
-/// Text with a stray NUL gives no matches, but a search says when it has some.
-fn is_searched(head: &[u8]) -> bool {
-    sniff(head, Hint::None) == Content::Text || has_stray_nul(head, Hint::None)
-}
-
-/// Makes a file's filter from the same text that a search would see. A binary file has no text, so its filter is empty.
-fn read_file(
-    mut file: OpenFile,
-    collector: &mut Collector,
-    block: &mut [u8],
-    index: &Index,
-) -> std::io::Result<FileSummary> {
-    let stamp = Stamp::of_file(&file);
-    let stat = Stat::of(&file)?;
-    let mut summary = FileSummary {
-        filter: None,
-        stamp,
-        links: stat.links,
-    };
-    // A search has something to say about a file whose text may be this long, whatever is in it.
-    if stat.kind != Kind::File || stat.size > MULTILINE_BYTES as u64 / 3 {
-        return Ok(summary);
-    }
-    collector.clear();
-    let mut decoder = Decoder::default();
-    let mut text = String::new();
-    let mut size = 0;
-    loop {
-        if index.stop.is_cancelled() {
-            return Ok(summary);
-        }
-        let length = fill(&mut file, block)?;
-        if size == 0 && !is_searched(&block[..length]) {
-            break;
-        }
-        size += length as u64;
-        let is_last = length < block.len();
-        text.clear();
-        decoder.feed(&block[..length], is_last, &mut text);
-        collector.feed(&text);
-        if is_last && size == stat.size {
-            break;
-        }
-        // The kernel's own files do not have the size that they report, and change without a trace.
-        if is_last || size > stat.size {
-            return Ok(summary);
-        }
-    }
-    summary.filter = Some(Filter::of(collector.grams(), size));
-    Ok(summary)
 }

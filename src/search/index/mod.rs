@@ -12,7 +12,7 @@
 //! listed, or a file that now matches is never opened. So a search must see every change that was complete before it
 //! began, and these rules together make sure of it:
 //!
-//! 1. **A filter never rules out a file that matches.** `builder::read_file` decodes a file as the scanner does, and
+//! 1. **A filter never rules out a file that matches.** `summary::read_file` decodes a file as the scanner does, and
 //!    keeps no filter unless it read all of the text. `GramQuery::of` asks only for sequences that every match
 //!    contains, folded as the file's were. If the two sides disagreed, even an unchanged file would lose matches.
 //! 2. **Whatever is trusted has a watch or a matching stamp.** The walker uses a listing only if the folder is watched
@@ -50,6 +50,7 @@ mod builder;
 mod filters;
 mod grams;
 mod state;
+mod summary;
 
 use std::sync::{Arc, LazyLock, Weak};
 use std::time::{Duration, Instant};
