@@ -36,6 +36,7 @@ function background(code, stdio = ['ignore', 1, 2]) {
 }
 
 const scope = {
+  args: process.argv.slice(3),
   fs,
   randomBytes,
   sleep,

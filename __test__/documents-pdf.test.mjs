@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { Documents } from '../index.js'
 import { deflate, form, pdf, read, refused, say, stream } from './documents-fixtures.mjs'
-import { bytes, eventually, isAlive, kit, needs, tree, unixOnly } from './helpers.mjs'
+import { bytes, eventually, isAlive, kit, needs, plantProgram, tree } from './helpers.mjs'
 
 const text = async (t, content, options) => (await read(t, 'a.pdf', pdf([content], options))).text
 const show = (instructions, font = 'F') => `BT /${font} 10 Tf 72 700 Td ${instructions} ET `
@@ -202,14 +202,13 @@ test('a file whose index or lengths are wrong is still read', async (t) => {
   }
 })
 
-function program(t, script) {
-  const root = tree(t, { 'a.pdf': pdf([say('built in')]), pdftotext: `#!/bin/sh\n${script}` })
-  fs.chmodSync(join(root, 'pdftotext'), 0o755)
-  return { root, documents: new Documents({ root, pdftotext: join(root, 'pdftotext') }) }
+function program(t, code) {
+  const root = tree(t, { 'a.pdf': pdf([say('built in')]) })
+  return { root, documents: new Documents({ root, pdftotext: plantProgram(root, 'pdftotext', code) }) }
 }
 
-test('pdftotext reads first only when asked to, and is found on the PATH of the moment', unixOnly, async (t) => {
-  const [{ root }, before] = [program(t, "printf 'outside\\f'"), process.env.PATH]
+test('pdftotext reads first only when asked to, and is found on the PATH of the moment', async (t) => {
+  const [{ root }, before] = [program(t, "print('outside\\f')"), process.env.PATH]
   t.after(() => (process.env.PATH = before))
   const extract = async (options) => (await new Documents({ root, ...options }).extract({ path: 'a.pdf' })).text
   process.env.PATH = root
@@ -222,52 +221,53 @@ test('pdftotext reads first only when asked to, and is found on the PATH of the 
 
 const UNMAPPED = { fonts: '/U << /Subtype /Type0 /Encoding /Identity-H /DescendantFonts [<< >>] >>' }
 
-test(
-  'pdftotext takes a page that the built-in reader fails on, but none whose font maps no glyphs',
-  unixOnly,
-  async (t) => {
-    const { root } = program(t, 'printf "outside $*\\f"')
-    const pages = [say('one'), stream('\xFF\xFF', '/Filter /FlateDecode'), show('<00020001> Tj', 'U'), image]
-    fs.writeFileSync(join(root, 'b.pdf'), pdf(pages, UNMAPPED))
-    const extract = async (options) => {
-      const { ok } = kit(t, {}, { root, env: { PATH: root }, ...options })
-      return (await ok('extract_document', { path: 'b.pdf' })).data
-    }
-    const { text, warnings } = await extract()
-    assert.match(text, /^one\n\noutside .*-layout .*-f 2 -l 2 [^\n]*$/)
-    assert.match(
-      warnings.join('\n'),
-      /^Text is missing from page 3.*\n.*damaged or unusual on page 2.*\nNo text on page 4/,
-    )
-    assert.equal((await extract({ pdftotext: false })).text, 'one')
-  },
-)
+test('pdftotext takes a page that the built-in reader fails on, but none whose font maps no glyphs', async (t) => {
+  const { root } = program(t, `print('outside ' + args.join(' ') + '\\f')`)
+  const pages = [say('one'), stream('\xFF\xFF', '/Filter /FlateDecode'), show('<00020001> Tj', 'U'), image]
+  fs.writeFileSync(join(root, 'b.pdf'), pdf(pages, UNMAPPED))
+  const extract = async (options) => {
+    const { ok } = kit(t, {}, { root, env: { PATH: root }, ...options })
+    return (await ok('extract_document', { path: 'b.pdf' })).data
+  }
+  const { text, warnings } = await extract()
+  assert.match(text, /^one\n\noutside .*-layout .*-f 2 -l 2 [^\n]*$/)
+  assert.match(
+    warnings.join('\n'),
+    /^Text is missing from page 3.*\n.*damaged or unusual on page 2.*\nNo text on page 4/,
+  )
+  assert.equal((await extract({ pdftotext: false })).text, 'one')
+})
 
-test('where pdftotext reads first, its guess at unmapped glyphs comes with a warning', unixOnly, async (t) => {
-  const { root, documents } = program(t, "printf '#$\\f'")
+test('where pdftotext reads first, its guess at unmapped glyphs comes with a warning', async (t) => {
+  const { root, documents } = program(t, "print('#$\\f')")
   fs.writeFileSync(join(root, 'a.pdf'), pdf([show('<00020001> Tj', 'U')], UNMAPPED))
   assert.match((await documents.extract({ path: 'a.pdf' })).warnings[0], /text of page 1 may be wrong/)
 })
 
-test('the built-in reader takes over when pdftotext fails or hangs', unixOnly, async (t) => {
-  assert.equal((await program(t, 'exec sleep 999').documents.extract({ path: 'a.pdf' })).text, 'built in')
-  assert.equal((await program(t, 'echo half; exit 1').documents.extract({ path: 'a.pdf' })).text, 'built in')
+test('the built-in reader takes over when pdftotext fails or hangs', async (t) => {
+  assert.equal((await program(t, 'sleep(999_000)').documents.extract({ path: 'a.pdf' })).text, 'built in')
+  assert.equal(
+    (await program(t, "echo('half'); process.exit(1)").documents.extract({ path: 'a.pdf' })).text,
+    'built in',
+  )
 })
 
-test('pdftotext gets its turn at a file that the built-in reader cannot open', unixOnly, async (t) => {
-  const { root, documents } = program(t, "printf 'one\\ftwo\\f'")
+test('pdftotext gets its turn at a file that the built-in reader cannot open', async (t) => {
+  const { root, documents } = program(t, "print('one\\ftwo\\f')")
   fs.writeFileSync(join(root, 'a.pdf'), '%PDF-1.4 broken')
   const { text, pages, warnings } = await documents.extract({ path: 'a.pdf', pages: 2 })
   assert.deepEqual([text, pages], ['two', 2])
   assert.match(warnings[0], /damaged/)
 })
 
-test('an abort ends pdftotext and removes its copy', unixOnly, async (t) => {
-  const { root, documents } = program(t, 'echo "$$ $PWD" > "$0.tmp"; mv "$0.tmp" "$0.ran"; exec sleep 99')
-  const [controller, note] = [new AbortController(), join(root, 'pdftotext.ran')]
+test('an abort ends pdftotext and removes its copy', async (t) => {
+  const note = join(tree(t), 'ran')
+  const code = `replace(${JSON.stringify(note)}, JSON.stringify([process.pid, process.cwd()])); stay()`
+  const { documents } = program(t, code)
+  const controller = new AbortController()
   const pending = documents.extract({ path: 'a.pdf' }, { signal: controller.signal })
   await eventually(() => fs.existsSync(note))
-  const [pid, folder] = fs.readFileSync(note, 'utf8').trim().split(' ')
+  const [pid, folder] = JSON.parse(fs.readFileSync(note, 'utf8'))
   controller.abort()
   await refused(pending, 'ABORTED', /aborted/)
   assert.deepEqual([isAlive(pid), fs.existsSync(folder)], [false, false])

@@ -105,11 +105,12 @@ test("Electron's executable runs snippets only when the host names it", async (t
   assert.deepEqual(await inHost(code, { cwd: tree(t) }), ['UNSUPPORTED', '1'])
 })
 
-test('always allow turns a question into a rule', unixOnly, async (t) => {
+test('always allow turns a question into a rule', async (t) => {
   const { page, call, invoke } = app(t)
   let questions = 0
   page.on('agent:approval', ({ id }) => invoke('agent:answer', { id, answer: true, always: ++questions === 1 }))
-  for (const command of ['echo a', 'echo b', 'true', 'true']) assert.ok((await call('run_command', { command })).ok)
+  for (const command of ['echo a', 'echo b', 'node -v', 'node -v'])
+    assert.ok((await call('run_command', { command })).ok)
   assert.equal(questions, 3)
 })
 

@@ -44,7 +44,16 @@ function canMakeLinks() {
  * A command line that runs JavaScript, with the functions of command.cjs in scope. The code is encoded, so that sh, cmd
  * and PowerShell all pass it on unchanged.
  */
-export const node = (code) => `node "${join(top, '__test__/command.cjs')}" ${Buffer.from(code).toString('base64url')}`
+export const node = (code, program = 'node') =>
+  `${program} "${join(top, '__test__/command.cjs')}" ${Buffer.from(code).toString('base64url')}`
+
+/** Makes a program in a folder, and gives its path. It runs `code` as `node` does, with its arguments in `args`. */
+export function plantProgram(folder, name, code) {
+  const command = node(code, `"${process.execPath}"`)
+  const path = join(folder, isWindows ? `${name}.cmd` : name)
+  fs.writeFileSync(path, isWindows ? `@${command} %*\r\n` : `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 })
+  return path
+}
 
 /** An environment in which `folder` is the temporary folder. */
 export const temporaryIn = (folder) => ({ ...process.env, TMPDIR: folder, TEMP: folder, TMP: folder })
@@ -219,7 +228,7 @@ export function random(seed) {
  * first. With `unprivileged`, root becomes the user nobody once the addon is loaded. With `bare`, it is not loaded.
  */
 export function host(code, { before, unprivileged, bare, flags = [], ...options } = {}) {
-  const drop = 'if (process.getuid() === 0) { process.setgroups([]); process.setgid(65534); process.setuid(65534) }'
+  const drop = 'if (process.getuid?.() === 0) { process.setgroups([]); process.setgid(65534); process.setuid(65534) }'
   const load = bare ? '' : `Object.assign(globalThis, require(${JSON.stringify(top)}))`
   const script = `const fs = require('node:fs'); ${load}
     ${unprivileged ? drop : ''};(async () => { ${code} })()`

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { bytes, inHost, kit, link, needsLinks, plant, random, snapshot, tree, unixOnly, utf16 } from './helpers.mjs'
+import { bytes, inHost, kit, link, needsLinks, plant, random, snapshot, tree, utf16 } from './helpers.mjs'
 
 const code = (t, files, options) => kit(t, files, { codeTools: true, ...options })
 const FILES = { 'a.js': 'oldName(oldName)\n', 'src/b.py': 'x = oldName\n', 'c.txt': 'nothing\n' }
@@ -56,7 +56,7 @@ test('a file that changes during approval stops the whole replacement', async (t
   assert.deepEqual(snapshot(root), { ...FILES, 'src/b.py': 'theirs\n' })
 })
 
-test('one file that cannot be changed stops all the others', unixOnly, async (t) => {
+test('one file that cannot be changed stops all the others', async (t) => {
   const root = tree(t, FILES)
   for (const path of ['.', 'a.js', 'src']) fs.chmodSync(join(root, path), 0o777)
   fs.chmodSync(join(root, 'src/b.py'), 0o444)

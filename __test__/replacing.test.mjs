@@ -11,7 +11,6 @@ import {
   inOwnMounts,
   kit,
   link,
-  linuxOnly,
   mounting,
   needsLinks,
   random,
@@ -112,7 +111,7 @@ test('a full disk leaves the old file whole', mounting, async (t) => {
   assert.deepEqual(await inHost(OVERFLOW, { cwd: tree(t, { 'disk/': '' }), before }), UNHARMED)
 })
 
-test('a writer killed at any moment leaves the old content or the new', linuxOnly, async (t) => {
+test('a writer killed at any moment leaves the old content or the new', async (t) => {
   const versions = ['a'.repeat(3e6), 'b'.repeat(2e6)]
   const cwd = tree(t, { f: versions[0] })
   const code = `const ws = new Workspace('.', { write: true }), versions = ['a'.repeat(3e6), 'b'.repeat(2e6)]
@@ -124,8 +123,11 @@ test('a writer killed at any moment leaves the old content or the new', linuxOnl
     await sleep(int(40))
     writer.child.kill('SIGKILL')
     await writer.ended
-    // The temporary file has a name only between two system calls, and is whole by then.
-    for (const content of Object.values(snapshot(cwd))) assert.ok(versions.includes(content), `round ${round}`)
+    const files = snapshot(cwd)
+    assert.ok(versions.includes(files.f), `round ${round}`)
+    // On Linux, the temporary file has a name only between two system calls, and is whole by then.
+    if (process.platform !== 'linux') continue
+    for (const content of Object.values(files)) assert.ok(versions.includes(content), `round ${round}`)
   }
 })
 

@@ -3,7 +3,7 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { describe, test } from 'node:test'
 import { Toolkit } from '../index.js'
-import { kit, link, needsLinks, random, snapshot, unixOnly } from './helpers.mjs'
+import { kit, link, needs, needsLinks, random, snapshot, unixOnly, windowsOnly } from './helpers.mjs'
 
 const rule = (action) => (tool, match) => ({ tool, match, action })
 const [allow, ask, deny] = ['allow', 'ask', 'deny'].map(rule)
@@ -72,6 +72,7 @@ describe('rules for commands', unixOnly, () => {
         'echo $(touch bad)',
         'X=1 /usr/bin/touch bad',
         'env X=1 touch bad > f',
+        'Touch.exe bad',
       ],
     }
     for (const [expected, commands] of Object.entries(fates)) {
@@ -174,6 +175,45 @@ describe('rules for commands', unixOnly, () => {
     await ok('run_command', { command: 'echo x > f' })
   })
 })
+
+for (const shell of ['cmd', 'pwsh', 'fish']) {
+  const options = shell === 'cmd' ? windowsOnly : needs(shell)
+  test(`in ${shell}, only bare words are allowed, and a deny knows any spelling of its program`, options, async (t) => {
+    const rules = [allow('run_command', 'echo ok *'), deny('run_command', 'deploy now *')]
+    const { fate, host } = ruled(t, rules, {}, { shell })
+    const fates = {
+      ran: ['echo ok', 'echo ok --level=3 src/a_b.js'],
+      asked: [
+        'echo okay',
+        'echo ok & echo ok',
+        'echo ok > f',
+        'echo ok (other)',
+        'echo ok %X%',
+        'echo ok $x',
+        `echo ok 'a & other'`,
+        'echo ok a\\& other',
+        'echo ok\nother',
+        'redeploy now',
+        'deploy.sh now',
+      ],
+      denied: [
+        'deploy now',
+        'echo ok && deploy now -f',
+        'DEPLOY now',
+        'deploy.cmd now',
+        '.\\deploy.ps1 now',
+        'C:\\tools\\Deploy.EXE now',
+        '"C:\\Program Files\\deploy.exe" now',
+        `& 'C:\\Program Files\\deploy.exe' now`,
+      ],
+    }
+    for (const [expected, commands] of Object.entries(fates)) {
+      for (const command of commands) assert.equal(await fate('run_command', { command }), expected, command)
+    }
+    await fate('run_command', { command: 'npm run build -s' })
+    assert.deepEqual(host.asked.at(-1).suggestedRules, [allow('run_command', 'npm run build *')])
+  })
+}
 
 describe('rules for paths', () => {
   const FILES = { 'src/a.js': 'KEY\n', 'b.js': 'KEY\n', 'conf/.env': 'KEY=secret\n' }

@@ -106,11 +106,17 @@ test('no command outlives a host that is killed', windowsOnly, async (t) => {
   await eventually(() => !pids.some(isAlive))
 })
 
-/** Opens a file or folder as a virus scanner does, so that nobody can rename or delete it, and lets go after `ms`. */
-function holdFor(ms, path) {
+/** Opens a file as a virus scanner does, so that nobody can read, rename or delete it. Gives a function that lets go. */
+function hold(path) {
   const UV_FS_O_EXLOCK = 0x10000000
   const descriptor = fs.openSync(path, fs.constants.O_RDONLY | UV_FS_O_EXLOCK)
-  return sleep(ms).then(() => fs.closeSync(descriptor))
+  return () => fs.closeSync(descriptor)
+}
+
+const holdFor = (ms, path) => sleep(ms).then(hold(path))
+const whileHeld = (path, work) => {
+  const release = hold(path)
+  return work().finally(release)
 }
 
 test('a write, a move and a delete wait for a program that holds the file for a moment', windowsOnly, async (t) => {
@@ -125,6 +131,41 @@ test('a write, a move and a delete wait for a program that holds the file for a 
   }
   assert.deepEqual(snapshot(root), { a: 'new', moved: 'b' })
   assert.notEqual(fs.statSync(join(root, 'a')).ino, ino, 'It was written in place')
+})
+
+test('a file that stays held is named by a search, which goes on', windowsOnly, async (t) => {
+  const { ok, root } = kit(t, { a: 'hit', b: 'hit' })
+  const { text } = await whileHeld(join(root, 'a'), () => ok('grep', { pattern: 'hit' }))
+  assert.match(text, /^b:1:hit\n\[Not searched: a: .*another program/)
+  assert.equal((await ok('grep', { pattern: 'hit' })).text, 'a:1:hit\nb:1:hit')
+})
+
+test('a change to a file that stays held fails, says why, and leaves every file as it was', windowsOnly, async (t) => {
+  const files = { a: 'a\n', 'd/held': 'held\n' }
+  const { toolkit, root } = kit(t, files, { readGuard: 'off', editStyle: 'patch' })
+  const patch = '*** Begin Patch\n*** Update File: a\n-a\n+A\n*** Delete File: d/held\n*** End Patch'
+  for (const [tool, args] of [
+    ['write_file', { path: 'd/held', content: 'new' }],
+    ['move_path', { from: 'd/held', to: 'moved' }],
+    ['delete_path', { path: 'd/held' }],
+    ['apply_patch', { patch }],
+  ]) {
+    const { error, text } = await whileHeld(join(root, 'd/held'), () => toolkit.call(tool, args))
+    assert.equal(error?.code, 'IO', `${tool}: ${text}`)
+    assert.match(text, /another program/, tool)
+    assert.deepEqual(snapshot(root), files, tool)
+  }
+})
+
+test('a restore that meets a held file loses nothing, and works once it is free', windowsOnly, async (t) => {
+  const files = { a: 'old', b: 'old' }
+  const { ok, toolkit, root } = kit(t, files, { readGuard: 'off' })
+  const checkpoint = await toolkit.checkpoint()
+  for (const path of ['a', 'b']) await ok('write_file', { path, content: 'new' })
+  await whileHeld(join(root, 'b'), () => assert.rejects(toolkit.restore(checkpoint), { code: 'IO' }))
+  assert.deepEqual(snapshot(root), { a: 'new', b: 'new' })
+  await toolkit.restore(checkpoint)
+  assert.deepEqual(snapshot(root), files)
 })
 
 test('a replaced file stays hidden', windowsOnly, async (t) => {

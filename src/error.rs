@@ -212,6 +212,12 @@ impl Error {
             _ if is_out_of_descriptors(error) => {
                 (Code::Io, "EMFILE", "too many files are open. Try again")
             }
+            #[cfg(windows)]
+            _ if is_held_by_another(error) => (
+                Code::Io,
+                "EBUSY",
+                "another program is using it. Try again once that has closed it",
+            ),
             _ => {
                 return Code::Io
                     .error(format!("{path}: {error}."))
@@ -228,6 +234,16 @@ fn is_out_of_descriptors(error: &io::Error) -> bool {
     let numbers = [libc::EMFILE, libc::ENFILE];
     #[cfg(windows)]
     let numbers = [windows_sys::Win32::Foundation::ERROR_TOO_MANY_OPEN_FILES as i32];
+    error
+        .raw_os_error()
+        .is_some_and(|number| numbers.contains(&number))
+}
+
+/// Windows has its own words for this, in the user's language.
+#[cfg(windows)]
+fn is_held_by_another(error: &io::Error) -> bool {
+    use windows_sys::Win32::Foundation::{ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION};
+    let numbers = [ERROR_SHARING_VIOLATION as i32, ERROR_LOCK_VIOLATION as i32];
     error
         .raw_os_error()
         .is_some_and(|number| numbers.contains(&number))

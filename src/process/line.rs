@@ -74,7 +74,7 @@ impl Line {
         let mut token_end = 0;
         for node in nodes(&tree) {
             if node.kind() == "command" {
-                line.commands.push(SimpleCommand::of(node, text));
+                line.commands.push(SimpleCommand::of(node, text, is_posix));
             }
             line.is_plain &= is_harmless(node, text);
             line.is_parsed &= !hides_words(node) || !is_posix;
@@ -91,13 +91,18 @@ impl Line {
 }
 
 impl SimpleCommand {
-    fn of(command: Node, text: &str) -> Self {
+    fn of(command: Node, text: &str, is_posix: bool) -> Self {
         let mut parts: Vec<Node> = command.child_by_field_name("name").into_iter().collect();
         parts.extend(command.children_by_field_name("argument", &mut command.walk()));
         let written: Vec<&str> = parts.iter().map(|part| &text[part.byte_range()]).collect();
+        let mut words: Vec<_> = parts.iter().map(|&part| literal(part, text)).collect();
+        // To cmd and PowerShell, a backslash in the program's path separates folders.
+        if !is_posix && let Some(&program) = parts.first() {
+            words[0] = literal(program, &text.replace('\\', "/"));
+        }
         Self {
             text: written.join(" "),
-            words: parts.iter().map(|&part| literal(part, text)).collect(),
+            words,
         }
     }
 }

@@ -8,6 +8,8 @@ use crate::text::quote;
 const WRAPPERS: &[&str] = &[
     "command", "doas", "env", "exec", "nice", "nohup", "sudo", "time", "timeout", "xargs",
 ];
+/// Windows finds a program with or without one of these.
+const PROGRAM_ENDINGS: &[&str] = &[".bat", ".cmd", ".com", ".exe", ".ps1"];
 
 pub struct CommandPattern {
     words: Vec<String>,
@@ -55,24 +57,30 @@ impl CommandPattern {
         has_length && pairs.all(|(wanted, word)| word.as_ref() == Some(wanted))
     }
 
-    /// Also sees through a program's folder, and through a wrapper such as `sudo`.
+    /// Also sees through the spelling of a program's name, and through a wrapper such as `sudo`.
     pub fn may_be(&self, words: &[Option<String>]) -> bool {
-        let is_wrapped = words
-            .first()
-            .and_then(program)
-            .is_some_and(|name| WRAPPERS.contains(&name));
+        let program_at = |index: usize| words.get(index)?.as_deref().map(program_name);
+        let is_wrapped = program_at(0).is_some_and(|name| WRAPPERS.contains(&name.as_str()));
         let start_count = if is_wrapped {
             words.len()
         } else {
             words.len().min(1)
         };
+        // A pattern with a folder means that one program.
+        let wanted = self.words.first().filter(|word| !word.contains('/'));
+        let wanted = wanted.map(|word| program_name(word));
         (0..start_count).any(|start| {
-            let is_same_program = program(&words[start]) == self.words.first().map(String::as_str);
+            let is_same_program = wanted.is_some() && program_at(start) == wanted;
             self.is_match_from(usize::from(is_same_program), &words[start..])
         })
     }
 }
 
-fn program(word: &Option<String>) -> Option<&str> {
-    word.as_ref()?.rsplit('/').next()
+/// In lower case, since Windows and macOS ignore case, and with no folder or ending.
+fn program_name(word: &str) -> String {
+    let file = word.rsplit('/').next().unwrap_or(word).to_lowercase();
+    let stem = PROGRAM_ENDINGS
+        .iter()
+        .find_map(|ending| file.strip_suffix(ending));
+    stem.unwrap_or(&file).to_owned()
 }
