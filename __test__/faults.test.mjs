@@ -17,6 +17,7 @@ import {
   linuxOnly,
   mounting,
   needs,
+  needsSeccomp,
   snapshot,
   top,
   tree,
@@ -92,7 +93,7 @@ test('a restore on a full disk loses nothing, and finishes once there is room', 
   assert.deepEqual(await inHost(code, { cwd: tree(t, { 'disk/': '' }), before }), ['IO', 'new', ['src'], true])
 })
 
-test("no failed call makes the restore of a folder's mode delete its files", linuxOnly, async (t) => {
+test("no failed call makes the restore of a folder's mode delete its files", needsSeccomp, async (t) => {
   const files = numbered('d', 50)
   const cwd = tree(t, files)
   const code = `const toolkit = new Toolkit({ write: true }), codes = new Set()
@@ -114,7 +115,7 @@ for (const [what, prepare] of [
   ['a file', ''],
   ['a hard-linked file', "fs.linkSync(root + '/z', root + '/twin')"],
 ]) {
-  test(`an edit to ${what} during a restore is kept until a restore is forced`, linuxOnly, async (t) => {
+  test(`an edit to ${what} during a restore is kept until a restore is forced`, needsSeccomp, async (t) => {
     const code = `const runs = []
       for (let first = 1; ; first++) {
         const root = fs.mkdtempSync('run')
@@ -143,7 +144,7 @@ for (const [what, prepare] of [
   })
 }
 
-test('an edit that makes a write fail is not undone by a restore', linuxOnly, async (t) => {
+test('an edit that makes a write fail is not undone by a restore', needsSeccomp, async (t) => {
   const code = `const contents = []
     for (let first = 1, count = 1; first <= count; first++) {
       const root = fs.mkdtempSync('run')
@@ -183,7 +184,7 @@ function assertEveryRunKeeps(cwd, tags) {
   }
 }
 
-test('a swap loses no file to a second fault or a kill while it is taken back', linuxOnly, async (t) => {
+test('a swap loses no file to a second fault or a kill while it is taken back', needsSeccomp, async (t) => {
   const cwd = tree(t)
   // The delete comes after the swap, and is the only call of renameat2.
   const findDelete = `${patchAttempt(SWAP_AND_DELETE)}
@@ -217,7 +218,7 @@ test('a swap loses no file to a second fault or a kill while it is taken back', 
   assertEveryRunKeeps(cwd, ['<a>', '<b>'])
 })
 
-test('a failed write in place does not take back the move that saved its old content', linuxOnly, async (t) => {
+test('a failed write in place does not take back the move that saved its old content', needsSeccomp, async (t) => {
   const cwd = tree(t)
   const code = `${patchAttempt(moving('b', 'c') + moving('a', 'b'), "fs.linkSync(root + '/b', root + '/twin')")}
     const { count } = await attempt({ first: Number.MAX_SAFE_INTEGER })
@@ -344,9 +345,12 @@ for (const [name, args] of [
   }
 }
 
-test('an ignore file that cannot be opened hides its folder for now, and is not remembered', linuxOnly, async (t) => {
-  const cwd = tree(t, { a: 'needle', 'app/.gitignore': '.env\n', 'app/.env': 'needle', 'app/b': 'needle' })
-  const code = `const toolkit = new Toolkit()
+test(
+  'an ignore file that cannot be opened hides its folder for now, and is not remembered',
+  needsSeccomp,
+  async (t) => {
+    const cwd = tree(t, { a: 'needle', 'app/.gitignore': '.env\n', 'app/.env': 'needle', 'app/b': 'needle' })
+    const code = `const toolkit = new Toolkit()
     const grep = async () => (await toolkit.call('grep', { pattern: 'needle', output: 'files' })).data
     const { value: during } = await withFault({ error: 'EMFILE', only: '.gitignore' }, async () => {
       await toolkit.warm().catch(() => {})
@@ -355,12 +359,13 @@ test('an ignore file that cannot be opened hides its folder for now, and is not 
     const after = await grep()
     await toolkit.warm()
     return [during, after, await grep()]`
-  const [during, ...later] = await withFaults(t, code, cwd)
-  assert.deepEqual(during.files, [{ path: 'a', count: 1 }])
-  assert.match(during.problems.join(), /app\/\.gitignore: too many files are open/)
-  const files = ['a', 'app/b'].map((path) => ({ path, count: 1 }))
-  assert.deepEqual(later, Array(2).fill({ pattern: 'needle', files }))
-})
+    const [during, ...later] = await withFaults(t, code, cwd)
+    assert.deepEqual(during.files, [{ path: 'a', count: 1 }])
+    assert.match(during.problems.join(), /app\/\.gitignore: too many files are open/)
+    const files = ['a', 'app/b'].map((path) => ({ path, count: 1 }))
+    assert.deepEqual(later, Array(2).fill({ pattern: 'needle', files }))
+  },
+)
 
 test('an ignore file of 12,000 wildcard lines counts, from its first line to its last', async (t) => {
   const lines = Array.from({ length: 12_000 }, (_, index) => `**/*name${index}-*.[ch]`)
@@ -379,7 +384,7 @@ test('an ignore file past its limit is an error that names it', async (t) => {
   await fails('grep', { pattern: 'needle' }, 'TOO_LARGE', /\.gitignore is over the limit of 4 MB/)
 })
 
-test('a refusal that fails on its way renews no read', linuxOnly, async (t) => {
+test('a refusal that fails on its way renews no read', needsSeccomp, async (t) => {
   const code = `const patch = '*** Begin Patch\\n*** Update File: a\\n+x\\n*** Update File: b\\n+x\\n*** End Patch'
     const outcomes = new Set()
     for (let first = 1, count = 1; first <= count + 1; first++) {

@@ -23,9 +23,13 @@ export const notInCmd = {
 
 const isWine = 'TOOLCRIB_TEST_WINE' in process.env
 export const notOnWine = (reason) => ({ skip: isWine && `Wine ${reason}` })
+const isQemu = 'TOOLCRIB_TEST_QEMU' in process.env
+export const notInQemu = (reason) => ({ skip: isQemu && `qemu ${reason}` })
+export const needsSeccomp = { skip: linuxOnly.skip || notInQemu('has no seccomp').skip }
 
-/** How often a random test repeats. Under Wine each file operation is a round trip to its server, so it does a tenth. */
-export const rounds = (usual) => (isWine ? Math.ceil(usual / 10) : usual)
+/** How often a random test repeats. Wine and qemu are many times slower, so there it does a tenth. */
+export const rounds = (usual) => (isWine || isQemu ? Math.ceil(usual / 10) : usual)
+const HOST_TIMEOUT_MS = isQemu ? 1_200_000 : 120_000
 
 /** Windows lets only some users make a symbolic link, and Wine reports success without making one. */
 function canMakeLinks() {
@@ -234,7 +238,7 @@ export function host(code, { before, unprivileged, bare, flags = [], ...options 
     ${unprivileged ? drop : ''};(async () => { ${code} })()`
   const command = [process.execPath, ...flags, '-e', script]
   const [program, ...args] = before ? ['/bin/sh', '-c', `${before}; exec "$@"`, 'sh', ...command] : command
-  const child = spawn(program, args, { timeout: 120_000, killSignal: 'SIGKILL', ...options })
+  const child = spawn(program, args, { timeout: HOST_TIMEOUT_MS, killSignal: 'SIGKILL', ...options })
   const output = { stdout: '', stderr: '' }
   for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text))
   const ended = once(child, 'close').then(([code, signal]) => ({ ...output, code, signal }))

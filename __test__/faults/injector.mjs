@@ -11,7 +11,8 @@ const SOURCE = fileURLToPath(new URL('inject.c', import.meta.url))
 /** The path of a shared library, which lasts as long as the test. Warnings are errors, which is how the C is linted. */
 export function buildLibrary(t, source) {
   const library = join(tree(t), 'library.so')
-  execFileSync('cc', ['-Wall', '-Wextra', '-Werror', '-O1', '-shared', '-fPIC', '-pthread', '-o', library, source])
+  const flags = ['-Wall', '-Wextra', '-Werror', '-O1', '-shared', '-fPIC', '-pthread']
+  execFileSync(process.env.CC ?? 'cc', [...flags, '-o', library, source])
   return library
 }
 

@@ -9,6 +9,7 @@ const { run } = require('../run.js')
 const { condaFolder, installed, npmFolder, pipFolder } = require('../tools.js')
 const { debianRoot } = require('./debian.js')
 const { inNamespace } = require('./namespace.js')
+const { zigFolder } = require('./toolchain.js')
 
 /** @import { Target } from './targets.js' */
 
@@ -17,6 +18,24 @@ const { inNamespace } = require('./namespace.js')
  * @returns {string[]} the command that starts Node
  */
 function linuxNode(target) {
+  const variables = [`CC=${compilerFor(target)}`]
+  if (target.processor === 'aarch64') variables.push('TOOLCRIB_TEST_QEMU=1')
+  return ['env', ...variables, ...nodeCommand(target)]
+}
+
+/**
+ * For the library that the fault tests load into Node.
+ * @param {Target} target
+ */
+function compilerFor({ name, processor, system }) {
+  const zigTarget = `${processor}-linux-${system === 'musl' ? 'musl' : 'gnu.2.28'}`
+  const script = `#!/bin/sh\nexec "${join(zigFolder(), 'zig')}" cc -target ${zigTarget} "$@"\n`
+  const folder = installed(`cc-${name}`, (folder) => fs.writeFileSync(join(folder, 'cc'), script, { mode: 0o755 }))
+  return join(folder, 'cc')
+}
+
+/** @param {Target} target */
+function nodeCommand(target) {
   if (target.name === 'linux-x64-gnu') return [oldGlibcNode()]
   const root =
     target.processor === 'aarch64'
@@ -26,9 +45,9 @@ function linuxNode(target) {
   return inNamespace(target, [node], join(root, 'usr/lib'))
 }
 
-/** Patched to use glibc 2.28, the oldest that Node 20 runs on. */
+/** Patched to use glibc 2.28, the oldest that Node runs on. conda-forge's Node 20 cannot change its user, as tests do. */
 function oldGlibcNode() {
-  const folder = condaFolder('node-glibc-2.28', ['nodejs=20', 'sysroot_linux-64=2.28'])
+  const folder = condaFolder('node-glibc-2.28', ['nodejs=22', 'sysroot_linux-64=2.28'])
   const glibc = join(folder, 'x86_64-conda-linux-gnu/sysroot/lib64')
   const patched = installed('node-glibc-2.28-patched', (patched) => {
     const patchelf = join(condaFolder('patchelf', ['patchelf']), 'bin/patchelf')
@@ -37,6 +56,8 @@ function oldGlibcNode() {
     run(patchelf, ['--set-interpreter', join(glibc, 'ld-linux-x86-64.so.2'), node])
     // Unlike a RUNPATH, an RPATH holds for the addon and for libraries' libraries too.
     run(patchelf, ['--force-rpath', '--set-rpath', `${glibc}:${join(folder, 'lib')}`, node])
+    // The tests' image library has a RUNPATH of its own, and would find the system's newer one.
+    run(patchelf, ['--add-needed', 'libresolv.so.2', node])
   })
   return join(patched, 'node')
 }

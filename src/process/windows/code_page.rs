@@ -10,6 +10,8 @@ const MAX_HELD_BYTES: usize = 64 * 1024;
 pub struct Transcoder {
     /// An unfinished line, which may end in half a character.
     held: Vec<u8>,
+    /// Binary data holds short lines that have no control character by chance.
+    follows_binary: bool,
 }
 
 impl Transcoder {
@@ -31,18 +33,20 @@ impl Transcoder {
     pub fn finish(&mut self) -> Vec<u8> {
         let mut text = Vec::new();
         for line in std::mem::take(&mut self.held).split_inclusive(|&byte| byte == b'\n') {
-            if std::str::from_utf8(line).is_ok() || is_binary(line) {
+            let has_controls = has_controls(line);
+            // Any bytes would decode, and binary output would then pass for text.
+            if has_controls || self.follows_binary || std::str::from_utf8(line).is_ok() {
                 text.extend_from_slice(line);
             } else {
                 text.extend_from_slice(decode(line).as_bytes());
             }
+            self.follows_binary = has_controls;
         }
         text
     }
 }
 
-/// Any bytes would decode, and binary output would then pass for text.
-fn is_binary(line: &[u8]) -> bool {
+fn has_controls(line: &[u8]) -> bool {
     line.iter()
         .any(|byte| matches!(byte, 0..=6 | 14..=25 | 28..=31))
 }
