@@ -15,6 +15,7 @@ import {
   needs,
   node,
   notInCmd,
+  notInQemu,
   snapshot,
   top,
   tree,
@@ -60,8 +61,9 @@ test('it runs in the root, or a folder inside it', async (t) => {
 test('a command with a NUL is refused', (t) =>
   shell(t).fails('run_command', { command: 'touch x\0' }, 'INVALID_ARGUMENT', /NUL/))
 
-test('a command that is too long for the system is refused', (t) =>
-  shell(t).fails('run_command', { command: `: ${'x'.repeat(3e6)}`, timeout_ms: 5000 }, 'TOO_LARGE', /script/))
+test('a command that is too long for the system is refused', notInQemu('hides why a start failed'), (t) =>
+  shell(t).fails('run_command', { command: `: ${'x'.repeat(3e6)}`, timeout_ms: 5000 }, 'TOO_LARGE', /script/),
+)
 
 test('the shell is $SHELL, else bash, and the description names it', linuxOnly, async () => {
   const code = `const toolkit = new Toolkit({ exec: true })

@@ -6,7 +6,7 @@ import { test } from 'node:test'
 import { deflateSync } from 'node:zlib'
 import sharp from 'sharp'
 import { ToolError } from '../index.js'
-import { bytes, inHost, kit, linuxOnly, random, tree } from './helpers.mjs'
+import { bytes, inHost, kit, linuxOnly, notInQemu, random, tree } from './helpers.mjs'
 import { blackPng, pngChunk, SMALL_PNG } from './images-fixtures.mjs'
 
 const MAX_BYTES = 3.75 * 1024 * 1024
@@ -350,7 +350,9 @@ test('a decompression bomb is refused, or defused, without the memory that it as
   assert.ok(results.profile.images[0].data.length < 1000, results.profile.text)
 })
 
-test('large images that are read at once take turns at the memory', linuxOnly, async (t) => {
+const atFullSpeed = { skip: linuxOnly.skip || notInQemu('is so slow that a call gives up its wait for memory').skip }
+
+test('large images that are read at once take turns at the memory', atFullSpeed, async (t) => {
   const root = tree(t, { a: blackPng(40_000, 4000) })
   const { texts, megabytes } = await inHost(`
     const toolkit = new Toolkit({ root: ${JSON.stringify(root)} })

@@ -198,7 +198,9 @@ test(
   linuxOnly,
   async (t) => {
     const code = `const names = () => fs.readdirSync('/proc/self/task').map((id) => { try { return fs.readFileSync('/proc/self/task/' + id + '/comm', 'utf8') } catch {} })
-    const builders = async () => { await new Promise((done) => setTimeout(done, 300)); return names().filter((name) => name === 'toolcrib-index\\n').length }
+    const count = async () => { await new Promise((done) => setTimeout(done, 300)); return names().filter((name) => name === 'toolcrib-index\\n').length }
+    // While it builds, its helpers have its name.
+    const builders = async (tries = 30) => { const now = await count(); return now > 1 && tries > 0 ? builders(tries - 1) : now }
     const [one, two, off] = [new Toolkit(), new Workspace(), new Toolkit({ index: false })], counts = []
     const grep = (toolkit) => toolkit.call('grep', { pattern: 'text' })
     for (const step of [() => grep(one), () => grep(off), () => off.warm(), () => grep(one), () => two.warm(), () => one.close(), () => two.close()]) {

@@ -14,6 +14,8 @@ const SETUP = `set -e
 if [ -n "$1" ]; then
   mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
   printf %s "$1" > /proc/sys/fs/binfmt_misc/register
+  # On qemu's default processor, Wine hangs as it starts.
+  export QEMU_CPU=cortex-a72
 fi
 if [ -n "$2" ]; then mount --bind "$2" /usr/bin/ldd; fi
 if [ -n "$3" ]; then mount -t overlay -o "lowerdir=/usr/lib:$3" none /usr/lib; fi
