@@ -215,3 +215,13 @@ for (const [way, send] of Object.entries({
     assert.equal(disk('a'), 'mine\n')
   })
 }
+
+test('of calls that race, none asks for a read once another has shown the change', async (t) => {
+  const { ok, root, toolkit } = guarded(t, { a: 'one\n' })
+  await ok('read_file', { path: 'a' })
+  for (let round = 0; round < 200; round++) {
+    plant(root, { a: `one\n${round}\n` })
+    const calls = Array.from({ length: 4 }, (_, index) => toolkit.call('edit_file', edit('one', `${round} ${index}`)))
+    for (const { text } of await Promise.all(calls)) assert.match(text, RENEWED)
+  }
+})

@@ -25,16 +25,17 @@ exec "$@"`
 /**
  * @param {Target} target
  * @param {string[]} command
- * @param {string} [libraries] a folder whose content is added to /usr/lib
+ * @param {string[]} [libraries] folders whose content is added to /usr/lib
  */
-function inNamespace(target, command, libraries = '') {
+function inNamespace(target, command, libraries = []) {
   const emulation = target.processor === 'aarch64' ? arm64Rule() : ''
   const ldd = target.system === 'musl' ? muslLdd() : ''
   if (!emulation && !ldd) return command
   const unshare = join(condaFolder('util-linux', ['util-linux>=2.40']), 'bin/unshare')
   // Some tests change their user, if they are root.
   const users = process.getuid?.() === 0 ? ['--map-users=all', '--map-groups=all'] : ['--map-root-user']
-  return [unshare, '--user', '--mount', ...users, 'sh', '-c', SETUP, 'sh', emulation, ldd, libraries, ...command]
+  const settings = [emulation, ldd, libraries.join(':')]
+  return [unshare, '--user', '--mount', ...users, 'sh', '-c', SETUP, 'sh', ...settings, ...command]
 }
 
 /** Has the kernel start arm64 programs with qemu. Namespaces have their own such rules from Linux 6.7 on. */

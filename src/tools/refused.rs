@@ -8,7 +8,7 @@ use super::changed::shown_lines;
 use super::{Budget, Call};
 use crate::edit::mistakes::is_mostly_crlf;
 use crate::edit::{is_cut, unified_diff};
-use crate::error::{Cause, Error, Result, UnlessRefused};
+use crate::error::{Cause, Code, Error, Result, UnlessRefused};
 use crate::files::{Intent, OutsideChange, Place};
 use crate::syntax::is_notebook;
 use crate::text::{Charset, Hint, count_lines, decode};
@@ -124,8 +124,18 @@ fn show_changes(
     }
     if let Some(diff) = too_long {
         error.message = above_start_of(&error.message, &diff, call.budget);
+    } else if let [path] = &paths[..]
+        && error.code == Code::StaleRead
+        && let Some(place) = readable(call, path)?
+    {
+        error = guard.unless_shown(&place, error, call.request.context.turn);
     }
     Ok(error)
+}
+
+fn readable(call: &Call, path: &str) -> Result<Option<Place>> {
+    let root = &call.context().root;
+    root.resolve(path, Intent::Read).unless_refused()
 }
 
 /// `None` if the change is not known, may not be shown, or costs more than a new read.
@@ -135,7 +145,7 @@ fn change_of(call: &Call, encoding: Option<Charset>, path: &str) -> Result<Optio
     if context.has_code_tools && is_notebook(path) {
         return Ok(None);
     }
-    let Some(place) = context.root.resolve(path, Intent::Read).unless_refused()? else {
+    let Some(place) = readable(call, path)? else {
         return Ok(None);
     };
     let Some(change) = context.guard.outside_change(&place)? else {

@@ -207,7 +207,7 @@ impl ReadGuard {
             return Err(Code::NotRead.error(format!("{path} exists and has not been read.")));
         };
         let (hash, edited) = (record.hash, record.edited);
-        let precedes_diff = record.renewed_in.is_some_and(|renewed| turn <= renewed);
+        let precedes_diff = record.is_renewed_after(turn);
         let first_unseen_line = record.first_unseen_line();
         // `content` may read the whole file.
         drop(records);
@@ -216,8 +216,7 @@ impl ReadGuard {
             return Err(error.because(Cause::Unseen(vec![path.clone()])));
         }
         if precedes_diff {
-            let error = changed_since(place, "it was read").and("An earlier result shows how.");
-            return Err(error.because(Cause::ChangeShown { unseen: Vec::new() }));
+            return Err(shown_earlier(changed_since(place, "it was read")));
         }
         if edited && self.mode == GuardMode::Strict {
             return Err(own_edit(format!(
@@ -290,6 +289,14 @@ impl ReadGuard {
             _ => return,
         }
         self.keep_copy(hash, &change.current);
+    }
+
+    /// Restates the refusal of a stale read, if another call of the same `turn` has since shown the change.
+    pub fn unless_shown(&self, place: &Place, error: Error, turn: u64) -> Error {
+        match self.records.lock().get(&place.real) {
+            Some(record) if record.is_renewed_after(turn) => shown_earlier(error),
+            _ => error,
+        }
     }
 
     /// Restates a miss as a stale read if the text was there, as `had` tells, before the caller's own recent edits.
@@ -372,6 +379,11 @@ impl ReadGuard {
 }
 
 impl Record {
+    /// Whether a refusal renewed the read, and whoever sent a call in `turn` had yet to see that.
+    fn is_renewed_after(&self, turn: u64) -> bool {
+        self.renewed_in.is_some_and(|renewed| turn <= renewed)
+    }
+
     fn add_page(&mut self, page: &Page) {
         if self.seen_whole {
             return;
@@ -410,6 +422,11 @@ impl Record {
         self.seen_whole &= mode != GuardMode::Strict;
         self.history.push(undo);
     }
+}
+
+fn shown_earlier(error: Error) -> Error {
+    let error = error.and("An earlier result shows how.");
+    error.because(Cause::ChangeShown { unseen: Vec::new() })
 }
 
 fn own_edit(message: String) -> Error {
