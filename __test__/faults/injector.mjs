@@ -12,7 +12,7 @@ const SOURCE = fileURLToPath(new URL('inject.c', import.meta.url))
 export function buildLibrary(t, source) {
   const library = join(tree(t), 'library.so')
   const flags = ['-Wall', '-Wextra', '-Werror', '-O1', '-shared', '-fPIC', '-pthread']
-  execFileSync(process.env.CC ?? 'cc', [...flags, '-o', library, source])
+  execFileSync(process.env.TOOLCRIB_TEST_CC ?? 'cc', [...flags, '-o', library, source])
   return library
 }
 

@@ -18,7 +18,7 @@ const { zigFolder } = require('./toolchain.js')
  * @returns {string[]} the command that starts Node
  */
 function linuxNode(target) {
-  const variables = [`CC=${compilerFor(target)}`]
+  const variables = [`TOOLCRIB_TEST_CC=${compilerFor(target)}`]
   if (target.processor === 'aarch64') variables.push('TOOLCRIB_TEST_QEMU=1')
   return ['env', ...variables, ...nodeCommand(target)]
 }
