@@ -225,3 +225,15 @@ test('of calls that race, none asks for a read once another has shown the change
     for (const { text } of await Promise.all(calls)) assert.match(text, RENEWED)
   }
 })
+
+test('a patch of several files asks for no read of those that an earlier call of its turn has shown', async (t) => {
+  const { ok, root, toolkit } = guarded(t, { a: 'a\n', b: 'b\n', c: 'c\n', unread: '' }, { editStyle: 'patch' })
+  for (const path of ['a', 'b', 'c']) await ok('read_file', { path })
+  plant(root, { a: 'A\n', b: 'B\n', c: 'C\n' })
+  const patches = [appendTo('a', 'b'), appendTo('a', 'b'), appendTo('a', 'c', 'unread')]
+  const [first, same, wider] = await toolkit.callBatch(patches.map((args) => ({ name: 'apply_patch', args })))
+  assert.match(first.text, /\+A\n.*\+B\nNo new read is needed/s)
+  assert.match(same.text, /shows how a changed\.\n.*shows how b changed\.\nNo new read is needed/)
+  assert.match(wider.text, /shows how a changed\.\n.*\+C\nCall read_file on unread, then/s)
+  await ok('apply_patch', appendTo('a', 'b', 'c'))
+})

@@ -8,7 +8,7 @@ use super::changed::shown_lines;
 use super::{Budget, Call};
 use crate::edit::mistakes::is_mostly_crlf;
 use crate::edit::{is_cut, unified_diff};
-use crate::error::{Cause, Code, Error, Result, UnlessRefused};
+use crate::error::{Cause, Error, Result, UnlessRefused};
 use crate::files::{Intent, OutsideChange, Place};
 use crate::syntax::is_notebook;
 use crate::text::{Charset, Hint, count_lines, decode};
@@ -76,7 +76,8 @@ fn without_middle(message: &str, room: Budget) -> String {
 /// How a file has changed since it was read.
 struct Shown {
     place: Place,
-    change: OutsideChange,
+    /// `None` if another call has shown it, and so has renewed the read.
+    change: Option<OutsideChange>,
     /// A diff, or a sentence.
     text: String,
 }
@@ -116,7 +117,9 @@ fn show_changes(
     // A failure above takes the place of the whole message, so no read is renewed until here.
     let guard = &call.context().guard;
     for shown in shown_whole {
-        guard.saw_change(&shown.place, &shown.change, call.request.context.turn);
+        if let Some(change) = &shown.change {
+            guard.saw_change(&shown.place, change, call.request.context.turn);
+        }
     }
     if let Some(changes) = changes.strip_suffix('\n') {
         error.message = format!("{}\n{changes}", error.message);
@@ -124,18 +127,8 @@ fn show_changes(
     }
     if let Some(diff) = too_long {
         error.message = above_start_of(&error.message, &diff, call.budget);
-    } else if let [path] = &paths[..]
-        && error.code == Code::StaleRead
-        && let Some(place) = readable(call, path)?
-    {
-        error = guard.unless_shown(&place, error, call.request.context.turn);
     }
     Ok(error)
-}
-
-fn readable(call: &Call, path: &str) -> Result<Option<Place>> {
-    let root = &call.context().root;
-    root.resolve(path, Intent::Read).unless_refused()
 }
 
 /// `None` if the change is not known, may not be shown, or costs more than a new read.
@@ -145,11 +138,11 @@ fn change_of(call: &Call, encoding: Option<Charset>, path: &str) -> Result<Optio
     if context.has_code_tools && is_notebook(path) {
         return Ok(None);
     }
-    let Some(place) = readable(call, path)? else {
+    let Some(place) = context.root.resolve(path, Intent::Read).unless_refused()? else {
         return Ok(None);
     };
     let Some(change) = context.guard.outside_change(&place)? else {
-        return Ok(None);
+        return shown_earlier(call, path, place);
     };
     let hint = Hint::given(encoding);
     let (Some(known), Some(current)) = (decode(&change.known, hint), decode(&change.current, hint))
@@ -172,8 +165,21 @@ fn change_of(call: &Call, encoding: Option<Charset>, path: &str) -> Result<Optio
     }
     Ok(Some(Shown {
         place,
-        change,
+        change: Some(change),
         text,
+    }))
+}
+
+/// `None` unless another call of this turn has shown the change.
+fn shown_earlier(call: &Call, path: &str, place: Place) -> Result<Option<Shown>> {
+    let guard = &call.context().guard;
+    if !guard.has_shown(&place, call.request.context.turn)? {
+        return Ok(None);
+    }
+    Ok(Some(Shown {
+        place,
+        change: None,
+        text: format!("An earlier result shows how {path} changed.\n"),
     }))
 }
 

@@ -216,7 +216,8 @@ impl ReadGuard {
             return Err(error.because(Cause::Unseen(vec![path.clone()])));
         }
         if precedes_diff {
-            return Err(shown_earlier(changed_since(place, "it was read")));
+            let error = changed_since(place, "it was read").and("An earlier result shows how.");
+            return Err(error.because(Cause::ChangeShown { unseen: Vec::new() }));
         }
         if edited && self.mode == GuardMode::Strict {
             return Err(own_edit(format!(
@@ -291,12 +292,14 @@ impl ReadGuard {
         self.keep_copy(hash, &change.current);
     }
 
-    /// Restates the refusal of a stale read, if another call of the same `turn` has since shown the change.
-    pub fn unless_shown(&self, place: &Place, error: Error, turn: u64) -> Error {
-        match self.records.lock().get(&place.real) {
-            Some(record) if record.is_renewed_after(turn) => shown_earlier(error),
-            _ => error,
-        }
+    /// Whether a refusal has shown the file as it is now, too late for a call that was sent in `turn`.
+    pub fn has_shown(&self, place: &Place, turn: u64) -> Result<bool> {
+        let shown_hash = match self.records.lock().get(&place.real) {
+            Some(record) if record.is_renewed_after(turn) => record.hash,
+            _ => return Ok(false),
+        };
+        let current = read::whole(place, MAX_COPY_BYTES).unless_refused()?;
+        Ok(current.is_some_and(|content| hash(&content) == shown_hash))
     }
 
     /// Restates a miss as a stale read if the text was there, as `had` tells, before the caller's own recent edits.
@@ -422,11 +425,6 @@ impl Record {
         self.seen_whole &= mode != GuardMode::Strict;
         self.history.push(undo);
     }
-}
-
-fn shown_earlier(error: Error) -> Error {
-    let error = error.and("An earlier result shows how.");
-    error.because(Cause::ChangeShown { unseen: Vec::new() })
 }
 
 fn own_edit(message: String) -> Error {
