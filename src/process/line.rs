@@ -3,6 +3,8 @@
 //! A host allows a line by what this says of it, so it errs towards doubt. A line is *plain* only if every node of its tree
 //! is of a kind that does nothing but run those commands, and tree-sitter has skipped nothing that the shell would read.
 
+use std::borrow::Cow;
+
 use tree_sitter::{Node, Parser, Tree};
 
 const MAX_BYTES: usize = 16 * 1024;
@@ -71,10 +73,17 @@ impl Line {
                 && !text.contains(is_odd)
                 && (is_posix || text.chars().all(is_bare)),
         };
+        // To cmd and PowerShell, a backslash in a program's path separates folders.
+        let program_text = if is_posix {
+            Cow::from(text)
+        } else {
+            Cow::from(text.replace('\\', "/"))
+        };
         let mut token_end = 0;
         for node in nodes(&tree) {
             if node.kind() == "command" {
-                line.commands.push(SimpleCommand::of(node, text, is_posix));
+                line.commands
+                    .push(SimpleCommand::of(node, text, &program_text));
             }
             line.is_plain &= is_harmless(node, text);
             line.is_parsed &= !hides_words(node) || !is_posix;
@@ -91,14 +100,14 @@ impl Line {
 }
 
 impl SimpleCommand {
-    fn of(command: Node, text: &str, is_posix: bool) -> Self {
+    /// `program_text` is `text` as the shell reads a program's path.
+    fn of(command: Node, text: &str, program_text: &str) -> Self {
         let mut parts: Vec<Node> = command.child_by_field_name("name").into_iter().collect();
         parts.extend(command.children_by_field_name("argument", &mut command.walk()));
         let written: Vec<&str> = parts.iter().map(|part| &text[part.byte_range()]).collect();
         let mut words: Vec<_> = parts.iter().map(|&part| literal(part, text)).collect();
-        // To cmd and PowerShell, a backslash in the program's path separates folders.
-        if !is_posix && let Some(&program) = parts.first() {
-            words[0] = literal(program, &text.replace('\\', "/"));
+        if let Some(&program) = parts.first() {
+            words[0] = literal(program, program_text);
         }
         Self {
             text: written.join(" "),
