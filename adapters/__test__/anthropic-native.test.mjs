@@ -150,6 +150,15 @@ test('a command that times out is stopped, since bash could not read a process',
   assert.deepEqual(toolkit.processes(), [])
 })
 
+test('cut output of bash names a file that the editor can view, and no tool of ours', async (t) => {
+  const files = { 'loud.js': "console.log('line\\n'.repeat(9999))" }
+  const tools = nativeTools(kit(t, files, { exec: true, limits: { resultChars: 1000 } }).toolkit)
+  const [cut] = await play(tools, bash('node loud.js'))
+  assert.doesNotMatch(cut, /read_file|grep/)
+  const [, saved] = cut.match(/The whole output .* is in (.+)\.]\n/)
+  assert.match((await play(tools, editor('view', saved, { view_range: [5000, 5000] })))[0], /^5000\tline/)
+})
+
 test('memory lives in its folder, in the root or outside it, under the name /memories', async (t) => {
   const outside = tree(t)
   for (const folder of ['.notes', outside]) {

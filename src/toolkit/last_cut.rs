@@ -24,6 +24,7 @@ pub fn apply(text: &mut String, context: &Context) {
             sections: vec![section],
             has_gap: false,
             notes: Vec::new(),
+            suggests_tools: true,
         };
         *text = long_text.show(budget, Some(spool)).text;
     }

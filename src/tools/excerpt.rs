@@ -21,6 +21,8 @@ pub struct LongText<'a> {
     /// A section has lost its middle already, where it has a [`MARKER`].
     pub has_gap: bool,
     pub notes: Vec<String>,
+    /// A model with a provider's tools may have none of ours to read the saved file with.
+    pub suggests_tools: bool,
 }
 
 pub struct Shown {
@@ -66,7 +68,12 @@ impl LongText<'_> {
             [only] => Some(memchr_iter(b'\n', only.head.as_bytes()).count() + 1),
             _ => None,
         };
-        let note = cut_note(saved.chars.saturating_sub(shown_chars), saved, offset);
+        let advice = match offset {
+            _ if !self.suggests_tools => String::new(),
+            Some(offset) if offset > 1 => format!(" for grep, or read_file with offset {offset}"),
+            _ => " for grep, or read_file".into(),
+        };
+        let note = cut_note(saved.chars.saturating_sub(shown_chars), saved, &advice);
         let body = self.join(excerpts.iter().map(Excerpt::text));
         let mut text = format!("[{note}]\n{body}");
         add_notes(&mut text, &self.notes);
@@ -86,7 +93,7 @@ impl LongText<'_> {
     }
 }
 
-fn cut_note(cut_chars: usize, saved: &Saved, offset: Option<usize>) -> String {
+fn cut_note(cut_chars: usize, saved: &Saved, advice: &str) -> String {
     let cut = format!("Cut {} from the middle.", counted(cut_chars, "character"));
     let path = match &saved.path {
         Ok(path) => path,
@@ -100,11 +107,7 @@ fn cut_note(cut_chars: usize, saved: &Saved, offset: Option<usize>) -> String {
         ),
         None => format!("The whole output ({lines})"),
     };
-    let from = match offset {
-        Some(offset) if offset > 1 => format!(" with offset {offset}"),
-        _ => String::new(),
-    };
-    format!("{cut} {what} is in {path} for grep, or read_file{from}.")
+    format!("{cut} {what} is in {path}{advice}.")
 }
 
 struct Excerpt<'a> {

@@ -88,6 +88,7 @@ pub fn word_output<D: serde::Serialize + Send + 'static>(
         sections,
         has_gap: read.truncated,
         notes,
+        suggests_tools: true,
     };
     let shown = long_text.show(budget, spool);
     read.truncated = shown.is_cut;

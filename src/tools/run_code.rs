@@ -88,6 +88,7 @@ fn word(
         sections,
         has_gap: ran.was_cut,
         notes: status.into_iter().chain(changes_note).collect(),
+        suggests_tools: true,
     };
     let shown = long_text.show(call.budget, spool);
     ran.output_path = shown.path;

@@ -238,6 +238,7 @@ fn word(
         sections,
         has_gap,
         notes,
+        suggests_tools: call.native().is_none(),
     };
     let shown = long_text.show(call.budget, spool);
 
