@@ -5,7 +5,7 @@ import { execSync } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { handleToolCall, Toolkit } from '../index.js'
-import { compare, figure, isolated, race } from './measure.mjs'
+import { compare, figure, race, undisturbed } from './measure.mjs'
 
 const echoes = {
   toolcrib: () => handleToolCall('run_command', { command: 'echo hi' }),
@@ -19,7 +19,7 @@ for (const [listener, onOutput] of Object.entries({
   'a quick listener': '() => {}',
   'a listener that takes 5 ms': '() => { for (const end = performance.now() + 5; performance.now() < end; ); }',
 })) {
-  const [megabytes, stall] = isolated(`const toolkit = new (load().Toolkit)({ exec: true })
+  const [megabytes, stall] = undisturbed(`const toolkit = new (load().Toolkit)({ exec: true })
     const { longestStall } = await import(${JSON.stringify(new URL('measure.mjs', import.meta.url))})
     await toolkit.call('run_command', { command: 'true' })
     const before = rss()

@@ -75,6 +75,30 @@ export function isolated(code, flags = []) {
   return JSON.parse(execFileSync(process.execPath, [...flags, '-e', script], { encoding: 'utf8' }))
 }
 
+/** The clock ticks for which a hypervisor has kept this machine's cores from it. */
+function stolenTicks() {
+  const [allCores] = readFileSync('/proc/stat', 'utf8').split('\n')
+  const STEAL_COLUMN = 8
+  return Number(allCores.split(/ +/)[STEAL_COLUMN])
+}
+
+/**
+ * The median of each number that `code` returns from `isolated`. A hypervisor's pause looks like a stall, so of fifteen
+ * runs only the five that lost the least time to it count.
+ * @param {string} code
+ * @returns {number[]}
+ */
+export function undisturbed(code) {
+  const runs = Array.from({ length: 15 }, () => {
+    const before = stolenTicks()
+    /** @type {number[]} */
+    const figures = isolated(code)
+    return { figures, stolen: stolenTicks() - before }
+  })
+  const calmest = runs.toSorted((a, b) => a.stolen - b.stolen).slice(0, 5)
+  return calmest[0].figures.map((_, column) => median(calmest.map((run) => run.figures[column])))
+}
+
 /** @param {number} value */
 export const round = (value) => Number(value.toPrecision(3))
 

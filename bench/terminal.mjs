@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { Toolkit } from '../index.js'
-import { compare, figure, isolated, peer, race } from './measure.mjs'
+import { compare, figure, peer, race, undisturbed } from './measure.mjs'
 
 const pty = await peer('@lydell/node-pty')
 const toolkit = new Toolkit({ exec: true, shell: 'bash' })
@@ -40,7 +40,7 @@ for (const [viewer, listeners] of Object.entries({
   'a quick viewer': '{ onData() {} }',
   'a viewer that takes 20 ms': '{ onData: () => new Promise((resolve) => setTimeout(resolve, 20)) }',
 })) {
-  const [megabytes, stall, seconds] = isolated(`const toolkit = new (load().Toolkit)({ exec: true })
+  const [megabytes, stall, seconds] = undisturbed(`const toolkit = new (load().Toolkit)({ exec: true })
     const { longestStall } = await import(${JSON.stringify(new URL('measure.mjs', import.meta.url))})
     await toolkit.call('run_command', { command: 'true' })
     const before = rss(), start = performance.now()
