@@ -51,7 +51,9 @@ for (const name of ['bash', 'zsh', 'sh']) {
         assert.match(data.stderr, stderr ?? /^$/, command)
         assert.equal(await out('echo $STEP'), `${index}`, command)
       }
-      assert.deepEqual([disk('lock'), await out('env | grep -ic "^_*toolcrib_"')], ['', '0'])
+      assert.equal(disk('lock'), '')
+      const inherited = Object.keys(process.env).filter((variable) => /^_*toolcrib_/i.test(variable))
+      assert.equal(await out('env | grep -ic "^_*toolcrib_"'), `${inherited.length}`)
     })
 
     test('pgrep does not find our own shell', needs('pgrep'), async (t) => {
