@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::Mirror;
-use super::survey::Entry;
+use super::entry::Entry;
 use super::tree::{Node, Reason};
 use crate::error::{At, IfFound, Result, UnlessRefused};
 use crate::files::open_file::SQLITE_HEADER;

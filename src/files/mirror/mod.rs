@@ -15,6 +15,8 @@ mod compare;
 mod content;
 mod coverage;
 mod dirty;
+mod entry;
+mod equality;
 mod survey;
 pub mod tree;
 mod watches;

@@ -11,12 +11,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use super::Mirror;
 use super::coverage::{self, Surroundings};
 use super::dirty::Dirty;
-use super::tree::{Bytes, Content, Facts, FolderRules, Node, Reason, Tree, Uncovered};
+use super::entry::{Entry, is_unchanged, leaf_content};
+use super::equality::{has_same_content, is_same_node};
+use super::tree::{Content, Facts, FolderRules, Node, Reason, Tree, Uncovered};
 use crate::cancel::Cancel;
 use crate::error::{At, Code, IfFound, Result, UnlessRefused};
 use crate::files::commit::is_temporary_name;
 use crate::files::walk::{Exclusions, IGNORE_FILES, MAX_DEPTH, OwnFiles, Verdict};
-use crate::files::{Folder, Kind, Listing, Stat, sys};
+use crate::files::{Folder, Kind, Listing, sys};
 use crate::runtime::in_order;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -403,24 +405,6 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// A name that exists, with what was known of it.
-pub struct Entry<'a> {
-    pub name: &'a OsStr,
-    /// Relative to the root.
-    pub path: String,
-    pub stat: Stat,
-    pub facts: Facts,
-    pub old: Option<&'a Node>,
-    dirty: Option<&'a Dirty>,
-}
-
-impl Entry<'_> {
-    pub fn is_unchanged(&self) -> bool {
-        self.old
-            .is_some_and(|old| is_unchanged(old, &self.facts, self.dirty))
-    }
-}
-
 impl Visit<'_> {
     fn shown(&self) -> String {
         match self.prefix.strip_suffix('/') {
@@ -428,11 +412,6 @@ impl Visit<'_> {
             None => "The root folder".to_owned(),
         }
     }
-}
-
-fn is_unchanged(old: &Node, facts: &Facts, dirty: Option<&Dirty>) -> bool {
-    let is_touched = dirty.is_some_and(|dirty| dirty.is_touched);
-    old.facts.is_settled && old.facts.fingerprint == facts.fingerprint && !is_touched
 }
 
 /// What applies inside the folder, and whether it is a linked worktree.
@@ -444,69 +423,4 @@ fn enter(visit: &Visit, own_files: &OwnFiles) -> Result<(Arc<Exclusions>, bool)>
         Some(entered) => (entered.exclusions, entered.worktree.is_some()),
         None => (visit.above.clone(), false),
     })
-}
-
-/// `None` if the file or link has gone meanwhile.
-fn leaf_content(folder: &Folder, entry: &Entry, is_first_scan: bool) -> Result<Option<Content>> {
-    if entry.stat.kind == Kind::Link {
-        let target = match sys::read_link(folder, entry.name) {
-            // It is no link any more.
-            Err(error) if error.kind() == std::io::ErrorKind::InvalidInput => None,
-            result => result.if_found().at(&entry.path)?,
-        };
-        return Ok(target.map(|target| Content::Link(target.into())));
-    }
-    let old_bytes = match entry.old.map(|old| &old.content) {
-        Some(&Content::File(bytes)) => Some(bytes),
-        _ => None,
-    };
-    let bytes = match old_bytes {
-        Some(bytes) if entry.is_unchanged() => bytes,
-        Some(Bytes::Stored(hash)) if has_same_outline(entry) => {
-            Bytes::Changed { likely: Some(hash) }
-        }
-        None if is_first_scan && entry.facts.is_settled => Bytes::Unread,
-        _ => Bytes::Changed { likely: None },
-    };
-    Ok(Some(Content::File(bytes)))
-}
-
-fn has_same_outline(entry: &Entry) -> bool {
-    let outline = |facts: &Facts| (facts.id(), facts.size, facts.modified);
-    entry
-        .old
-        .is_some_and(|old| outline(&old.facts) == outline(&entry.facts))
-}
-
-fn is_same_node(old: Option<&Node>, new: Option<&Node>) -> bool {
-    match (old, new) {
-        (Some(old), Some(new)) => is_equal(old, new, Arc::ptr_eq),
-        (None, None) => true,
-        _ => false,
-    }
-}
-
-/// Whether storing `new` would give what storing `old` gave.
-fn has_same_content(old: &Tree, new: &Tree) -> bool {
-    let is_stored_alike = |one: &Arc<Tree>, other: &Arc<Tree>| {
-        one.stored_as.get().is_some() && one.stored_as.get() == other.stored_as.get()
-    };
-    let mut pairs = old.nodes().iter().zip(new.nodes());
-    old.rules.id == new.rules.id
-        && old.nodes().len() == new.nodes().len()
-        && pairs.all(|(old, new)| is_equal(old, new, is_stored_alike))
-}
-
-fn is_equal(old: &Node, new: &Node, is_same_tree: impl Fn(&Arc<Tree>, &Arc<Tree>) -> bool) -> bool {
-    let has_same_content = match (&old.content, &new.content) {
-        (Content::File(old), Content::File(new)) => old == new,
-        (Content::Link(old), Content::Link(new)) => old == new,
-        (Content::Folder(old), Content::Folder(new)) => is_same_tree(old, new),
-        (Content::Uncovered(old), Content::Uncovered(new)) => old == new,
-        _ => false,
-    };
-    has_same_content
-        && old.name == new.name
-        && old.facts == new.facts
-        && (old.is_ignored, old.is_hidden) == (new.is_ignored, new.is_hidden)
 }
