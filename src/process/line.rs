@@ -105,10 +105,9 @@ impl SimpleCommand {
         let mut parts: Vec<Node> = command.child_by_field_name("name").into_iter().collect();
         parts.extend(command.children_by_field_name("argument", &mut command.walk()));
         let written: Vec<&str> = parts.iter().map(|part| &text[part.byte_range()]).collect();
-        let mut words: Vec<_> = parts.iter().map(|&part| literal(part, text)).collect();
-        if let Some(&program) = parts.first() {
-            words[0] = literal(program, program_text);
-        }
+        let program = parts.first().map(|&part| literal(part, program_text));
+        let arguments = parts.iter().skip(1).map(|&part| literal(part, text));
+        let words = program.into_iter().chain(arguments).collect();
         Self {
             text: written.join(" "),
             words,
