@@ -6,6 +6,11 @@ import { join } from 'node:path'
 import { describe, test } from 'node:test'
 import { inHost, isAlive, isWindows, kit, link, needs, node, plant, tree, unixOnly } from './helpers.mjs'
 
+// A shell would inherit these from whoever runs the tests, and they would look like variables that had leaked.
+for (const variable of Object.keys(process.env)) {
+  if (variable === 'A' || variable.startsWith('TOOLCRIB_')) delete process.env[variable]
+}
+
 function shell(t, files, options) {
   const made = kit(t, files, {
     exec: true,
@@ -51,9 +56,7 @@ for (const name of ['bash', 'zsh', 'sh']) {
         assert.match(data.stderr, stderr ?? /^$/, command)
         assert.equal(await out('echo $STEP'), `${index}`, command)
       }
-      assert.equal(disk('lock'), '')
-      const inherited = Object.keys(process.env).filter((variable) => /^_*toolcrib_/i.test(variable))
-      assert.equal(await out('env | grep -ic "^_*toolcrib_"'), `${inherited.length}`)
+      assert.deepEqual([disk('lock'), await out('env | grep -ic "^_*toolcrib_"')], ['', '0'])
     })
 
     test('pgrep does not find our own shell', needs('pgrep'), async (t) => {
